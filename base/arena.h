@@ -1,0 +1,23 @@
+/* Many small allocations that end together. A zeroed arena is an empty one. Like base/alloc.h, it
+ * is for sizes that a limit has already bounded. */
+#pragma once
+
+#include "base/macro.h"
+
+struct arena {
+    struct arena_block *blocks;
+    uint8_t *next, *end;
+    size_t used_bytes;
+};
+
+/* The memory is aligned for any type. */
+void *arena_alloc_uninitialized(struct arena *arena, size_t size);
+void *arena_alloc(struct arena *arena, size_t count, size_t size);
+char *arena_strndup(struct arena *arena, const char *text, size_t length);
+char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
+
+#define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
+
+/* Ends all allocations, and keeps the first block for the next ones. */
+void arena_reset(struct arena *arena);
+void arena_finish(struct arena *arena);

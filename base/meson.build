@@ -1,0 +1,10 @@
+base = declare_dependency(
+  link_with: static_library(
+    'base',
+    files('alloc.c', 'arena.c', 'error.c', 'half.c', 'text.c'),
+    include_directories: includes,
+    dependencies: libm,
+  ),
+  include_directories: includes,
+  dependencies: libm,
+)

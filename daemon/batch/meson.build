@@ -1,0 +1,1 @@
+batch = declare_dependency(dependencies: [launch])

@@ -1,0 +1,1 @@
+device = declare_dependency(dependencies: [soft, libdrm, libuv])

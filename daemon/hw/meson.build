@@ -1,0 +1,1 @@
+hw = declare_dependency(dependencies: [base])

@@ -1,0 +1,8 @@
+subdir('hw')
+subdir('zebin')
+subdir('launch')
+subdir('batch')
+subdir('soft')
+subdir('device')
+subdir('worker')
+subdir('supervisor')

@@ -1,0 +1,1 @@
+supervisor = declare_dependency(dependencies: [proto, libuv, libyaml, libsystemd])

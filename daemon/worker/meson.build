@@ -1,0 +1,1 @@
+worker = declare_dependency(dependencies: [proto, batch, device, libuv, libseccomp])

@@ -1,0 +1,1 @@
+zebin = declare_dependency(dependencies: [hw, libelf, libyaml])

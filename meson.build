@@ -1,0 +1,43 @@
+project(
+  'zebind',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DZEBIND_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wvla',
+  '-fvisibility=hidden',
+  language: 'c',
+)
+
+# Includes name their component: "base/error.h", "hw/product.h".
+includes = include_directories('.', 'daemon')
+
+jansson = dependency('jansson', version: '>= 2.14')
+libdrm = dependency('libdrm')
+libelf = dependency('libelf')
+libm = cc.find_library('m')
+libpng = dependency('libpng')
+libseccomp = dependency('libseccomp')
+libsystemd = dependency('libsystemd')
+libuv = dependency('libuv', version: '>= 1.44')
+libyaml = dependency('yaml-0.1')
+threads = dependency('threads')
+
+subdir('base')
+subdir('proto')
+subdir('daemon')
+subdir('client')
+subdir('systemd')
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,1 @@
+proto = declare_dependency(dependencies: [base, jansson])
