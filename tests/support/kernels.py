@@ -18,9 +18,9 @@ CACHE = paths.ROOT / "build/kernel-cache"
 
 
 @functools.cache
-def stored():
-    """{(build, case): bytes} for every conformance binary."""
-    with tarfile.open(paths.CONFORMANCE / "zebins.tar.xz") as archive:
+def stored(suite=paths.CONFORMANCE):
+    """{(build, case): bytes} for every binary of a suite."""
+    with tarfile.open(suite / "zebins.tar.xz") as archive:
         members = [(pathlib.Path(member.name), member) for member in archive if member.isfile()]
         return {(p.parent.name, p.stem): archive.extractfile(m).read() for p, m in members}
 
