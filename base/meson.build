@@ -8,3 +8,8 @@ base = declare_dependency(
   include_directories: includes,
   dependencies: libm,
 )
+
+yaml_tree = declare_dependency(
+  link_with: static_library('yaml-tree', files('yaml_tree.c'), dependencies: [base, libyaml]),
+  dependencies: [base, libyaml],
+)

@@ -1,1 +1,4 @@
-unit_tests += {'base': [files('test_base.c'), []]}
+unit_tests += {
+  'base': [files('test_base.c'), []],
+  'yaml-tree': [files('test_yaml_tree.c'), [yaml_tree]],
+}
