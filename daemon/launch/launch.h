@@ -51,32 +51,96 @@ struct launch_request {
     size_t argument_count;
 };
 
-/* Memory that a launch needs besides its arguments. */
+/* Memory that a launch needs besides its arguments. Launches may share it, one after another. */
 enum launch_memory {
     LAUNCH_MEMORY_SCRATCH,
+    LAUNCH_MEMORY_SECOND_SCRATCH,
     LAUNCH_MEMORY_PRIVATE,
-    LAUNCH_MEMORY_PRINTF,
+    LAUNCH_MEMORY_PRINTF, /* this and the rest are ours to reset and read */
     LAUNCH_MEMORY_ASSERT,
     LAUNCH_MEMORY_SYNC,
     LAUNCH_MEMORY_COUNT,
+};
+
+/* With an address of 0 it is a null surface. A buffer's address and size are multiples of 4. */
+struct launch_surface {
+    uint64_t address;
+    uint64_t size;
+    const struct hw_image *image; /* NULL for a buffer */
+    bool read_only;
+    bool media_block; /* an image that the kernel addresses in bytes */
 };
 
 /* Groups of one shape: one walker. A non-uniform launch has up to eight. */
 struct launch_region {
     uint32_t group_size[3];
     uint32_t first_group[3];
-    uint32_t group_count[3];
+    uint32_t group_count[3]; /* from first_group on */
+    uint32_t threads_per_group;
+    uint32_t last_thread_mask; /* the lanes that are enabled in a group's last thread */
+
+    bool hardware_local_ids;   /* then the code starts at kernel->skip_local_id_bytes */
+    uint8_t walk_order[3];     /* dimensions, the one that changes fastest first */
+    uint32_t per_thread_bytes; /* whole registers; 0 with hardware_local_ids */
+
+    uint32_t payload_bytes;   /* to set aside for it: a multiple of 64, or 0 */
+    uint32_t indirect_offset; /* of the walker's indirect data within that; a multiple of 64 */
+    uint32_t indirect_bytes;  /* likewise a multiple of 64 */
 };
 
 struct launch {
-    struct launch_request request; /* with `local` filled in */
+    struct launch_request request; /* with `local` filled in, and unused dimensions at 1 */
+    bool local_chosen;
+    uint32_t group_count[3];
+    unsigned local_id_dimensions; /* 0 to 3: how many of x, y and z the kernel takes */
+
     uint64_t memory_bytes[LAUNCH_MEMORY_COUNT];
     struct gpu_span memory[LAUNCH_MEMORY_COUNT]; /* the caller's to provide, before encoding */
-    uint32_t slm_bytes;
+    uint32_t scratch_bytes[SCRATCH_SLOTS];       /* for one thread, rounded as hardware needs */
+    uint32_t slm_bytes;                          /* not rounded */
+    const uint32_t *slm_offsets;                 /* by parameter */
+
+    /* The first kernel->binding_table_count are the binding table, in order. */
+    const struct launch_surface *surfaces;
+    size_t surface_count;
+    const struct hw_sampler *samplers;
+    size_t sampler_count;
+
     const struct launch_region *regions;
     size_t region_count;
 };
 
-/* Makes every check, and touches no GPU memory. An InvalidJob's field is within the dispatch. */
+/* Makes every check, and touches no GPU memory. An InvalidJob's field is within the dispatch. The
+ * launch refers to the request's arguments and buffers, which must outlive it. */
 bool launch_plan(struct launch *launch, const struct launch_request *request, struct arena *arena,
                  struct error *error);
+
+/* Checks another value for a by-value parameter. If it passes, it may replace the request's
+ * argument, and only the payload has to be written again. The error's field is "args[INDEX]". */
+bool launch_check_value(const struct program_kernel *kernel, size_t index,
+                        const struct launch_argument *argument, struct error *error);
+
+/* Where batch/ has put a region's data. States lie one after another, in the launch's order. */
+struct launch_placement {
+    struct gpu_span payload; /* region->payload_bytes, aligned to 64 */
+    uint8_t *inline_data;    /* kernel->inline_bytes, in the walker */
+    uint32_t surface_offset; /* of the first surface state, from the bindless surface base */
+    uint32_t sampler_offset; /* of the first sampler state, from the bindless sampler base */
+};
+
+/* Writes every byte of the payload and the inline data, and never reads them. */
+void launch_write_payload(const struct launch *launch, const struct launch_region *region,
+                          const struct launch_placement *placement);
+
+/* Readies printf, assert or sync memory: before its first use, and after a run that was stopped. */
+void launch_memory_reset(enum launch_memory kind, struct gpu_span memory);
+
+#define LAUNCH_MAX_HINTS 4
+
+/* Returns how many there are. */
+size_t launch_hints(const struct launch *launch, struct arena *arena,
+                    struct hint hints[LAUNCH_MAX_HINTS]);
+
+/* The most work items that a group of this kernel, or of any kernel, can have. */
+uint32_t launch_max_group_size(const struct hw_gpu *gpu, const struct program_kernel *kernel);
+uint32_t launch_device_max_group_size(const struct hw_gpu *gpu);

@@ -1,0 +1,32 @@
+/* What kernels leave for us to read: printf records and failed assertions. None of it is trusted.
+ */
+#pragma once
+
+#include "zebin/program.h"
+
+/* The compiler builds this size into every kernel. */
+#define PRINTF_BUFFER_BYTES (4 * MIB)
+#define ASSERT_BUFFER_BYTES (64 * KIB)
+
+/* Records point at their strings, which are in the programs that ran. */
+struct printf_source {
+    struct gpu_span buffer;
+    const struct program *const *programs;
+    size_t program_count;
+};
+
+/* Valid UTF-8 with no NUL inside. Start with all but `limit` zeroed, and free `text` at the end. */
+struct printf_output {
+    char *text; /* NULL until there is some */
+    size_t length;
+    size_t capacity;
+    size_t limit; /* of `length`, but for one closing line that says that output was lost */
+    bool full;
+};
+
+/* Adds the buffer's records to the output, and resets the buffer. The GPU must be idle. Records
+ * that are damaged, or were lost to a full buffer, leave a line that says so. */
+void printf_drain(const struct printf_source *source, struct printf_output *output);
+
+/* False, with a Fault that has the kernel's message, if an assertion failed. Resets the buffer. */
+bool assert_check(const struct printf_source *source, struct error *error);

@@ -1,0 +1,189 @@
+/* A decoded zebin: its kernels, and the code and data to place in GPU memory. */
+#pragma once
+
+#include "base/arena.h"
+#include "hw/surface.h"
+#include "zebin/archive.h"
+#include "zebin/payload.h"
+
+/* Advice that does not stop a job. The text is printable UTF-8. */
+struct hint {
+    const char *code;
+    const char *message;
+    uint32_t local[3]; /* all 0 unless it is about the group size */
+};
+
+enum parameter_kind {
+    PARAMETER_VALUE,
+    PARAMETER_BUFFER,
+    PARAMETER_LOCAL,
+    PARAMETER_IMAGE,
+    PARAMETER_SAMPLER,
+};
+
+/* What a value's type is made of. */
+enum value_class {
+    VALUE_UNKNOWN, /* a struct, a typedef, or a zebin that gives no types */
+    VALUE_SIGNED,
+    VALUE_UNSIGNED,
+    VALUE_REAL,
+};
+
+struct program_parameter {
+    const char *name;      /* NULL if the zebin does not say */
+    const char *type_name; /* likewise; "float*", "uchar4" */
+    enum parameter_kind kind;
+
+    uint32_t size; /* of a value; 0 if it is unknown, when the kernel never reads it */
+    enum value_class value_class;
+    uint8_t element_bytes, element_count; /* a float3 has 4 and 3, and a size of 16 */
+
+    bool read_only;
+    bool write_only;
+    bool has_surface;       /* a buffer that the kernel reaches through a surface state */
+    bool has_buffer_offset; /* which may then start before the pointer */
+    uint32_t slm_alignment;
+    uint32_t image_kinds; /* a mask of the enum hw_image_kind that it takes */
+    bool media_block;
+};
+
+/* A surface or sampler state that a kernel needs. */
+struct program_slot {
+    enum {
+        SLOT_UNUSED,
+        SLOT_ARGUMENT,
+        SLOT_CONSTANTS,
+        SLOT_GLOBALS,
+        SLOT_INLINE_SAMPLER,
+    } source;
+    uint16_t parameter;
+    struct hw_sampler sampler;
+};
+
+enum thread_scheduling {
+    THREAD_SCHEDULING_DEFAULT,
+    THREAD_SCHEDULING_AGE_BASED,
+    THREAD_SCHEDULING_ROUND_ROBIN,
+    THREAD_SCHEDULING_ROUND_ROBIN_STALL,
+};
+
+#define SCRATCH_SLOTS 2
+
+struct program_kernel {
+    const char *name;
+    uint32_t code_offset; /* in the code segment */
+    uint32_t code_bytes;
+
+    /* Why it cannot be dispatched; both are NULL if it can. */
+    const char *unsupported_feature;
+    const char *unsupported_reason;
+
+    const struct program_parameter *parameters;
+    size_t parameter_count;
+
+    uint32_t simd;
+    uint32_t grf_count;
+    uint32_t eu_thread_count; /* 0: follows from grf_count */
+    uint32_t barrier_count;
+    uint32_t required_group_size[3]; /* all 0 if any will do */
+    uint32_t walk_order[3];          /* dimensions, the one that changes fastest first */
+    bool requires_walk_order;
+    bool allows_nonuniform_groups;
+    enum thread_scheduling thread_scheduling;
+    uint32_t group_dispatch_size; /* 0: the driver's choice */
+    bool disable_mid_thread_preemption;
+    bool disable_eu_fusion;
+    bool independent_forward_progress;
+    bool has_4gb_buffers;
+    bool has_dpas;
+    bool has_global_atomics;
+    bool has_image_fence;
+    bool has_images;
+    bool has_sample;
+    bool has_stack_calls;
+    bool has_printf;
+    bool has_assert;
+    bool has_sync_buffer;
+    bool has_implicit_arguments;
+
+    uint32_t slm_bytes;                    /* its own, less local arguments */
+    bool slm_arguments_follow_own;         /* else the code adds slm_bytes to their offsets */
+    uint32_t scratch_bytes[SCRATCH_SLOTS]; /* for one thread */
+    uint32_t spill_bytes;                  /* the part of that which holds registers */
+    uint32_t private_bytes;                /* for one thread, in the private buffer */
+
+    const struct payload_field *fields;
+    size_t field_count;
+    uint32_t cross_thread_bytes;  /* a multiple of 32, inline data included */
+    uint32_t inline_bytes;        /* the part of it that travels in the walker */
+    uint32_t local_id_bytes;      /* for one thread; 0 if it takes no local ids */
+    bool packed_local_ids;        /* x, y and z side by side, for SIMD1 */
+    uint32_t skip_local_id_bytes; /* of code, when the hardware makes the ids */
+
+    const struct program_slot *surfaces; /* the binding table's, then the bindless ones */
+    size_t surface_count;
+    size_t binding_table_count;
+    const struct program_slot *samplers;
+    size_t sampler_count;
+};
+
+enum program_segment {
+    PROGRAM_SEGMENT_CODE,
+    PROGRAM_SEGMENT_CONSTANTS,
+    PROGRAM_SEGMENT_GLOBALS,
+    PROGRAM_SEGMENT_COUNT,
+};
+
+enum l1_cache_policy {
+    L1_CACHE_DEFAULT,
+    L1_CACHE_WRITE_BYPASS,
+    L1_CACHE_UNCACHED,
+    L1_CACHE_WRITE_BACK,
+    L1_CACHE_WRITE_THROUGH,
+    L1_CACHE_WRITE_STREAMING,
+};
+
+/* Every name in it is printable UTF-8. */
+struct program {
+    struct zebin_target target;
+    unsigned version_major, version_minor; /* of .ze_info */
+    const char *build_options;             /* "" if it has none */
+    enum l1_cache_policy l1_cache_policy;
+    unsigned implicit_arguments_version;
+
+    const struct program_kernel *kernels;
+    size_t kernel_count;
+    const struct hint *hints;
+    size_t hint_count;
+
+    uint64_t segment_bytes[PROGRAM_SEGMENT_COUNT];   /* 0 if it needs none */
+    struct gpu_span segments[PROGRAM_SEGMENT_COUNT]; /* once linked */
+
+    struct program_layout *layout;
+    struct arena arena;
+};
+
+/* Needs no device. The member's bytes must stay until the program is linked, and no longer. */
+struct program *program_decode(const struct zebin_member *member, struct error *error);
+void program_free(struct program *program);
+DEFINE_CLEANUP(struct program *, program_free)
+
+/* Fills zeroed memory of at least segment_bytes each, and applies the relocations. The memory stays
+ * the caller's, and must outlive the program's use. Code must lie below 4 GiB. */
+void program_link(struct program *program, const struct gpu_span segments[PROGRAM_SEGMENT_COUNT]);
+
+/* The error is an InvalidJob of the field "kernel", with the near name. */
+const struct program_kernel *program_find_kernel(const struct program *program, const char *name,
+                                                 struct error *error);
+
+/* The kernel or function at an instruction address, and the offset in it; NULL if there is none. */
+const char *program_locate(const struct program *program, uint64_t address, uint32_t *offset);
+
+/* "value", "buffer", "local", "image" or "sampler". */
+const char *parameter_kind_name(enum parameter_kind kind);
+
+static inline uint64_t program_kernel_address(const struct program *program,
+                                              const struct program_kernel *kernel)
+{
+    return program->segments[PROGRAM_SEGMENT_CODE].address + kernel->code_offset;
+}
