@@ -1,0 +1,62 @@
+/* Send instructions: a descriptor is decoded once, to a handler that then runs for each thread. */
+#pragma once
+
+#include "soft/message/port.h"
+
+/* What a send instruction says, apart from which registers it names. */
+struct soft_send {
+    uint32_t descriptor;
+    uint32_t extended_descriptor; /* its immediate bits, in place, even if a0 gives the rest */
+    bool extended_in_register;
+    uint8_t sfid;        /* as the instruction encodes it */
+    uint8_t lane_count;  /* the execution size */
+    uint8_t src0_length; /* in registers, as the next two */
+    uint8_t src1_length;
+    uint8_t dst_length; /* 0 for a null destination */
+    bool end_of_thread; /* the executor ends the thread once the handler has run */
+};
+
+/* One execution of it. The registers may overlap, and all lie within the register file, which has
+ * SOFT_REGISTER_SLACK_BYTES more after it that may be read and written back unchanged. */
+struct soft_operands {
+    const uint8_t *src0, *src1;
+    uint8_t *dst;
+    uint32_t lanes;               /* bit 0 is the instruction's first lane; none past lane_count */
+    uint32_t extended_descriptor; /* a0's value, if extended_in_register */
+};
+
+enum {
+    SOFT_REGISTER_SLACK_BYTES = 64
+};
+
+struct soft_message;
+
+/* False is a Fault, in port->memory->error. A handler also runs when no lane is enabled. */
+typedef bool soft_handler(const struct soft_message *message, struct soft_port *port,
+                          const struct soft_operands *operands);
+
+struct soft_message {
+    soft_handler *handler;
+    struct soft_send send;
+    uint8_t grf_bytes;
+};
+
+/* Quick enough to call for each execution, when a0 holds the descriptor. The result does not
+ * change afterwards, so host threads can share it. The error is a Fault that names the message. */
+bool soft_message_decode(struct soft_message *message, const struct hw_generation *generation,
+                         const struct soft_send *send, struct error *error);
+
+/* A register of the payload, which is src0 followed by src1; NULL past its end. */
+static inline const uint8_t *soft_payload_register(const struct soft_message *message,
+                                                   const struct soft_operands *operands,
+                                                   unsigned index)
+{
+    if (index < message->send.src0_length)
+        return operands->src0 + index * message->grf_bytes;
+    index -= message->send.src0_length;
+    return index < message->send.src1_length ? operands->src1 + index * message->grf_bytes : NULL;
+}
+
+/* The surface state that a sampler, typed or media block message names, legacy or LSC. */
+bool soft_message_surface(const struct soft_message *message, struct soft_port *port,
+                          const struct soft_operands *operands, struct soft_surface *surface);

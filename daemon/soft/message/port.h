@@ -1,0 +1,109 @@
+/* What lies beyond an EU thread's send instruction: memory, heaps, SLM, scratch and barriers. */
+#pragma once
+
+#include "soft/space.h"
+
+/* One of STATE_BASE_ADDRESS's ranges. Its size is 0 until it has been programmed. */
+struct soft_heap {
+    uint64_t address;
+    uint64_t size;
+};
+
+enum soft_heap_kind {
+    SOFT_HEAP_GENERAL,
+    SOFT_HEAP_SURFACE,
+    SOFT_HEAP_DYNAMIC,
+    SOFT_HEAP_INDIRECT_OBJECT,
+    SOFT_HEAP_INSTRUCTION,
+    SOFT_HEAP_BINDLESS_SURFACE,
+    SOFT_HEAP_BINDLESS_SAMPLER,
+    SOFT_HEAP_BINDING_TABLE_POOL,
+    SOFT_HEAP_COUNT,
+};
+
+/* The state that one walker's threads share. */
+struct soft_bindings {
+    const struct hw_generation *generation;
+    struct soft_heap heaps[SOFT_HEAP_COUNT];
+    uint32_t binding_table_offset;
+    uint32_t sampler_table_offset; /* in the dynamic heap; also in r0.3 */
+    uint32_t scratch_bytes;        /* for each thread, where MEDIA_VFE_STATE gives it */
+};
+
+enum {
+    SOFT_MAX_BARRIERS = 32,
+    SOFT_SURFACE_CACHE_ENTRIES = 32,
+    SOFT_SURFACE_STATE_DWORDS = 16,
+};
+
+/* A buffer's surface state, decoded and translated. */
+struct soft_buffer {
+    uint64_t key;
+    uint64_t address;
+    uint64_t size;
+    uint32_t thread_pitch; /* of a scratch surface, where `size` spans all threads; else 0 */
+    uint8_t *map;
+    uint64_t direct_bytes[2]; /* by soft_access: how much of the surface `map` reaches */
+};
+
+/* One host thread's way to memory. */
+struct soft_memory {
+    struct soft_view view;
+    struct soft_bindings bindings;
+    uint64_t epoch; /* changes when states read earlier, or pointers, may be out of date */
+    struct soft_buffer buffers[SOFT_SURFACE_CACHE_ENTRIES];
+    struct error error; /* why a handler or the executor stopped */
+};
+
+struct soft_barrier {
+    uint32_t phase; /* how often it has completed */
+    uint16_t producers, consumers;
+};
+
+/* What a group's threads share. They all run on one host thread. */
+struct soft_shared {
+    uint8_t *slm;
+    uint32_t slm_bytes;
+    uint32_t slm_dirty_bytes;
+    unsigned thread_count;
+    unsigned barrier_count; /* that the interface descriptor asked for */
+    struct soft_barrier barriers[SOFT_MAX_BARRIERS];
+};
+
+/* One for each EU thread. */
+struct soft_port {
+    struct soft_memory *memory;
+    struct soft_shared *shared;
+    uint32_t thread_id;        /* among all that the GPU holds at once; selects scratch */
+    uint32_t awaited_barriers; /* a bit for each that it has signalled as a consumer */
+    uint32_t awaited_phases[SOFT_MAX_BARRIERS];
+};
+
+/* For "wait n0.0" and "sync.bar": whether the thread may go on. If not, the executor stops, and
+ * asks again when the thread next gets a turn. */
+static inline bool soft_port_pass_barrier(struct soft_port *port, unsigned id)
+{
+    id %= SOFT_MAX_BARRIERS;
+    if (!(port->awaited_barriers >> id & 1) ||
+        port->shared->barriers[id].phase == port->awaited_phases[id])
+        return false;
+    port->awaited_barriers &= ~(UINT32_C(1) << id);
+    return true;
+}
+
+/* Reads from a heap, within its bounds. Like all below, it leaves a Fault in memory->error. */
+bool soft_heap_read(struct soft_memory *memory, enum soft_heap_kind kind, uint64_t offset,
+                    void *data, uint64_t size);
+
+/* How a message names a surface state. */
+struct soft_surface {
+    enum soft_surface_kind {
+        SOFT_SURFACE_BINDING_TABLE, /* by index */
+        SOFT_SURFACE_STATE_HEAP,    /* by byte offset */
+        SOFT_SURFACE_BINDLESS,      /* by byte offset */
+    } kind;
+    uint32_t position;
+};
+
+bool soft_surface_read_state(struct soft_memory *memory, struct soft_surface surface,
+                             uint32_t state[SOFT_SURFACE_STATE_DWORDS]);
