@@ -1,6 +1,7 @@
 /* Send instructions: a descriptor is decoded once, to a handler that then runs for each thread. */
 #pragma once
 
+#include "soft/isa/instruction.h"
 #include "soft/message/port.h"
 
 /* What a send instruction says, apart from which registers it names. */
@@ -8,7 +9,8 @@ struct soft_send {
     uint32_t descriptor;
     uint32_t extended_descriptor; /* its immediate bits, in place, even if a0 gives the rest */
     bool extended_in_register;
-    uint8_t sfid;        /* as the instruction encodes it */
+    bool extended_is_surface_offset;
+    enum isa_sfid sfid;
     uint8_t lane_count;  /* the execution size */
     uint8_t src0_length; /* in registers, as the next two */
     uint8_t src1_length;
