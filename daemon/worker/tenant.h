@@ -1,0 +1,49 @@
+/* A connection's account with the supervisor: what it may use, and what it has used. Usage goes to
+ * a page that the supervisor can read, so a run costs no system call. For the loop's thread only.
+ */
+#pragma once
+
+#include "base/error.h"
+
+struct tenant;
+
+struct tenant_limits {
+    uint64_t memory_bytes; /* for all of the tenant's connections together */
+    uint32_t max_timeout_ms;
+    uint32_t default_timeout_ms; /* for a run that gives none */
+    int32_t priority;            /* for device_start() */
+};
+
+/* An account with no supervisor behind it, for tests and fuzzing. */
+struct tenant *tenant_new(const struct tenant_limits *limits);
+void tenant_free(struct tenant *tenant);
+
+/* A reload can change the limits between two turns of the loop. */
+const struct tenant_limits *tenant_limits(const struct tenant *tenant);
+
+/* Charge memory before allocating it. This is arithmetic until the lease is used up, then one
+ * round trip to the supervisor. It fails with LimitExceeded. */
+bool tenant_charge(struct tenant *tenant, uint64_t bytes, struct error *error);
+void tenant_refund(struct tenant *tenant, uint64_t bytes);
+uint64_t tenant_charged_bytes(const struct tenant *tenant);
+
+/* Names the device that the connection has settled on. */
+void tenant_set_device(struct tenant *tenant, const char *name);
+
+/* The device is at work, and will have been stopped by this monotonic_ns(); 0 says that it rests.
+ * A worker that is still at work some seconds later is killed. So waiting for the client is rest.
+ */
+void tenant_set_deadline(struct tenant *tenant, uint64_t deadline_ns);
+
+/* Counts a run that has ended, or was refused. `outcome` is ERROR_NONE for success. */
+void tenant_count_run(struct tenant *tenant, enum error_kind outcome, uint64_t dispatches,
+                      uint64_t device_ns);
+
+/* A strike: a run used up all of max_timeout_ms, or the kernel driver had to reset the GPU. A run
+ * that ends at a shorter timeout of the client's choice is not one. */
+void tenant_report_hang(struct tenant *tenant);
+
+/* For worker/main.c: an account that the supervisor keeps, from proto/control.h's hand-over. */
+struct control_usage;
+struct tenant *tenant_new_supervised(int control_fd, struct control_usage *usage);
+void tenant_set_limits(struct tenant *tenant, const struct tenant_limits *limits);
