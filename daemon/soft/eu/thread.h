@@ -1,0 +1,116 @@
+/* An EU thread: its registers, and running it for a while. */
+#pragma once
+
+#include <stdalign.h>
+
+#include "soft/message/message.h"
+
+enum {
+    EU_MAX_LANES = 32,
+    EU_MAX_GRF_BYTES = 64,
+    EU_MAX_GRF_COUNT = 256,
+    EU_GRF_FILE_BYTES = EU_MAX_GRF_COUNT * EU_MAX_GRF_BYTES,
+    EU_ACCUMULATOR_COUNT = 16,
+    EU_MACRO_ACCUMULATOR_COUNT = 8,
+    EU_TEMPORARY_COUNT = 5,
+    EU_TEMPORARY_BYTES = EU_MAX_LANES * sizeof(uint64_t),
+};
+
+/* The fields of cr0.0. */
+enum {
+    EU_CONTROL_ALTERNATE_FLOAT = 1 << 0,
+    EU_CONTROL_ROUNDING_SHIFT = 4, /* enum eu_rounding */
+    EU_CONTROL_ROUNDING = 3 << EU_CONTROL_ROUNDING_SHIFT,
+    EU_CONTROL_DOUBLE_DENORMALS = 1 << 6,
+    EU_CONTROL_FLOAT_DENORMALS = 1 << 7,
+    EU_CONTROL_HALF_DENORMALS = 1 << 10,
+};
+
+enum eu_rounding {
+    EU_ROUND_TO_EVEN,
+    EU_ROUND_UP,
+    EU_ROUND_DOWN,
+    EU_ROUND_TO_ZERO,
+};
+
+/* The sets of lanes that an operation can be limited to. */
+enum eu_mask {
+    EU_MASK_ACTIVE,
+    EU_MASK_ALL,
+    EU_MASK_PREDICATED, /* of the instruction being executed */
+    EU_MASK_COUNT
+};
+
+/* Lanes that a branch has left behind, until the thread gets to `ip`. */
+struct eu_parked {
+    uint32_t ip;
+    uint32_t lanes;
+};
+
+/* All that instructions can name as an operand. */
+struct eu_registers {
+    alignas(64) uint8_t grf[EU_GRF_FILE_BYTES + SOFT_REGISTER_SLACK_BYTES];
+    uint8_t temporaries[EU_TEMPORARY_COUNT][EU_TEMPORARY_BYTES];
+    uint8_t accumulators[EU_ACCUMULATOR_COUNT * EU_MAX_GRF_BYTES];
+    /* An integer accumulator is twice as wide as its type. These are the upper halves. */
+    uint8_t accumulators_high[EU_ACCUMULATOR_COUNT * EU_MAX_GRF_BYTES];
+    uint16_t address[32];
+    uint8_t scalar[64];
+    uint32_t flags[4];
+    uint32_t control[4];
+    uint32_t state[8];
+    uint32_t stack_pointer[4];
+    uint32_t message[16];
+    uint32_t masks[EU_MASK_COUNT];
+};
+
+enum eu_stop {
+    EU_STOP_BUDGET,
+    EU_STOP_BARRIER, /* soft_port_pass_barrier() said no; the next run asks again */
+    EU_STOP_END,
+    EU_STOP_FAULT, /* described in port->memory->error */
+};
+
+/* Allocate it zeroed and with its alignment. The dispatcher writes `registers.grf` and reads `ip`;
+ * the rest is the executor's. */
+struct eu_thread {
+    struct eu_registers registers;
+    uint32_t ip; /* from the instruction base; after a fault, the instruction at fault */
+
+    uint32_t call_lanes; /* that have entered the current function and not yet returned */
+    unsigned parked_count;
+    struct eu_parked parked[EU_MAX_LANES];
+    /* The power of two by which a macro accumulator extends each lane of its register. */
+    int16_t macro_exponents[EU_MACRO_ACCUMULATOR_COUNT][EU_MAX_LANES];
+
+    /* Valid during a run. */
+    struct eu_code *code;
+    struct soft_port *port;
+    int64_t budget;
+    enum eu_stop stop;
+};
+
+struct eu_start {
+    uint32_t ip;
+    uint32_t lanes;   /* the dispatch mask */
+    uint32_t control; /* cr0.0 */
+    uint32_t state;   /* sr0.0: where in the GPU the thread runs */
+};
+
+/* Leaves the general registers as they are, as hardware does. */
+void eu_thread_reset(struct eu_thread *thread, const struct eu_start *start);
+
+/* Machine code, translated as threads reach it. Each host thread has its own, so it has no locks.
+ */
+struct eu_code;
+
+struct eu_code *eu_code_new(const struct hw_generation *generation);
+void eu_code_free(struct eu_code *code);
+
+/* Call this before the first thread of each dispatch. It stands for the flush of the instruction
+ * cache: what was translated earlier is used again only if memory still holds the same code. */
+void eu_code_begin_dispatch(struct eu_code *code, unsigned grf_count);
+
+/* Runs about `budget` instructions. A thread can go on with any eu_code of the same dispatch. */
+enum eu_stop eu_thread_run(struct eu_thread *thread, struct eu_code *code, struct soft_port *port,
+                           unsigned budget);
