@@ -9,8 +9,9 @@
 struct device {
     const char *name;   /* "pci-0000:03:00.0", "soft-dg2" */
     const char *driver; /* "i915", "xe", "soft" */
+    bool is_software;
     struct hw_gpu gpu;
-    const struct device_backend *backend;
+    uint64_t page_bytes; /* an allocation takes a whole number of these */
 };
 
 struct device_options {
@@ -23,42 +24,57 @@ struct device_options {
     unsigned soft_threads;    /* 0: one for each processor */
 };
 
-/* Best first: discrete, integrated, software. */
 struct device_list {
-    struct device **devices;
+    struct device **devices; /* best first: discrete, integrated, software */
     size_t count;
+    char **problems; /* for each Intel GPU that is left out, a sentence that says why */
+    size_t problem_count;
 };
 
-/* Opens every render node. All use of the file system is here, so that confinement can follow. */
+/* Opens every render node. All use of the file system is here, so that confinement can follow.
+ * It starts no thread, and leaves a sleeping GPU free to sleep. */
 void device_list_open(struct device_list *list, const struct device_options *options);
+
+/* A device that was started must have been stopped, and its loop run since. */
 void device_list_close(struct device_list *list);
+
+/* Every ioctl request that is made after device_list_open(). */
+extern const unsigned long device_ioctls[];
+extern const size_t device_ioctl_count;
 
 /* Makes the address space and the queue. A negative priority yields to other clients. */
 bool device_start(struct device *device, uv_loop_t *loop, int priority, struct error *error);
 
+/* Ends the pending submission without calling it back, and closes the handles on the loop. Only
+ * device_free() may follow; device_list_close() frees whatever memory is left. */
+void device_stop(struct device *device);
+
 enum device_memory_use {
     DEVICE_MEMORY_BUFFER,  /* a client's data */
     DEVICE_MEMORY_CODE,    /* below 4 GiB, since the instruction base is 0 */
-    DEVICE_MEMORY_CONTROL, /* batches and printf: coherent, read and written as the GPU runs */
-    DEVICE_MEMORY_SCRATCH, /* never touched by us */
+    DEVICE_MEMORY_CONTROL, /* batches and printf: below 4 GiB, and coherent as the GPU runs */
+    DEVICE_MEMORY_SCRATCH, /* never touched by us: span.map may be NULL */
 };
 
 struct device_memory {
-    struct gpu_span span;
+    struct gpu_span span; /* of the size that was asked for */
 };
 
-/* The memory is zero, and has unmapped gaps on both sides. Free it only when no submission that
- * uses it is pending. */
+/* The memory is zero, starts on a page, and has unmapped gaps on both sides. Free it only when no
+ * submission that uses it is pending. Fails with LimitExceeded or DeviceLost. */
 struct device_memory *device_allocate(struct device *device, uint64_t size,
                                       enum device_memory_use use, struct error *error);
 
-/* Gives the GPU a range of a memfd: in place where it can, else through a copy that
- * device_memory_to_gpu() and device_memory_to_cpu() keep in step. */
+/* Gives the GPU a range of a memfd that cannot shrink: in place where it can, else through a copy
+ * that device_memory_to_gpu() and device_memory_to_cpu() keep in step. Either way span.map is the
+ * memfd's own memory, and the caller keeps `fd`. A memfd that cannot be written is an InvalidJob
+ * with the field "fd". */
 struct device_memory *device_import(struct device *device, int fd, uint64_t offset, uint64_t size,
                                     struct error *error);
 void device_free(struct device *device, struct device_memory *memory);
 
-/* Call these after writing, and before reading, a span. On most parts they do nothing. */
+/* Call these after writing, and before reading, a range of a buffer or of code; for imported
+ * memory, at a run's start and end. On most parts they do nothing. */
 void device_memory_to_gpu(struct device *device, struct device_memory *memory, uint64_t offset,
                           uint64_t size);
 void device_memory_to_cpu(struct device *device, struct device_memory *memory, uint64_t offset,
@@ -68,19 +84,24 @@ struct device_submission {
     struct device_memory *batch;
     uint64_t start_address;
     uint32_t command_bytes;
-    /* Called on the loop, once the GPU has stopped touching memory for this submission. */
+    /* Called on the loop or from device_poll(), once the GPU has stopped touching memory for this
+     * submission. It may submit again. */
     void (*done)(struct device_submission *submission);
 
-    struct error error;           /* ERROR_NONE, Fault, Cancelled or DeviceLost */
+    /* ERROR_NONE, Fault, Cancelled or DeviceLost. i915 can drop a request without a trace, so
+     * success also needs the batch's own mark that it ended. */
+    struct error error;
     uint64_t instruction_address; /* of a Fault, where the device knows it; else 0 */
 };
 
-/* One submission is pending at a time. */
+/* One submission is pending at a time. All of the device's memory is within its reach. */
 bool device_submit(struct device *device, struct device_submission *submission,
                    struct error *error);
 
-/* Completes the pending submission now, if it has already finished: no trip through the loop. */
+/* Completes the pending submission now, if it is known to have finished: no trip through the
+ * loop, and no system call. */
 void device_poll(struct device *device);
 
-/* Stops the pending submission. The address space and its contents stay. */
+/* Stops the pending submission, which is called back later. The address space and its contents
+ * stay. One that had already finished keeps its own outcome. */
 void device_cancel(struct device *device);
