@@ -1,6 +1,6 @@
 # The text of each interface, as DESCRIPTION_IO_ZEBIND and so on, in "proto/descriptions.h".
 descriptions = configuration_data()
-foreach name : ['io.zebind', 'org.varlink.service']
+foreach name : ['io.zebind', 'io.zebind.admin', 'org.varlink.service']
   text = import('fs').read(name + '.varlink')
   descriptions.set_quoted('DESCRIPTION_' + name.underscorify().to_upper(), text.replace('\n', '\\n'))
 endforeach
@@ -9,7 +9,7 @@ configure_file(output: 'descriptions.h', configuration: descriptions)
 proto = declare_dependency(
   link_with: static_library(
     'proto',
-    files('base64.c', 'stream.c', 'varlink.c', 'writer.c'),
+    files('base64.c', 'control.c', 'stream.c', 'varlink.c', 'writer.c'),
     dependencies: [base, jansson],
   ),
   dependencies: [base, jansson],

@@ -4,21 +4,18 @@
 #pragma once
 
 #include "base/error.h"
+#include "proto/control.h"
 
 struct tenant;
 
-struct tenant_limits {
-    uint64_t memory_bytes; /* for all of the tenant's connections together */
-    uint32_t max_timeout_ms;
-    uint32_t default_timeout_ms; /* for a run that gives none */
-    int32_t priority;            /* for device_start() */
-};
+struct tenant *tenant_new_supervised(int control_fd, struct control_page *page,
+                                     uint64_t lease_bytes);
 
 /* An account with no supervisor behind it, for tests and fuzzing. */
 struct tenant *tenant_new(const struct tenant_limits *limits);
 void tenant_free(struct tenant *tenant);
 
-/* A reload can change the limits between two turns of the loop. */
+/* A reload can change the limits at any time. */
 const struct tenant_limits *tenant_limits(const struct tenant *tenant);
 
 /* Charge memory before allocating it. This is arithmetic until the lease is used up, then one
@@ -42,8 +39,3 @@ void tenant_count_run(struct tenant *tenant, enum error_kind outcome, uint64_t d
 /* A strike: a run used up all of max_timeout_ms, or the kernel driver had to reset the GPU. A run
  * that ends at a shorter timeout of the client's choice is not one. */
 void tenant_report_hang(struct tenant *tenant);
-
-/* For worker/main.c: an account that the supervisor keeps, from proto/control.h's hand-over. */
-struct control_usage;
-struct tenant *tenant_new_supervised(int control_fd, struct control_usage *usage);
-void tenant_set_limits(struct tenant *tenant, const struct tenant_limits *limits);
