@@ -1,1 +1,8 @@
-hw = declare_dependency(dependencies: [base])
+hw = declare_dependency(
+  link_with: static_library(
+    'hw',
+    files('encoding.c', 'format.c', 'generation.c', 'product.c', 'surface.c'),
+    dependencies: base,
+  ),
+  dependencies: base,
+)

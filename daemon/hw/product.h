@@ -3,7 +3,7 @@
 
 #include "base/macro.h"
 
-/* The encodings of EU machine code, oldest first. */
+/* The encodings of EU machine code, and of commands and states, oldest first. */
 enum hw_isa {
     HW_ISA_GEN8,
     HW_ISA_GEN9,
@@ -15,32 +15,65 @@ enum hw_isa {
     HW_ISA_XE3,
 };
 
+/* The kernel drivers of mainline Linux, as a mask. */
+enum hw_driver {
+    HW_DRIVER_I915 = 1 << 0,
+    HW_DRIVER_XE = 1 << 1,
+};
+
 struct hw_generation {
     const char *name; /* "Xe-LP" */
     enum hw_isa isa;
+    uint32_t core_family; /* as a zebin's note gives it */
+    unsigned drivers;
+
     unsigned grf_bytes;
+    bool has_large_grf;    /* 256 registers, for half as many threads */
+    bool has_variable_grf; /* 32 to 256, chosen by each kernel */
     bool has_compute_walker;
     bool has_lsc;
     bool has_images;
     bool has_fp64;
     bool has_dpas;
     bool has_fused_eus;
-    uint32_t max_slm_bytes;
-    uint32_t max_scratch_bytes; /* for one thread */
+    bool can_preempt;
+
+    uint32_t max_slm_bytes;      /* for one group */
+    uint32_t subslice_slm_bytes; /* for all the groups on a subslice */
+    uint32_t max_scratch_bytes;  /* for one thread */
+    unsigned max_barriers;
+    unsigned thread_ids_per_eu; /* where there are more ids than threads; else 0 */
+    unsigned timestamp_bits;
+
+    /* Memory object control states: entries of the kernel driver's table, from Gen9 on. */
+    uint8_t mocs_cached;
+    uint8_t mocs_uncached;
 };
 
 struct hw_topology {
-    unsigned subslices;
+    unsigned subslices;     /* dual subslices or Xe cores, where the part has those */
     unsigned max_subslices; /* fused-off ones too: thread ids, and so scratch, span them */
     unsigned eus_per_subslice;
     unsigned threads_per_eu;
 };
 
+/* As zebin notes and GMD_ID have it, and as ocloc prints it: "12.55.8". */
+#define HW_IP_VERSION(architecture, release, revision) \
+    ((uint32_t)(architecture) << 22 | (uint32_t)(release) << 14 | (uint32_t)(revision))
+#define HW_IP_ARCHITECTURE(version) ((version) >> 22)
+#define HW_IP_RELEASE(version) ((version) >> 14 & 255)
+#define HW_IP_REVISION(version) ((version)&63)
+
 struct hw_product {
     const char *target; /* as "ocloc -device" takes it */
     const char *name;   /* "Tiger Lake" */
     const struct hw_generation *generation;
-    struct hw_topology topology; /* of the largest part */
+    uint32_t product_family; /* as a zebin's note gives it; relatives can share one */
+    uint32_t ip_version;
+    struct hw_topology topology; /* of a common part, which the software device copies */
+    const uint16_t *pci_ids;     /* ends with 0 */
+    const char *aliases;         /* ocloc's other names for it, separated by spaces */
+    const char *also_runs;       /* the target of a relative whose code it can run */
     bool discrete;
 };
 
@@ -60,8 +93,37 @@ struct gpu_span {
     uint8_t *map;
 };
 
+/* Oldest first. Of the products that share a family, the commonest comes first. */
 extern const struct hw_product hw_products[];
 extern const size_t hw_product_count;
 
+/* Each gives NULL if there is none. A target may be an alias; a revision is disregarded. */
 const struct hw_product *hw_product_by_target(const char *target);
 const struct hw_product *hw_product_by_pci_id(uint16_t id);
+const struct hw_product *hw_product_by_ip_version(uint32_t version);
+const struct hw_product *hw_product_by_family(uint32_t product_family);
+
+/* What code was compiled for. The first of these that is not 0 decides. */
+struct hw_code_target {
+    uint32_t ip_version;
+    uint32_t product_family;
+    uint32_t core_family;
+};
+
+enum hw_match {
+    HW_MATCH_NONE,
+    HW_MATCH_RELATIVE,
+    HW_MATCH_EXACT,
+};
+
+enum hw_match hw_product_match(const struct hw_product *product, struct hw_code_target target);
+
+/* A GPU that we know, and cannot use. */
+struct hw_refusal {
+    const char *name;       /* "Haswell" */
+    const char *generation; /* "Gen7.5" */
+    const char *reason;
+    const uint16_t *pci_ids;
+};
+
+const struct hw_refusal *hw_refusal_by_pci_id(uint16_t id);

@@ -1,0 +1,136 @@
+/* Each generation is an earlier one, and what changed. */
+#include "hw/generation.h"
+
+#pragma GCC diagnostic ignored "-Woverride-init"
+
+#define MOCS_INDEX(index) ((index) << 1)
+
+/* Gen8 has no table: the state itself says how to cache. */
+#define GEN8_MOCS(memory_type, target_cache, age) ((memory_type) << 5 | (target_cache) << 3 | (age))
+enum {
+    GEN8_UNCACHED = 1,
+    GEN8_WRITE_BACK = 3
+};
+enum {
+    GEN8_ELLC_ONLY = 0,
+    GEN8_L3_AND_LLC = 3
+};
+
+// clang-format off
+#define GEN8                                                       \
+    .name = "Gen8",                                                \
+    .isa = HW_ISA_GEN8,                                            \
+    .core_family = 11,                                             \
+    .drivers = HW_DRIVER_I915,                                     \
+    .grf_bytes = 32,                                               \
+    .has_images = true,                                            \
+    .has_fp64 = true,                                              \
+    .max_slm_bytes = 64 * KIB,                                     \
+    .subslice_slm_bytes = 64 * KIB,                                \
+    .max_scratch_bytes = 2 * MIB,                                  \
+    .max_barriers = 1,                                             \
+    .timestamp_bits = 36,                                          \
+    .mocs_cached = GEN8_MOCS(GEN8_WRITE_BACK, GEN8_L3_AND_LLC, 1), \
+    .mocs_uncached = GEN8_MOCS(GEN8_UNCACHED, GEN8_ELLC_ONLY, 0)
+
+#define GEN9 GEN8,                \
+    .name = "Gen9",               \
+    .isa = HW_ISA_GEN9,           \
+    .core_family = 12,            \
+    .can_preempt = true,          \
+    .mocs_cached = MOCS_INDEX(2), \
+    .mocs_uncached = MOCS_INDEX(0)
+
+#define GEN11 GEN9,      \
+    .name = "Gen11",     \
+    .isa = HW_ISA_GEN11, \
+    .core_family = 15,   \
+    .has_fp64 = false,   \
+    .thread_ids_per_eu = 8
+
+#define XE_LP GEN11,                          \
+    .name = "Xe-LP",                          \
+    .isa = HW_ISA_XE_LP,                      \
+    .core_family = 18,                        \
+    .drivers = HW_DRIVER_I915 | HW_DRIVER_XE, \
+    .has_fused_eus = true,                    \
+    .subslice_slm_bytes = 128 * KIB,          \
+    .mocs_uncached = MOCS_INDEX(3)
+
+#define XE_LP_DISCRETE XE_LP,     \
+    .mocs_cached = MOCS_INDEX(5), \
+    .mocs_uncached = MOCS_INDEX(1)
+
+#define XE_HPG XE_LP,               \
+    .name = "Xe-HPG",               \
+    .isa = HW_ISA_XE_HPG,           \
+    .core_family = 3079,            \
+    .has_large_grf = true,          \
+    .has_compute_walker = true,     \
+    .has_lsc = true,                \
+    .has_dpas = true,               \
+    .max_scratch_bytes = 256 * KIB, \
+    .thread_ids_per_eu = 0,         \
+    .mocs_cached = MOCS_INDEX(3),   \
+    .mocs_uncached = MOCS_INDEX(1)
+
+#define XE_LPG XE_HPG,            \
+    .name = "Xe-LPG",             \
+    .has_fp64 = true,             \
+    .has_dpas = false,            \
+    .mocs_cached = MOCS_INDEX(1), \
+    .mocs_uncached = MOCS_INDEX(2)
+
+#define XE_LPG_PLUS XE_LPG, \
+    .has_dpas = true
+
+#define XE_HPC XE_HPG,            \
+    .name = "Xe-HPC",             \
+    .isa = HW_ISA_XE_HPC,         \
+    .core_family = 3080,          \
+    .drivers = 0,                 \
+    .grf_bytes = 64,              \
+    .has_images = false,          \
+    .has_fp64 = true,             \
+    .has_fused_eus = false,       \
+    .max_slm_bytes = 128 * KIB,   \
+    .max_barriers = 32,           \
+    .thread_ids_per_eu = 16,      \
+    .mocs_cached = MOCS_INDEX(2), \
+    .mocs_uncached = MOCS_INDEX(1)
+
+/* Entry 0 leaves caching to the page's attributes. */
+#define XE2_LPG XE_HPC,           \
+    .name = "Xe2",                \
+    .isa = HW_ISA_XE2,            \
+    .core_family = 3081,          \
+    .drivers = HW_DRIVER_XE,      \
+    .has_images = true,           \
+    .thread_ids_per_eu = 0,       \
+    .timestamp_bits = 64,         \
+    .mocs_cached = MOCS_INDEX(0), \
+    .mocs_uncached = MOCS_INDEX(3)
+
+#define XE2_HPG XE2_LPG, \
+    .subslice_slm_bytes = 160 * KIB
+
+#define XE3 XE2_LPG,          \
+    .name = "Xe3",            \
+    .isa = HW_ISA_XE3,        \
+    .core_family = 7680,      \
+    .has_variable_grf = true, \
+    .subslice_slm_bytes = 192 * KIB
+// clang-format on
+
+const struct hw_generation hw_gen8 = {GEN8};
+const struct hw_generation hw_gen9 = {GEN9};
+const struct hw_generation hw_gen11 = {GEN11};
+const struct hw_generation hw_xe_lp = {XE_LP};
+const struct hw_generation hw_xe_lp_discrete = {XE_LP_DISCRETE};
+const struct hw_generation hw_xe_hpg = {XE_HPG};
+const struct hw_generation hw_xe_lpg = {XE_LPG};
+const struct hw_generation hw_xe_lpg_plus = {XE_LPG_PLUS};
+const struct hw_generation hw_xe_hpc = {XE_HPC};
+const struct hw_generation hw_xe2_lpg = {XE2_LPG};
+const struct hw_generation hw_xe2_hpg = {XE2_HPG};
+const struct hw_generation hw_xe3 = {XE3};

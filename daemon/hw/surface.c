@@ -1,0 +1,117 @@
+#include "hw/surface.h"
+
+#include <inttypes.h>
+
+/* Slices start on a multiple of the smallest vertical alignment. */
+#define SLICE_ALIGNMENT_ROWS 4
+/* The widest horizontal alignment, and a whole number of cache lines. */
+#define ROW_ALIGNMENT_BYTES 128
+/* From Gen9 on, the layers of a 1D image lie in one row, each on such a boundary. */
+#define LAYER_ALIGNMENT_PIXELS 64
+
+const char *const hw_image_kind_names[] = {"image1d", "image1d_array", "image1d_buffer",
+                                           "image2d", "image2d_array", "image3d"};
+const char *const hw_addressing_names[] = {"none", "clamp_to_edge", "clamp", "repeat",
+                                           "mirrored_repeat"};
+const char *const hw_filter_names[] = {"nearest", "linear"};
+
+/* 0 where the kind has no such size. */
+static const struct {
+    uint32_t width, height, depth, layers;
+} limits[HW_IMAGE_KIND_COUNT] = {
+    [HW_IMAGE_1D] = {HW_IMAGE_MAX_SIDE, 0, 0, 0},
+    [HW_IMAGE_1D_ARRAY] = {HW_IMAGE_MAX_SIDE, 0, 0, HW_IMAGE_MAX_LAYERS},
+    [HW_IMAGE_1D_BUFFER] = {HW_IMAGE_MAX_BUFFER_PIXELS, 0, 0, 0},
+    [HW_IMAGE_2D] = {HW_IMAGE_MAX_SIDE, HW_IMAGE_MAX_SIDE, 0, 0},
+    [HW_IMAGE_2D_ARRAY] = {HW_IMAGE_MAX_SIDE, HW_IMAGE_MAX_SIDE, 0, HW_IMAGE_MAX_LAYERS},
+    [HW_IMAGE_3D] = {HW_IMAGE_MAX_3D_SIDE, HW_IMAGE_MAX_3D_SIDE, HW_IMAGE_MAX_3D_SIDE, 0},
+};
+
+static bool take_size(uint32_t *size, const char *kind, const char *field, uint64_t given,
+                      uint32_t limit, struct error *error)
+{
+    if (!limit && given > 1)
+        return FAIL(error, ERROR_INVALID_JOB, field, "an %s has no %s", kind, field);
+    if (limit && !given)
+        return FAIL(error, ERROR_INVALID_JOB, field, "an %s needs \"%s\", of 1 or more", kind,
+                    field);
+    if (limit && given > limit)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "image-size",
+                    "the %s's \"%s\" is %" PRIu64 ", and the limit is %" PRIu32, kind, field, given,
+                    limit);
+    *size = MAX(given, 1);
+    return true;
+}
+
+static bool take_row_pitch(struct hw_image *image, uint64_t given, struct error *error)
+{
+    uint64_t row_bytes = (uint64_t)image->width * image->format->pixel_bytes;
+
+    image->client_row_pitch = given ?: row_bytes;
+    if (image->client_row_pitch < row_bytes)
+        return FAIL(error, ERROR_INVALID_JOB, "rowPitch",
+                    "a row pitch of %" PRIu64 " bytes is less than a row's %" PRIu64, given,
+                    row_bytes);
+    if (given > MAX(row_bytes, HW_IMAGE_MAX_ROW_PITCH))
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "image-size",
+                    "the row pitch is %" PRIu64 " bytes, and the limit is %" PRIu64, given,
+                    HW_IMAGE_MAX_ROW_PITCH);
+    return true;
+}
+
+/* A row keeps the client's own padding, so that it reads back what it wrote. */
+static void choose_pitches(struct hw_image *image, const struct hw_generation *generation)
+{
+    bool one_row = image->kind == HW_IMAGE_1D || image->kind == HW_IMAGE_1D_ARRAY;
+
+    if (image->kind == HW_IMAGE_1D_BUFFER) {
+        image->row_pitch = image->slice_pitch = image->client_row_pitch;
+    } else if (one_row && generation->isa >= HW_ISA_GEN9) {
+        image->row_pitch = image->slice_pitch =
+            align_up(image->client_row_pitch,
+                     MAX(LAYER_ALIGNMENT_PIXELS * image->format->pixel_bytes, ROW_ALIGNMENT_BYTES));
+    } else {
+        image->row_pitch = align_up(image->client_row_pitch, ROW_ALIGNMENT_BYTES);
+        image->slice_pitch = image->row_pitch * align_up(image->height, SLICE_ALIGNMENT_ROWS);
+    }
+}
+
+bool hw_image_lay_out(struct hw_image *image, const struct hw_generation *generation,
+                      const struct hw_image_shape *shape, struct error *error)
+{
+    const char *kind = hw_image_kind_names[shape->kind];
+    const __auto_type limit = limits[shape->kind];
+
+    if (!generation->has_images)
+        return FAIL(error, ERROR_UNSUPPORTED, "images", "%s has no images", generation->name);
+
+    *image = (struct hw_image){.kind = shape->kind, .format = shape->format};
+    if (!take_size(&image->width, kind, "width", shape->width, limit.width, error) ||
+        !take_size(&image->height, kind, "height", shape->height, limit.height, error) ||
+        !take_size(&image->depth, kind, "depth", shape->depth, limit.depth, error) ||
+        !take_size(&image->layers, kind, "layers", shape->layers, limit.layers, error) ||
+        !take_row_pitch(image, shape->row_pitch, error))
+        return false;
+
+    uint64_t slices = (uint64_t)image->depth * image->layers;
+
+    choose_pitches(image, generation);
+    image->bytes = image->slice_pitch * slices;
+    image->client_bytes = image->client_row_pitch * image->height * slices;
+    return true;
+}
+
+uint64_t hw_image_locate(const struct hw_image *image, uint64_t client_offset, uint64_t *offset)
+{
+    uint64_t client_slice_pitch = image->client_row_pitch * image->height;
+    uint64_t in_slice = client_offset % client_slice_pitch;
+    uint64_t in_row = in_slice % image->client_row_pitch;
+
+    *offset = client_offset / client_slice_pitch * image->slice_pitch +
+              in_slice / image->client_row_pitch * image->row_pitch + in_row;
+    if (image->slice_pitch == client_slice_pitch)
+        return image->client_bytes - client_offset;
+    if (image->row_pitch == image->client_row_pitch)
+        return client_slice_pitch - in_slice;
+    return image->client_row_pitch - in_row;
+}

@@ -1,0 +1,80 @@
+/* Images and samplers as a job describes them, and how an image lies in GPU memory. */
+#pragma once
+
+#include "hw/format.h"
+#include "hw/product.h"
+
+#define HW_IMAGE_MAX_SIDE 16384
+#define HW_IMAGE_MAX_3D_SIDE 2048
+#define HW_IMAGE_MAX_LAYERS 2048
+#define HW_IMAGE_MAX_BUFFER_PIXELS (UINT32_C(1) << 27)
+#define HW_IMAGE_MAX_ROW_PITCH (256 * KIB)
+
+/* The most that a buffer's surface state can span. */
+#define HW_SURFACE_MAX_BYTES (4 * GIB)
+
+enum hw_image_kind {
+    HW_IMAGE_1D,
+    HW_IMAGE_1D_ARRAY,
+    HW_IMAGE_1D_BUFFER,
+    HW_IMAGE_2D,
+    HW_IMAGE_2D_ARRAY,
+    HW_IMAGE_3D,
+    HW_IMAGE_KIND_COUNT,
+};
+
+/* What a client asks for. A size that it leaves out is 0. */
+struct hw_image_shape {
+    enum hw_image_kind kind;
+    const struct hw_format *format;
+    uint64_t width, height, depth, layers;
+    uint64_t row_pitch;
+};
+
+/* Images are linear, with rows and slices padded as hardware needs. */
+struct hw_image {
+    enum hw_image_kind kind;
+    const struct hw_format *format;
+    uint32_t width, height, depth, layers; /* 1 where the kind has none */
+
+    uint64_t row_pitch;   /* bytes in GPU memory */
+    uint64_t slice_pitch; /* from one z or layer to the next */
+    uint64_t bytes;
+
+    uint64_t client_row_pitch; /* the client's rows follow one another, slice after slice */
+    uint64_t client_bytes;
+};
+
+/* An InvalidJob's field is within the image: "width", "rowPitch". */
+bool hw_image_lay_out(struct hw_image *image, const struct hw_generation *generation,
+                      const struct hw_image_shape *shape, struct error *error);
+
+/* Finds a byte of the client's in GPU memory, and returns how many follow it in both layouts,
+ * itself included. */
+uint64_t hw_image_locate(const struct hw_image *image, uint64_t client_offset, uint64_t *offset);
+
+enum hw_addressing {
+    HW_ADDRESSING_NONE,
+    HW_ADDRESSING_CLAMP_TO_EDGE,
+    HW_ADDRESSING_CLAMP,
+    HW_ADDRESSING_REPEAT,
+    HW_ADDRESSING_MIRRORED_REPEAT,
+    HW_ADDRESSING_COUNT,
+};
+
+enum hw_filter {
+    HW_FILTER_NEAREST,
+    HW_FILTER_LINEAR,
+    HW_FILTER_COUNT,
+};
+
+struct hw_sampler {
+    bool normalized;
+    enum hw_addressing addressing;
+    enum hw_filter filter;
+};
+
+/* As the protocol spells them: "image2d", "clamp_to_edge", "linear". */
+extern const char *const hw_image_kind_names[HW_IMAGE_KIND_COUNT];
+extern const char *const hw_addressing_names[HW_ADDRESSING_COUNT];
+extern const char *const hw_filter_names[HW_FILTER_COUNT];
