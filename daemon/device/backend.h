@@ -1,0 +1,87 @@
+/* What i915, xe and the software GPU each provide, and the state that they have in common. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "device/address.h"
+#include "device/device.h"
+
+#define HOST_PAGE_BYTES (4 * KIB)
+#define DEVICE_LOCAL_PAGE_BYTES (64 * KIB)
+#define HUGE_PAGE_BYTES (2 * MIB)
+
+/* Whole pages at one GPU address. The backend fills in the second group. */
+struct allocation {
+    struct device_memory memory;
+    TAILQ_ENTRY(allocation) link;
+    enum device_memory_use use;
+    struct gpu_span pages;
+    struct gpu_span imported; /* our mapping of a client's memfd, if that is what this holds */
+
+    uint32_t handle;
+    size_t slot;
+};
+
+TAILQ_HEAD(allocation_list, allocation);
+
+static inline bool allocation_is_in_place(const struct allocation *allocation)
+{
+    return allocation->imported.map && allocation->imported.map == allocation->pages.map;
+}
+
+struct backend {
+    struct device device;
+    const struct backend_ops *ops;
+    bool started;
+
+    uint64_t prefetch_bytes; /* read past the last command or instruction, so it must be mapped */
+    struct address_zone low_zone, high_zone;
+    struct allocation_list live;
+    struct allocation_list retired; /* freed while the GPU could still reach them */
+    struct allocation_list pool;    /* freed, but still mapped: newest first */
+    size_t pool_count;
+
+    struct device_submission *pending;
+    bool pending_finished;
+    bool pending_cancelled;
+    uv_idle_t completion;
+};
+
+/* The operations that return an int return 0 or a negated errno. */
+struct backend_ops {
+    int (*start)(struct backend *backend, uv_loop_t *loop, int priority);
+    /* Ends the GPU's work, and closes the handles on the loop. */
+    void (*stop)(struct backend *backend);
+    void (*destroy)(struct backend *backend);
+
+    /* Puts fresh memory at pages.address, and sets pages.map. */
+    int (*create)(struct backend *backend, struct allocation *allocation);
+    /* Puts the memory at pages.map there instead. */
+    int (*adopt)(struct backend *backend, struct allocation *allocation);
+    void (*release)(struct backend *backend, struct allocation *allocation);
+
+    /* Runs `pending`, and calls backend_finish() when it is over, which may be at once. */
+    int (*submit)(struct backend *backend);
+    void (*cancel)(struct backend *backend);
+};
+
+static inline struct backend *backend_of(struct device *device)
+{
+    return CONTAINER_OF(device, struct backend, device);
+}
+
+/* The pending submission has stopped, and its `error` says how. */
+void backend_finish(struct backend *backend);
+
+/* Turns an operation's result into LimitExceeded or DeviceLost, and returns false. */
+bool backend_fail(const struct backend *backend, int result, const char *action,
+                  struct error *error);
+
+void backend_memory_init(struct backend *backend);
+void backend_memory_free_retired(struct backend *backend);
+void backend_memory_finish(struct backend *backend);
+
+/* The part of the address space that we use. */
+uint64_t backend_address_limit(unsigned address_bits);
+
+struct backend *soft_backend_new(const struct hw_product *product, unsigned threads);

@@ -1,0 +1,296 @@
+/* Device memory, whatever the backend: addresses, a pool, and imports. */
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/alloc.h"
+#include "device/backend.h"
+
+#define LOW_ZONE_END (4 * GIB)
+/* Indexing from a null pointer faults this far. */
+#define NULL_GUARD_BYTES (16 * MIB)
+#define POOL_MAX_ALLOCATION_BYTES (256 * KIB)
+
+enum {
+    POOL_MAX_COUNT = 16,
+    /* Sets the size of a gap. It is no power of two, as a wrong index so often is. */
+    GAPS_PER_ZONE = 100000,
+    /* Kernels take a buffer to be aligned for any type; the widest is long16. */
+    IN_PLACE_ALIGNMENT = 128,
+};
+
+uint64_t backend_address_limit(unsigned address_bits)
+{
+    /* Below bit 47, no address needs a sign extension. */
+    return UINT64_C(1) << MIN(address_bits, 47);
+}
+
+static void zone_init(struct address_zone *zone, uint64_t start, uint64_t end)
+{
+    uint64_t share = (end - start) / GAPS_PER_ZONE;
+    uint64_t alignment = share < HUGE_PAGE_BYTES ? DEVICE_LOCAL_PAGE_BYTES : HUGE_PAGE_BYTES;
+
+    address_zone_init(zone, (struct address_range){start, end}, alignment,
+                      align_up(share, alignment));
+}
+
+void backend_memory_init(struct backend *backend)
+{
+    uint64_t limit = backend_address_limit(backend->device.gpu.address_bits);
+    uint64_t boundary = limit > LOW_ZONE_END ? LOW_ZONE_END : limit / 4;
+
+    zone_init(&backend->low_zone, NULL_GUARD_BYTES, boundary);
+    zone_init(&backend->high_zone, boundary, limit);
+    TAILQ_INIT(&backend->live);
+    TAILQ_INIT(&backend->retired);
+    TAILQ_INIT(&backend->pool);
+}
+
+static bool holds_instructions(enum device_memory_use use)
+{
+    return use == DEVICE_MEMORY_CODE || use == DEVICE_MEMORY_CONTROL;
+}
+
+static struct address_zone *zone_for(struct backend *backend, enum device_memory_use use)
+{
+    return holds_instructions(use) ? &backend->low_zone : &backend->high_zone;
+}
+
+static struct allocation *reserve(struct backend *backend, uint64_t page_bytes,
+                                  enum device_memory_use use, struct error *error)
+{
+    uint64_t address = address_zone_allocate(zone_for(backend, use), page_bytes);
+
+    if (!address) {
+        error_set(error, ERROR_LIMIT_EXCEEDED, "deviceMemory",
+                  "the address space of %s has no room for another %ju bytes", backend->device.name,
+                  (uintmax_t)page_bytes);
+        return NULL;
+    }
+
+    struct allocation *allocation = XNEW(struct allocation);
+    allocation->use = use;
+    allocation->pages = (struct gpu_span){.address = address, .size = page_bytes};
+    return allocation;
+}
+
+static void unreserve(struct backend *backend, struct allocation *allocation)
+{
+    address_zone_free(zone_for(backend, allocation->use), allocation->pages.address);
+    free(allocation);
+}
+
+static void destroy(struct backend *backend, struct allocation *allocation)
+{
+    backend->ops->release(backend, allocation);
+    if (allocation->imported.map)
+        munmap(allocation->imported.map, allocation->imported.size);
+    unreserve(backend, allocation);
+}
+
+static void destroy_all(struct backend *backend, struct allocation_list *list)
+{
+    struct allocation *next = TAILQ_FIRST(list);
+
+    TAILQ_INIT(list);
+    for (struct allocation *allocation; (allocation = next);) {
+        next = TAILQ_NEXT(allocation, link);
+        destroy(backend, allocation);
+    }
+}
+
+static struct allocation *pool_take(struct backend *backend, uint64_t page_bytes,
+                                    enum device_memory_use use)
+{
+    struct allocation *allocation;
+
+    TAILQ_FOREACH(allocation, &backend->pool, link)
+    {
+        if (allocation->pages.size != page_bytes || allocation->use != use)
+            continue;
+        TAILQ_REMOVE(&backend->pool, allocation, link);
+        backend->pool_count--;
+        memset(allocation->pages.map, 0, page_bytes);
+        return allocation;
+    }
+    return NULL;
+}
+
+/* The software GPU has no pool, so that it reports every use of freed memory. */
+static void recycle(struct backend *backend, struct allocation *allocation)
+{
+    if (backend->device.is_software || allocation->imported.map || !allocation->pages.map ||
+        allocation->pages.size > POOL_MAX_ALLOCATION_BYTES) {
+        destroy(backend, allocation);
+        return;
+    }
+
+    TAILQ_INSERT_HEAD(&backend->pool, allocation, link);
+    if (++backend->pool_count > POOL_MAX_COUNT) {
+        struct allocation *oldest = TAILQ_LAST(&backend->pool, allocation_list);
+
+        TAILQ_REMOVE(&backend->pool, oldest, link);
+        backend->pool_count--;
+        destroy(backend, oldest);
+    }
+}
+
+static struct allocation *create(struct backend *backend, uint64_t page_bytes,
+                                 enum device_memory_use use, struct error *error)
+{
+    struct allocation *allocation = reserve(backend, page_bytes, use, error);
+    if (!allocation)
+        return NULL;
+
+    int result = backend->ops->create(backend, allocation);
+    if (result < 0) {
+        unreserve(backend, allocation);
+        backend_fail(backend, result, "allocate memory", error);
+        return NULL;
+    }
+    return allocation;
+}
+
+/* Returns NULL if the backend cannot use this memory in place. */
+static struct allocation *adopt(struct backend *backend, struct gpu_span imported)
+{
+    struct error ignored;
+    struct allocation *allocation = reserve(backend, imported.size, DEVICE_MEMORY_BUFFER, &ignored);
+    if (!allocation)
+        return NULL;
+
+    allocation->pages.map = imported.map;
+    if (backend->ops->adopt(backend, allocation) < 0) {
+        unreserve(backend, allocation);
+        return NULL;
+    }
+    return allocation;
+}
+
+static bool check_size(const struct device *device, uint64_t size, struct error *error)
+{
+    if (size <= device->gpu.max_buffer_bytes)
+        return true;
+    return FAIL(error, ERROR_LIMIT_EXCEEDED, "maxBufferSize",
+                "%s takes at most %ju bytes in one piece, and %ju are needed", device->name,
+                (uintmax_t)device->gpu.max_buffer_bytes, (uintmax_t)size);
+}
+
+static struct device_memory *publish(struct backend *backend, struct allocation *allocation,
+                                     struct gpu_span span)
+{
+    allocation->memory.span = span;
+    TAILQ_INSERT_TAIL(&backend->live, allocation, link);
+    return &allocation->memory;
+}
+
+struct device_memory *device_allocate(struct device *device, uint64_t size,
+                                      enum device_memory_use use, struct error *error)
+{
+    struct backend *backend = backend_of(device);
+
+    if (!check_size(device, size, error))
+        return NULL;
+
+    uint64_t padding = holds_instructions(use) ? backend->prefetch_bytes : 0;
+    uint64_t page_bytes = align_up(MAX(size, 1) + padding, device->page_bytes);
+    struct allocation *allocation =
+        pool_take(backend, page_bytes, use) ?: create(backend, page_bytes, use, error);
+    if (!allocation)
+        return NULL;
+    return publish(backend, allocation,
+                   (struct gpu_span){allocation->pages.address, size, allocation->pages.map});
+}
+
+struct device_memory *device_import(struct device *device, int fd, uint64_t offset, uint64_t size,
+                                    struct error *error)
+{
+    struct backend *backend = backend_of(device);
+
+    if (!check_size(device, size, error))
+        return NULL;
+    if (!size)
+        return device_allocate(device, 0, DEVICE_MEMORY_BUFFER, error);
+
+    uint64_t lead = offset % HOST_PAGE_BYTES;
+    struct gpu_span imported = {.size = align_up(lead + size, HOST_PAGE_BYTES)};
+    imported.map = mmap(NULL, imported.size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset - lead);
+    if (imported.map == MAP_FAILED) {
+        if (errno == ENOMEM)
+            backend_fail(backend, -ENOMEM, "map a shared buffer", error);
+        else
+            error_set(error, ERROR_INVALID_JOB, "fd",
+                      "a shared buffer's memfd must be open for reading and writing, and not "
+                      "sealed against writes: %s",
+                      strerror(errno));
+        return NULL;
+    }
+
+    struct allocation *allocation = lead % IN_PLACE_ALIGNMENT ? NULL : adopt(backend, imported);
+    if (!allocation)
+        allocation =
+            create(backend, align_up(size, device->page_bytes), DEVICE_MEMORY_BUFFER, error);
+    if (!allocation) {
+        munmap(imported.map, imported.size);
+        return NULL;
+    }
+
+    allocation->imported = imported;
+    uint64_t address = allocation->pages.address + (allocation_is_in_place(allocation) ? lead : 0);
+    return publish(backend, allocation, (struct gpu_span){address, size, imported.map + lead});
+}
+
+void device_free(struct device *device, struct device_memory *memory)
+{
+    struct backend *backend = backend_of(device);
+
+    if (!memory)
+        return;
+
+    struct allocation *allocation = CONTAINER_OF(memory, struct allocation, memory);
+    TAILQ_REMOVE(&backend->live, allocation, link);
+    /* Taking memory from a busy address space would make us, or the GPU, wait. */
+    if (backend->pending)
+        TAILQ_INSERT_TAIL(&backend->retired, allocation, link);
+    else
+        recycle(backend, allocation);
+}
+
+void backend_memory_free_retired(struct backend *backend)
+{
+    for (struct allocation *allocation; (allocation = TAILQ_FIRST(&backend->retired));) {
+        TAILQ_REMOVE(&backend->retired, allocation, link);
+        recycle(backend, allocation);
+    }
+}
+
+void backend_memory_finish(struct backend *backend)
+{
+    destroy_all(backend, &backend->live);
+    destroy_all(backend, &backend->retired);
+    destroy_all(backend, &backend->pool);
+    address_zone_finish(&backend->low_zone);
+    address_zone_finish(&backend->high_zone);
+}
+
+static bool is_copied(const struct allocation *allocation)
+{
+    return allocation->imported.map && !allocation_is_in_place(allocation);
+}
+
+void device_memory_to_gpu(struct device *device UNUSED, struct device_memory *memory,
+                          uint64_t offset, uint64_t size)
+{
+    const struct allocation *allocation = CONTAINER_OF(memory, struct allocation, memory);
+
+    if (is_copied(allocation))
+        memcpy(allocation->pages.map + offset, memory->span.map + offset, size);
+}
+
+void device_memory_to_cpu(struct device *device UNUSED, struct device_memory *memory,
+                          uint64_t offset, uint64_t size)
+{
+    const struct allocation *allocation = CONTAINER_OF(memory, struct allocation, memory);
+
+    if (is_copied(allocation))
+        memcpy(memory->span.map + offset, allocation->pages.map + offset, size);
+}

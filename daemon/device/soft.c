@@ -1,0 +1,155 @@
+/* The software GPU as a device: memory from the host, and batches on a thread. */
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "base/alloc.h"
+#include "device/backend.h"
+#include "device/waiter.h"
+#include "soft/gpu.h"
+
+#define MAX_BUFFER_BYTES (64 * GIB)
+#define TIMESTAMP_HZ 19200000
+
+struct soft_backend {
+    struct backend base;
+    char name[32];
+    unsigned threads;
+    struct soft_space *space;
+    struct soft_gpu *gpu;
+
+    struct waiter runner;
+    uint64_t batch_address;
+    bool succeeded;
+    struct soft_fault fault;
+};
+
+static struct soft_backend *soft_of(struct backend *backend)
+{
+    return CONTAINER_OF(backend, struct soft_backend, base);
+}
+
+static void execute(struct waiter *runner)
+{
+    struct soft_backend *soft = CONTAINER_OF(runner, struct soft_backend, runner);
+
+    soft->succeeded =
+        soft_gpu_execute(soft->gpu, soft->batch_address, &runner->interrupted, &soft->fault);
+}
+
+static void on_executed(struct waiter *runner)
+{
+    struct soft_backend *soft = CONTAINER_OF(runner, struct soft_backend, runner);
+
+    if (!soft->succeeded) {
+        soft->base.pending->error = soft->fault.error;
+        soft->base.pending->instruction_address = soft->fault.instruction_address;
+    }
+    backend_finish(&soft->base);
+}
+
+static int soft_start(struct backend *backend, uv_loop_t *loop, int priority UNUSED)
+{
+    struct soft_backend *soft = soft_of(backend);
+
+    soft->runner = (struct waiter){.block = execute, .done = on_executed};
+    int result = waiter_init(&soft->runner, loop);
+    if (result < 0)
+        return result;
+
+    soft->space = soft_space_new();
+    soft->gpu = soft_gpu_new(&backend->device.gpu, soft->space, soft->threads);
+    return 0;
+}
+
+static void soft_stop(struct backend *backend)
+{
+    waiter_stop(&soft_of(backend)->runner);
+}
+
+static void soft_destroy(struct backend *backend)
+{
+    struct soft_backend *soft = soft_of(backend);
+
+    if (soft->space) {
+        soft_gpu_free(soft->gpu);
+        soft_space_free(soft->space);
+    }
+    free(soft);
+}
+
+static int soft_adopt(struct backend *backend, struct allocation *allocation)
+{
+    return soft_space_map(soft_of(backend)->space, allocation->pages, true) ? 0 : -EEXIST;
+}
+
+static int soft_create(struct backend *backend, struct allocation *allocation)
+{
+    struct gpu_span *pages = &allocation->pages;
+
+    pages->map = mmap(NULL, pages->size, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages->map == MAP_FAILED)
+        return -errno;
+
+    /* Buffers are used from end to end, but little of a scratch area ever is. */
+    if (pages->size >= HUGE_PAGE_BYTES)
+        madvise(pages->map, pages->size,
+                allocation->use == DEVICE_MEMORY_BUFFER ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+
+    int result = soft_adopt(backend, allocation);
+    if (result < 0)
+        munmap(pages->map, pages->size);
+    return result;
+}
+
+static void soft_release(struct backend *backend, struct allocation *allocation)
+{
+    soft_space_unmap(soft_of(backend)->space, allocation->pages.address, allocation->pages.size);
+    if (!allocation_is_in_place(allocation))
+        munmap(allocation->pages.map, allocation->pages.size);
+}
+
+static int soft_submit(struct backend *backend)
+{
+    struct soft_backend *soft = soft_of(backend);
+
+    soft->batch_address = backend->pending->start_address;
+    return waiter_run(&soft->runner);
+}
+
+static void soft_cancel(struct backend *backend)
+{
+    soft_of(backend)->runner.interrupted = true;
+}
+
+static const struct backend_ops soft_ops = {
+    .start = soft_start,
+    .stop = soft_stop,
+    .destroy = soft_destroy,
+    .create = soft_create,
+    .adopt = soft_adopt,
+    .release = soft_release,
+    .submit = soft_submit,
+    .cancel = soft_cancel,
+};
+
+struct backend *soft_backend_new(const struct hw_product *product, unsigned threads)
+{
+    struct soft_backend *soft = XNEW(struct soft_backend);
+
+    snprintf(soft->name, sizeof(soft->name), "soft-%s", product->target);
+    soft->threads = threads;
+    soft->base.ops = &soft_ops;
+    soft->base.device = (struct device){
+        .name = soft->name,
+        .driver = "soft",
+        .is_software = true,
+        .page_bytes = HOST_PAGE_BYTES,
+        .gpu.product = product,
+        .gpu.topology = product->topology,
+        .gpu.address_bits = 48,
+        .gpu.timestamp_hz = TIMESTAMP_HZ,
+        .gpu.max_buffer_bytes = MAX_BUFFER_BYTES,
+    };
+    return &soft->base;
+}
