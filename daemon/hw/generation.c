@@ -25,6 +25,7 @@ enum {
     .grf_bytes = 32,                                               \
     .has_images = true,                                            \
     .has_fp64 = true,                                              \
+    .has_llc = true,                                               \
     .max_slm_bytes = 64 * KIB,                                     \
     .subslice_slm_bytes = 64 * KIB,                                \
     .max_scratch_bytes = 2 * MIB,                                  \
@@ -40,6 +41,9 @@ enum {
     .can_preempt = true,          \
     .mocs_cached = MOCS_INDEX(2), \
     .mocs_uncached = MOCS_INDEX(0)
+
+#define GEN9_LP GEN9, \
+    .has_llc = false
 
 #define GEN11 GEN9,      \
     .name = "Gen11",     \
@@ -58,6 +62,7 @@ enum {
     .mocs_uncached = MOCS_INDEX(3)
 
 #define XE_LP_DISCRETE XE_LP,     \
+    .has_llc = false,             \
     .mocs_cached = MOCS_INDEX(5), \
     .mocs_uncached = MOCS_INDEX(1)
 
@@ -68,6 +73,7 @@ enum {
     .has_large_grf = true,          \
     .has_compute_walker = true,     \
     .has_lsc = true,                \
+    .has_llc = false,               \
     .has_dpas = true,               \
     .max_scratch_bytes = 256 * KIB, \
     .thread_ids_per_eu = 0,         \
@@ -124,6 +130,7 @@ enum {
 
 const struct hw_generation hw_gen8 = {GEN8};
 const struct hw_generation hw_gen9 = {GEN9};
+const struct hw_generation hw_gen9_lp = {GEN9_LP};
 const struct hw_generation hw_gen11 = {GEN11};
 const struct hw_generation hw_xe_lp = {XE_LP};
 const struct hw_generation hw_xe_lp_discrete = {XE_LP_DISCRETE};

@@ -36,6 +36,7 @@ struct hw_generation {
     bool has_fp64;
     bool has_dpas;
     bool has_fused_eus;
+    bool has_llc; /* it shares the processor's last-level cache */
     bool can_preempt;
 
     uint32_t max_slm_bytes;      /* for one group */

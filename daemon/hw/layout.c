@@ -1,0 +1,67 @@
+#include "hw/layout.h"
+
+enum command_type {
+    TYPE_MI = 0,
+    TYPE_GFX = 3,
+    TYPE_BARRIER = 5
+};
+
+#define FIRST_MI_WITH_LENGTH HW_MI(0x10)
+#define SINGLE_DWORD_PIPELINE 1
+
+#define ROW(...) HW_FIELD(__VA_ARGS__),
+#define X(id, name, list, ...) \
+    static const struct hw_field name##_fields[] = {HW_FIELDS_##list(ROW, ROW)};
+HW_LAYOUTS(X)
+#undef X
+
+const struct hw_layout hw_layouts[HW_LAYOUT_COUNT] = {[HW_UNKNOWN_COMMAND] = {.name = "UNKNOWN"},
+#define X(id, name, list, opcode, length, generations) \
+    [HW_##id] = {#id, opcode, HW_IN_##generations, name##_fields, ARRAY_SIZE(name##_fields)},
+                                                      HW_LAYOUTS(X)
+#undef X
+};
+
+static uint32_t opcode_of(uint32_t header)
+{
+    switch (header >> 29) {
+    case TYPE_MI:
+        return header & ~low_bits(23);
+    case TYPE_BARRIER:
+        return header & ~low_bits(26);
+    default:
+        return header & ~low_bits(16);
+    }
+}
+
+enum hw_layout_id hw_command_id(enum hw_isa isa, uint32_t header)
+{
+    switch (opcode_of(header)) {
+#define X(id, name, list, opcode, length, generations) \
+    case opcode:                                       \
+        return HW_IN_##generations >> isa & 1 ? HW_##id : HW_UNKNOWN_COMMAND;
+        HW_COMMANDS(X)
+#undef X
+    default:
+        return HW_UNKNOWN_COMMAND;
+    }
+}
+
+unsigned hw_command_dwords(uint32_t header)
+{
+    if (header < FIRST_MI_WITH_LENGTH)
+        return 1;
+    if (header >> 29 == TYPE_GFX && (header >> 27 & 3) == SINGLE_DWORD_PIPELINE)
+        return 1;
+    return (header & low_bits(8)) + 2;
+}
+
+unsigned hw_layout_dwords(enum hw_layout_id id, enum hw_isa isa)
+{
+#define X(layout, name, list, opcode, length, generations) \
+    if (id == HW_##layout)                                 \
+        return length;
+    HW_LAYOUTS(X)
+#undef X
+    return 1;
+}

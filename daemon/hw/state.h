@@ -1,0 +1,31 @@
+/* Surface and sampler states, made from what they describe, and read back. */
+#pragma once
+
+#include "hw/layout.h"
+#include "hw/surface.h"
+
+#define HW_SURFACE_STATE_DWORDS (HW_SURFACE_STATE_BYTES / 4)
+#define HW_SAMPLER_STATE_DWORDS (HW_SAMPLER_STATE_BYTES / 4)
+
+/* The size is a multiple of 4, up to HW_SURFACE_MAX_BYTES. With no size it is a null surface. */
+void hw_encode_buffer(const struct hw_generation *generation, uint32_t *state, uint64_t address,
+                      uint64_t size, enum hw_l1_policy l1_policy);
+
+/* With `media_block`, the width is given in dwords, as block messages need. */
+void hw_encode_image(const struct hw_generation *generation, uint32_t *state, uint64_t address,
+                     const struct hw_image *image, bool media_block);
+
+/* Where the generation has_compute_walker. */
+void hw_encode_scratch(const struct hw_gpu *gpu, uint32_t *state, uint64_t address,
+                       uint32_t thread_bytes);
+
+void hw_encode_sampler(const struct hw_generation *generation, uint32_t *state,
+                       const struct hw_sampler *sampler, uint32_t border_color_offset);
+
+/* Of a buffer or scratch surface. An element is pitch_minus_1 + 1 bytes: for scratch, a thread's.
+ */
+uint64_t hw_surface_elements(const struct hw_surface_state *state);
+
+/* The bytes from one z or layer of a linear image to the next. */
+uint64_t hw_surface_slice_pitch(enum hw_isa isa, const struct hw_surface_state *state,
+                                unsigned pixel_bytes);
