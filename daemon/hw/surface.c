@@ -82,7 +82,7 @@ bool hw_image_lay_out(struct hw_image *image, const struct hw_generation *genera
     const char *kind = hw_image_kind_names[shape->kind];
     const __auto_type limit = limits[shape->kind];
 
-    if (!generation->has_images)
+    if (generation && !generation->has_images)
         return FAIL(error, ERROR_UNSUPPORTED, "images", "%s has no images", generation->name);
 
     *image = (struct hw_image){.kind = shape->kind, .format = shape->format};
@@ -95,7 +95,8 @@ bool hw_image_lay_out(struct hw_image *image, const struct hw_generation *genera
 
     uint64_t slices = (uint64_t)image->depth * image->layers;
 
-    choose_pitches(image, generation);
+    if (generation)
+        choose_pitches(image, generation);
     image->bytes = image->slice_pitch * slices;
     image->client_bytes = image->client_row_pitch * image->height * slices;
     return true;

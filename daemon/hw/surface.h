@@ -45,7 +45,8 @@ struct hw_image {
     uint64_t client_bytes;
 };
 
-/* An InvalidJob's field is within the image: "width", "rowPitch". */
+/* An InvalidJob's field is within the image: "width", "rowPitch". With no generation, it makes the
+ * checks and fills in all but the layout in GPU memory. */
 bool hw_image_lay_out(struct hw_image *image, const struct hw_generation *generation,
                       const struct hw_image_shape *shape, struct error *error);
 
