@@ -17,17 +17,14 @@ struct allocation {
     enum device_memory_use use;
     struct gpu_span pages;
     struct gpu_span imported; /* our mapping of a client's memfd, if that is what this holds */
+    bool adopted;             /* the pages are that mapping */
 
     uint32_t handle;
     size_t slot;
+    bool is_local; /* in a card's own memory */
 };
 
 TAILQ_HEAD(allocation_list, allocation);
-
-static inline bool allocation_is_in_place(const struct allocation *allocation)
-{
-    return allocation->imported.map && allocation->imported.map == allocation->pages.map;
-}
 
 struct backend {
     struct device device;
@@ -54,7 +51,7 @@ struct backend_ops {
     void (*stop)(struct backend *backend);
     void (*destroy)(struct backend *backend);
 
-    /* Puts fresh memory at pages.address, and sets pages.map. */
+    /* Puts fresh memory at pages.address, over any that lacks atomics, and sets pages.map. */
     int (*create)(struct backend *backend, struct allocation *allocation);
     /* Puts the memory at pages.map there instead. */
     int (*adopt)(struct backend *backend, struct allocation *allocation);

@@ -58,6 +58,8 @@ enum device_memory_use {
 
 struct device_memory {
     struct gpu_span span; /* of the size that was asked for */
+    bool copied;          /* an import that the GPU sees a copy of */
+    bool lacks_atomics;   /* an import in place, where a kernel's atomic operations would fault */
 };
 
 /* The memory is zero, starts on a page, and has unmapped gaps on both sides. Free it only when no
@@ -71,10 +73,14 @@ struct device_memory *device_allocate(struct device *device, uint64_t size,
  * with the field "fd". */
 struct device_memory *device_import(struct device *device, int fd, uint64_t offset, uint64_t size,
                                     struct error *error);
+
+/* Turns an import that lacks atomics into a copied one, at the same address. No submission may be
+ * pending. */
+bool device_memory_allow_atomics(struct device *device, struct device_memory *memory,
+                                 struct error *error);
 void device_free(struct device *device, struct device_memory *memory);
 
-/* Call these after writing, and before reading, a range of a buffer or of code; for imported
- * memory, at a run's start and end. On most parts they do nothing. */
+/* Call these at a run's start and end. They do nothing unless the memory is `copied`. */
 void device_memory_to_gpu(struct device *device, struct device_memory *memory, uint64_t offset,
                           uint64_t size);
 void device_memory_to_cpu(struct device *device, struct device_memory *memory, uint64_t offset,
@@ -82,7 +88,7 @@ void device_memory_to_cpu(struct device *device, struct device_memory *memory, u
 
 struct device_submission {
     struct device_memory *batch;
-    uint64_t start_address;
+    uint64_t start_address; /* a multiple of 8 */
     uint32_t command_bytes;
     /* Called on the loop or from device_poll(), once the GPU has stopped touching memory for this
      * submission. It may submit again. */
@@ -92,6 +98,7 @@ struct device_submission {
      * success also needs the batch's own mark that it ended. */
     struct error error;
     uint64_t instruction_address; /* of a Fault, where the device knows it; else 0 */
+    bool hung;                    /* the kernel driver had to reset the GPU for it */
 };
 
 /* One submission is pending at a time. All of the device's memory is within its reach. */

@@ -35,8 +35,9 @@ static void zone_init(struct address_zone *zone, uint64_t start, uint64_t end)
 
 void backend_memory_init(struct backend *backend)
 {
-    uint64_t limit = backend_address_limit(backend->device.gpu.address_bits);
-    uint64_t boundary = limit > LOW_ZONE_END ? LOW_ZONE_END : limit / 4;
+    /* i915 keeps the top of the space for itself on some parts. */
+    uint64_t limit = backend_address_limit(backend->device.gpu.address_bits) - HUGE_PAGE_BYTES;
+    uint64_t boundary = limit > LOW_ZONE_END ? LOW_ZONE_END : 1 * GIB;
 
     zone_init(&backend->low_zone, NULL_GUARD_BYTES, boundary);
     zone_init(&backend->high_zone, boundary, limit);
@@ -159,6 +160,7 @@ static struct allocation *adopt(struct backend *backend, struct gpu_span importe
         return NULL;
 
     allocation->pages.map = imported.map;
+    allocation->adopted = true;
     if (backend->ops->adopt(backend, allocation) < 0) {
         unreserve(backend, allocation);
         return NULL;
@@ -235,8 +237,35 @@ struct device_memory *device_import(struct device *device, int fd, uint64_t offs
     }
 
     allocation->imported = imported;
-    uint64_t address = allocation->pages.address + (allocation_is_in_place(allocation) ? lead : 0);
+    allocation->memory.copied = !allocation->adopted;
+    uint64_t address = allocation->pages.address + (allocation->adopted ? lead : 0);
     return publish(backend, allocation, (struct gpu_span){address, size, imported.map + lead});
+}
+
+bool device_memory_allow_atomics(struct device *device, struct device_memory *memory,
+                                 struct error *error)
+{
+    struct backend *backend = backend_of(device);
+    struct allocation *allocation = CONTAINER_OF(memory, struct allocation, memory);
+
+    if (!memory->lacks_atomics)
+        return true;
+
+    struct allocation copy = {
+        .use = allocation->use,
+        .pages = {.address = allocation->pages.address,
+                  .size = align_up(allocation->pages.size, device->page_bytes)},
+    };
+    int result = backend->ops->create(backend, &copy);
+    if (result < 0)
+        return backend_fail(backend, result, "copy a shared buffer", error);
+
+    allocation->pages = copy.pages;
+    allocation->handle = copy.handle;
+    allocation->is_local = copy.is_local;
+    allocation->adopted = memory->lacks_atomics = false;
+    memory->copied = true;
+    return true;
 }
 
 void device_free(struct device *device, struct device_memory *memory)
@@ -272,25 +301,23 @@ void backend_memory_finish(struct backend *backend)
     address_zone_finish(&backend->high_zone);
 }
 
-static bool is_copied(const struct allocation *allocation)
+static uint8_t *copy_of(struct device_memory *memory)
 {
-    return allocation->imported.map && !allocation_is_in_place(allocation);
+    const struct gpu_span *pages = &CONTAINER_OF(memory, struct allocation, memory)->pages;
+
+    return pages->map + (memory->span.address - pages->address);
 }
 
 void device_memory_to_gpu(struct device *device UNUSED, struct device_memory *memory,
                           uint64_t offset, uint64_t size)
 {
-    const struct allocation *allocation = CONTAINER_OF(memory, struct allocation, memory);
-
-    if (is_copied(allocation))
-        memcpy(allocation->pages.map + offset, memory->span.map + offset, size);
+    if (memory->copied)
+        memcpy(copy_of(memory) + offset, memory->span.map + offset, size);
 }
 
 void device_memory_to_cpu(struct device *device UNUSED, struct device_memory *memory,
                           uint64_t offset, uint64_t size)
 {
-    const struct allocation *allocation = CONTAINER_OF(memory, struct allocation, memory);
-
-    if (is_copied(allocation))
-        memcpy(memory->span.map + offset, allocation->pages.map + offset, size);
+    if (memory->copied)
+        memcpy(memory->span.map + offset, copy_of(memory) + offset, size);
 }

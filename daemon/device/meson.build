@@ -1,7 +1,20 @@
 device = declare_dependency(
   link_with: static_library(
     'device',
-    files('address.c', 'device.c', 'discovery.c', 'memory.c', 'soft.c', 'waiter.c'),
+    files(
+      'address.c',
+      'device.c',
+      'discovery.c',
+      'i915.c',
+      'i915_probe.c',
+      'memory.c',
+      'node.c',
+      'soft.c',
+      'waiter.c',
+      'xe.c',
+      'xe_memory.c',
+      'xe_probe.c',
+    ),
     dependencies: [base, soft, libdrm, libuv, threads],
   ),
   dependencies: [base, soft, libdrm, libuv, threads],

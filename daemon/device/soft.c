@@ -105,7 +105,7 @@ static int soft_create(struct backend *backend, struct allocation *allocation)
 static void soft_release(struct backend *backend, struct allocation *allocation)
 {
     soft_space_unmap(soft_of(backend)->space, allocation->pages.address, allocation->pages.size);
-    if (!allocation_is_in_place(allocation))
+    if (!allocation->adopted)
         munmap(allocation->pages.map, allocation->pages.size);
 }
 

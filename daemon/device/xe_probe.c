@@ -1,0 +1,146 @@
+/* Asks xe what its GPU is made of. */
+#include <string.h>
+
+#include "base/alloc.h"
+#include "device/xe.h"
+
+enum {
+    MAX_MASK_BYTES = 32
+};
+
+/* The driver's page attribute tables, newest first. Memory that the CPU caches needs an entry that
+ * snoops; local memory does not. All of these are write-back for the GPU. */
+static const struct {
+    uint32_t from_ip_version;
+    uint16_t coherent, local;
+} pat_indices[] = {
+    {HW_IP_VERSION(20, 0, 0), .coherent = 1, .local = 0},
+    {HW_IP_VERSION(12, 70, 0), .coherent = 3, .local = 0},
+    {0, .coherent = 0, .local = 0},
+};
+
+/* Returns NULL if the driver has no answer. */
+static void *query(const struct node *node, enum xe_query_kind kind, size_t *size)
+{
+    struct xe_query request = {.kind = kind};
+
+    if (node_call(node, XE_IOCTL_QUERY, &request) < 0 || !request.size)
+        return NULL;
+
+    CLEANUP(free) void *reply = xcalloc(1, request.size);
+    request.reply = (uintptr_t)reply;
+    if (node_call(node, XE_IOCTL_QUERY, &request) < 0)
+        return NULL;
+    if (size)
+        *size = request.size;
+    return TAKE_POINTER(reply);
+}
+
+static int probe_config(struct xe *xe)
+{
+    size_t size = 0;
+    CLEANUP(free) struct xe_config *config = query(&xe->node, XE_QUERY_CONFIG, &size);
+
+    if (size < sizeof(*config))
+        return -EOPNOTSUPP;
+    xe->node.base.device.gpu.address_bits = config->address_bits;
+    xe->node.base.device.page_bytes = MAX(config->alignment, HOST_PAGE_BYTES);
+    xe->max_priority = config->max_priority;
+    return 0;
+}
+
+static int probe_engine(struct xe *xe)
+{
+    const struct hw_generation *generation = xe->node.base.device.gpu.product->generation;
+    uint16_t wanted = generation->has_compute_walker ? XE_ENGINE_COMPUTE : XE_ENGINE_RENDER;
+    CLEANUP(free) struct xe_engine_list *list = query(&xe->node, XE_QUERY_ENGINES, NULL);
+
+    for (unsigned i = 0; list && i < list->count; i++) {
+        if (list->entries[i].engine.engine_class == wanted) {
+            xe->engine = list->entries[i].engine;
+            return 0;
+        }
+    }
+    return -EOPNOTSUPP;
+}
+
+static int probe_regions(struct xe *xe, uint64_t near_regions)
+{
+    struct node *node = &xe->node;
+    CLEANUP(free) struct xe_region_list *list = query(node, XE_QUERY_REGIONS, NULL);
+
+    for (unsigned i = 0; list && i < list->count; i++) {
+        const struct xe_region *region = &list->entries[i];
+        uint32_t placement = UINT32_C(1) << region->instance;
+
+        if (region->region_class == XE_REGION_SYSTEM) {
+            xe->system_placement = placement;
+            node->system_bytes = region->total_bytes;
+        } else if (region->region_class == XE_REGION_LOCAL && placement & near_regions) {
+            xe->local_placement = placement;
+            node->local_bytes = region->total_bytes;
+            node->visible_bytes = region->visible_bytes;
+        }
+    }
+    return xe->system_placement ? 0 : -EOPNOTSUPP;
+}
+
+static int probe_gt(struct xe *xe)
+{
+    CLEANUP(free) struct xe_gt_list *list = query(&xe->node, XE_QUERY_GTS, NULL);
+
+    for (unsigned i = 0; list && i < list->count; i++) {
+        if (list->entries[i].id == xe->engine.gt) {
+            xe->node.base.device.gpu.timestamp_hz = list->entries[i].timestamp_hz;
+            return probe_regions(xe, list->entries[i].near_regions);
+        }
+    }
+    return -EOPNOTSUPP;
+}
+
+static int probe_topology(struct xe *xe)
+{
+    struct hw_gpu *gpu = &xe->node.base.device.gpu;
+    uint8_t subslices[MAX_MASK_BYTES] = {0};
+    size_t size = 0;
+    CLEANUP(free) uint8_t *reply = query(&xe->node, XE_QUERY_TOPOLOGY, &size);
+    struct xe_mask mask;
+
+    for (size_t at = 0; range_fits(at, sizeof(mask), size); at += mask.size) {
+        memcpy(&mask, reply + at, sizeof(mask));
+        at += sizeof(mask);
+        if (mask.gt != xe->engine.gt || !range_fits(at, mask.size, size))
+            continue;
+
+        if (mask.kind == XE_MASK_EUS || mask.kind == XE_MASK_WIDE_EUS)
+            gpu->topology.eus_per_subslice = count_bits(reply + at, mask.size);
+        if (mask.kind == XE_MASK_GEOMETRY_SUBSLICES || mask.kind == XE_MASK_COMPUTE_SUBSLICES)
+            for (size_t i = 0; i < MIN(mask.size, sizeof(subslices)); i++)
+                subslices[i] |= reply[at + i];
+    }
+
+    /* The masks do not show the subslices that are fused off at the top. */
+    gpu->topology.subslices = count_bits(subslices, sizeof(subslices));
+    gpu->topology.max_subslices = gpu->product->topology.max_subslices;
+    for (unsigned i = gpu->topology.max_subslices; i < 8 * sizeof(subslices); i++)
+        if (subslices[i / 8] >> i % 8 & 1)
+            gpu->topology.max_subslices = i + 1;
+    return 0;
+}
+
+int xe_probe(struct node *node)
+{
+    struct xe *xe = xe_of(&node->base);
+    const struct hw_product *product = node->base.device.gpu.product;
+    size_t row = 0;
+
+    while (product->ip_version < pat_indices[row].from_ip_version)
+        row++;
+    xe->coherent_pat_index = pat_indices[row].coherent;
+    xe->local_pat_index = pat_indices[row].local;
+
+    /* From Xe2 on a page must be marked for atomics, and on a card a long-running VM marks system
+     * memory only in objects that can be nowhere else. */
+    xe->user_memory_lacks_atomics = product->discrete && product->generation->isa >= HW_ISA_XE2;
+    return probe_config(xe) ?: probe_engine(xe) ?: probe_gt(xe) ?: probe_topology(xe);
+}
