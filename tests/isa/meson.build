@@ -1,0 +1,1 @@
+executable('disassemble', 'disassemble.c', soft_isa_sources, dependencies: base)

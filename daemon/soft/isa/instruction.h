@@ -274,6 +274,7 @@ enum isa_sfid {
  * `byte` on are then the numbers of the payload's registers. */
 struct isa_send {
     enum isa_sfid sfid;
+    bool sfid_in_register; /* Gen9 and Gen11: see isa_decode_sfid */
     bool end_of_thread;
 
     bool descriptor_in_register; /* a0.0:ud */
@@ -333,6 +334,9 @@ struct isa_instruction {
  * unknown is an ERROR_FAULT that names the field. */
 bool isa_decode(enum hw_isa isa, const uint8_t *code, size_t size, struct isa_instruction *out,
                 struct error *error);
+
+/* From the low four bits of an extended descriptor. False if that number is reserved. */
+bool isa_decode_sfid(enum hw_isa isa, unsigned number, enum isa_sfid *sfid);
 
 #define ISA_TEXT_BYTES 192
 
