@@ -1,1 +1,15 @@
-soft_sources += files()
+soft_sources += files(
+  'branch.c',
+  'code.c',
+  'dpas.c',
+  'floating.c',
+  'general.c',
+  'integer.c',
+  'macro.c',
+  'number.c',
+  'op.c',
+  'operand.c',
+  'send.c',
+  'thread.c',
+  'translate.c',
+)

@@ -41,9 +41,16 @@ enum eu_mask {
     EU_MASK_COUNT
 };
 
-/* Lanes that a branch has left behind, until the thread gets to `ip`. */
+/* What a kernel runs on. */
+struct eu_target {
+    const struct hw_generation *generation;
+    unsigned grf_bytes;
+    unsigned grf_count;
+};
+
+/* Lanes that a branch has left behind, until the thread gets to `place`. */
 struct eu_parked {
-    uint32_t ip;
+    uint32_t place;
     uint32_t lanes;
 };
 
@@ -56,12 +63,21 @@ struct eu_registers {
     uint8_t accumulators_high[EU_ACCUMULATOR_COUNT * EU_MAX_GRF_BYTES];
     uint16_t address[32];
     uint8_t scalar[64];
-    uint32_t flags[4];
+    uint16_t flags[8];
     uint32_t control[4];
     uint32_t state[8];
     uint32_t stack_pointer[4];
     uint32_t message[16];
+    uint32_t flow_control[32];
+    uint32_t debug[2];
+    uint32_t dependencies[4];
     uint32_t masks[EU_MASK_COUNT];
+
+    /* Brought up to date for each instruction that names them. */
+    uint32_t ip;
+    uint32_t channel_enable;
+    uint32_t notification[3];
+    uint32_t timestamp[5];
 };
 
 enum eu_stop {
@@ -84,9 +100,9 @@ struct eu_thread {
     int16_t macro_exponents[EU_MACRO_ACCUMULATOR_COUNT][EU_MAX_LANES];
 
     /* Valid during a run. */
-    struct eu_code *code;
+    const struct eu_target *target;
     struct soft_port *port;
-    int64_t budget;
+    struct soft_operands operands;
     enum eu_stop stop;
 };
 
@@ -95,6 +111,7 @@ struct eu_start {
     uint32_t lanes;   /* the dispatch mask */
     uint32_t control; /* cr0.0 */
     uint32_t state;   /* sr0.0: where in the GPU the thread runs */
+    uint32_t message; /* msg0.0: from Xe2 on, its low byte is the subslice */
 };
 
 /* Leaves the general registers as they are, as hardware does. */

@@ -1,0 +1,254 @@
+/* Control flow. Hardware keeps an instruction pointer for each lane, and a lane is active while
+ * that equals the thread's. Here, lanes that part from the thread are parked in groups, each until
+ * the thread gets to where the group is bound. */
+#include <string.h>
+
+#include "soft/eu/operand.h"
+#include "soft/eu/translate.h"
+
+/* Added to the address of a while instruction: the place of the lanes that have left its loop. */
+#define AFTER_LOOP 1
+
+static uint32_t *active_lanes(struct eu_thread *thread)
+{
+    return &thread->registers.masks[EU_MASK_ACTIVE];
+}
+
+/* No lane is in two groups and no group is empty, so there is always room. */
+static void park(struct eu_thread *thread, uint32_t lanes, uint32_t place)
+{
+    unsigned i = 0;
+
+    if (!lanes)
+        return;
+    *active_lanes(thread) &= ~lanes;
+    while (i < thread->parked_count && thread->parked[i].place != place)
+        i++;
+    if (i == thread->parked_count)
+        thread->parked[thread->parked_count++] = (struct eu_parked){place, lanes};
+    else
+        thread->parked[i].lanes |= lanes;
+}
+
+/* In a recursive function, lanes of the calls further out stay parked. */
+static void wake(struct eu_thread *thread, uint32_t place)
+{
+    for (unsigned i = 0; i < thread->parked_count; i++) {
+        struct eu_parked *group = &thread->parked[i];
+
+        if (group->place != place)
+            continue;
+        *active_lanes(thread) |= group->lanes & thread->call_lanes;
+        group->lanes &= ~thread->call_lanes;
+        if (!group->lanes)
+            *group = thread->parked[--thread->parked_count];
+        return;
+    }
+}
+
+static uint32_t next_ip(const struct eu_op *op)
+{
+    return op->ip + op->instruction->size_bytes;
+}
+
+static struct eu_op *jump(struct eu_thread *thread, struct eu_op *op, uint32_t ip)
+{
+    wake(thread, ip);
+    return eu_leave(thread, op, ip);
+}
+
+static struct eu_op *step(struct eu_thread *thread, struct eu_op *op)
+{
+    wake(thread, next_ip(op));
+    return eu_next(thread, op);
+}
+
+static uint32_t predicate(struct eu_thread *thread, const struct eu_op *op)
+{
+    const struct isa_instruction *instruction = op->instruction;
+
+    if (instruction->predicate == ISA_PREDICATE_NONE)
+        return UINT32_MAX;
+    if (instruction->predicate == ISA_PREDICATE_LANE)
+        return eu_op_flag(thread, op) ^ -(uint32_t)instruction->predicate_inverted;
+    return eu_predicate(&thread->registers, instruction);
+}
+
+/* The active lanes that the branch is about. One with a single lane decides for them all. */
+static uint32_t involved_lanes(struct eu_thread *thread, const struct eu_op *op)
+{
+    return *active_lanes(thread) & (op->lanes == 1 ? UINT32_MAX : op->lanes << op->first_lane);
+}
+
+static uint32_t taken_lanes(struct eu_thread *thread, const struct eu_op *op)
+{
+    uint32_t bits = predicate(thread, op);
+
+    return involved_lanes(thread, op) & (op->lanes == 1 ? -(bits & 1) : bits << op->first_lane);
+}
+
+/* JIP, or with `index` 1, UIP. */
+static uint32_t target(struct eu_thread *thread, const struct eu_op *op, unsigned index)
+{
+    const struct isa_instruction *instruction = op->instruction;
+    uint32_t base = instruction->opcode == ISA_OP_CALLA ? 0 : op->ip, offset = 0;
+
+    if (instruction->source_count)
+        memcpy(&offset, eu_at(thread, op->src[0] + index * sizeof(offset)), sizeof(offset));
+    return base + offset + (index ? instruction->branch.uip : instruction->branch.jip);
+}
+
+/* Parks some lanes. If that leaves none, the thread goes to JIP: the next place where any may be.
+ */
+static struct eu_op *part(struct eu_thread *thread, struct eu_op *op, uint32_t lanes,
+                          uint32_t place)
+{
+    park(thread, lanes, place);
+    wake(thread, next_ip(op));
+    return involved_lanes(thread, op) ? eu_next(thread, op)
+                                      : jump(thread, op, target(thread, op, 0));
+}
+
+/* If any lane takes the branch the thread does too, and the others wait for it to come by again. */
+static struct eu_op *follow_any(struct eu_thread *thread, struct eu_op *op, uint32_t taken,
+                                uint32_t ip)
+{
+    if (!taken)
+        return step(thread, op);
+    park(thread, involved_lanes(thread, op) & ~taken, next_ip(op));
+    return jump(thread, op, ip);
+}
+
+static struct eu_op *run_jmpi(struct eu_thread *thread, struct eu_op *op)
+{
+    return predicate(thread, op) & 1 ? jump(thread, op, target(thread, op, 0))
+                                     : eu_next(thread, op);
+}
+
+static struct eu_op *run_if(struct eu_thread *thread, struct eu_op *op)
+{
+    return part(thread, op, involved_lanes(thread, op) & ~taken_lanes(thread, op),
+                target(thread, op, 0));
+}
+
+static struct eu_op *run_else(struct eu_thread *thread, struct eu_op *op)
+{
+    return part(thread, op, involved_lanes(thread, op),
+                target(thread, op, op->instruction->branch.control));
+}
+
+/* Also endif. */
+static struct eu_op *run_join(struct eu_thread *thread, struct eu_op *op)
+{
+    wake(thread, op->ip);
+    return *active_lanes(thread) ? step(thread, op) : part(thread, op, 0, 0);
+}
+
+static struct eu_op *run_while(struct eu_thread *thread, struct eu_op *op)
+{
+    wake(thread, op->ip);
+
+    uint32_t taken = taken_lanes(thread, op);
+    if (!taken)
+        wake(thread, op->ip + AFTER_LOOP);
+    return follow_any(thread, op, taken, target(thread, op, 0));
+}
+
+static struct eu_op *run_break(struct eu_thread *thread, struct eu_op *op)
+{
+    return part(thread, op, taken_lanes(thread, op), target(thread, op, 1) + AFTER_LOOP);
+}
+
+/* Also cont, halt and brc. */
+static struct eu_op *run_goto(struct eu_thread *thread, struct eu_op *op)
+{
+    uint32_t place = target(thread, op, 1);
+
+    wake(thread, op->ip);
+    if (place <= op->ip)
+        return follow_any(thread, op, taken_lanes(thread, op), place);
+    return part(thread, op, taken_lanes(thread, op), place);
+}
+
+static struct eu_op *run_brd(struct eu_thread *thread, struct eu_op *op)
+{
+    return follow_any(thread, op, taken_lanes(thread, op), target(thread, op, 0));
+}
+
+/* What call leaves in its destination, for ret. */
+struct frame {
+    uint32_t return_ip;
+    uint32_t call_lanes;
+};
+
+/* With NoMask, a call or return is for the whole thread, even one with no active lane. */
+static bool is_taken_by_thread(struct eu_thread *thread, const struct eu_op *op)
+{
+    return op->instruction->no_mask && predicate(thread, op) & op->lanes;
+}
+
+static struct eu_op *run_call(struct eu_thread *thread, struct eu_op *op)
+{
+    bool by_thread = is_taken_by_thread(thread, op);
+    uint32_t taken = by_thread ? *active_lanes(thread) : taken_lanes(thread, op);
+    uint32_t ip = target(thread, op, 0);
+    struct frame frame = {next_ip(op), thread->call_lanes};
+
+    if (!taken && !by_thread)
+        return step(thread, op);
+    memcpy(eu_at(thread, op->dst), &frame, sizeof(frame));
+    park(thread, *active_lanes(thread) & ~taken, frame.return_ip);
+    /* A call to the next instruction is how code learns its address, and never returns. */
+    if (ip != frame.return_ip)
+        thread->call_lanes = taken;
+    return jump(thread, op, ip);
+}
+
+static struct eu_op *run_ret(struct eu_thread *thread, struct eu_op *op)
+{
+    uint32_t taken =
+        is_taken_by_thread(thread, op) ? *active_lanes(thread) : taken_lanes(thread, op);
+    struct frame frame;
+
+    memcpy(&frame, eu_at(thread, op->src[0]), sizeof(frame));
+    park(thread, taken, frame.return_ip);
+    thread->call_lanes &= ~taken;
+    if (thread->call_lanes)
+        return step(thread, op);
+    thread->call_lanes = frame.call_lanes;
+    return jump(thread, op, frame.return_ip);
+}
+
+static eu_handler *const handlers[ISA_OPCODE_COUNT] = {
+    [ISA_OP_JMPI] = run_jmpi,   [ISA_OP_BRD] = run_brd,     [ISA_OP_BRC] = run_goto,
+    [ISA_OP_IF] = run_if,       [ISA_OP_ELSE] = run_else,   [ISA_OP_ENDIF] = run_join,
+    [ISA_OP_WHILE] = run_while, [ISA_OP_BREAK] = run_break, [ISA_OP_CONT] = run_goto,
+    [ISA_OP_HALT] = run_goto,   [ISA_OP_GOTO] = run_goto,   [ISA_OP_JOIN] = run_join,
+    [ISA_OP_CALL] = run_call,   [ISA_OP_CALLA] = run_call,  [ISA_OP_RET] = run_ret,
+};
+
+bool eu_translate_branch(struct eu_builder *builder, const struct isa_instruction *instruction,
+                         struct error *error)
+{
+    const struct eu_target *on = builder->target;
+    enum isa_opcode opcode = instruction->opcode;
+    bool calls = opcode == ISA_OP_CALL || opcode == ISA_OP_CALLA;
+    bool has_source = instruction->source_count || opcode == ISA_OP_RET;
+    unsigned source_dwords = opcode == ISA_OP_RET || opcode == ISA_OP_BRC ? 2 : 1;
+
+    if (calls && !eu_check_range(on, &instruction->dst, sizeof(struct frame), error))
+        return false;
+    if (has_source &&
+        !eu_check_range(on, &instruction->src[0], source_dwords * sizeof(uint32_t), error))
+        return false;
+
+    struct eu_op *op = eu_emit_instruction(builder, instruction, handlers[opcode]);
+    op->dst = calls ? eu_operand_offset(on, &instruction->dst) : 0;
+    op->src[0] = has_source ? eu_operand_offset(on, &instruction->src[0]) : 0;
+
+    /* Threads seldom or never get past these, so what follows is left for a block of its own. */
+    if (!instruction->predicate && opcode != ISA_OP_JOIN && opcode != ISA_OP_ENDIF &&
+        opcode != ISA_OP_ELSE && opcode != ISA_OP_GOTO)
+        eu_emit_exit(builder, next_ip(op));
+    return true;
+}

@@ -1,0 +1,150 @@
+#include "soft/eu/code.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "soft/eu/translate.h"
+
+#define MAX_BLOCK_BYTES (EU_BLOCK_INSTRUCTIONS * ISA_FULL_BYTES)
+
+struct eu_code *eu_code_new(const struct hw_generation *generation)
+{
+    struct eu_code *code = XNEW(struct eu_code);
+
+    code->target = (struct eu_target){.generation = generation, .grf_bytes = generation->grf_bytes};
+    code->builder.target = &code->target;
+    code->builder.arena = &code->arena;
+    return code;
+}
+
+void eu_code_free(struct eu_code *code)
+{
+    if (!code)
+        return;
+    arena_finish(&code->arena);
+    free(code);
+}
+
+void eu_code_begin_dispatch(struct eu_code *code, unsigned grf_count)
+{
+    code->target.grf_count = MIN(grf_count, EU_MAX_GRF_COUNT);
+    code->dispatch++;
+}
+
+static bool fetch(struct soft_memory *memory, uint32_t ip, uint8_t *bytes, unsigned size)
+{
+    return soft_heap_read(memory, SOFT_HEAP_INSTRUCTION, ip, bytes, size);
+}
+
+/* Translates the instruction at builder->ip, and leaves its bytes. Returns their count, or 0. */
+static unsigned translate_instruction(struct eu_builder *builder, struct soft_memory *memory,
+                                      uint8_t bytes[static ISA_FULL_BYTES])
+{
+    struct isa_instruction instruction;
+    char text[ISA_TEXT_BYTES];
+
+    if (builder->ip % ISA_COMPACT_BYTES)
+        return FAIL(&memory->error, ERROR_FAULT, NULL, "a branch leads to a misaligned address");
+
+    /* A compacted instruction can be the last thing in its mapping. */
+    unsigned size =
+        fetch(memory, builder->ip, bytes, ISA_FULL_BYTES) ? ISA_FULL_BYTES : ISA_COMPACT_BYTES;
+    if ((size < ISA_FULL_BYTES && !fetch(memory, builder->ip, bytes, size)) ||
+        !isa_decode(builder->target->generation->isa, bytes, size, &instruction, &memory->error))
+        return 0;
+
+    struct isa_instruction original = instruction;
+    if (eu_translate(builder, &instruction, &memory->error))
+        return instruction.size_bytes;
+    if (original.opcode != ISA_OP_ILLEGAL) {
+        isa_format(&original, text);
+        error_add_context(&memory->error, "%s", text);
+    }
+    return 0;
+}
+
+/* A bad instruction ends the block before it, and is a Fault only once a thread gets there. */
+static struct eu_block *translate_block(struct eu_code *code, struct eu_thread *thread)
+{
+    struct eu_builder *builder = &code->builder;
+    uint8_t bytes[MAX_BLOCK_BYTES];
+    unsigned size = 0;
+
+    builder->control = thread->registers.control[0];
+    builder->count = builder->instructions = 0;
+    builder->ended = false;
+    while (!builder->ended && builder->instructions < EU_BLOCK_INSTRUCTIONS &&
+           builder->count + EU_OPS_PER_INSTRUCTION < EU_BLOCK_OPS) {
+        builder->ip = thread->ip + size;
+        builder->instructions++;
+
+        unsigned length = translate_instruction(builder, thread->port->memory, bytes + size);
+        if (!length)
+            break;
+        size += length;
+    }
+    if (!size)
+        return NULL;
+    if (!builder->ended)
+        eu_emit_exit(builder, thread->ip + size);
+
+    size_t ops_bytes = builder->count * sizeof(struct eu_op);
+    struct eu_block *block =
+        arena_alloc_uninitialized(&code->arena, sizeof(*block) + ops_bytes + size);
+    *block = (struct eu_block){
+        .key = eu_block_key(thread),
+        .grf_count = code->target.grf_count,
+        .size_bytes = size,
+        .bytes = memcpy((uint8_t *)block->ops + ops_bytes, bytes, size),
+    };
+    memcpy(block->ops, builder->ops, ops_bytes);
+    return block;
+}
+
+static bool is_current(const struct eu_block *block, const struct eu_code *code,
+                       struct eu_thread *thread)
+{
+    uint8_t bytes[MAX_BLOCK_BYTES];
+
+    return block->dispatch == code->dispatch ||
+           (block->grf_count == code->target.grf_count &&
+            fetch(thread->port->memory, thread->ip, bytes, block->size_bytes) &&
+            memcmp(bytes, block->bytes, block->size_bytes) == 0);
+}
+
+/* Takes the thread's block out of its bucket. One that is out of date is dropped. */
+static struct eu_block *take_cached(struct eu_code *code, struct eu_thread *thread)
+{
+    struct eu_block **place = eu_code_bucket(code, thread->ip);
+
+    while (*place && (*place)->key != eu_block_key(thread))
+        place = &(*place)->next_in_bucket;
+
+    struct eu_block *block = *place;
+    if (!block)
+        return NULL;
+    *place = block->next_in_bucket;
+    return is_current(block, code, thread) ? block : NULL;
+}
+
+struct eu_block *eu_code_find(struct eu_code *code, struct eu_thread *thread,
+                              struct eu_block **link)
+{
+    if (code->arena.used_bytes > EU_CODE_MAX_BYTES) {
+        arena_reset(&code->arena);
+        memset(code->buckets, 0, sizeof(code->buckets));
+        link = NULL;
+    }
+
+    struct eu_block *block = take_cached(code, thread) ?: translate_block(code, thread);
+    if (!block)
+        return NULL;
+
+    struct eu_block **bucket = eu_code_bucket(code, thread->ip);
+    block->dispatch = code->dispatch;
+    block->next_in_bucket = *bucket;
+    *bucket = block;
+    if (link)
+        *link = block;
+    return block;
+}

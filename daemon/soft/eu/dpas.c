@@ -1,0 +1,156 @@
+/* The systolic matrix product: dst = src0 + src2 x src1. A row of dst is one repeat, and a column
+ * one lane. src2 is stored by rows; each dword of src1 holds a run of elements from one column. */
+#include <string.h>
+
+#include "soft/eu/number.h"
+#include "soft/eu/operand.h"
+#include "soft/eu/translate.h"
+
+enum {
+    MAX_ROWS = 8,
+    MAX_COLUMNS = 16,
+    MAX_DEPTH = 8,
+    MAX_ELEMENTS_PER_STAGE = 8,
+    MAX_INNER = MAX_DEPTH * MAX_ELEMENTS_PER_STAGE,
+};
+
+struct shape {
+    unsigned rows, columns, inner;
+    unsigned per_stage; /* products that one stage of the pipeline adds at once */
+};
+
+static struct shape shape_of(const struct isa_instruction *instruction)
+{
+    unsigned bits =
+        MAX(isa_type_bits(instruction->src[1].type), isa_type_bits(instruction->src[2].type));
+    unsigned per_stage = 32 / MAX(bits, 32 / MAX_ELEMENTS_PER_STAGE);
+
+    return (struct shape){instruction->dpas.repeat, instruction->lanes,
+                          instruction->dpas.depth * per_stage, per_stage};
+}
+
+/* Every type that dpas takes is exact in a double, and so is every sum of integers that it forms.
+ * It keeps denormals, whatever cr0 says. */
+static double element(const uint8_t *bytes, unsigned index, enum isa_type type)
+{
+    unsigned position = index * isa_type_bits(type);
+    uint64_t bits;
+
+    memcpy(&bits, bytes + position / 8, sizeof(bits));
+    bits = bits >> position % 8 & low_bits(isa_type_bits(type));
+    return eu_type_is_float(type) ? eu_float_value(bits, type, UINT32_MAX)
+                                  : (double)(int64_t)eu_integer_value(bits, type);
+}
+
+static void multiply_row(const struct shape *shape, const double *row,
+                         double columns[][MAX_COLUMNS], bool is_float, double *sums)
+{
+    for (unsigned k = 0; k < shape->inner; k += shape->per_stage) {
+        for (unsigned i = k; i < k + shape->per_stage; i++) {
+            for (unsigned n = 0; n < MAX_COLUMNS; n++)
+                sums[n] += row[i] * columns[i][n];
+        }
+        for (unsigned n = 0; is_float && n < MAX_COLUMNS; n++)
+            sums[n] = (float)sums[n];
+    }
+}
+
+static void execute(struct eu_thread *thread, const struct eu_op *op)
+{
+    const struct isa_instruction *instruction = op->instruction;
+    const struct isa_operand *src = instruction->src;
+    struct shape shape = shape_of(instruction);
+    enum isa_type type = instruction->dst.type;
+    unsigned per_dword = 32 / isa_type_bits(src[1].type);
+    double columns[MAX_INNER][MAX_COLUMNS] = {0}, sums[MAX_ROWS][MAX_COLUMNS] = {0};
+
+    for (unsigned k = 0; k < shape.inner; k++) {
+        for (unsigned n = 0; n < shape.columns; n++) {
+            unsigned dword = k / per_dword * shape.columns + n;
+
+            columns[k][n] =
+                element(eu_at(thread, op->src[1]), dword * per_dword + k % per_dword, src[1].type);
+        }
+    }
+    for (unsigned m = 0; m < shape.rows; m++) {
+        double row[MAX_INNER] = {0};
+
+        for (unsigned k = 0; k < shape.inner; k++)
+            row[k] = element(eu_at(thread, op->src[2]), m * shape.inner + k, src[2].type);
+        for (unsigned n = 0; src[0].file != ISA_FILE_NULL && n < shape.columns; n++)
+            sums[m][n] = element(eu_at(thread, op->src[0]), m * shape.columns + n, src[0].type);
+        multiply_row(&shape, row, columns, eu_type_is_float(type), sums[m]);
+    }
+
+    for (unsigned m = 0; m < shape.rows; m++) {
+        EU_FOR_EACH_LANE(n, eu_op_enabled(thread, op)) {
+            uint64_t bits =
+                eu_type_is_float(type)
+                    ? eu_bits_from_float(sums[m][n], type, instruction->saturate, UINT32_MAX)
+                    : eu_bits_from_integer((int64_t)sums[m][n], type, instruction->saturate, 0);
+
+            memcpy(eu_at(thread, op->dst + (m * shape.columns + n) * eu_type_bytes(type)), &bits,
+                   eu_type_bytes(type));
+        }
+    }
+}
+
+static struct eu_op *run_dpas(struct eu_thread *thread, struct eu_op *op)
+{
+    execute(thread, op);
+    return eu_next(thread, op);
+}
+
+static bool check_types(const struct isa_instruction *instruction, struct error *error)
+{
+    bool is_float = eu_type_is_float(instruction->dst.type);
+    unsigned dst_bits = isa_type_bits(instruction->dst.type);
+    bool valid = dst_bits == 32 || (is_float && dst_bits == 16);
+
+    for (unsigned i = 0; i < 3; i++) {
+        enum isa_type type = instruction->src[i].type;
+        unsigned max_bits = is_float || i == 0 ? 32 : 8;
+
+        if (i || instruction->src[i].file != ISA_FILE_NULL)
+            valid &= type != ISA_TYPE_NONE && eu_type_is_float(type) == is_float &&
+                     isa_type_bits(type) <= max_bits;
+    }
+    return valid || FAIL(error, ERROR_FAULT, NULL, "dpas does not take these types");
+}
+
+bool eu_translate_dpas(struct eu_builder *builder, const struct isa_instruction *instruction,
+                       struct error *error)
+{
+    struct shape shape = shape_of(instruction);
+    const struct isa_operand *operands[] = {&instruction->dst, &instruction->src[0],
+                                            &instruction->src[1], &instruction->src[2]};
+    unsigned elements[] = {shape.rows * shape.columns, shape.rows * shape.columns,
+                           shape.inner * shape.columns, shape.rows * shape.inner};
+    uint16_t offsets[ARRAY_SIZE(operands)] = {0};
+
+    if (instruction->opcode == ISA_OP_DPASW)
+        return FAIL(error, ERROR_FAULT, NULL,
+                    "dpasw, which reads the registers of a second thread, is not implemented");
+    if (!check_types(instruction, error))
+        return false;
+    if (shape.rows > MAX_ROWS || instruction->dpas.depth > MAX_DEPTH ||
+        shape.columns * sizeof(uint32_t) != builder->target->grf_bytes)
+        return FAIL(error, ERROR_FAULT, NULL, "dpas does not take this size of matrix");
+
+    for (unsigned i = 0; i < ARRAY_SIZE(operands); i++) {
+        unsigned size = div_round_up(elements[i] * isa_type_bits(operands[i]->type), 8);
+
+        if (operands[i] == &instruction->src[0] && operands[i]->file == ISA_FILE_NULL)
+            continue;
+        if (!eu_check_range(builder->target, operands[i], size, error))
+            return false;
+        offsets[i] = eu_operand_offset(builder->target, operands[i]);
+    }
+
+    enum eu_mask mask = eu_emit_predicate(builder, instruction);
+    struct eu_op *op = eu_emit_instruction(builder, instruction, run_dpas);
+    op->mask = mask;
+    op->dst = offsets[0];
+    memcpy(op->src, &offsets[1], sizeof(op->src));
+    return true;
+}

@@ -1,0 +1,31 @@
+/* The general path: any arithmetic or logic instruction, one lane at a time. It defines what
+ * instructions mean; the vector operations only get the same results sooner. */
+#pragma once
+
+#include "soft/eu/op.h"
+
+/* Checks an instruction, and puts it in the form that both paths take. */
+bool eu_prepare_arithmetic(const struct eu_target *target, struct isa_instruction *instruction,
+                           struct error *error);
+
+bool eu_translate_general(struct eu_builder *builder, const struct isa_instruction *instruction,
+                          struct error *error);
+
+/* The type in which an instruction computes: the widest of its sources', a float's first. */
+enum isa_type eu_execution_type(const struct isa_instruction *instruction);
+
+/* The accumulator that mac, mach, addc and AccWrEn use without naming it. */
+struct isa_operand eu_implicit_accumulator(const struct isa_instruction *instruction);
+
+static inline bool eu_is_logic(enum isa_opcode opcode)
+{
+    return opcode == ISA_OP_NOT || opcode == ISA_OP_AND || opcode == ISA_OP_OR ||
+           opcode == ISA_OP_XOR || opcode == ISA_OP_BFN;
+}
+
+/* sel and csel choose by their condition; all others record it in the flag. */
+static inline bool eu_writes_flag(const struct isa_instruction *instruction)
+{
+    return instruction->condition && instruction->opcode != ISA_OP_SEL &&
+           instruction->opcode != ISA_OP_CSEL;
+}

@@ -1,0 +1,135 @@
+/* Translated code: runs of operations, each a handler with its operands resolved. */
+#pragma once
+
+#include "base/arena.h"
+#include "soft/eu/thread.h"
+
+struct eu_op;
+
+/* A handler ends by calling the next one. The last returns the operation that left the block, with
+ * the way on in thread->ip, or NULL once it has set thread->stop. */
+typedef struct eu_op *eu_handler(struct eu_thread *thread, struct eu_op *op);
+
+struct eu_op {
+    eu_handler *run;
+    uint32_t ip;
+    uint16_t instructions; /* of the block, up to and including this one */
+
+    uint8_t mask; /* enum eu_mask */
+    uint8_t first_lane;
+    uint32_t lanes; /* a bit for each of the instruction's lanes, from bit 0 */
+
+    uint16_t dst, src[3]; /* offsets in struct eu_registers */
+    uint16_t flag;        /* likewise, of the half that holds `first_lane` */
+    uint8_t flag_shift;   /* of `first_lane` in that half */
+    bool inverted;
+
+    union {
+        struct {
+            const struct isa_instruction *instruction;
+            union {
+                struct eu_block *successor; /* where the last thread to leave here went */
+                struct eu_send *last_send;  /* what a computed send was, the last time */
+            };
+        };
+        struct soft_message *message;
+        struct {
+            uint64_t immediate;    /* stands in for src[1], if `has_immediate` */
+            uint32_t vector_lanes; /* `lanes`, rounded up to whole vectors */
+            uint16_t vector_bytes;
+            bool has_immediate;
+            uint8_t parameter; /* a stride in elements, or bfn's truth table */
+        };
+    };
+};
+
+enum {
+    EU_BLOCK_INSTRUCTIONS = 256,
+    EU_OPS_PER_INSTRUCTION = 32,
+    EU_BLOCK_OPS = 1024,
+};
+
+/* A block being translated. */
+struct eu_builder {
+    const struct eu_target *target;
+    struct arena *arena;
+    uint32_t control; /* cr0.0, which is the same throughout a block */
+    uint32_t ip;
+    unsigned instructions;
+    bool ended; /* no thread gets past the last operation */
+    unsigned count;
+    struct eu_op ops[EU_BLOCK_OPS];
+};
+
+/* Appends an operation on the instruction's lanes, with no regard to its predicate. */
+struct eu_op *eu_emit(struct eu_builder *builder, const struct isa_instruction *instruction,
+                      eu_handler *run);
+
+/* The same, and keeps a copy of the instruction for the handler. */
+struct eu_op *eu_emit_instruction(struct eu_builder *builder,
+                                  const struct isa_instruction *instruction, eu_handler *run);
+
+/* Appends what evaluates the predicate, if there is one. Returns the mask of enabled lanes. */
+enum eu_mask eu_emit_predicate(struct eu_builder *builder,
+                               const struct isa_instruction *instruction);
+
+/* Ends the block, to go on at `ip`. */
+void eu_emit_exit(struct eu_builder *builder, uint32_t ip);
+
+static inline struct eu_op *eu_next(struct eu_thread *thread, struct eu_op *op)
+{
+    return op[1].run(thread, op + 1);
+}
+
+static inline struct eu_op *eu_leave(struct eu_thread *thread, struct eu_op *op, uint32_t ip)
+{
+    thread->ip = ip;
+    return op;
+}
+
+static inline struct eu_op *eu_halt(struct eu_thread *thread, const struct eu_op *op,
+                                    enum eu_stop stop)
+{
+    thread->ip = op->ip;
+    thread->stop = stop;
+    return NULL;
+}
+
+static inline struct error *eu_error(const struct eu_thread *thread)
+{
+    return &thread->port->memory->error;
+}
+
+static inline uint8_t *eu_at(struct eu_thread *thread, unsigned offset)
+{
+    return (uint8_t *)&thread->registers + offset;
+}
+
+/* The lanes to write, from bit 0. */
+static inline uint32_t eu_op_enabled(const struct eu_thread *thread, const struct eu_op *op)
+{
+    return thread->registers.masks[op->mask] >> op->first_lane & op->lanes;
+}
+
+/* The operation's flag bits, from bit 0. Halves are read and written one by one, because a host
+ * stalls on a load that is wider than the store before it. */
+static inline uint32_t eu_op_flag(struct eu_thread *thread, const struct eu_op *op)
+{
+    const uint16_t *half = (const uint16_t *)eu_at(thread, op->flag);
+    uint32_t bits = half[0];
+
+    if (op->lanes << op->flag_shift > UINT16_MAX)
+        bits |= (uint32_t)half[1] << 16;
+    return bits >> op->flag_shift;
+}
+
+static inline void eu_op_set_flag(struct eu_thread *thread, const struct eu_op *op, uint32_t bits)
+{
+    uint16_t *half = (uint16_t *)eu_at(thread, op->flag);
+    uint32_t enabled = eu_op_enabled(thread, op) << op->flag_shift;
+
+    bits <<= op->flag_shift;
+    half[0] ^= (half[0] ^ bits) & enabled;
+    if (op->lanes << op->flag_shift > UINT16_MAX)
+        half[1] ^= (half[1] ^ bits >> 16) & enabled >> 16;
+}

@@ -1,0 +1,257 @@
+/* The instructions that reach beyond the thread: send, wait and sync. */
+#include <string.h>
+
+#include "soft/eu/operand.h"
+#include "soft/eu/translate.h"
+
+/* Fields of the descriptor and the extended descriptor. Lengths are in registers. */
+enum {
+    SRC0_LENGTH_SHIFT = 25,
+    SRC0_LENGTH_BITS = 4,
+    DST_LENGTH_SHIFT = 20,
+    DST_LENGTH_BITS = 5,
+    SRC1_LENGTH_SHIFT = 6,
+    SRC1_LENGTH_BITS = 5,
+    SRC1_LENGTH_BITS_BEFORE_GEN11 = 4,
+    SFID_BITS = 4,
+};
+
+/* A message, with where its registers are. */
+struct eu_send {
+    struct soft_message message;
+    uint16_t dst, src[2];
+    bool is_valid;
+};
+
+static uint32_t address_dword(const struct eu_thread *thread, unsigned index)
+{
+    uint32_t value;
+
+    memcpy(&value, &thread->registers.address[2 * index], sizeof(value));
+    return value;
+}
+
+static bool is_indirect(const struct isa_instruction *instruction)
+{
+    return instruction->dst.file == ISA_FILE_INDIRECT ||
+           instruction->src[0].file == ISA_FILE_INDIRECT ||
+           instruction->src[1].file == ISA_FILE_INDIRECT;
+}
+
+static struct soft_send describe(const struct eu_target *target,
+                                 const struct isa_instruction *instruction, uint32_t descriptor,
+                                 uint32_t extended)
+{
+    const struct isa_send *send = &instruction->send;
+    unsigned src1_bits =
+        target->generation->isa < HW_ISA_GEN11 ? SRC1_LENGTH_BITS_BEFORE_GEN11 : SRC1_LENGTH_BITS;
+    unsigned src1_length = send->src1_length_in_register
+                               ? extended >> SRC1_LENGTH_SHIFT & low_bits(src1_bits)
+                               : send->src1_length;
+    unsigned dst_length = descriptor >> DST_LENGTH_SHIFT & low_bits(DST_LENGTH_BITS);
+    bool has_src1 =
+        instruction->src[1].file != ISA_FILE_NONE && instruction->src[1].file != ISA_FILE_NULL;
+
+    return (struct soft_send){
+        .descriptor = descriptor,
+        .extended_descriptor = send->extended,
+        .extended_in_register = send->extended_in_register,
+        .extended_is_surface_offset = send->extended_is_surface_offset,
+        .sfid = send->sfid,
+        .lane_count = instruction->lanes,
+        .src0_length = descriptor >> SRC0_LENGTH_SHIFT & low_bits(SRC0_LENGTH_BITS),
+        .src1_length = has_src1 ? src1_length : 0,
+        .dst_length = instruction->dst.file == ISA_FILE_NULL ? 0 : dst_length,
+        .end_of_thread = send->end_of_thread,
+    };
+}
+
+/* `thread` is needed only for an indirect operand. */
+static bool locate(const struct eu_target *target, const struct eu_thread *thread,
+                   struct isa_operand operand, unsigned length, uint16_t *offset,
+                   struct error *error)
+{
+    *offset = EU_OFFSET(grf);
+    if (!length || operand.file == ISA_FILE_NULL)
+        return true;
+    if (operand.file == ISA_FILE_INDIRECT && thread) {
+        unsigned word = operand.address_word % ARRAY_SIZE(thread->registers.address);
+        uint16_t byte = thread->registers.address[word] + operand.address_offset;
+
+        if (byte / target->grf_bytes >= target->grf_count)
+            return FAIL(error, ERROR_FAULT, NULL, "an indirect message lies past the registers");
+        operand = (struct isa_operand){.file = ISA_FILE_GRF, .number = byte / target->grf_bytes};
+    }
+    if (operand.file != ISA_FILE_GRF)
+        return FAIL(error, ERROR_FAULT, NULL, "a message must be in general registers");
+
+    operand.byte = 0;
+    *offset = eu_operand_offset(target, &operand);
+    return eu_check_range(target, &operand, length * target->grf_bytes, error);
+}
+
+static bool resolve(const struct eu_target *target, const struct eu_thread *thread,
+                    const struct isa_instruction *instruction, const struct soft_send *send,
+                    struct eu_send *resolved, struct error *error)
+{
+    unsigned src0_length = instruction->src[0].file == ISA_FILE_SCALAR ? 0 : send->src0_length;
+
+    return locate(target, thread, instruction->dst, send->dst_length, &resolved->dst, error) &&
+           locate(target, thread, instruction->src[0], src0_length, &resolved->src[0], error) &&
+           locate(target, thread, instruction->src[1], send->src1_length, &resolved->src[1],
+                  error) &&
+           soft_message_decode(&resolved->message, target->generation, send, error);
+}
+
+static struct eu_op *run_send(struct eu_thread *thread, struct eu_op *op)
+{
+    struct soft_operands *operands = &thread->operands;
+
+    operands->src0 = eu_at(thread, op->src[0]);
+    operands->src1 = eu_at(thread, op->src[1]);
+    operands->dst = eu_at(thread, op->dst);
+    operands->lanes = eu_op_enabled(thread, op);
+    memcpy(&operands->extended_descriptor, eu_at(thread, op->src[2]), sizeof(uint32_t));
+    if (UNLIKELY(!op->message->handler(op->message, thread->port, operands)))
+        return eu_halt(thread, op, EU_STOP_FAULT);
+    return eu_next(thread, op);
+}
+
+/* Xe3 can collect a payload from the registers that s0 lists. */
+static bool gather_payload(struct eu_thread *thread, const struct isa_operand *list,
+                           unsigned length, uint8_t *payload)
+{
+    const struct eu_target *target = thread->target;
+
+    if (!eu_check_range(target, list, length, eu_error(thread)))
+        return false;
+    for (unsigned i = 0; i < length; i++) {
+        struct isa_operand source = {
+            .file = ISA_FILE_GRF,
+            .number = eu_at(thread, eu_operand_offset(target, list))[i],
+        };
+
+        if (!eu_check_range(target, &source, target->grf_bytes, eu_error(thread)))
+            return false;
+        memcpy(payload + i * target->grf_bytes, eu_at(thread, eu_operand_offset(target, &source)),
+               target->grf_bytes);
+    }
+    return true;
+}
+
+/* A send whose descriptor, lengths or registers are known only now. */
+static bool send_computed(struct eu_thread *thread, const struct eu_op *op)
+{
+    const struct isa_instruction *instruction = op->instruction;
+    uint32_t extended = address_dword(thread, instruction->send.extended_dword);
+    uint32_t descriptor = instruction->send.descriptor_in_register ? address_dword(thread, 0)
+                                                                   : instruction->send.descriptor;
+    struct soft_send send = describe(thread->target, instruction, descriptor, extended);
+    uint8_t payload[(EU_MAX_GRF_BYTES << SRC0_LENGTH_BITS) + SOFT_REGISTER_SLACK_BYTES];
+    struct eu_send *last = op->last_send;
+
+    if (instruction->send.sfid_in_register &&
+        !isa_decode_sfid(thread->target->generation->isa, extended & low_bits(SFID_BITS),
+                         &send.sfid))
+        return FAIL(eu_error(thread), ERROR_FAULT, NULL, "a0 names a reserved shared function");
+    if (!last->is_valid || last->message.send.descriptor != descriptor ||
+        last->message.send.sfid != send.sfid ||
+        last->message.send.src1_length != send.src1_length || is_indirect(instruction))
+        last->is_valid =
+            resolve(thread->target, thread, instruction, &send, last, eu_error(thread));
+    if (!last->is_valid)
+        return false;
+
+    struct soft_operands operands = {
+        .src0 = eu_at(thread, last->src[0]),
+        .src1 = eu_at(thread, last->src[1]),
+        .dst = eu_at(thread, last->dst),
+        .lanes = eu_op_enabled(thread, op),
+        .extended_descriptor = extended,
+    };
+    if (instruction->src[0].file == ISA_FILE_SCALAR) {
+        if (!gather_payload(thread, &instruction->src[0], send.src0_length, payload))
+            return false;
+        operands.src0 = payload;
+    }
+    return last->message.handler(&last->message, thread->port, &operands);
+}
+
+static struct eu_op *run_computed_send(struct eu_thread *thread, struct eu_op *op)
+{
+    return send_computed(thread, op) ? eu_next(thread, op) : eu_halt(thread, op, EU_STOP_FAULT);
+}
+
+static struct eu_op *run_end_of_thread(struct eu_thread *thread, struct eu_op *op)
+{
+    return eu_halt(thread, op, EU_STOP_END);
+}
+
+bool eu_translate_send(struct eu_builder *builder, const struct isa_instruction *instruction,
+                       struct error *error)
+{
+    const struct isa_send *fields = &instruction->send;
+    struct eu_send *resolved = ARENA_NEW(builder->arena, struct eu_send, 1);
+    struct soft_send send = describe(builder->target, instruction, fields->descriptor, 0);
+    bool is_computed = fields->descriptor_in_register || fields->src1_length_in_register ||
+                       fields->sfid_in_register || instruction->src[0].file == ISA_FILE_SCALAR ||
+                       is_indirect(instruction);
+
+    if (!is_computed && !resolve(builder->target, NULL, instruction, &send, resolved, error))
+        return false;
+
+    enum eu_mask mask = eu_emit_predicate(builder, instruction);
+    struct eu_op *op;
+    if (is_computed) {
+        op = eu_emit_instruction(builder, instruction, run_computed_send);
+        op->last_send = resolved;
+    } else {
+        op = eu_emit(builder, instruction, run_send);
+        op->message = &resolved->message;
+        op->dst = resolved->dst;
+        op->src[0] = resolved->src[0];
+        op->src[1] = resolved->src[1];
+        op->src[2] = EU_OFFSET(address) + fields->extended_dword * sizeof(uint32_t);
+    }
+    op->mask = mask;
+
+    if (fields->end_of_thread) {
+        eu_emit(builder, instruction, run_end_of_thread);
+        builder->ended = true;
+    }
+    return true;
+}
+
+static struct eu_op *run_barrier(struct eu_thread *thread, struct eu_op *op)
+{
+    const struct isa_operand *name = &op->instruction->src[0];
+    unsigned id = 0;
+
+    if (op->instruction->opcode == ISA_OP_SYNC)
+        id = name->file == ISA_FILE_IMMEDIATE ? name->immediate
+             : eu_is_register(name)           ? *eu_at(thread, op->src[0])
+                                              : 0;
+    if (!soft_port_pass_barrier(thread->port, id))
+        return eu_halt(thread, op, EU_STOP_BARRIER);
+    return eu_next(thread, op);
+}
+
+bool eu_translate_wait(struct eu_builder *builder, const struct isa_instruction *instruction,
+                       struct error *error)
+{
+    const struct isa_operand *source = &instruction->src[0];
+    bool is_wait = instruction->opcode == ISA_OP_WAIT;
+
+    if (is_wait ? source->file == ISA_FILE_NOTIFICATION && source->byte
+                : instruction->sync == ISA_SYNC_HOST)
+        return FAIL(error, ERROR_FAULT, NULL, "waiting for the host is not implemented");
+    /* An instruction is complete before the next one starts, so only barriers need waiting for. */
+    if (is_wait ? source->file != ISA_FILE_NOTIFICATION : instruction->sync != ISA_SYNC_BARRIER)
+        return true;
+    if (eu_is_register(source) && !eu_check_range(builder->target, source, 1, error))
+        return false;
+
+    struct eu_op *op = eu_emit_instruction(builder, instruction, run_barrier);
+    op->src[0] = eu_is_register(source) ? eu_operand_offset(builder->target, source) : 0;
+    return true;
+}

@@ -1,0 +1,53 @@
+#include "soft/eu/thread.h"
+
+#include "soft/eu/code.h"
+
+/* The dwords of sr0. */
+enum {
+    STATE_PLACE,
+    STATE_EXCEPTIONS,
+    STATE_DISPATCH_MASK,
+    STATE_VECTOR_MASK,
+};
+
+void eu_thread_reset(struct eu_thread *thread, const struct eu_start *start)
+{
+    struct eu_registers *registers = &thread->registers;
+
+    registers->control[0] = start->control;
+    registers->message[0] = start->message;
+    registers->state[STATE_PLACE] = start->state;
+    registers->state[STATE_EXCEPTIONS] = 0;
+    registers->state[STATE_DISPATCH_MASK] = start->lanes;
+    registers->state[STATE_VECTOR_MASK] = start->lanes;
+    registers->masks[EU_MASK_ACTIVE] = start->lanes;
+    registers->masks[EU_MASK_ALL] = UINT32_MAX;
+    thread->ip = start->ip;
+    thread->call_lanes = start->lanes;
+    thread->parked_count = 0;
+}
+
+enum eu_stop eu_thread_run(struct eu_thread *thread, struct eu_code *code, struct soft_port *port,
+                           unsigned budget)
+{
+    struct eu_block *block = *eu_code_bucket(code, thread->ip), **link = NULL;
+
+    thread->target = &code->target;
+    thread->port = port;
+    for (;;) {
+        if (UNLIKELY(!eu_block_is_next(block, code, thread))) {
+            block = eu_code_find(code, thread, link);
+            if (!block)
+                return EU_STOP_FAULT;
+        }
+
+        struct eu_op *last = block->ops->run(thread, block->ops);
+        if (!last)
+            return thread->stop;
+        if (budget <= last->instructions)
+            return EU_STOP_BUDGET;
+        budget -= last->instructions;
+        link = &last->successor;
+        block = *link;
+    }
+}

@@ -1,0 +1,45 @@
+#include "soft/eu/translate.h"
+
+#include "soft/eu/general.h"
+#include "soft/eu/operand.h"
+
+static bool translate_arithmetic(struct eu_builder *builder, struct isa_instruction *instruction,
+                                 struct error *error)
+{
+    if (!eu_prepare_arithmetic(builder->target, instruction, error))
+        return false;
+    if (!eu_translate_general(builder, instruction, error))
+        return false;
+
+    /* A block is translated for one setting of the floating-point modes. */
+    if (instruction->dst.file == ISA_FILE_CONTROL)
+        eu_emit_exit(builder, builder->ip + instruction->size_bytes);
+    return true;
+}
+
+bool eu_translate(struct eu_builder *builder, struct isa_instruction *instruction,
+                  struct error *error)
+{
+    if (instruction->opcode == ISA_OP_ILLEGAL)
+        return FAIL(error, ERROR_FAULT, NULL, "illegal instruction");
+    if (instruction->opcode == ISA_OP_NOP)
+        return true;
+    if (!eu_check_lanes(builder->target, instruction, error))
+        return false;
+
+    switch (instruction->opcode) {
+    case ISA_OP_SYNC:
+    case ISA_OP_WAIT:
+        return eu_translate_wait(builder, instruction, error);
+    case ISA_OP_SEND:
+    case ISA_OP_SENDC:
+        return eu_translate_send(builder, instruction, error);
+    case ISA_OP_JMPI ... ISA_OP_RET:
+        return eu_translate_branch(builder, instruction, error);
+    case ISA_OP_DPAS:
+    case ISA_OP_DPASW:
+        return eu_translate_dpas(builder, instruction, error);
+    default:
+        return translate_arithmetic(builder, instruction, error);
+    }
+}
