@@ -78,6 +78,13 @@ uint32_t hw_thread_id_count(const struct hw_gpu *gpu)
            MAX(topology->threads_per_eu, gpu->product->generation->thread_ids_per_eu);
 }
 
+uint64_t hw_scratch_total_bytes(const struct hw_gpu *gpu, uint32_t thread_bytes)
+{
+    uint64_t bytes = (uint64_t)thread_bytes * hw_thread_id_count(gpu);
+
+    return gpu->product->generation->workarounds & HW_WA_DOUBLE_SCRATCH ? 2 * bytes : bytes;
+}
+
 uint32_t hw_scratch_encode(uint32_t bytes)
 {
     return MAX(log2_ceil(bytes), MIN_SCRATCH_LOG2) - MIN_SCRATCH_LOG2;

@@ -13,6 +13,9 @@ uint32_t hw_scratch_round(const struct hw_generation *generation, uint32_t bytes
 /* How many thread ids there are. Scratch and private memory need a slot for each. */
 uint32_t hw_thread_id_count(const struct hw_gpu *gpu);
 
+/* The memory for all threads' scratch, given a rounded size. */
+uint64_t hw_scratch_total_bytes(const struct hw_gpu *gpu, uint32_t thread_bytes);
+
 /* MEDIA_VFE_STATE's field. With COMPUTE_WALKER the size is a surface's pitch instead. */
 uint32_t hw_scratch_encode(uint32_t bytes);
 bool hw_scratch_decode(uint32_t field, uint32_t *bytes);

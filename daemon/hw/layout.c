@@ -65,3 +65,16 @@ unsigned hw_layout_dwords(enum hw_layout_id id, enum hw_isa isa)
 #undef X
     return 1;
 }
+
+unsigned hw_pack_math(enum hw_isa isa, uint32_t *dwords, const struct hw_mi_math *steps,
+                      unsigned count)
+{
+    dwords[0] = hw_layouts[HW_MI_MATH].opcode | (count - 1);
+    for (unsigned i = 0; i < count; i++) {
+        uint32_t alone[2];
+
+        hw_mi_math_pack(isa, alone, &steps[i]);
+        dwords[1 + i] = alone[1];
+    }
+    return 1 + count;
+}

@@ -88,6 +88,7 @@
       ONLY(GEN8))                                                                                  \
     X(CS_CHICKEN1, cs_chicken1, cs_chicken1, HW_REGISTER_CS_CHICKEN1, 1, FROM(GEN9))               \
     X(L3_CONTROL, l3_control, l3_control, HW_REGISTER_L3_CONTROL, 1, UNTIL(GEN11))                 \
+    X(L3_SQC4, l3_sqc4, l3_sqc4, HW_REGISTER_L3_SQC4, 1, UNTIL(GEN9))                              \
     X(DEBUG_CONTROL2, debug_control2, debug_control2, HW_REGISTER_DEBUG_CONTROL2, 1, ONLY(GEN9))   \
     X(ROW_CHICKEN4, row_chicken4, row_chicken4, HW_REGISTER_ROW_CHICKEN4, 1, ONLY(GEN11))          \
     X(HDC_MODE, hdc_mode, hdc_mode, HW_REGISTER_HDC_MODE, 1, ONLY(GEN11))
@@ -182,3 +183,7 @@ static inline struct hw_walker_parts hw_walker_parts(enum hw_isa isa)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 HW_LAYOUTS(HW_DEFINE_LAYOUT)
+
+/* An MI_MATH of several steps. Returns its length in dwords. */
+unsigned hw_pack_math(enum hw_isa isa, uint32_t *dwords, const struct hw_mi_math *steps,
+                      unsigned count);

@@ -21,6 +21,20 @@ enum hw_driver {
     HW_DRIVER_XE = 1 << 1,
 };
 
+/* Steps that some hardware needs beyond what its commands promise, as a mask. */
+enum hw_workaround {
+    HW_WA_FLUSH_BEFORE_FRONT_END = 1 << 0,
+    HW_WA_STALL_BEFORE_POST_SYNC = 1 << 1,
+    HW_WA_STALL_BEFORE_SELECT = 1 << 2,
+    HW_WA_STALL_BEFORE_MODE = 1 << 3,
+    HW_WA_STATE_NEEDS_3D = 1 << 4,      /* the GPGPU pipeline drops non-pipelined state */
+    HW_WA_IMAGE_FENCE = 1 << 5,         /* such a fence needs an L3 optimisation turned off */
+    HW_WA_STALE_STATE_CACHE = 1 << 6,   /* invalidate it before each kernel that uses states */
+    HW_WA_UNFUSE_ODD_DPAS = 1 << 7,     /* a fused thread needs a partner for DPAS */
+    HW_WA_DOUBLE_SCRATCH = 1 << 8,      /* accesses go beyond the last thread's slot */
+    HW_WA_SPREAD_SMALL_LAUNCH = 1 << 9, /* or its groups crowd into a few slices */
+};
+
 struct hw_generation {
     const char *name; /* "Xe-LP" */
     enum hw_isa isa;
@@ -36,8 +50,12 @@ struct hw_generation {
     bool has_fp64;
     bool has_dpas;
     bool has_fused_eus;
-    bool has_llc; /* it shares the processor's last-level cache */
+    bool has_llc;          /* it shares the processor's last-level cache */
+    bool has_system_fence; /* fences to the host go through a page that a batch must name */
+    bool needs_l3_flush;   /* before the processor sees what a kernel wrote */
+    bool l1_write_back;    /* unless a program asks otherwise */
     bool can_preempt;
+    unsigned workarounds;
 
     uint32_t max_slm_bytes;      /* for one group */
     uint32_t subslice_slm_bytes; /* for all the groups on a subslice */

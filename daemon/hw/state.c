@@ -76,6 +76,7 @@ void hw_encode_buffer(const struct hw_generation *generation, uint32_t *state, u
 
     set_elements(&fields, MAX(size, 1), 1);
     fields.l1_policy = l1_policy;
+    fields.coherency = !generation->has_lsc;
     hw_surface_state_pack(generation->isa, state, &fields);
 }
 
@@ -83,9 +84,10 @@ void hw_encode_scratch(const struct hw_gpu *gpu, uint32_t *state, uint64_t addre
                        uint32_t thread_bytes)
 {
     const struct hw_generation *generation = gpu->product->generation;
-    struct hw_surface_state fields = linear_surface(generation, HW_SURFACE_SCRATCH, address);
+    struct hw_surface_state fields =
+        linear_surface(generation, thread_bytes ? HW_SURFACE_SCRATCH : HW_SURFACE_NULL, address);
 
-    set_elements(&fields, hw_thread_id_count(gpu), thread_bytes);
+    set_elements(&fields, hw_thread_id_count(gpu), MAX(thread_bytes, 1));
     fields.l1_policy = HW_L1_WRITE_BACK;
     hw_surface_state_pack(generation->isa, state, &fields);
 }

@@ -17,6 +17,7 @@ enum hw_register {
     HW_REGISTER_CS_CHICKEN1 = 0x2580,
     HW_REGISTER_GENERAL_PURPOSE = 0x2600, /* 16 of 64 bits */
     HW_REGISTER_L3_CONTROL = 0x7034,
+    HW_REGISTER_L3_SQC4 = 0xb118,
     HW_REGISTER_DEBUG_CONTROL2 = 0xe404,
     HW_REGISTER_ROW_CHICKEN4 = 0xe48c,
     HW_REGISTER_HDC_MODE = 0xe5f4,
@@ -45,6 +46,9 @@ enum hw_preemption {
     FIELD(read_only_size,   NUMBER,   0, 17, 11, ALL)         \
     FIELD(data_size,        NUMBER,   0, 24, 18, ALL)         \
     FIELD(shared_size,      NUMBER,   0, 31, 25, ALL)
+
+#define HW_FIELDS_l3_sqc4(FIELD, MOVED) \
+    FIELD(disable_read_only_optimization, FLAG,     0, 27, 27, ALL)
 
 #define HW_FIELDS_debug_control2(FIELD, MOVED) \
     FIELD(round_robin, FLAG,     0,  8,  8, ALL)

@@ -29,6 +29,20 @@
     FIELD(combine_operation, NUMBER,   0,  4,  3, ALL) \
     FIELD(load_operation,    NUMBER,   0,  7,  6, ALL)
 
+enum hw_alu_opcode {
+    HW_ALU_LOAD = 0x080,
+    HW_ALU_AND = 0x102,
+    HW_ALU_OR = 0x103,
+    HW_ALU_STORE = 0x180,
+};
+
+/* Below these are the numbers of the general-purpose registers. */
+enum hw_alu_operand {
+    HW_ALU_SOURCE_A = 0x20,
+    HW_ALU_SOURCE_B = 0x21,
+    HW_ALU_ACCUMULATOR = 0x31,
+};
+
 /* It repeats for each further dword. */
 #define HW_FIELDS_mi_math(FIELD, MOVED)       \
     FIELD(operand2, NUMBER,   1,  9,  0, ALL) \
