@@ -5,21 +5,14 @@
 #include "hw/product.h"
 
 #define ZEBIN_MAX_BYTES (256 * MIB)
-#define ZEBIN_MAX_MEMBERS 256
+#define ZEBIN_MAX_ARCHIVE_ENTRIES 512
 #define ZEBIN_TARGET_NAME_SIZE 48
-
-/* What a zebin's notes say that it was compiled for. A field is 0 where they do not say. */
-struct zebin_target {
-    uint32_t ip_version;
-    uint32_t product_family;
-    uint32_t core_family;
-};
 
 struct zebin_member {
     char name[32]; /* in the archive, printable; empty for a lone zebin */
     const uint8_t *bytes;
     size_t size;
-    struct zebin_target target;
+    struct hw_code_target target;
 };
 
 /* A lone zebin is an archive of one. There is always at least one member. */
@@ -51,7 +44,7 @@ void zebin_archive_refuse(const struct zebin_archive *archive, const struct hw_p
                           struct error *error);
 
 /* The first product that a target runs on; NULL for one that we do not know. */
-const struct hw_product *zebin_target_product(const struct zebin_target *target);
+const struct hw_product *zebin_target_product(const struct hw_code_target *target);
 
 /* "tgllp", or the numbers for a product that we do not know. */
-void zebin_target_name(const struct zebin_target *target, char name[ZEBIN_TARGET_NAME_SIZE]);
+void zebin_target_name(const struct hw_code_target *target, char name[ZEBIN_TARGET_NAME_SIZE]);

@@ -1,1 +1,24 @@
-zebin = declare_dependency(dependencies: [hw, libelf, libyaml])
+zebin_dependencies = [hw, libelf, yaml_tree]
+zebin = declare_dependency(
+  link_with: static_library(
+    'zebin',
+    files(
+      'archive.c',
+      'arguments.c',
+      'decoder.c',
+      'format.c',
+      'kernel.c',
+      'layout.c',
+      'metadata.c',
+      'object.c',
+      'payload.c',
+      'program.c',
+      'refusal.c',
+      'schema.c',
+      'target.c',
+      'types.c',
+    ),
+    dependencies: zebin_dependencies,
+  ),
+  dependencies: zebin_dependencies,
+)

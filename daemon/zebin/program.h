@@ -6,6 +6,22 @@
 #include "zebin/archive.h"
 #include "zebin/payload.h"
 
+#define PROGRAM_MAX_METADATA_BYTES (16 * MIB)
+#define PROGRAM_MAX_METADATA_VALUES 1000000
+#define PROGRAM_MAX_DECODED_BYTES (64 * MIB)
+#define PROGRAM_MAX_CODE_BYTES (256 * MIB)
+#define PROGRAM_MAX_DATA_BYTES (2 * GIB) /* of constants, and of globals */
+#define PROGRAM_MAX_KERNELS 32768
+#define PROGRAM_MAX_SYMBOLS 1000000
+#define PROGRAM_MAX_RELOCATIONS 1000000
+#define PROGRAM_MAX_HINTS 16
+
+#define KERNEL_MAX_PARAMETERS 2048
+#define KERNEL_MAX_FIELDS 4096
+#define KERNEL_MAX_PAYLOAD_BYTES (255 * 32) /* the most that a GPGPU_WALKER can load */
+#define KERNEL_MAX_BINDING_TABLE 240        /* the indices above stand for special surfaces */
+#define KERNEL_MAX_SAMPLERS 128
+
 /* Advice that does not stop a job. The text is printable UTF-8. */
 struct hint {
     const char *code;
@@ -34,13 +50,14 @@ struct program_parameter {
     const char *type_name; /* likewise; "float*", "uchar4" */
     enum parameter_kind kind;
 
-    uint32_t size; /* of a value; 0 if it is unknown, when the kernel never reads it */
+    uint32_t size;      /* of a value; 0 if the zebin says nothing at all of the parameter */
+    bool size_is_least; /* the zebin has no types, and only shows how much the kernel reads */
     enum value_class value_class;
     uint8_t element_bytes, element_count; /* a float3 has 4 and 3, and a size of 16 */
 
     bool read_only;
     bool write_only;
-    bool has_surface;       /* a buffer that the kernel reaches through a surface state */
+    bool needs_surface;     /* a buffer that the kernel may reach through a surface state */
     bool has_buffer_offset; /* which may then start before the pointer */
     uint32_t slm_alignment;
     uint32_t image_kinds; /* a mask of the enum hw_image_kind that it takes */
@@ -67,14 +84,28 @@ enum thread_scheduling {
     THREAD_SCHEDULING_ROUND_ROBIN_STALL,
 };
 
+/* Where the offsets of local arguments count from. */
+enum slm_offsets {
+    SLM_OFFSETS_FROM_ARGUMENTS, /* the code adds the size of its own SLM */
+    SLM_OFFSETS_FROM_START,
+};
+
+/* How functions find the launch's sizes and buffers. */
+enum implicit_arguments {
+    IMPLICIT_ARGUMENTS_NONE,
+    IMPLICIT_ARGUMENTS_BY_POINTER,
+    IMPLICIT_ARGUMENTS_BEFORE_PAYLOAD,
+};
+
 #define SCRATCH_SLOTS 2
+#define KERNEL_INLINE_BYTES 32
 
 struct program_kernel {
     const char *name;
     uint32_t code_offset; /* in the code segment */
     uint32_t code_bytes;
 
-    /* Why it cannot be dispatched; both are NULL if it can. */
+    /* Why it cannot be dispatched, to follow "kernel NAME"; both are NULL if it can. */
     const char *unsupported_feature;
     const char *unsupported_reason;
 
@@ -104,13 +135,14 @@ struct program_kernel {
     bool has_printf;
     bool has_assert;
     bool has_sync_buffer;
-    bool has_implicit_arguments;
+    bool asks_for_implicit_arguments;
+    enum implicit_arguments implicit_arguments;
 
-    uint32_t slm_bytes;                    /* its own, less local arguments */
-    bool slm_arguments_follow_own;         /* else the code adds slm_bytes to their offsets */
+    uint32_t slm_bytes; /* its own, less local arguments */
+    enum slm_offsets slm_offsets;
     uint32_t scratch_bytes[SCRATCH_SLOTS]; /* for one thread */
     uint32_t spill_bytes;                  /* the part of that which holds registers */
-    uint32_t private_bytes;                /* for one thread, in the private buffer */
+    uint64_t private_bytes;                /* for one thread, in the private buffer */
 
     const struct payload_field *fields;
     size_t field_count;
@@ -145,7 +177,7 @@ enum l1_cache_policy {
 
 /* Every name in it is printable UTF-8. */
 struct program {
-    struct zebin_target target;
+    struct hw_code_target target;
     unsigned version_major, version_minor; /* of .ze_info */
     const char *build_options;             /* "" if it has none */
     enum l1_cache_policy l1_cache_policy;
@@ -159,6 +191,7 @@ struct program {
     uint64_t segment_bytes[PROGRAM_SEGMENT_COUNT];   /* 0 if it needs none */
     struct gpu_span segments[PROGRAM_SEGMENT_COUNT]; /* once linked */
 
+    const struct program_kernel **kernels_by_name;
     struct program_layout *layout;
     struct arena arena;
 };
@@ -176,6 +209,10 @@ void program_link(struct program *program, const struct gpu_span segments[PROGRA
 const struct program_kernel *program_find_kernel(const struct program *program, const char *name,
                                                  struct error *error);
 
+const struct program_kernel *program_lookup_kernel(const struct program *program, const char *name);
+
+bool program_kernel_is_supported(const struct program_kernel *kernel, struct error *error);
+
 /* The kernel or function at an instruction address, and the offset in it; NULL if there is none. */
 const char *program_locate(const struct program *program, uint64_t address, uint32_t *offset);
 
@@ -186,4 +223,10 @@ static inline uint64_t program_kernel_address(const struct program *program,
                                               const struct program_kernel *kernel)
 {
     return program->segments[PROGRAM_SEGMENT_CODE].address + kernel->code_offset;
+}
+
+/* What is set aside for them: the structure of the program's version, in whole cache lines. */
+static inline uint32_t implicit_arguments_bytes(const struct program *program)
+{
+    return program->implicit_arguments_version == 0 ? 128 : 192;
 }

@@ -1,0 +1,64 @@
+/* What the steps of decoding one zebin share. */
+#pragma once
+
+#include "base/yaml_tree.h"
+#include "zebin/object.h"
+#include "zebin/program.h"
+#include "zebin/refusal.h"
+
+/* The compiler lists this as a kernel, but it holds the program's functions. */
+#define FUNCTIONS_KERNEL_NAME "Intel_Symbol_Table_Void_Program"
+
+struct decoder {
+    struct program *program;
+    struct error *error;
+    struct object object;
+    struct arena scratch; /* ends with the decoding */
+
+    const char *options; /* in full */
+    bool has_strings;
+
+    struct program_kernel *kernels;
+    struct program_kernel *kernel;   /* the one being read, or NULL */
+    struct program_kernel functions; /* what any of the functions asks of its caller */
+
+    struct hint *hints;
+    size_t unknown_count; /* of kernels with an attribute that we have never heard of */
+    bool kernel_has_unknown;
+};
+
+/* Both fill in the error, with the place in .ze_info, and return false. */
+bool decoder_invalid(struct decoder *decoder, const struct tree_node *node, const char *format, ...)
+    PRINTF_LIKE(3);
+bool decoder_over_limit(struct decoder *decoder, const char *limit, uint64_t most,
+                        const char *what);
+
+/* For a name that we do not know, and that could change execution: refuses the kernel being read,
+ * and returns true, or else the whole zebin. */
+bool decoder_unknown(struct decoder *decoder, const char *what, const char *name);
+
+/* Has dispatches of this kernel refused. The first reason stands. */
+void decoder_refuse(struct decoder *decoder, struct program_kernel *kernel, const char *feature,
+                    const char *format, ...) PRINTF_LIKE(4);
+
+/* The same for the kernel being read. `evidence` is what the zebin calls the feature. */
+void decoder_refuse_feature(struct decoder *decoder, enum refusal refusal, const char *evidence);
+
+void decoder_hint(struct decoder *decoder, const char *code, const char *format, ...)
+    PRINTF_LIKE(3);
+
+/* A printable copy that lasts as long as the program. */
+const char *decoder_keep(struct decoder *decoder, const char *text, size_t length);
+
+/* Holds the decoded form to its limit, however much the input asks for. */
+bool decoder_check_budget(struct decoder *decoder);
+
+/* Adds what a function needs to what its caller does. */
+void kernel_inherit(struct program_kernel *caller, const struct program_kernel *callee);
+
+/* The steps. */
+bool decode_metadata(struct decoder *decoder);
+bool decode_kernel(struct decoder *decoder, const struct tree_node *node,
+                   const struct tree_node *argument_infos);
+bool decode_function(struct decoder *decoder, const struct tree_node *node);
+bool decode_layout(struct decoder *decoder);

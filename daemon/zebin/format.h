@@ -1,0 +1,11 @@
+/* Tells a zebin from the other files that people bring in its place. */
+#pragma once
+
+#include "base/error.h"
+
+#define OCLOC_COMMAND(device) "ocloc compile -file KERNEL.cl -device " device " --format zebin"
+
+bool is_zebin(const uint8_t *bytes, size_t size);
+
+/* Says what these bytes are instead, and how to make a zebin of them. */
+void refuse_other_format(const uint8_t *bytes, size_t size, struct error *error);
