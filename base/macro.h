@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define KIB (UINT64_C(1) << 10)
@@ -14,9 +15,7 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
-/* These evaluate their arguments twice, so that they can be constant expressions. */
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* Like the C library's MIN and MAX, this evaluates its arguments more than once. */
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)

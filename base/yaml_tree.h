@@ -20,7 +20,7 @@ struct tree_node {
 };
 
 #define TREE_FOR_EACH(child, parent) \
-    for (const struct tree_node *child = (parent)->first; child; (child) = (child)->next)
+    for (const struct tree_node *(child) = (parent)->first; (child); (child) = (child)->next)
 
 struct tree_limits {
     size_t max_nodes; /* an alias counts as all that it stands for */

@@ -104,8 +104,7 @@ static struct allocation *pool_take(struct backend *backend, uint64_t page_bytes
 {
     struct allocation *allocation;
 
-    TAILQ_FOREACH(allocation, &backend->pool, link)
-    {
+    TAILQ_FOREACH(allocation, &backend->pool, link) {
         if (allocation->pages.size != page_bytes || allocation->use != use)
             continue;
         TAILQ_REMOVE(&backend->pool, allocation, link);
