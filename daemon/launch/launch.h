@@ -115,6 +115,12 @@ struct launch {
 bool launch_plan(struct launch *launch, const struct launch_request *request, struct arena *arena,
                  struct error *error);
 
+/* 0 if the launch needs none of that kind. */
+static inline uint64_t launch_memory_address(const struct launch *launch, enum launch_memory kind)
+{
+    return launch->memory_bytes[kind] ? launch->memory[kind].address : 0;
+}
+
 /* Checks another value for a by-value parameter. If it passes, it may replace the request's
  * argument, and only the payload has to be written again. The error's field is "args[INDEX]". */
 bool launch_check_value(const struct program_kernel *kernel, size_t index,

@@ -30,3 +30,6 @@ void printf_drain(const struct printf_source *source, struct printf_output *outp
 
 /* False, with a Fault that has the kernel's message, if an assertion failed. Resets the buffer. */
 bool assert_check(const struct printf_source *source, struct error *error);
+
+void printf_reset(struct gpu_span buffer);
+void assert_reset(struct gpu_span buffer);

@@ -124,8 +124,10 @@ static bool place_all_code(struct linker *linker)
 
         if (!kernel->code_bytes && !kernel->unsupported_feature)
             return DAMAGED(linker, "kernel %s has no code", kernel->name);
-        if (kernel->code_bytes && kernel->skip_local_id_bytes >= kernel->code_bytes)
-            return DAMAGED(linker, "kernel %s starts past its end", kernel->name);
+        if (kernel->code_bytes && (kernel->skip_local_id_bytes >= kernel->code_bytes ||
+                                   kernel->skip_local_id_bytes % SECTION_ALIGNMENT != 0))
+            return DAMAGED(linker, "kernel %s cannot start at offset %u", kernel->name,
+                           kernel->skip_local_id_bytes);
     }
     return true;
 }
