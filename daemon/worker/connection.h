@@ -7,7 +7,8 @@ struct connection;
 struct tenant;
 
 /* Serves the client on `fd`, which it takes over. `ended` is called on the loop once the client
- * has gone, the device has stopped and all is freed; the devices are then the caller's to close.
+ * has gone and the device has stopped. All is freed when the loop runs out, which a thread that is
+ * stuck in a client's file can put off for ever. The devices are then the caller's to close.
  * A process has one connection at a time, because jansson's allocator is global. */
 struct connection *connection_start(uv_loop_t *loop, int fd, const struct device_list *devices,
                                     struct tenant *tenant, void (*ended)(void *context),

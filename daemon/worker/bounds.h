@@ -1,0 +1,27 @@
+/* What one connection may ask for. docs/protocol.md lists these; the tenant has its own. */
+#pragma once
+
+#include "base/macro.h"
+
+enum {
+    MAX_NAME_BYTES = 255,
+    MAX_DISPATCHES = 32768, /* in one call; also its changes */
+    MAX_ARGUMENTS = 4096,
+    MAX_BUFFERS = 8192, /* that last; as many again for one run */
+    MAX_PROGRAMS = 1024,
+    MAX_PREPARED_RUNS = 1024,
+    MAX_REPEAT = 1000 * 1000 * 1000,
+    MAX_HINTS = 256, /* in one call's replies */
+
+    /* Reading stops while the unanswered calls are past any of these. */
+    MAX_CALLS_AHEAD = 4096,
+    MAX_BYTES_AHEAD = 32 * MIB,
+    MAX_FDS_AHEAD = 256,
+
+    /* No reply is made while more than this waits for the client. */
+    MAX_UNSENT_BYTES = 256 * KIB,
+    CHUNK_BYTES = 768 * KIB,
+
+    /* What one dispatch prints with "more". Without it, the run's one reply sets the limit. */
+    MAX_PRINTF_BYTES = 16 * MIB,
+};

@@ -1,0 +1,299 @@
+#include "worker/call.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "worker/methods.h"
+
+enum {
+    /* A longer message is parsed with malloc, which can reuse what jansson frees on the way. */
+    LONGEST_ARENA_MESSAGE = 256 * KIB,
+};
+
+static struct arena *json_memory;
+
+static void *json_allocate(size_t size)
+{
+    return arena_alloc_uninitialized(json_memory, size);
+}
+
+static void json_forget(void *memory UNUSED)
+{
+}
+
+static const struct method *find_method(const char *name)
+{
+    static const struct method *const methods[] = {
+        &run_method,           &replay_method,       &write_buffer_method, &read_buffer_method,
+        &create_buffer_method, &release_method,      &load_method,         &prepare_method,
+        &cancel_method,        &list_devices_method,
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
+        if (!strcmp(name, methods[i]->name))
+            return methods[i];
+    }
+    return NULL;
+}
+
+static void decode_parameters(struct call *call, const struct varlink_call *envelope)
+{
+    call->method = find_method(envelope->method);
+    if (call->method)
+        schema_decode(call->method->schema, envelope->parameters, &call->request, &call->arena,
+                      &call->error);
+    else
+        call->unknown = !varlink_answer_service(&call->answer, envelope, &varlink_zebind_interface);
+}
+
+void call_decode(struct call *call, struct session *session, struct stream_message *message,
+                 struct arena *json_arena)
+{
+    bool in_arena = message->length <= LONGEST_ARENA_MESSAGE;
+    struct varlink_call envelope;
+
+    memset(call, 0, offsetof(struct call, arena));
+    call->error.kind = ERROR_NONE;
+    call->session = session;
+    files_init(&call->files, message);
+
+    json_memory = json_arena;
+    if (in_arena)
+        json_set_alloc_funcs(json_allocate, json_forget);
+    if (varlink_parse_call(&envelope, message, &call->error))
+        decode_parameters(call, &envelope);
+    if (in_arena) {
+        json_set_alloc_funcs(malloc, free);
+        arena_reset(json_arena);
+    } else {
+        json_decref(envelope.root);
+    }
+
+    call->more = envelope.more;
+    call->oneway = envelope.oneway;
+    call->held_bytes = call->arena.used_bytes + call->answer.capacity;
+}
+
+static void drop_zebin(struct call *call)
+{
+    if (call->zebin_copy)
+        tenant_refund(call->session->tenant, call->zebin.size);
+    free(TAKE_POINTER(call->zebin_copy));
+}
+
+static void undo_steps(struct call *call)
+{
+    if (call->state && call->method->finish)
+        call->method->finish(call);
+    drop_zebin(call);
+    files_drop_transfers(&call->files);
+    writer_finish(&call->answer);
+    call->state = NULL;
+    call->next_step = 0;
+}
+
+void call_finish(struct call *call)
+{
+    undo_steps(call);
+    files_finish(&call->files, call->session->loop);
+    arena_reset(&call->arena);
+}
+
+static bool has_next_step(const struct call *call)
+{
+    return call->method && call->next_step < ARRAY_SIZE(call->method->steps) &&
+           call->method->steps[call->next_step];
+}
+
+static void take_step(struct call *call)
+{
+    struct error *error = &call->error;
+
+    if (call->method->steps[call->next_step++](call, error))
+        return;
+
+    /* What was kept for the sake of speed is no reason to refuse. */
+    if (error->kind == ERROR_LIMIT_EXCEEDED && !strcmp(error->subject, "memory") &&
+        !call->retried && session_trim(call->session)) {
+        undo_steps(call);
+        session_end_trial(call->session, false);
+        call->retried = true;
+        error->kind = ERROR_NONE;
+    }
+}
+
+bool call_advance(struct call *call, void (*files_done)(struct files *files))
+{
+    while (!call->accepted && !call->stop) {
+        if (call->files.busy)
+            return false;
+        if (call->error.kind)
+            break;
+        if (files_have_work(&call->files))
+            files_work(&call->files, call->session->loop, files_done, &call->error);
+        else if (has_next_step(call))
+            take_step(call);
+        else
+            call->accepted = true;
+    }
+    session_end_trial(call->session, call->accepted);
+    return true;
+}
+
+bool call_advance_early(struct call *call)
+{
+    /* A descriptor is read when the call's turn comes, and no sooner. */
+    if (!call_is_run(call) || call->error.kind || call->stop || call->files.count)
+        return false;
+
+    while (has_next_step(call)) {
+        if (!call->method->steps[call->next_step++](call, &call->error)) {
+            undo_steps(call);
+            call->error.kind = ERROR_NONE;
+            return false;
+        }
+    }
+    call->accepted = true;
+    return true;
+}
+
+enum reply_status call_reply(struct call *call, struct writer *writer)
+{
+    if (!call->accepted) {
+        varlink_write_error(writer, call_failure(call));
+    } else if (call->method && call->method->reply) {
+        return call->method->reply(call, writer);
+    } else if (call->answer.length) {
+        writer_raw(writer, call->answer.bytes, call->answer.length);
+    } else {
+        varlink_begin_reply(writer);
+        varlink_end_reply(writer, false);
+    }
+    return REPLY_WAS_LAST;
+}
+
+void call_stop(struct call *call, const struct error *reason)
+{
+    if (call->stop || (!call->files.busy && call->error.kind))
+        return;
+    call->stop = reason;
+    if (call->execution)
+        executor_stop(&call->session->executor, call->execution, reason);
+    else
+        files_stop(&call->files);
+}
+
+uint64_t call_timeout_ms(const struct call *call)
+{
+    struct count given = call->request.job.timeout_ms;
+
+    return given.given ? given.value : tenant_limits(call->session->tenant)->default_timeout_ms;
+}
+
+bool call_fetch_zebin(struct call *call, const struct bytes_request *request, struct error *error)
+{
+    struct source source;
+
+    if (!files_find_source(&call->files, request, &source, error)) {
+        error_nest_field(error, "zebin");
+        return false;
+    }
+    call->zebin = (struct blob){source.bytes, source.size};
+    if (!source.file)
+        return true;
+
+    if (source.size > ZEBIN_MAX_BYTES)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "zebin-size",
+                    "the zebin has %" PRIu64 " bytes, and the limit is %" PRIu64, source.size,
+                    ZEBIN_MAX_BYTES);
+    if (!tenant_charge(call->session->tenant, source.size, error))
+        return false;
+
+    /* A copy, since the client can change its file while we parse. */
+    call->zebin.bytes = call->zebin_copy = xreallocarray(NULL, 1, source.size + 1);
+    files_add_transfer(&call->files, (struct transfer){.field = "zebin",
+                                                       .file = source.file,
+                                                       .file_offset = source.offset,
+                                                       .bytes = call->zebin_copy,
+                                                       .size = source.size});
+    return true;
+}
+
+struct module *call_load_zebin(struct call *call, const char *device, struct error *error)
+{
+    struct session *session = call->session;
+    CLEANUP(zebin_archive_close) struct zebin_archive archive = {0};
+
+    if (!zebin_archive_open(&archive, call->zebin.bytes, call->zebin.size, error) ||
+        !session_choose_device(session, device, &archive, error))
+        return NULL;
+
+    CLEANUP(module_free)
+    struct module *module =
+        module_decode(&archive, &session->allocator.device->gpu, session->tenant, error);
+    if (!module || !module_place(module, &session->allocator, error))
+        return NULL;
+    drop_zebin(call);
+    return TAKE_POINTER(module);
+}
+
+struct buffer *call_describe_buffer(struct call *call, const struct buffer_request *request,
+                                    const struct registry *others, struct source *data,
+                                    struct error *error)
+{
+    *data = (struct source){0};
+    if (registry_find_name(&call->session->buffers, request->name) ||
+        (others && registry_find_name(others, request->name))) {
+        error_set(error, ERROR_INVALID_JOB, "name", "there is already a buffer \"%s\"",
+                  request->name);
+        return NULL;
+    }
+    if (request->data && (!files_find_source(&call->files, request->data, data, error) ||
+                          (request->shared && !files_check_shareable(data->file, error)))) {
+        error_nest_field(error, "data");
+        return NULL;
+    }
+    return buffer_new(&call->session->allocator, request, data->size, error);
+}
+
+struct buffer *call_make_buffer(struct call *call, const struct buffer_request *request,
+                                const struct registry *others, const char *field,
+                                struct error *error)
+{
+    struct source data;
+    struct buffer *buffer = call_describe_buffer(call, request, others, &data, error);
+
+    if (buffer && (request->shared ? buffer_share(buffer, data.file->fd, data.offset, error)
+                                   : buffer_allocate(buffer, error))) {
+        if (!request->shared)
+            call_write_buffer(call, buffer, 0, &data,
+                              data.file ? arena_printf(&call->arena, "%s.data", field) : NULL);
+        return buffer;
+    }
+    if (buffer)
+        buffer_free(buffer);
+    error_nest_field(error, "%s", field);
+    return NULL;
+}
+
+void call_write_buffer(struct call *call, struct buffer *buffer, uint64_t offset,
+                       const struct source *data, const char *field)
+{
+    if (data->file)
+        files_add_transfer(&call->files, (struct transfer){.field = field,
+                                                           .file = data->file,
+                                                           .file_offset = data->offset,
+                                                           .buffer = buffer,
+                                                           .offset = offset,
+                                                           .size = data->size});
+    else if (data->size)
+        buffer_copy_in(buffer, offset, data->bytes, data->size);
+}
+
+bool call_check_answer(const struct call *call, const char *advice, struct error *error)
+{
+    return (!call->answer.failed && call->answer.length <= STREAM_MAX_MESSAGE_BYTES) ||
+           FAIL(error, ERROR_LIMIT_EXCEEDED, "message-size",
+                "the reply would be longer than %d bytes; %s", STREAM_MAX_MESSAGE_BYTES, advice);
+}

@@ -1,0 +1,114 @@
+/* One call, from its decoding to its last reply. */
+#pragma once
+
+#include "proto/varlink.h"
+#include "worker/files.h"
+#include "worker/session.h"
+
+struct call;
+
+enum reply_status {
+    REPLY_NOT_YET,
+    REPLY_CONTINUES,
+    REPLY_WAS_LAST,
+};
+
+struct method {
+    const char *name;
+    const struct schema *schema;
+
+    /* Taken in order, until one refuses the call. The transfers that one adds are made before the
+     * next. All but the last must leave no effect that `finish` does not undo. */
+    bool (*steps[3])(struct call *call, struct error *error);
+
+    /* Writes one reply. Without this, the reply is the call's `answer`, or is empty. */
+    enum reply_status (*reply)(struct call *call, struct writer *writer);
+
+    /* Releases the call's `state`, if it has one. */
+    void (*finish)(struct call *call);
+
+    bool is_run;
+};
+
+struct call {
+    struct session *session;
+    const struct method *method; /* NULL for one that was answered or refused as it was read */
+    union request request;
+    bool more, oneway;
+    size_t held_bytes;    /* by its request */
+    uint64_t early_bytes; /* by being readied before its turn */
+
+    struct files files;
+    uint8_t *zebin_copy;
+    struct blob zebin;
+
+    unsigned next_step;
+    bool accepted; /* all its steps are taken */
+    bool retried;
+    bool unknown; /* its answer is an error of org.varlink.service */
+    uint64_t turn_ns;
+    const struct error *stop; /* why a run must end */
+    void *state;
+    struct execution *execution; /* of a run, once the executor has it */
+    struct writer answer;
+    struct call *next;
+
+    /* A call that is reused is zeroed up to here. */
+    struct arena arena;
+    struct error error;
+};
+
+/* Fills in a call that is new, or has been finished. A bad message makes one that has failed. */
+void call_decode(struct call *call, struct session *session, struct stream_message *message,
+                 struct arena *json_arena);
+void call_finish(struct call *call);
+
+/* Takes the call's steps, when its turn has come. Returns false while it has to wait for
+ * `files_done`. */
+bool call_advance(struct call *call, void (*files_done)(struct files *files));
+
+/* Readies a run while earlier ones execute. If that fails, it is as if nothing had been tried. */
+bool call_advance_early(struct call *call);
+
+enum reply_status call_reply(struct call *call, struct writer *writer);
+
+static inline bool call_is_run(const struct call *call)
+{
+    return call->method && call->method->is_run;
+}
+
+/* Once it has been answered; of the kind ERROR_NONE if it succeeded. */
+static inline const struct error *call_failure(const struct call *call)
+{
+    return call->stop && !call->accepted ? call->stop : &call->error;
+}
+
+/* For a run. It ends with `reason`, which must last, unless it has finished. */
+void call_stop(struct call *call, const struct error *reason);
+uint64_t call_timeout_ms(const struct call *call);
+
+/* For methods. */
+
+/* Has `call->zebin` ready by the next step. */
+bool call_fetch_zebin(struct call *call, const struct bytes_request *request, struct error *error);
+
+/* Chooses the device, and loads `call->zebin` there. */
+struct module *call_load_zebin(struct call *call, const char *device, struct error *error);
+
+/* A buffer with no memory, whose name neither the session nor `others` has. An InvalidJob's field
+ * is within the Buffer. */
+struct buffer *call_describe_buffer(struct call *call, const struct buffer_request *request,
+                                    const struct registry *others, struct source *data,
+                                    struct error *error);
+
+/* The same with memory, which has its data by the next step. `field` names the Buffer. */
+struct buffer *call_make_buffer(struct call *call, const struct buffer_request *request,
+                                const struct registry *others, const char *field,
+                                struct error *error);
+
+/* Puts the data in the buffer by the next step. */
+void call_write_buffer(struct call *call, struct buffer *buffer, uint64_t offset,
+                       const struct source *data, const char *field);
+
+/* Fails if `answer` is too long to send. */
+bool call_check_answer(const struct call *call, const char *advice, struct error *error);

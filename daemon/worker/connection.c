@@ -1,0 +1,251 @@
+#include "worker/connection.h"
+
+#include <malloc.h>
+#include <poll.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "worker/bounds.h"
+#include "worker/queue.h"
+
+enum {
+    /* Work goes on for this long before the loop gets to look for a Cancel or a hang-up. */
+    WORK_SLICE_NS = 2 * NS_PER_MS,
+    /* After so long with no call, the memory that is kept for speed is given back. */
+    IDLE_MS = 1000,
+};
+
+struct connection {
+    struct stream stream;
+    struct queue queue;
+
+    uv_poll_t poll;
+    int polled_events;
+    uv_idle_t resume;
+    uv_timer_t idle_timer;
+    unsigned open_handles;
+
+    bool working;
+    bool was_used;  /* since the idle timer was started */
+    bool has_input; /* in the stream, that may hold more messages */
+    bool input_ended;
+    bool closed;
+
+    void (*ended)(void *context);
+    void *context;
+};
+
+static void work(struct connection *connection);
+
+static void free_if_unused(struct connection *connection)
+{
+    if (connection->open_handles || connection->queue.abandoned)
+        return;
+    queue_finish(&connection->queue);
+    free(connection);
+}
+
+static void on_handle_closed(uv_handle_t *handle)
+{
+    struct connection *connection = handle->data;
+
+    if (--connection->open_handles)
+        return;
+    connection->ended(connection->context);
+    free_if_unused(connection);
+}
+
+void connection_abort(struct connection *connection)
+{
+    uv_handle_t *handles[] = {
+        (uv_handle_t *)&connection->poll,
+        (uv_handle_t *)&connection->resume,
+        (uv_handle_t *)&connection->idle_timer,
+        (uv_handle_t *)&connection->queue.file_timer,
+        (uv_handle_t *)&connection->queue.session.executor.timer,
+    };
+
+    if (connection->closed)
+        return;
+    connection->closed = true;
+    queue_abort(&connection->queue);
+    for (size_t i = 0; i < ARRAY_SIZE(handles); i++) {
+        if (handles[i]->type == UV_UNKNOWN_HANDLE)
+            continue;
+        handles[i]->data = connection;
+        connection->open_handles++;
+        uv_close(handles[i], on_handle_closed);
+    }
+    stream_finish(&connection->stream);
+}
+
+void connection_drain(struct connection *connection)
+{
+    connection->input_ended = true;
+    if (!connection->closed)
+        work(connection);
+}
+
+/* A client that has only shut down its sending side still wants its answers. */
+static bool has_hung_up(const struct connection *connection)
+{
+    struct pollfd socket = {.fd = connection->stream.fd};
+
+    return poll(&socket, 1, 0) > 0;
+}
+
+/* Returns false if the client has gone. */
+static bool receive(struct connection *connection)
+{
+    enum stream_status status = stream_receive(&connection->stream);
+
+    connection->input_ended = status == STREAM_ENDED;
+    connection->has_input = status == STREAM_OK;
+    connection->was_used = true;
+    return status != STREAM_FAILED && !(connection->input_ended && has_hung_up(connection));
+}
+
+static bool wants_input(const struct connection *connection)
+{
+    return !connection->input_ended && !connection->has_input &&
+           !queue_is_full(&connection->queue) && !connection->queue.device_lost;
+}
+
+static void on_socket(uv_poll_t *poll, int status, int events)
+{
+    struct connection *connection = CONTAINER_OF(poll, struct connection, poll);
+
+    if (status < 0 || (events & UV_PRIORITIZED) ||
+        ((events & UV_READABLE) && wants_input(connection) && !receive(connection)))
+        connection_abort(connection);
+    else
+        work(connection);
+}
+
+static void on_resume(uv_idle_t *resume)
+{
+    work(CONTAINER_OF(resume, struct connection, resume));
+}
+
+static void on_queue_ready(struct queue *queue)
+{
+    struct connection *connection = CONTAINER_OF(queue, struct connection, queue);
+
+    if (connection->closed)
+        free_if_unused(connection);
+    else if (!connection->working)
+        work(connection);
+}
+
+static void on_idle_timer(uv_timer_t *timer)
+{
+    struct connection *connection = CONTAINER_OF(timer, struct connection, idle_timer);
+
+    if (connection->was_used) {
+        connection->was_used = false;
+        return;
+    }
+    uv_timer_stop(timer);
+    if (!connection->queue.first) {
+        queue_trim(&connection->queue);
+        stream_trim(&connection->stream);
+        malloc_trim(0);
+    }
+}
+
+static void watch(struct connection *connection, bool has_work)
+{
+    /* With no event at all, libuv would not tell us of a hang-up. It then reports this one. */
+    int events = UV_PRIORITIZED;
+
+    if (wants_input(connection))
+        events |= UV_READABLE;
+    if (stream_unsent_bytes(&connection->stream))
+        events |= UV_WRITABLE;
+    if (events != connection->polled_events)
+        uv_poll_start(&connection->poll, events, on_socket);
+    connection->polled_events = events;
+
+    if (has_work)
+        uv_idle_start(&connection->resume, on_resume);
+    else
+        uv_idle_stop(&connection->resume);
+    if (!connection->queue.first && !uv_is_active((uv_handle_t *)&connection->idle_timer)) {
+        connection->was_used = false;
+        uv_timer_start(&connection->idle_timer, on_idle_timer, IDLE_MS, IDLE_MS);
+    }
+}
+
+static bool is_congested(const struct connection *connection)
+{
+    return stream_unsent_bytes(&connection->stream) > MAX_UNSENT_BYTES;
+}
+
+/* Every call that has been read is queued before any is served, so that a Cancel acts at once. */
+static bool step(struct connection *connection)
+{
+    struct stream_message message;
+
+    while (connection->has_input && !queue_is_full(&connection->queue)) {
+        connection->has_input = stream_next(&connection->stream, &message);
+        if (connection->has_input) {
+            queue_add(&connection->queue, &message);
+            stream_message_finish(&message);
+        }
+    }
+    return queue_step(&connection->queue,
+                      is_congested(connection) ? NULL : &connection->stream.output);
+}
+
+static bool is_done(const struct connection *connection)
+{
+    const struct queue *queue = &connection->queue;
+
+    return !stream_unsent_bytes(&connection->stream) &&
+           (queue->device_lost ||
+            (connection->input_ended && !connection->has_input && !queue->first));
+}
+
+/* Replies are sent together, when there is nothing more to do at once. */
+static void work(struct connection *connection)
+{
+    uint64_t end_ns = monotonic_ns() + WORK_SLICE_NS;
+    bool has_work;
+
+    connection->working = true;
+    do
+        has_work = step(connection);
+    while (has_work && monotonic_ns() < end_ns);
+    connection->working = false;
+
+    bool was_congested = is_congested(connection);
+    enum stream_status status = stream_flush(&connection->stream);
+    if (status == STREAM_ENDED || status == STREAM_FAILED || is_done(connection))
+        connection_abort(connection);
+    else
+        watch(connection, has_work || (was_congested && !is_congested(connection)));
+}
+
+struct connection *connection_start(uv_loop_t *loop, int fd, const struct device_list *devices,
+                                    struct tenant *tenant, void (*ended)(void *context),
+                                    void *context)
+{
+    struct connection *connection = XNEW(struct connection);
+
+    connection->ended = ended;
+    connection->context = context;
+    stream_init(&connection->stream, fd);
+    queue_init(&connection->queue, loop, devices, tenant, on_queue_ready);
+    uv_idle_init(loop, &connection->resume);
+    uv_timer_init(loop, &connection->idle_timer);
+
+    int result = uv_poll_init(loop, &connection->poll, fd);
+    if (result < 0)
+        log_error("cannot watch the client's socket: %s", uv_strerror(result));
+    if (result < 0 || !receive(connection))
+        connection_abort(connection);
+    else
+        work(connection);
+    return connection;
+}

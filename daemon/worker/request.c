@@ -1,0 +1,294 @@
+#include "worker/request.h"
+
+#include "worker/bounds.h"
+
+#define INVALID(error, field, ...) FAIL(error, ERROR_INVALID_JOB, field, __VA_ARGS__)
+
+static bool check_bytes(const void *object, struct error *error)
+{
+    const struct bytes_request *bytes = object;
+
+    if (!!bytes->base64.bytes == bytes->fd.given)
+        return INVALID(error, "", "give exactly one of \"base64\" and \"fd\"");
+    if (!bytes->fd.given && (bytes->offset.given || bytes->size.given))
+        return INVALID(error, bytes->offset.given ? "offset" : "size",
+                       "\"offset\" and \"size\" select a range of \"fd\", not of \"base64\"");
+    return true;
+}
+
+static bool check_not_zero(struct count count, const char *field, struct error *error)
+{
+    return !count.given || count.value || INVALID(error, field, "\"%s\" cannot be 0", field);
+}
+
+static bool check_image(const void *object, struct error *error)
+{
+    const struct image_request *image = object;
+
+    return check_not_zero(image->width, "width", error) &&
+           check_not_zero(image->height, "height", error) &&
+           check_not_zero(image->depth, "depth", error) &&
+           check_not_zero(image->layers, "layers", error) &&
+           check_not_zero(image->row_pitch, "rowPitch", error);
+}
+
+static bool check_buffer(const void *object, struct error *error)
+{
+    const struct buffer_request *buffer = object;
+
+    if (buffer->shared && !(buffer->data && buffer->data->fd.given))
+        return INVALID(error, "data", "a shared buffer needs a memfd in \"data.fd\"");
+    if (!buffer->size.given && !buffer->data && !buffer->image)
+        return INVALID(error, "size", "a buffer needs \"size\", \"data\" or \"image\"");
+    return check_not_zero(buffer->size, "size", error);
+}
+
+static bool check_argument(const void *object, struct error *error)
+{
+    const struct argument_request *argument = object;
+    int set = !!argument->buffer + argument->integer.given + argument->real.given +
+              !!argument->base64.bytes + argument->local.given + !!argument->sampler +
+              argument->null;
+
+    if (set != 1)
+        return INVALID(error, "",
+                       "an argument needs exactly one of \"buffer\", \"integer\", \"real\", "
+                       "\"base64\", \"local\", \"sampler\" and \"null\", and has %d",
+                       set);
+    if (argument->offset.given && !argument->buffer)
+        return INVALID(error, "", "\"offset\" goes with \"buffer\"");
+    return true;
+}
+
+static bool check_no_zeros(const struct dimensions *sizes, const char *field, struct error *error)
+{
+    for (unsigned i = 0; i < sizes->count; i++) {
+        if (!sizes->values[i])
+            return INVALID(error, field, "\"%s\" has a size of 0", field);
+    }
+    return true;
+}
+
+bool request_check_dimensions(const struct dimensions *given, unsigned count, const char *field,
+                              struct error *error)
+{
+    return !given->count || given->count == count ||
+           INVALID(error, field, "\"%s\" has %u dimensions, and the dispatch has %u", field,
+                   given->count, count);
+}
+
+static bool check_dispatch(const void *object, struct error *error)
+{
+    const struct dispatch_request *dispatch = object;
+
+    return request_check_dimensions(&dispatch->local, dispatch->global.count, "local", error) &&
+           request_check_dimensions(&dispatch->offset, dispatch->global.count, "offset", error) &&
+           check_no_zeros(&dispatch->local, "local", error);
+}
+
+static bool check_change(const void *object, struct error *error)
+{
+    const struct change_request *change = object;
+
+    if (change->argument.given != !!change->value)
+        return INVALID(error, change->value ? "argument" : "value",
+                       "\"argument\" and \"value\" go together");
+    return check_no_zeros(&change->local, "local", error);
+}
+
+static bool check_read(const void *object, struct error *error)
+{
+    const struct read_request *read = object;
+
+    return read->fd.given || !read->fd_offset.given ||
+           INVALID(error, "fdOffset", "\"fdOffset\" goes with \"fd\"");
+}
+
+static bool every_dispatch_has_program(const struct job_request *job)
+{
+    for (size_t i = 0; i < job->dispatches.count; i++) {
+        if (!job->dispatches.items[i].program.given)
+            return false;
+    }
+    return job->dispatches.count > 0;
+}
+
+static bool check_prepare(const void *object, struct error *error)
+{
+    const struct job_request *job = object;
+
+    return job->program.given || every_dispatch_has_program(job) ||
+           INVALID(error, "program", "\"program\" is missing");
+}
+
+static bool check_run(const void *object, struct error *error)
+{
+    const struct job_request *job = object;
+
+    if (job->zebin && job->program.given)
+        return INVALID(error, "program", "give \"zebin\" or \"program\", not both");
+    if (!job->zebin && !job->program.given && !every_dispatch_has_program(job))
+        return INVALID(error, "program", "give \"zebin\" or \"program\"");
+    return check_not_zero(job->timeout_ms, "timeoutMs", error);
+}
+
+static bool check_replay(const void *object, struct error *error)
+{
+    const struct job_request *job = object;
+
+    if (job->repeat.value > MAX_REPEAT)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "repeat", "\"repeat\" is at most %d", MAX_REPEAT);
+    return check_not_zero(job->repeat, "repeat", error) &&
+           check_not_zero(job->timeout_ms, "timeoutMs", error);
+}
+
+/* clang-format off */
+
+/* In each table, TYPE is the structure that it fills. */
+#define SCHEMA(check, ...) {sizeof(TYPE), (const struct field[]){__VA_ARGS__, {0}}, check}
+#define OPTIONAL(key, member, ...) {.name = key, .offset = offsetof(TYPE, member), __VA_ARGS__}
+#define REQUIRED(key, member, ...) OPTIONAL(key, member, __VA_ARGS__, .required = true)
+
+#define A(type) .kind = FIELD_##type
+#define OBJECT(inner) A(OBJECT), .schema = &(inner)
+#define ONE_OF(names) A(ENUM), .choices = (names), .choice_count = ARRAY_SIZE(names)
+#define LIST(item, most) item, .max_items = (most)
+
+const struct schema empty_schema = {0, (const struct field[]){{0}}, NULL};
+
+#define TYPE struct bytes_request
+static const struct schema bytes_schema = SCHEMA(check_bytes,
+    OPTIONAL("base64", base64, A(BASE64)),
+    OPTIONAL("fd",     fd,     A(COUNT)),
+    OPTIONAL("offset", offset, A(COUNT)),
+    OPTIONAL("size",   size,   A(COUNT)));
+#undef TYPE
+
+#define TYPE struct image_request
+static const struct schema image_schema = SCHEMA(check_image,
+    REQUIRED("kind",     kind,      ONE_OF(hw_image_kind_names)),
+    REQUIRED("order",    order,     A(STRING)),
+    REQUIRED("channel",  channel,   A(STRING)),
+    REQUIRED("width",    width,     A(COUNT)),
+    OPTIONAL("height",   height,    A(COUNT)),
+    OPTIONAL("depth",    depth,     A(COUNT)),
+    OPTIONAL("layers",   layers,    A(COUNT)),
+    OPTIONAL("rowPitch", row_pitch, A(COUNT)));
+#undef TYPE
+
+#define TYPE struct buffer_request
+static const struct schema buffer_schema = SCHEMA(check_buffer,
+    REQUIRED("name",   name,   A(NAME)),
+    OPTIONAL("size",   size,   A(COUNT)),
+    OPTIONAL("data",   data,   OBJECT(bytes_schema)),
+    OPTIONAL("shared", shared, A(BOOL)),
+    OPTIONAL("image",  image,  OBJECT(image_schema)));
+#undef TYPE
+
+#define TYPE struct hw_sampler
+static const struct schema sampler_schema = SCHEMA(NULL,
+    REQUIRED("normalized", normalized, A(BOOL)),
+    REQUIRED("addressing", addressing, ONE_OF(hw_addressing_names)),
+    REQUIRED("filter",     filter,     ONE_OF(hw_filter_names)));
+#undef TYPE
+
+#define TYPE struct argument_request
+static const struct schema argument_schema = SCHEMA(check_argument,
+    OPTIONAL("buffer",  buffer,  A(NAME)),
+    OPTIONAL("offset",  offset,  A(COUNT)),
+    OPTIONAL("integer", integer, A(INTEGER)),
+    OPTIONAL("real",    real,    A(REAL)),
+    OPTIONAL("base64",  base64,  A(BASE64)),
+    OPTIONAL("local",   local,   A(COUNT)),
+    OPTIONAL("sampler", sampler, OBJECT(sampler_schema)),
+    OPTIONAL("null",    null,    A(BOOL)));
+#undef TYPE
+
+#define TYPE struct dispatch_request
+static const struct schema dispatch_schema = SCHEMA(check_dispatch,
+    REQUIRED("kernel",  kernel,  A(STRING)),
+    REQUIRED("global",  global,  A(DIMENSIONS)),
+    OPTIONAL("local",   local,   A(DIMENSIONS)),
+    OPTIONAL("offset",  offset,  A(DIMENSIONS)),
+    REQUIRED("args",    args,    LIST(OBJECT(argument_schema), MAX_ARGUMENTS)),
+    OPTIONAL("program", program, A(COUNT)));
+#undef TYPE
+
+#define TYPE struct change_request
+static const struct schema change_schema = SCHEMA(check_change,
+    REQUIRED("dispatch", dispatch, A(COUNT)),
+    OPTIONAL("argument", argument, A(COUNT)),
+    OPTIONAL("value",    value,    OBJECT(argument_schema)),
+    OPTIONAL("global",   global,   A(DIMENSIONS)),
+    OPTIONAL("local",    local,    A(DIMENSIONS)),
+    OPTIONAL("offset",   offset,   A(DIMENSIONS)));
+#undef TYPE
+
+#define TYPE struct load_request
+const struct schema load_schema = SCHEMA(NULL,
+    REQUIRED("zebin",  zebin,  OBJECT(bytes_schema)),
+    OPTIONAL("device", device, A(STRING)));
+#undef TYPE
+
+#define TYPE struct create_request
+const struct schema create_schema = SCHEMA(NULL,
+    REQUIRED("buffer", buffer, OBJECT(buffer_schema)));
+#undef TYPE
+
+#define TYPE struct write_request
+const struct schema write_schema = SCHEMA(NULL,
+    REQUIRED("name",   name,   A(NAME)),
+    OPTIONAL("offset", offset, A(COUNT)),
+    REQUIRED("data",   data,   OBJECT(bytes_schema)));
+#undef TYPE
+
+#define TYPE struct read_request
+const struct schema read_schema = SCHEMA(check_read,
+    REQUIRED("name",     name,      A(NAME)),
+    OPTIONAL("offset",   offset,    A(COUNT)),
+    OPTIONAL("size",     size,      A(COUNT)),
+    OPTIONAL("fd",       fd,        A(COUNT)),
+    OPTIONAL("fdOffset", fd_offset, A(COUNT)));
+#undef TYPE
+
+#define TYPE struct release_request
+const struct schema release_schema = SCHEMA(NULL,
+    OPTIONAL("programs", programs, LIST(A(COUNT), MAX_PROGRAMS)),
+    OPTIONAL("buffers",  buffers,  LIST(A(NAME), MAX_BUFFERS)),
+    OPTIONAL("prepared", prepared, LIST(A(COUNT), MAX_PREPARED_RUNS)));
+#undef TYPE
+
+#define TYPE struct job_request
+#define DISPATCH_FIELDS \
+    OPTIONAL("program",    program,    A(COUNT)), \
+    REQUIRED("dispatches", dispatches, LIST(OBJECT(dispatch_schema), MAX_DISPATCHES))
+#define SETTING_FIELDS \
+    OPTIONAL("zebin",      zebin,      OBJECT(bytes_schema)), \
+    OPTIONAL("device",     device,     A(STRING)), \
+    OPTIONAL("buffers",    buffers,    LIST(OBJECT(buffer_schema), MAX_BUFFERS))
+#define EXECUTION_FIELDS \
+    OPTIONAL("read",       read,       LIST(A(NAME), 2 * MAX_BUFFERS)), \
+    OPTIONAL("timeoutMs",  timeout_ms, A(COUNT)), \
+    OPTIONAL("profile",    profile,    A(BOOL)), \
+    OPTIONAL("linked",     linked,     A(BOOL))
+
+const struct schema run_schema = SCHEMA(check_run,
+    DISPATCH_FIELDS, SETTING_FIELDS, EXECUTION_FIELDS,
+    OPTIONAL("hints",      hints,      A(BOOL)));
+
+const struct schema prepare_schema = SCHEMA(check_prepare,
+    DISPATCH_FIELDS,
+    OPTIONAL("hints",      hints,      A(BOOL)));
+
+const struct schema replay_schema = SCHEMA(check_replay,
+    REQUIRED("prepared",   prepared,   A(COUNT)),
+    OPTIONAL("changes",    changes,    LIST(OBJECT(change_schema), MAX_DISPATCHES)),
+    OPTIONAL("repeat",     repeat,     A(COUNT)),
+    EXECUTION_FIELDS);
+
+const struct schema explain_schema = SCHEMA(check_run,
+    DISPATCH_FIELDS, SETTING_FIELDS,
+    OPTIONAL("profile",    profile,    A(BOOL)));
+#undef TYPE
+
+/* clang-format on */

@@ -1,0 +1,105 @@
+/* The parameters of io.zebind's calls, with every check that needs no state. */
+#pragma once
+
+#include "hw/surface.h"
+#include "worker/schema.h"
+
+struct bytes_request {
+    struct blob base64;
+    struct count fd, offset, size;
+};
+
+struct image_request {
+    enum hw_image_kind kind;
+    const char *order, *channel;
+    struct count width, height, depth, layers, row_pitch;
+};
+
+struct buffer_request {
+    const char *name;
+    struct count size;
+    const struct bytes_request *data;
+    bool shared;
+    const struct image_request *image;
+};
+
+struct argument_request {
+    const char *buffer;
+    struct count offset;
+    struct integer integer;
+    struct real real;
+    struct blob base64;
+    struct count local;
+    const struct hw_sampler *sampler;
+    bool null;
+};
+
+struct dispatch_request {
+    const char *kernel;
+    struct dimensions global, local, offset;
+    LIST_OF(const struct argument_request) args;
+    struct count program;
+};
+
+struct change_request {
+    struct count dispatch, argument;
+    const struct argument_request *value;
+    struct dimensions global, local, offset;
+};
+
+struct load_request {
+    const struct bytes_request *zebin;
+    const char *device;
+};
+
+struct create_request {
+    const struct buffer_request *buffer;
+};
+
+struct write_request {
+    const char *name;
+    struct count offset;
+    const struct bytes_request *data;
+};
+
+struct read_request {
+    const char *name;
+    struct count offset, size, fd, fd_offset;
+};
+
+struct release_request {
+    LIST_OF(const struct count) programs, prepared;
+    LIST_OF(const char *const) buffers;
+};
+
+/* Run, Prepare, Replay and Explain each take some of these. */
+struct job_request {
+    const struct bytes_request *zebin;
+    struct count program;
+    const char *device;
+    LIST_OF(const struct buffer_request) buffers;
+    LIST_OF(const struct dispatch_request) dispatches;
+
+    struct count prepared, repeat;
+    LIST_OF(const struct change_request) changes;
+
+    LIST_OF(const char *const) read;
+    struct count timeout_ms;
+    bool profile, hints, linked;
+};
+
+union request {
+    struct load_request load;
+    struct create_request create;
+    struct write_request write;
+    struct read_request read;
+    struct release_request release;
+    struct job_request job;
+};
+
+extern const struct schema empty_schema, load_schema, create_schema, write_schema, read_schema,
+    release_schema, run_schema, prepare_schema, replay_schema, explain_schema;
+
+/* Sizes are either absent, or as many as the dispatch has dimensions. */
+bool request_check_dimensions(const struct dimensions *given, unsigned count, const char *field,
+                              struct error *error);
