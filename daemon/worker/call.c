@@ -27,7 +27,7 @@ static const struct method *find_method(const char *name)
     static const struct method *const methods[] = {
         &run_method,           &replay_method,       &write_buffer_method, &read_buffer_method,
         &create_buffer_method, &release_method,      &load_method,         &prepare_method,
-        &cancel_method,        &list_devices_method,
+        &cancel_method,        &list_devices_method, &explain_method,
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {

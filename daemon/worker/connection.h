@@ -1,6 +1,7 @@
 /* One client: reads its calls, answers them in order, and owns all that they make. */
 #pragma once
 
+#include "base/error.h"
 #include "device/device.h"
 
 struct connection;

@@ -46,8 +46,10 @@ bool executor_add(struct executor *executor, struct execution *execution, uint64
                   struct error *error)
 {
     if (execution->total && (!executor->block || executor->block->span.size < batch_bytes)) {
-        struct memory *block = memory_allocate(executor->allocator, MAX(batch_bytes, BLOCK_BYTES),
-                                               DEVICE_MEMORY_CONTROL, 0, error);
+        uint64_t size =
+            align_up(MAX(batch_bytes, BLOCK_BYTES), executor->allocator->device->page_bytes);
+        struct memory *block =
+            memory_allocate(executor->allocator, size, DEVICE_MEMORY_CONTROL, 0, error);
         if (!block)
             return false;
         memory_release(executor->block);

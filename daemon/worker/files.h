@@ -3,7 +3,6 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <uv.h>
 
 #include "proto/stream.h"
 #include "worker/buffer.h"

@@ -1,6 +1,7 @@
 /* Device memory that is charged to the tenant, and counts its references. */
 #pragma once
 
+#include "base/error.h"
 #include "device/device.h"
 #include "worker/tenant.h"
 

@@ -9,6 +9,7 @@ worker = declare_dependency(
       'call.c',
       'connection.c',
       'executor.c',
+      'explain.c',
       'files.c',
       'memory.c',
       'module.c',

@@ -62,9 +62,12 @@ static struct module *resolve_module(const struct scope *scope, struct count id,
     return module;
 }
 
-bool scope_use_program(struct scope *scope, struct count id, struct error *error)
+bool scope_use_program(struct scope *scope, const struct job_request *job, struct error *error)
 {
-    return !id.given || (scope->module = resolve_module(scope, id, error));
+    if (job->program.given)
+        return (scope->module = resolve_module(scope, job->program, error));
+    return scope->session->modules.count || FAIL(error, ERROR_INVALID_JOB, "dispatches[0].program",
+                                                 "this connection has no programs");
 }
 
 static void set_sizes(uint64_t sizes[3], const struct dimensions *given)
@@ -240,33 +243,52 @@ bool plan_changes(struct plan *plan, const struct plan *base, struct scope *scop
     return true;
 }
 
+static bool is_own(const struct plan *plan, const struct plan *base, size_t index)
+{
+    return !base || plan->launches[index] != base->launches[index];
+}
+
+void plan_measure(struct plan *plan, const struct plan *base,
+                  struct gpu_span spans[LAUNCH_MEMORY_COUNT])
+{
+    plan->batch_bytes = base ? base->batch_bytes : 0;
+    for (size_t i = 0; i < plan->count; i++) {
+        if (!is_own(plan, base, i))
+            continue;
+        for (int kind = 0; kind < LAUNCH_MEMORY_COUNT; kind++)
+            spans[kind].size = MAX(spans[kind].size, plan->launches[i]->memory_bytes[kind]);
+
+        uint64_t batch_bytes = batch_bytes_needed(plan->launches[i]);
+        plan->batch_bytes = MAX(plan->batch_bytes, batch_bytes);
+    }
+}
+
+void plan_assign_memory(struct plan *plan, const struct plan *base,
+                        const struct gpu_span spans[LAUNCH_MEMORY_COUNT])
+{
+    for (int kind = 0; kind < LAUNCH_MEMORY_COUNT; kind++) {
+        for (size_t i = 0; spans[kind].size && i < plan->count; i++) {
+            if (is_own(plan, base, i) && plan->launches[i]->memory_bytes[kind])
+                plan->launches[i]->memory[kind] = spans[kind];
+        }
+    }
+}
+
 bool plan_provide_memory(struct plan *plan, const struct plan *base, struct session *session,
                          struct error *error)
 {
-    uint64_t largest[LAUNCH_MEMORY_COUNT] = {0}, batch_bytes = 0;
+    struct gpu_span spans[LAUNCH_MEMORY_COUNT] = {0};
 
-    for (size_t i = 0; i < plan->count; i++) {
-        if (base && plan->launches[i] == base->launches[i])
-            continue;
-        for (int kind = 0; kind < LAUNCH_MEMORY_COUNT; kind++)
-            largest[kind] = MAX(largest[kind], plan->launches[i]->memory_bytes[kind]);
-        uint64_t needed = batch_bytes_needed(plan->launches[i]);
-        batch_bytes = MAX(batch_bytes, needed);
-    }
-
+    plan_measure(plan, base, spans);
     for (int kind = 0; kind < LAUNCH_MEMORY_COUNT; kind++) {
-        if (!largest[kind])
+        if (!spans[kind].size)
             continue;
-        plan->memory[kind] = session_launch_memory(session, kind, largest[kind], error);
+        plan->memory[kind] = session_launch_memory(session, kind, spans[kind].size, error);
         if (!plan->memory[kind])
             return false;
-        for (size_t i = 0; i < plan->count; i++) {
-            struct launch *launch = plan->launches[i];
-            if (launch->memory_bytes[kind] && !(base && launch == base->launches[i]))
-                launch->memory[kind] = plan->memory[kind]->span;
-        }
+        spans[kind] = plan->memory[kind]->span;
     }
-    plan->batch_bytes = MAX(batch_bytes, base ? base->batch_bytes : 0);
+    plan_assign_memory(plan, base, spans);
     return true;
 }
 

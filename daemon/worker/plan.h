@@ -37,8 +37,8 @@ struct hint_list {
     size_t count;
 };
 
-/* Makes a loaded program the scope's module, if one is given. */
-bool scope_use_program(struct scope *scope, struct count id, struct error *error);
+/* For a job with no zebin: makes its "program", if it has one, the scope's module. */
+bool scope_use_program(struct scope *scope, const struct job_request *job, struct error *error);
 
 /* An InvalidJob's field is within the call. Apart from `memory`, a plan is in the scope's arena. */
 bool plan_dispatches(struct plan *plan, struct scope *scope, const struct job_request *job,
@@ -48,7 +48,13 @@ bool plan_dispatches(struct plan *plan, struct scope *scope, const struct job_re
 bool plan_changes(struct plan *plan, const struct plan *base, struct scope *scope,
                   const struct job_request *job, struct error *error);
 
-/* Gives scratch and the like to the launches that are not those of `base`, which may be NULL. */
+/* These are about the launches that are not those of `base`, which may be NULL. The first sets the
+ * sizes of zeroed spans to the scratch and so on that they need; the second gives them that memory;
+ * the third does both, with the session's. */
+void plan_measure(struct plan *plan, const struct plan *base,
+                  struct gpu_span spans[LAUNCH_MEMORY_COUNT]);
+void plan_assign_memory(struct plan *plan, const struct plan *base,
+                        const struct gpu_span spans[LAUNCH_MEMORY_COUNT]);
 bool plan_provide_memory(struct plan *plan, const struct plan *base, struct session *session,
                          struct error *error);
 void plan_finish(struct plan *plan);

@@ -51,7 +51,7 @@ static bool plan_and_record(struct call *call, struct error *error)
                     "a connection can have %d prepared runs; release some", MAX_PREPARED_RUNS);
 
     struct prepared *prepared = call->state = XNEW(struct prepared);
-    return scope_use_program(&scope, job->program, error) &&
+    return scope_use_program(&scope, job, error) &&
            plan_dispatches(&prepared->plan, &scope, job, error) &&
            plan_provide_memory(&prepared->plan, NULL, session, error) &&
            recording_make(&prepared->recording, prepared->plan.launches, prepared->plan.count,

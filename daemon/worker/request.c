@@ -287,8 +287,7 @@ const struct schema replay_schema = SCHEMA(check_replay,
     EXECUTION_FIELDS);
 
 const struct schema explain_schema = SCHEMA(check_run,
-    DISPATCH_FIELDS, SETTING_FIELDS,
-    OPTIONAL("profile",    profile,    A(BOOL)));
+    DISPATCH_FIELDS, SETTING_FIELDS);
 #undef TYPE
 
 /* clang-format on */

@@ -61,19 +61,14 @@ static bool find_program(struct call *call, struct error *error)
     struct run *run = call->state;
     struct allocator *allocator = &call->session->allocator;
 
-    if (job->zebin) {
+    if (job->zebin)
         run->scope.module = run->own_module = call_load_zebin(call, job->device, error);
-        if (!run->own_module)
-            return false;
-    } else if (!allocator->device) {
-        return FAIL(error, ERROR_INVALID_JOB,
-                    job->program.given ? "program" : "dispatches[0].program",
-                    "this connection has no programs");
-    } else if (!session_choose_device(call->session, job->device, NULL, error)) {
-        return false;
-    }
-    run->scope.gpu = &allocator->device->gpu;
-    return scope_use_program(&run->scope, job->program, error);
+    if (allocator->device)
+        run->scope.gpu = &allocator->device->gpu;
+    if (job->zebin)
+        return run->own_module;
+    return scope_use_program(&run->scope, job, error) &&
+           session_choose_device(call->session, job->device, NULL, error);
 }
 
 static bool make_buffers(struct call *call, struct error *error)

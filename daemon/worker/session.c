@@ -54,15 +54,6 @@ void session_finish(struct session *session)
     free(session->started);
 }
 
-struct device *session_find_device(const struct session *session, const char *name)
-{
-    for (size_t i = 0; i < session->devices->count; i++) {
-        if (!strcmp(session->devices->devices[i]->name, name))
-            return session->devices->devices[i];
-    }
-    return NULL;
-}
-
 /* A GPU that had to be left out is the likeliest cause of NoSuchDevice. */
 static void add_problems(const struct session *session, struct error *error)
 {
@@ -72,10 +63,15 @@ static void add_problems(const struct session *session, struct error *error)
                   session->devices->problems[i]);
 }
 
-static bool refuse_name(const struct session *session, const char *name, struct error *error)
+struct device *session_find_device(const struct session *session, const char *name,
+                                   struct error *error)
 {
     struct near_name near = {.given = name};
 
+    for (size_t i = 0; i < session->devices->count; i++) {
+        if (!strcmp(session->devices->devices[i]->name, name))
+            return session->devices->devices[i];
+    }
     for (size_t i = 0; i < session->devices->count; i++)
         near_name_offer(&near, session->devices->devices[i]->name);
     if (near.best)
@@ -84,7 +80,7 @@ static bool refuse_name(const struct session *session, const char *name, struct 
     else
         error_set(error, ERROR_NO_SUCH_DEVICE, NULL, "there is no device \"%.100s\"", name);
     add_problems(session, error);
-    return false;
+    return NULL;
 }
 
 /* 0 if it cannot run the archive. Among devices of one class, the very product comes first. */
@@ -148,8 +144,8 @@ bool session_choose_device(struct session *session, const char *name,
 {
     struct device *own = session->allocator.device, *named = NULL;
 
-    if (name && !(named = session_find_device(session, name)))
-        return refuse_name(session, name, error);
+    if (name && !(named = session_find_device(session, name, error)))
+        return false;
     if (own)
         return !named || named == own ||
                FAIL(error, ERROR_INVALID_JOB, "device",

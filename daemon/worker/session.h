@@ -29,8 +29,8 @@ void session_init(struct session *session, uv_loop_t *loop, const struct device_
 void session_stop_devices(struct session *session);
 void session_finish(struct session *session);
 
-/* NULL if there is none of that name. */
-struct device *session_find_device(const struct session *session, const char *name);
+struct device *session_find_device(const struct session *session, const char *name,
+                                   struct error *error);
 
 /* The connection's device if it has one; else the best for the archive. */
 struct device *session_best_device(const struct session *session,
