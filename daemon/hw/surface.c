@@ -46,16 +46,19 @@ static bool take_size(uint32_t *size, const char *kind, const char *field, uint6
 static bool take_row_pitch(struct hw_image *image, uint64_t given, struct error *error)
 {
     uint64_t row_bytes = (uint64_t)image->width * image->format->pixel_bytes;
+    /* The pitch between the layers of a 1D array is a number of pixels. */
+    uint64_t limit = image->kind == HW_IMAGE_1D_ARRAY
+                         ? (uint64_t)HW_IMAGE_MAX_SIDE * image->format->pixel_bytes
+                         : HW_IMAGE_MAX_ROW_PITCH;
 
     image->client_row_pitch = given ?: row_bytes;
     if (image->client_row_pitch < row_bytes)
         return FAIL(error, ERROR_INVALID_JOB, "rowPitch",
                     "a row pitch of %" PRIu64 " bytes is less than a row's %" PRIu64, given,
                     row_bytes);
-    if (given > MAX(row_bytes, HW_IMAGE_MAX_ROW_PITCH))
+    if (given > MAX(row_bytes, limit))
         return FAIL(error, ERROR_LIMIT_EXCEEDED, "image-size",
-                    "the row pitch is %" PRIu64 " bytes, and the limit is %" PRIu64, given,
-                    HW_IMAGE_MAX_ROW_PITCH);
+                    "the row pitch is %" PRIu64 " bytes, and the limit is %" PRIu64, given, limit);
     return true;
 }
 
