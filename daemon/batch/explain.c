@@ -22,27 +22,42 @@ static enum hw_layout_id register_layout(enum hw_isa isa, uint32_t offset)
     return HW_UNKNOWN_COMMAND;
 }
 
+/* The register's own fields stand in for the data. False if it has none. */
+static bool show_register_load(struct decoder *decoder, uint64_t address, const uint32_t *dwords)
+{
+    const enum hw_layout_id id = HW_MI_LOAD_REGISTER_IMM;
+    const struct hw_mi_load_register_imm load =
+        hw_mi_load_register_imm_unpack(decoder->isa, dwords);
+    const enum hw_layout_id target = register_layout(decoder->isa, load.register_offset);
+    const unsigned count = hw_layout_dwords(id, decoder->isa);
+
+    if (target == HW_UNKNOWN_COMMAND || hw_command_dwords(dwords[0]) != count)
+        return false;
+    decoder_begin(decoder, EXPLAIN_COMMAND, address, "%s %s", hw_layouts[id].name,
+                  hw_layouts[target].name);
+    decoder_fields(decoder, id, dwords, count - 1);
+    decoder_fields(decoder, target, &load.data, 1);
+    decoder_end(decoder);
+    return true;
+}
+
 static void show_command(struct decoder *decoder, enum hw_layout_id id, uint64_t address,
                          const uint32_t *dwords)
 {
-    enum hw_layout_id target = HW_UNKNOWN_COMMAND;
-    unsigned count = hw_command_dwords(dwords[0]);
+    const unsigned count = hw_command_dwords(dwords[0]);
 
-    if (id == HW_MI_LOAD_REGISTER_IMM)
-        target = register_layout(
-            decoder->isa, hw_mi_load_register_imm_unpack(decoder->isa, dwords).register_offset);
-    if (id == HW_COMPUTE_WALKER)
-        count = hw_walker_parts(decoder->isa).descriptor;
+    if (id == HW_MI_LOAD_REGISTER_IMM && show_register_load(decoder, address, dwords))
+        return;
 
-    if (target == HW_UNKNOWN_COMMAND) {
-        decoder_begin(decoder, EXPLAIN_COMMAND, address, "%s", hw_layouts[id].name);
-        decoder_fields(decoder, id, dwords, count);
+    decoder_begin(decoder, EXPLAIN_COMMAND, address, "%s", hw_layouts[id].name);
+    if (id == HW_MI_MATH) {
+        for (unsigned step = 1; step < count; step++) {
+            decoder_field(decoder, "step", false, "%u", step);
+            decoder_fields(decoder, id, (const uint32_t[]){dwords[0], dwords[step]}, 2);
+        }
     } else {
-        /* The register's own fields stand in for the last dword. */
-        decoder_begin(decoder, EXPLAIN_COMMAND, address, "%s %s", hw_layouts[id].name,
-                      hw_layouts[target].name);
-        decoder_fields(decoder, id, dwords, count - 1);
-        decoder_fields(decoder, target, &dwords[count - 1], 1);
+        decoder_fields(decoder, id, dwords,
+                       id == HW_COMPUTE_WALKER ? hw_walker_parts(decoder->isa).descriptor : count);
     }
     decoder_end(decoder);
 }

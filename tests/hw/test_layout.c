@@ -2,8 +2,6 @@
 
 #include "hw/layout.h"
 
-#define FOR_EACH_ISA(isa) for (enum hw_isa isa = HW_ISA_GEN8; (isa) <= HW_ISA_XE3; (isa)++)
-
 /* The bits that have a name. None may have two, or lie beyond the layout. */
 static void collect_bits(enum hw_layout_id id, enum hw_isa isa, uint32_t *bits)
 {
@@ -51,8 +49,7 @@ HW_LAYOUTS(X)
 
 TEST(fields_never_overlap_and_survive_a_round_trip)
 {
-    FOR_EACH_ISA(isa)
-    {
+    for (enum hw_isa isa = HW_ISA_GEN8; isa <= HW_ISA_XE3; isa++) {
 #define X(id, name, ...) check_layout(HW_##id, isa, repack_##name);
         HW_LAYOUTS(X)
 #undef X
