@@ -39,7 +39,8 @@ static bool convert_source(const struct reader *reader, enum field_id slot, int 
         reader_get(reader, OF(slot, VERTICAL)) != (wide ? V2 : V4))
         return reader_refuse(reader, OF(slot, VERTICAL), NOT_A_REGION);
     if (source->macro)
-        return true;
+        return !reader_get(reader, OF(slot, REPLICATE)) ||
+               reader_reserved(reader, OF(slot, REPLICATE));
 
     if (reader_get(reader, OF(slot, REPLICATE))) {
         source->region = SCALAR_REGION;
@@ -59,7 +60,7 @@ static bool convert_source(const struct reader *reader, enum field_id slot, int 
 
 static bool convert_predicate(const struct reader *reader, int element, struct isa_instruction *out)
 {
-    unsigned code = reader_get(reader, FIELD_PREDICATE);
+    unsigned code = out->predicate ? reader_get(reader, FIELD_PREDICATE) : 0;
 
     if (code > ALIGN16_PREDICATE_ALL4)
         return reader_reserved(reader, FIELD_PREDICATE);

@@ -43,7 +43,7 @@ static bool read_lanes(const struct reader *reader, struct isa_instruction *out)
     out->first_lane = reader_get(reader, FIELD_FIRST_LANE);
     out->no_mask = reader_get(reader, FIELD_NO_MASK);
     out->flag = reader_get(reader, FIELD_FLAG);
-    return read_predicate(reader, out);
+    return !(reader->opcode->takes & TAKES_PREDICATE) || read_predicate(reader, out);
 }
 
 static bool has_64_bit_immediate(const struct reader *reader)
@@ -54,6 +54,8 @@ static bool has_64_bit_immediate(const struct reader *reader)
 
 static bool read_condition(const struct reader *reader, struct isa_instruction *out)
 {
+    if (!(reader->opcode->takes & TAKES_CONDITION))
+        return true;
     /* From Xe-LP on, the field lies where such an immediate does. */
     if (has_64_bit_immediate(reader) && !reader->encoding->branches_are_arithmetic)
         return true;
@@ -77,7 +79,7 @@ static bool read_arithmetic(const struct reader *reader, unsigned source_count,
                             struct isa_instruction *out)
 {
     out->source_count = source_count;
-    out->saturate = reader_get(reader, FIELD_SATURATE);
+    out->saturate = reader->opcode->takes & TAKES_SATURATE && reader_get(reader, FIELD_SATURATE);
     out->writes_accumulator = reader_get(reader, FIELD_WRITES_ACCUMULATOR);
     return isa_read_operands(reader, out);
 }
@@ -129,7 +131,14 @@ static bool read_sync(const struct reader *reader, struct isa_instruction *out)
         return false;
     out->sync = function;
     out->source_count = 1;
-    return isa_read_source(reader, SLOT_SRC0, out, &out->src[0]);
+    if (!isa_read_source(reader, SLOT_SRC0, out, &out->src[0]))
+        return false;
+
+    enum isa_file file = out->src[0].file;
+
+    return file == ISA_FILE_NULL || file == ISA_FILE_IMMEDIATE ||
+           (file == ISA_FILE_FLAG && out->sync == ISA_SYNC_BARRIER) ||
+           reader_reserved(reader, SRC0(NUMBER));
 }
 
 static void read_descriptors(const struct reader *reader, struct isa_send *out)
@@ -159,6 +168,15 @@ static void read_descriptors(const struct reader *reader, struct isa_send *out)
         out->src1_length = reader_get(reader, FIELD_SRC1_LENGTH);
 }
 
+static bool check_payload(const struct reader *reader, enum field_id slot,
+                          const struct isa_operand *operand)
+{
+    return operand->file == ISA_FILE_GRF || operand->file == ISA_FILE_INDIRECT ||
+           operand->file == ISA_FILE_NULL ||
+           (operand->file == ISA_FILE_SCALAR && slot == SLOT_SRC0) ||
+           reader_reserved(reader, OF(slot, NUMBER));
+}
+
 static bool read_send(const struct reader *reader, enum hw_isa isa, struct isa_instruction *out)
 {
     struct isa_send *send = &out->send;
@@ -176,13 +194,16 @@ static bool read_send(const struct reader *reader, enum hw_isa isa, struct isa_i
     if (!read_plain(reader, SLOT_DST, ISA_TYPE_UD, &out->dst) ||
         !read_plain(reader, SLOT_SRC0, ISA_TYPE_UD, &out->src[0]))
         return false;
-    if (out->src[0].file == ISA_FILE_SCALAR) {
+    if (out->src[0].file != ISA_FILE_SCALAR)
+        out->src[0].byte = 0;
+    if (reader->opcode->form == FORM_SPLIT_SEND &&
+        !read_plain(reader, SLOT_SRC1, ISA_TYPE_UD, &out->src[1]))
+        return false;
+    if (out->src[1].file == ISA_FILE_NULL)
         send->src1_length = 0;
-        return true;
-    }
-    out->src[0].byte = 0;
-    return reader->opcode->form == FORM_SEND ||
-           read_plain(reader, SLOT_SRC1, ISA_TYPE_UD, &out->src[1]);
+    return check_payload(reader, SLOT_DST, &out->dst) &&
+           check_payload(reader, SLOT_SRC0, &out->src[0]) &&
+           check_payload(reader, SLOT_SRC1, &out->src[1]);
 }
 
 /* The operand that says whether a branch's target is in a register; SLOT_DST if it never is. */
@@ -209,11 +230,9 @@ static bool read_branch(const struct reader *reader, struct isa_instruction *out
 
     if (opcode == ISA_OP_IF || opcode == ISA_OP_ELSE || opcode == ISA_OP_GOTO)
         out->branch.control = reader_get(reader, FIELD_BRANCH_CONTROL);
-    if (opcode == ISA_OP_CALL || opcode == ISA_OP_CALLA) {
-        if (!read_plain(reader, SLOT_DST, ISA_TYPE_UD, &out->dst))
-            return false;
-        out->dst.byte = align_down(out->dst.byte, 2); /* Xe-HPC's low bit is BranchCtrl here */
-    }
+    if ((opcode == ISA_OP_CALL || opcode == ISA_OP_CALLA) &&
+        !read_plain(reader, SLOT_DST, ISA_TYPE_UD, &out->dst))
+        return false;
 
     uint32_t jip = opcode == ISA_OP_JMPI && slot == SLOT_SRC1 ? out->size_bytes : 0;
 
@@ -222,6 +241,8 @@ static bool read_branch(const struct reader *reader, struct isa_instruction *out
         out->branch.jip = jip;
         return read_plain(reader, slot, ISA_TYPE_D, &out->src[0]);
     }
+    if (!reader->encoding->branches_are_arithmetic && !reader_get(reader, SRC0(IS_IMMEDIATE)))
+        return reader_reserved(reader, SRC0(IS_IMMEDIATE));
     out->branch.jip = jip + reader_get(reader, FIELD_JIP);
     if (reader->opcode->form == FORM_JUMP_JOIN)
         out->branch.uip = reader_get(reader, FIELD_UIP);
@@ -244,6 +265,9 @@ static const struct layout *choose_layout(const struct reader *reader)
     case FORM_BINARY:
     case FORM_MATH:
         return align16 ? encoding->basic_align16 : encoding->basic;
+    case FORM_JUMP:
+    case FORM_JUMP_JOIN:
+        return align16 ? NULL : encoding->branch;
     default:
         return align16 ? NULL : encoding->basic;
     }

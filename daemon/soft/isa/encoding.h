@@ -122,11 +122,20 @@ enum form {
     FORM_JUMP_JOIN, /* JIP and UIP */
 };
 
+/* An opcode ignores the bits of what it does not take. */
+enum {
+    TAKES_PREDICATE = 1 << 0,
+    TAKES_CONDITION = 1 << 1,
+    TAKES_SATURATE = 1 << 2,
+    TAKES_MODIFIERS = 1 << 3,
+};
+
 struct opcode_encoding {
     enum isa_opcode opcode;
     enum form form;
     uint8_t code;
     enum hw_isa first, last;
+    uint8_t takes;
 };
 
 #define TYPE_CODES 16
@@ -134,7 +143,7 @@ struct opcode_encoding {
 
 struct encoding {
     const struct layout *basic; /* its instruction-wide fields serve the other layouts too */
-    const struct layout *basic_align16, *ternary, *ternary_align16, *send, *split_send;
+    const struct layout *basic_align16, *ternary, *ternary_align16, *branch, *send, *split_send;
     const struct compaction *compaction, *ternary_compaction, *dpas_compaction;
 
     const enum isa_type *register_types, *immediate_types, *align16_ternary_types;
@@ -153,9 +162,9 @@ struct encoding {
 extern const struct layout gen8_basic, gen8_basic_align16, gen8_ternary_align16, gen8_send;
 extern const struct layout gen9_ternary_align16, gen9_send, gen9_split_send;
 extern const struct layout gen11_basic, gen11_ternary;
-extern const struct layout xe_lp_basic, xe_lp_ternary, xe_lp_send;
+extern const struct layout xe_lp_basic, xe_lp_ternary, xe_lp_branch, xe_lp_send;
 extern const struct layout xe_hpg_ternary, xe_hpg_send;
-extern const struct layout xe_hpc_basic, xe_hpc_ternary;
+extern const struct layout xe_hpc_basic, xe_hpc_ternary, xe_hpc_branch;
 extern const struct layout xe3_send;
 
 const struct encoding *isa_encoding(enum hw_isa isa);

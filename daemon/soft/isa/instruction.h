@@ -113,7 +113,7 @@ enum isa_opcode {
     X(TF32, "tf32", 32) \
     X(BF8, "bf8", 8)    \
     X(HF8, "hf8", 8)    \
-    X(NF, "nf", 64)     \
+    X(NF, "nf", 32)     \
     X(UV, "uv", 32)     \
     X(V, "v", 32)       \
     X(VF, "vf", 32)     \

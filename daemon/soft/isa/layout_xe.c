@@ -98,6 +98,11 @@ const struct layout xe_lp_ternary = {NULL, {
     [SRC2(IMMEDIATE_16)] = BITS(127, 112),
 }};
 
+const struct layout xe_lp_branch = {&xe_lp_basic, {
+    [DST(INDIRECT)] = REMOVED,
+    [SRC0(INDIRECT)] = REMOVED,
+}};
+
 const struct layout xe_lp_send = {NULL, {
     [FIELD_END_OF_THREAD] = BIT(34),
     [FIELD_DESCRIPTOR_IN_REGISTER] = BIT(48),
@@ -155,6 +160,13 @@ const struct layout xe_hpc_ternary = {&xe_hpg_ternary, {
     [SRC0(BYTE)] = SCALED(71, 67, 1),
     [SRC1(BYTE)] = SCALED(103, 99, 1),
     [SRC2(BYTE)] = SCALED(119, 115, 1),
+}};
+
+const struct layout xe_hpc_branch = {&xe_hpc_basic, {
+    [DST(INDIRECT)] = REMOVED,
+    [DST(BYTE)] = SCALED(55, 51, 1),
+    [SRC0(INDIRECT)] = REMOVED,
+    [SRC0(BYTE)] = SCALED(71, 67, 1),
 }};
 
 /* A send that gathers has no src1, whose length makes room for the offset in s0. */

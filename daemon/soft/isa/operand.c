@@ -136,7 +136,7 @@ static bool read_immediate(const struct reader *reader, enum field_id slot,
 
     out->file = ISA_FILE_IMMEDIATE;
     out->region = SCALAR_REGION;
-    if (bits == 64 && (ternary || slot == SLOT_SRC1))
+    if (bits == 8 || (bits == 64 && (ternary || slot == SLOT_SRC1)))
         return reader_reserved(reader, OF(slot, TYPE));
     if (!ternary)
         out->immediate = reader_get(reader, bits == 64 ? FIELD_IMMEDIATE_64 : FIELD_IMMEDIATE_32);
@@ -190,7 +190,7 @@ bool isa_read_source(const struct reader *reader, enum field_id slot,
         out->region = STRIDED_REGION(1);
         return read_precision(reader, slot, out);
     }
-    if (instruction->opcode != ISA_OP_BFN) {
+    if (reader->opcode->takes & TAKES_MODIFIERS) {
         out->absolute = reader_get(reader, OF(slot, MODIFIER)) & ABS;
         out->negate = reader_get(reader, OF(slot, MODIFIER)) & NEG;
     }
