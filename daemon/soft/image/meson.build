@@ -1,1 +1,10 @@
-soft_sources += files()
+soft_sources += files(
+  'block.c',
+  'filter.c',
+  'payload.c',
+  'pixel.c',
+  'sampler.c',
+  'surface.c',
+  'tiling.c',
+  'typed.c',
+)

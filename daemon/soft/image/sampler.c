@@ -1,0 +1,361 @@
+/* The sampler's messages: their descriptors, headers and parameters. */
+#include "base/half.h"
+#include "soft/bits.h"
+#include "soft/image/filter.h"
+#include "soft/image/image.h"
+#include "soft/image/payload.h"
+
+enum {
+    SAMPLER_INDEX = BIT_RANGE(11, 8),
+    MESSAGE_TYPE = BIT_RANGE(16, 12),
+    SIMD_MODE = BIT_RANGE(18, 17),
+    HAS_HEADER = BIT_RANGE(19, 19),
+    HALF_PARAMETERS = BIT_RANGE(29, 29),
+    HALF_RESULTS = BIT_RANGE(30, 30),
+    OFFSETS_FOR_EACH_LANE = BIT_RANGE(31, 31), /* from Xe2 on */
+};
+
+enum {
+    SIMD_ONE_REGISTER = 1,
+    SIMD_TWO_REGISTERS,
+    SIMD_MEDIA,
+};
+
+enum {
+    HEADER_CONTROL_DWORD = 2,
+    OFFSET_R = BIT_RANGE(3, 0),
+    OFFSET_V = BIT_RANGE(7, 4),
+    OFFSET_U = BIT_RANGE(11, 8),
+    DISABLED_CHANNELS = BIT_RANGE(15, 12),
+    GATHER_CHANNEL = BIT_RANGE(17, 16),
+    WANTS_NULL_MASK = BIT_RANGE(23, 23),
+};
+
+enum {
+    HEADER_SAMPLER_DWORD = 3,
+    IN_BINDLESS_HEAP = BIT_RANGE(0, 0), /* from Gen11 on */
+    GEN8_SAMPLER_POINTER = BIT_RANGE(31, 5),
+    GEN11_SAMPLER_POINTER = BIT_RANGE(31, 4),
+};
+
+#define TYPE_FLUSH 31
+#define MAX_PARAMETERS 8
+
+enum action {
+    ACTION_NONE,
+    ACTION_SAMPLE,
+    ACTION_SAMPLE_BY_GRADIENT, /* the level of detail comes from how fast the coordinates change */
+    ACTION_GATHER,
+    ACTION_LOAD,
+    ACTION_SIZES,
+    ACTION_SAMPLE_COUNT,
+};
+
+enum parameter {
+    UNUSED_PARAMETER,
+    U,
+    V,
+    R,
+    LOD,
+    PARAMETER_COUNT,
+};
+
+struct message_type {
+    const char *name;
+    enum action action;
+    uint8_t parameters[MAX_PARAMETERS];
+    enum hw_isa since;
+};
+
+/* Those with no action need depth comparison, several levels, or multisampling. */
+static const struct message_type message_types[TYPE_FLUSH + 1] = {
+    [0] = {"sample", ACTION_SAMPLE_BY_GRADIENT, {U, V, R}, HW_ISA_GEN8},
+    [1] = {"sample_b", ACTION_SAMPLE_BY_GRADIENT, {LOD, U, V, R}, HW_ISA_GEN8},
+    [2] = {"sample_l", ACTION_SAMPLE, {LOD, U, V, R}, HW_ISA_GEN8},
+    [3] = {.name = "sample_c"},
+    [4] = {"sample_d", ACTION_SAMPLE_BY_GRADIENT, {[0] = U, [3] = V, [6] = R}, HW_ISA_GEN8},
+    [5] = {.name = "sample_b_c"},
+    [6] = {.name = "sample_l_c"},
+    [7] = {"ld", ACTION_LOAD, {U, V, LOD, R}, HW_ISA_GEN8},
+    [8] = {"gather4", ACTION_GATHER, {U, V, R}, HW_ISA_GEN8},
+    [9] = {.name = "lod"},
+    [10] = {"resinfo", ACTION_SIZES, {LOD}, HW_ISA_GEN8},
+    [11] = {"sampleinfo", ACTION_SAMPLE_COUNT, {UNUSED_PARAMETER}, HW_ISA_GEN8},
+    [16] = {.name = "gather4_c"},
+    [20] = {.name = "sample_d_c"},
+    [24] = {"sample_lz", ACTION_SAMPLE, {U, V, R}, HW_ISA_GEN9},
+    [25] = {.name = "sample_c_lz"},
+    [26] = {"ld_lz", ACTION_LOAD, {U, V, R}, HW_ISA_GEN9},
+    [27] = {"ld_l", ACTION_LOAD, {U, V, R, LOD}, HW_ISA_XE2},
+    [28] = {.name = "ld2dms_w"},
+    [29] = {.name = "ld_mcs"},
+    [30] = {.name = "ld2dms"},
+};
+
+static const struct message_type gen8_load = {"ld", ACTION_LOAD, {U, LOD, V, R}, HW_ISA_GEN8};
+
+/* One execution of a message. */
+struct request {
+    const struct soft_message *message;
+    const struct message_type *type;
+    enum hw_isa isa;
+    uint32_t lanes;
+    uint32_t control; /* the header's, or 0 */
+    struct image_surface surface;
+    union {
+        uint32_t bits[MAX_LANES];
+        float value[MAX_LANES];
+    } parameters[PARAMETER_COUNT];
+    union texel texels[MAX_LANES];
+};
+
+static unsigned field(const struct soft_message *message, unsigned range)
+{
+    return range_get(message->send.descriptor, range);
+}
+
+static const struct message_type *find_type(const struct soft_message *message, enum hw_isa isa)
+{
+    const struct message_type *type = &message_types[field(message, MESSAGE_TYPE)];
+
+    return isa == HW_ISA_GEN8 && type->action == ACTION_LOAD && type->since == HW_ISA_GEN8
+               ? &gen8_load
+               : type;
+}
+
+static struct vectors vector_shape(const struct soft_message *message, unsigned half_range)
+{
+    return (struct vectors){
+        .lane_count = field(message, SIMD_MODE) * message->grf_bytes / sizeof(uint32_t),
+        .value_bytes = field(message, half_range) ? sizeof(uint16_t) : sizeof(uint32_t),
+    };
+}
+
+static void read_parameters(struct request *request, const struct soft_operands *operands)
+{
+    const struct soft_message *message = request->message;
+    struct vectors vectors = vector_shape(message, HALF_PARAMETERS);
+    bool integers = request->type->action >= ACTION_LOAD;
+
+    vectors.first_register = field(message, HAS_HEADER);
+    vectors.count =
+        (payload_registers(message) - vectors.first_register) / vector_registers(message, vectors);
+    request->lanes = operands->lanes & low_bits(vectors.lane_count);
+
+    memset(request->parameters, 0, sizeof(request->parameters));
+    for (unsigned i = 0; i < MIN(vectors.count, MAX_PARAMETERS); i++) {
+        __auto_type parameter = &request->parameters[request->type->parameters[i]];
+
+        payload_read(message, operands, vectors, i, parameter->bits);
+        if (vectors.value_bytes == sizeof(uint32_t))
+            continue;
+        FOR_EACH_BIT(lane, request->lanes)
+        {
+            if (integers)
+                parameter->bits[lane] = (int16_t)parameter->bits[lane];
+            else
+                parameter->value[lane] = half_to_float(parameter->bits[lane]);
+        }
+    }
+}
+
+static void read_offsets(const struct request *request, int32_t offsets[AXIS_COUNT])
+{
+    static const unsigned ranges[AXIS_COUNT] = {OFFSET_U, OFFSET_V, OFFSET_R};
+
+    for (unsigned axis = 0; axis < AXIS_COUNT; axis++)
+        offsets[axis] = axis < request->surface.dimensions
+                            ? range_get_signed(request->control, ranges[axis])
+                            : 0;
+}
+
+static bool load_sampler(const struct request *request, const struct soft_operands *operands,
+                         struct image_sampler *sampler)
+{
+    const struct soft_message *message = request->message;
+    uint32_t table = request->surface.memory->bindings.sampler_table_offset;
+    enum soft_heap_kind heap = SOFT_HEAP_DYNAMIC;
+
+    if (field(message, HAS_HEADER)) {
+        uint32_t pointer = dword_at(operands->src0, HEADER_SAMPLER_DWORD);
+        bool modern = request->isa >= HW_ISA_GEN11;
+
+        table = pointer & range_mask(modern ? GEN11_SAMPLER_POINTER : GEN8_SAMPLER_POINTER);
+        if (modern && range_get(pointer, IN_BINDLESS_HEAP))
+            heap = SOFT_HEAP_BINDLESS_SAMPLER;
+    }
+    if (!image_sampler_load(sampler, &request->surface, heap,
+                            (uint64_t)table +
+                                field(message, SAMPLER_INDEX) * HW_SAMPLER_STATE_BYTES))
+        return false;
+    read_offsets(request, sampler->offsets);
+    return true;
+}
+
+static bool sample(struct request *request, const struct soft_operands *operands)
+{
+    struct error *error = &request->surface.memory->error;
+    enum action action = request->type->action;
+    struct image_sampler sampler;
+
+    if (request->surface.is_buffer)
+        return FAIL(error, ERROR_FAULT, NULL, "%s cannot read a buffer", request->type->name);
+    if (!load_sampler(request, operands, &sampler))
+        return false;
+    if (action == ACTION_SAMPLE_BY_GRADIENT && sampler.min_filter != sampler.mag_filter)
+        return FAIL(error, ERROR_FAULT, NULL,
+                    "%s with different filters to shrink and to enlarge is not implemented",
+                    request->type->name);
+
+    FOR_EACH_BIT(lane, request->lanes)
+    {
+        const float coordinates[] = {request->parameters[U].value[lane],
+                                     request->parameters[V].value[lane],
+                                     request->parameters[R].value[lane]};
+        float lod = request->parameters[LOD].value[lane];
+        union texel *texel = &request->texels[lane];
+
+        if (action == ACTION_GATHER
+                ? !image_gather(&sampler, range_get(request->control, GATHER_CHANNEL), coordinates,
+                                texel)
+                : !image_sample(&sampler, image_sampler_filter(&sampler, lod), coordinates, texel))
+            return false;
+    }
+    return true;
+}
+
+static bool load(struct request *request)
+{
+    int32_t offsets[AXIS_COUNT];
+
+    read_offsets(request, offsets);
+    FOR_EACH_BIT(lane, request->lanes)
+    {
+        if (!image_surface_read(&request->surface,
+                                request->parameters[U].bits[lane] + offsets[AXIS_X],
+                                request->parameters[V].bits[lane] + offsets[AXIS_Y],
+                                request->parameters[R].bits[lane] + offsets[AXIS_Z],
+                                request->parameters[LOD].bits[lane], &request->texels[lane]))
+            return false;
+    }
+    return true;
+}
+
+/* The size along each axis, then the number of layers, and in alpha the number of levels. */
+static union texel sizes_at(const struct image_surface *surface, uint32_t level)
+{
+    union texel sizes = {.bits[ALPHA] = !surface->is_buffer};
+
+    for (unsigned axis = 0; axis < surface->dimensions; axis++)
+        sizes.bits[axis] = level == 0 || surface->is_buffer ? surface->size[axis] : 0;
+    if (surface->is_array && level == 0)
+        sizes.bits[surface->dimensions] = surface->size[AXIS_Z];
+    return sizes;
+}
+
+static bool perform(struct request *request, const struct soft_operands *operands)
+{
+    /* A null surface gives zeros to every message. */
+    if (request->surface.size[AXIS_X] == 0) {
+        memset(request->texels, 0, sizeof(request->texels));
+        return true;
+    }
+    switch (request->type->action) {
+    case ACTION_LOAD:
+        return load(request);
+    case ACTION_SIZES:
+        FOR_EACH_BIT(lane, request->lanes)
+        request->texels[lane] = sizes_at(&request->surface, request->parameters[LOD].bits[lane]);
+        return true;
+    case ACTION_SAMPLE_COUNT:
+        FOR_EACH_BIT(lane, request->lanes)
+        request->texels[lane] = (union texel){.bits[RED] = 1};
+        return true;
+    default:
+        return sample(request, operands);
+    }
+}
+
+static void write_results(struct request *request, const struct soft_operands *operands)
+{
+    const struct soft_message *message = request->message;
+    struct vectors vectors = vector_shape(message, HALF_RESULTS);
+    bool to_half = vectors.value_bytes == sizeof(uint16_t) &&
+                   request->type->action <= ACTION_LOAD &&
+                   !pixel_is_integer(request->surface.format);
+    bool leaves_gaps =
+        request->isa == HW_ISA_GEN8 && field(message, SIMD_MODE) == SIMD_ONE_REGISTER;
+    unsigned written = 0;
+
+    FOR_EACH_BIT(channel, range_get(~request->control, DISABLED_CHANNELS))
+    {
+        FOR_EACH_BIT(lane, to_half ? request->lanes : 0)
+        {
+            union texel *texel = &request->texels[lane];
+
+            texel->bits[channel] = half_from_double(texel->value[channel]);
+        }
+        response_write(message, operands, vectors, leaves_gaps ? channel : written++,
+                       request->lanes, request->texels, channel);
+    }
+}
+
+static bool run(const struct soft_message *message, struct soft_port *port,
+                const struct soft_operands *operands)
+{
+    struct request request;
+
+    if (!operands->lanes)
+        return true;
+    request.message = message;
+    request.isa = port->memory->bindings.generation->isa;
+    request.type = find_type(message, request.isa);
+    request.control =
+        field(message, HAS_HEADER) ? dword_at(operands->src0, HEADER_CONTROL_DWORD) : 0;
+    if (range_get(request.control, WANTS_NULL_MASK))
+        return FAIL(&port->memory->error, ERROR_FAULT, NULL,
+                    "the sampler's pixel null mask is not implemented");
+
+    read_parameters(&request, operands);
+    if (!image_surface_load(&request.surface, message, port, operands) ||
+        !perform(&request, operands))
+        return false;
+    write_results(&request, operands);
+    return true;
+}
+
+/* Our sampler has no cache. The response is there only to be waited for. */
+static bool flush(const struct soft_message *message UNUSED, struct soft_port *port UNUSED,
+                  const struct soft_operands *operands UNUSED)
+{
+    return true;
+}
+
+bool soft_sampler_decode(struct soft_message *message, const struct hw_generation *generation,
+                         struct error *error)
+{
+    const struct message_type *type = find_type(message, generation->isa);
+    unsigned code = field(message, MESSAGE_TYPE), simd = field(message, SIMD_MODE);
+
+    if (!generation->has_images)
+        return FAIL(error, ERROR_FAULT, NULL, "%s has no sampler", generation->name);
+    if (code == TYPE_FLUSH && (simd == SIMD_MEDIA || generation->isa >= HW_ISA_XE2)) {
+        message->handler = flush;
+        return true;
+    }
+    if (simd != SIMD_ONE_REGISTER && simd != SIMD_TWO_REGISTERS)
+        return FAIL(error, ERROR_FAULT, NULL, "the sampler's %s messages are not implemented",
+                    simd == SIMD_MEDIA ? "media (SIMD32/64)" : "SIMD4x2 and SIMD8D");
+    if (!type->name || generation->isa < type->since)
+        return FAIL(error, ERROR_FAULT, NULL, "sampler message type %u is not implemented on %s",
+                    code, generation->name);
+    if (type->action == ACTION_NONE)
+        return FAIL(error, ERROR_FAULT, NULL, "%s is not implemented", type->name);
+    if (generation->isa >= HW_ISA_XE2 && field(message, OFFSETS_FOR_EACH_LANE))
+        return FAIL(error, ERROR_FAULT, NULL, "%s with programmable offsets is not implemented",
+                    type->name);
+    if (!message->send.src0_length)
+        return FAIL(error, ERROR_FAULT, NULL, "%s has no payload", type->name);
+    message->handler = run;
+    return true;
+}

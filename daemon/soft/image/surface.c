@@ -1,0 +1,145 @@
+#include "soft/image/surface.h"
+
+/* The state gives its offsets in fours of pixels and of rows. */
+#define ORIGIN_UNIT 4
+
+static const char *unimplemented_feature(const struct hw_surface_state *state)
+{
+    if (state->type == HW_SURFACE_CUBE)
+        return "cube maps";
+    if (state->type == HW_SURFACE_STRUCTURED_BUFFER || state->type == HW_SURFACE_SCRATCH)
+        return "typed messages to structured buffers";
+    if (state->samples_log2)
+        return "multisampled images";
+    if (state->mip_count || state->min_lod || state->base_mip_level)
+        return "mipmapped images";
+    if (state->line_stride)
+        return "interlaced images";
+    return NULL;
+}
+
+static uint64_t slice_pitch(enum hw_isa isa, const struct hw_surface_state *state,
+                            unsigned pixel_bytes)
+{
+    /* Gen8 ignores the state's pitch for a 3D image: each slice starts at the next aligned row. */
+    if (isa == HW_ISA_GEN8 && state->type == HW_SURFACE_3D)
+        return align_up(state->last_y + 1, 2u << state->vertical_alignment) *
+               (state->pitch_minus_1 + 1);
+    return hw_surface_slice_pitch(isa, state, pixel_bytes);
+}
+
+static bool set_shape(struct image_surface *surface, enum hw_isa isa,
+                      const struct hw_surface_state *state, struct error *error)
+{
+    unsigned pixel_bytes = surface->format->pixel_bytes;
+
+    if (state->type == HW_SURFACE_BUFFER) {
+        surface->is_buffer = true;
+        surface->size[AXIS_X] = MIN(hw_surface_elements(state), HW_IMAGE_MAX_BUFFER_PIXELS);
+        return true;
+    }
+
+    surface->dimensions = state->type - HW_SURFACE_1D + 1;
+    surface->is_array = state->is_array && state->type != HW_SURFACE_3D;
+    surface->size[AXIS_X] = state->last_x + 1;
+    if (surface->dimensions > 1)
+        surface->size[AXIS_Y] = state->last_y + 1;
+    if (surface->dimensions == 3 || surface->is_array)
+        surface->size[AXIS_Z] = state->last_z + 1;
+    surface->origin[AXIS_X] = state->quarter_x_offset * ORIGIN_UNIT;
+    surface->origin[AXIS_Y] = state->quarter_y_offset * ORIGIN_UNIT;
+    surface->origin[AXIS_Z] = state->first_layer;
+    surface->row_pitch = state->pitch_minus_1 + 1;
+    surface->slice_pitch = slice_pitch(isa, state, pixel_bytes);
+
+    /* From Gen9 on, one dimension is linear whatever the state says. */
+    surface->tiled =
+        state->tiling != HW_TILING_LINEAR && (surface->dimensions > 1 || isa == HW_ISA_GEN8);
+    return !surface->tiled || tile_of_surface(&surface->tile, isa, state, pixel_bytes, error);
+}
+
+static bool set_selects(struct image_surface *surface, const struct hw_surface_state *state,
+                        struct error *error)
+{
+    const uint8_t selects[] = {state->select_red, state->select_green, state->select_blue,
+                               state->select_alpha};
+
+    for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
+        if (selects[channel] > HW_SELECT_ONE && selects[channel] < HW_SELECT_RED)
+            return FAIL(error, ERROR_FAULT, NULL, "shader channel select %u is reserved",
+                        selects[channel]);
+        surface->selects[channel] = selects[channel];
+        surface->selects_channels |= selects[channel] != HW_SELECT_RED + channel;
+    }
+    return true;
+}
+
+bool image_surface_load(struct image_surface *surface, const struct soft_message *message,
+                        struct soft_port *port, const struct soft_operands *operands)
+{
+    static const struct hw_format no_format = {.pixel_bytes = 4};
+    struct soft_memory *memory = port->memory;
+    enum hw_isa isa = memory->bindings.generation->isa;
+    uint32_t dwords[SOFT_SURFACE_STATE_DWORDS];
+    struct soft_surface name;
+
+    if (!soft_message_surface(message, port, operands, &name) ||
+        !soft_surface_read_state(memory, name, dwords))
+        return false;
+
+    const struct hw_surface_state state = hw_surface_state_unpack(isa, dwords);
+
+    *surface = (struct image_surface){.memory = memory, .format = &no_format, .dimensions = 1};
+    if (state.type == HW_SURFACE_NULL) {
+        surface->selects_channels = true;
+        return true;
+    }
+
+    const char *feature = unimplemented_feature(&state);
+
+    if (feature)
+        return FAIL(&memory->error, ERROR_FAULT, NULL, "%s are not implemented", feature);
+    surface->format = hw_format_by_surface_format(state.format);
+    if (!surface->format)
+        return FAIL(&memory->error, ERROR_FAULT, NULL,
+                    "surface format 0x%03x is not implemented for images", (unsigned)state.format);
+    surface->address = state.address;
+    surface->size[AXIS_Y] = surface->size[AXIS_Z] = 1;
+    return set_shape(surface, isa, &state, &memory->error) &&
+           set_selects(surface, &state, &memory->error);
+}
+
+union texel image_surface_select(const struct image_surface *surface, union texel texel)
+{
+    union texel selected;
+
+    if (!surface->selects_channels)
+        return texel;
+    for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
+        unsigned select = surface->selects[channel];
+
+        if (select >= HW_SELECT_RED)
+            selected.bits[channel] = texel.bits[select - HW_SELECT_RED];
+        else
+            selected.bits[channel] = select == HW_SELECT_ONE ? pixel_one(surface->format) : 0;
+    }
+    return selected;
+}
+
+bool image_surface_read(const struct image_surface *surface, uint32_t u, uint32_t v, uint32_t r,
+                        uint32_t level, union texel *texel)
+{
+    uint32_t place[AXIS_COUNT];
+
+    if (image_surface_place(surface, u, v, r, place) && (level == 0 || surface->is_buffer)) {
+        const uint8_t *pixel = image_surface_pixel(surface, place, SOFT_READ);
+
+        if (!pixel)
+            return false;
+        *texel = pixel_decode(surface->format, pixel, true);
+    } else {
+        *texel = pixel_restrict(surface->format, (union texel){0});
+    }
+    *texel = image_surface_select(surface, *texel);
+    return true;
+}

@@ -1,0 +1,89 @@
+#include "soft/image/tiling.h"
+
+#include <string.h>
+
+#include "soft/bits.h"
+
+/* The coordinate behind each bit of an offset within a tile, from the highest bit down. */
+#define TILE_X "yyyxxxxxxxxx"
+#define TILE_Y "xxxyyyyyxxxx"
+#define TILE_4 "yyxyxxyyxxxx"
+
+/* Tile64 keeps its shape in pixels about square, so it depends on their size: 1 to 16 bytes. */
+#define PIXEL_SIZES 5
+
+static const char *const tile64_2d[PIXEL_SIZES] = {
+    "yyyx" TILE_4, "yyxx" TILE_4, "yyxx" TILE_4, "yxxx" TILE_4, "yxxx" TILE_4,
+};
+
+static const char *const tile64_3d[PIXEL_SIZES] = {
+    "zzzxyyzyzxyyxxxx", "zzzyyxzyzxyyxxxx", "zzyxyxzyzxyyxxxx",
+    "zzyxxxzyzxyyxxxx", "zzyxxxzyzxyyxxxx",
+};
+
+static const char *const xe2_tile64_3d[PIXEL_SIZES] = {
+    "zzzyyyzzxxyyxxxx", "zzzyyyzzxxyyxxxx", "zzyxyyzzxxyyxxxx",
+    "zzyxxyzzxxyyxxxx", "zzyxxyzzxxyyxxxx",
+};
+
+static const char *choose_pattern(enum hw_isa isa, const struct hw_surface_state *state,
+                                  unsigned pixel_bytes)
+{
+    unsigned size = log2_ceil(pixel_bytes);
+
+    if (state->tiling == HW_TILING_X)
+        return TILE_X;
+    if (isa < HW_ISA_XE_HPG)
+        return state->tiling == HW_TILING_Y && !state->tiled_resource_mode ? TILE_Y : NULL;
+    if (state->tiling == HW_TILING_Y)
+        return TILE_4;
+    if (state->type != HW_SURFACE_3D)
+        return tile64_2d[size];
+    return isa >= HW_ISA_XE2 ? xe2_tile64_3d[size] : tile64_3d[size];
+}
+
+bool tile_of_surface(struct tile *tile, enum hw_isa isa, const struct hw_surface_state *state,
+                     unsigned pixel_bytes, struct error *error)
+{
+    const char *pattern = choose_pattern(isa, state, pixel_bytes);
+
+    if (!pattern)
+        return FAIL(error, ERROR_FAULT, NULL, "TileW, TileYf and TileYs are not implemented");
+
+    *tile = (struct tile){0};
+    for (size_t bit = 0, length = strlen(pattern); bit < length; bit++) {
+        unsigned axis = pattern[length - 1 - bit] - 'x';
+
+        tile->offset_bits[axis] |= 1u << bit;
+        tile->size_log2[axis]++;
+    }
+    if ((state->pitch_minus_1 + 1) & low_bits(tile->size_log2[AXIS_X]))
+        return FAIL(error, ERROR_FAULT, NULL, "a pitch of %u bytes is not a whole number of tiles",
+                    (unsigned)state->pitch_minus_1 + 1);
+    return true;
+}
+
+static uint32_t spread(uint32_t coordinate, uint32_t offset_bits)
+{
+    uint32_t offset = 0;
+
+    FOR_EACH_BIT(bit, offset_bits)
+    {
+        offset |= (coordinate & 1) << bit;
+        coordinate >>= 1;
+    }
+    return offset;
+}
+
+uint64_t tile_offset(const struct tile *tile, uint32_t row_pitch, uint32_t slice_rows,
+                     uint32_t x_bytes, uint32_t y, uint32_t z)
+{
+    const uint8_t *size = tile->size_log2;
+    uint64_t row = y + (uint64_t)(z >> size[AXIS_Z]) * slice_rows;
+    uint64_t index =
+        (row >> size[AXIS_Y]) * (row_pitch >> size[AXIS_X]) + (x_bytes >> size[AXIS_X]);
+
+    return index << (size[AXIS_X] + size[AXIS_Y] + size[AXIS_Z]) |
+           spread(x_bytes, tile->offset_bits[AXIS_X]) | spread(row, tile->offset_bits[AXIS_Y]) |
+           spread(z, tile->offset_bits[AXIS_Z]);
+}

@@ -1,0 +1,293 @@
+/* Typed reads, writes and atomics: a pixel for each lane, by whole coordinates. */
+#include "soft/bits.h"
+#include "soft/image/block.h"
+#include "soft/image/image.h"
+#include "soft/image/payload.h"
+#include "soft/image/surface.h"
+#include "soft/message/atomic.h"
+
+enum {
+    LEGACY_DISABLED_CHANNELS = BIT_RANGE(11, 8),
+    LEGACY_SLOTS = BIT_RANGE(13, 12),
+    LEGACY_ATOMIC_OPERATION = BIT_RANGE(11, 8),
+    LEGACY_ATOMIC_HIGH_SLOTS = BIT_RANGE(12, 12),
+    LEGACY_ATOMIC_RETURNS = BIT_RANGE(13, 13),
+    LEGACY_TYPE = BIT_RANGE(18, 14),
+    LEGACY_HAS_HEADER = BIT_RANGE(19, 19),
+};
+
+enum {
+    LEGACY_READ = 5,
+    LEGACY_ATOMIC = 6,
+    LEGACY_ATOMIC_16 = 7,
+    LEGACY_WRITE = 13,
+};
+
+/* A legacy message serves eight lanes: the low or the high ones of a mask of sixteen. */
+enum {
+    LEGACY_LANES = 8,
+    LOW_SLOTS = 1,
+    HIGH_SLOTS = 2,
+    HEADER_LANE_MASK_DWORD = 7,
+};
+
+enum {
+    LSC_OPCODE = BIT_RANGE(5, 0),
+    LSC_ADDRESS_SIZE = BIT_RANGE(8, 7),
+    LSC_DATA_SIZE = BIT_RANGE(11, 9),
+    LSC_CHANNELS = BIT_RANGE(15, 12),
+};
+
+enum {
+    LSC_LOAD_QUAD = 2,
+    LSC_LOAD_BLOCK_2D = 3,
+    LSC_STORE_QUAD = 6,
+    LSC_STORE_BLOCK_2D = 7,
+    LSC_STORE_UNCOMPRESSED_QUAD = 32,
+};
+
+enum {
+    LSC_A16 = 1,
+    LSC_A32 = 2,
+};
+
+enum {
+    LSC_D32 = 2,
+    LSC_D16_IN_32 = 5,
+};
+
+/* The coordinates come in this order, and a message has as many of them as it has room for. */
+enum {
+    U,
+    V,
+    R,
+    LOD,
+    COORDINATE_COUNT,
+};
+
+/* What a descriptor says, in the same terms for both kinds. */
+struct typed {
+    enum soft_access access;
+    enum soft_atomic atomic;
+    unsigned atomic_bytes;
+    unsigned channels; /* that are written, or returned */
+    bool high_slots;
+    struct vectors coordinates, data;
+};
+
+static unsigned field(const struct soft_message *message, unsigned range)
+{
+    return range_get(message->send.descriptor, range);
+}
+
+static bool parse_legacy(const struct soft_message *message, struct typed *typed,
+                         struct error *error)
+{
+    unsigned type = field(message, LEGACY_TYPE);
+
+    typed->coordinates =
+        (struct vectors){field(message, LEGACY_HAS_HEADER), 0, LEGACY_LANES, sizeof(uint32_t)};
+    if (type == LEGACY_ATOMIC || type == LEGACY_ATOMIC_16) {
+        typed->atomic = soft_atomic_from_legacy(field(message, LEGACY_ATOMIC_OPERATION));
+        typed->atomic_bytes = type == LEGACY_ATOMIC ? sizeof(uint32_t) : sizeof(uint16_t);
+        typed->channels = field(message, LEGACY_ATOMIC_RETURNS) << RED;
+        typed->high_slots = field(message, LEGACY_ATOMIC_HIGH_SLOTS);
+        return typed->atomic || FAIL(error, ERROR_FAULT, NULL, "atomic operation %u is reserved",
+                                     field(message, LEGACY_ATOMIC_OPERATION));
+    }
+
+    unsigned slots = field(message, LEGACY_SLOTS);
+
+    typed->access = type == LEGACY_WRITE ? SOFT_WRITE : SOFT_READ;
+    typed->channels = ~field(message, LEGACY_DISABLED_CHANNELS) & ALL_CHANNELS;
+    typed->high_slots = slots == HIGH_SLOTS;
+    return slots == LOW_SLOTS || slots == HIGH_SLOTS ||
+           FAIL(error, ERROR_FAULT, NULL, "typed slot group %u is not implemented", slots);
+}
+
+static bool parse_lsc(const struct soft_message *message, struct typed *typed, struct error *error)
+{
+    unsigned opcode = field(message, LSC_OPCODE), data_size = field(message, LSC_DATA_SIZE);
+    unsigned address_size = field(message, LSC_ADDRESS_SIZE);
+    unsigned lanes_in_register = message->grf_bytes / sizeof(uint32_t);
+
+    typed->atomic = soft_atomic_from_lsc(opcode);
+    typed->atomic_bytes = data_size == LSC_D32 ? sizeof(uint32_t) : sizeof(uint16_t);
+    typed->access = opcode == LSC_LOAD_QUAD ? SOFT_READ : SOFT_WRITE;
+    typed->channels = typed->atomic ? 1 << RED : field(message, LSC_CHANNELS);
+    typed->coordinates = (struct vectors){
+        .lane_count = MAX(message->send.lane_count, lanes_in_register),
+        .value_bytes = address_size == LSC_A16 ? sizeof(uint16_t) : sizeof(uint32_t),
+    };
+
+    if (!typed->atomic && opcode != LSC_LOAD_QUAD && opcode != LSC_STORE_QUAD &&
+        opcode != LSC_STORE_UNCOMPRESSED_QUAD)
+        return FAIL(error, ERROR_FAULT, NULL, "typed operation %u is not implemented", opcode);
+    if (address_size != LSC_A16 && address_size != LSC_A32)
+        return FAIL(error, ERROR_FAULT, NULL, "address size %u is reserved", address_size);
+    if (data_size != LSC_D32 && !(typed->atomic && data_size == LSC_D16_IN_32))
+        return FAIL(error, ERROR_FAULT, NULL, "typed data size %u is not implemented", data_size);
+    return true;
+}
+
+static bool parse(const struct soft_message *message, struct typed *typed, struct error *error)
+{
+    *typed = (struct typed){0};
+    if (!(message->send.sfid == ISA_SFID_TGM ? parse_lsc : parse_legacy)(message, typed, error))
+        return false;
+
+    typed->data = (struct vectors){
+        .count = typed->atomic                 ? soft_atomic_source_count(typed->atomic)
+                 : typed->access == SOFT_WRITE ? (unsigned)__builtin_popcount(typed->channels)
+                                               : 0,
+        .lane_count = typed->coordinates.lane_count,
+        .value_bytes = sizeof(uint32_t),
+    };
+
+    unsigned header = typed->coordinates.first_register, total = payload_registers(message);
+    unsigned coordinate = vector_registers(message, typed->coordinates);
+    unsigned data = typed->data.count * vector_registers(message, typed->data);
+
+    if (total < header + coordinate + data)
+        return FAIL(error, ERROR_FAULT, NULL, "its payload has %u registers but needs %u", total,
+                    header + coordinate + data);
+    typed->coordinates.count = MIN((total - header - data) / coordinate, COORDINATE_COUNT);
+    typed->data.first_register = total - data;
+    return true;
+}
+
+static uint32_t enabled_lanes(const struct soft_message *message, const struct typed *typed,
+                              const struct soft_operands *operands)
+{
+    unsigned first = typed->high_slots ? LEGACY_LANES : 0;
+    uint32_t lanes = operands->lanes >> (message->send.lane_count > LEGACY_LANES ? first : 0);
+
+    if (typed->coordinates.first_register)
+        lanes &= dword_at(operands->src0, HEADER_LANE_MASK_DWORD) >> first;
+    return lanes & low_bits(typed->coordinates.lane_count);
+}
+
+/* A write's channels, or an atomic operation's sources from red on. */
+static void read_data(const struct soft_message *message, const struct typed *typed,
+                      const struct soft_operands *operands, union texel texels[MAX_LANES])
+{
+    unsigned channels = typed->atomic ? low_bits(typed->data.count) : typed->channels, index = 0;
+    uint32_t values[MAX_LANES];
+
+    memset(texels, 0, MAX_LANES * sizeof(*texels));
+    FOR_EACH_BIT(channel, channels)
+    {
+        payload_read(message, operands, typed->data, index++, values);
+        for (unsigned lane = 0; lane < typed->data.lane_count; lane++)
+            texels[lane].bits[channel] = values[lane];
+    }
+}
+
+static bool check_writable(const struct image_surface *surface, const struct typed *typed)
+{
+    const struct hw_format *format = surface->format;
+    struct error *error = &surface->memory->error;
+
+    if (surface->size[AXIS_X] == 0)
+        return true;
+    if (format->read_only)
+        return FAIL(error, ERROR_FAULT, NULL,
+                    "an image of order %s and channel %s cannot be written",
+                    hw_order_name(format->order), hw_channel_name(format->channel));
+    if (typed->atomic &&
+        (format->pixel_bytes != typed->atomic_bytes ||
+         format->components[RED].bits != 8 * typed->atomic_bytes ||
+         surface->address % typed->atomic_bytes || surface->row_pitch % typed->atomic_bytes))
+        return FAIL(error, ERROR_FAULT, NULL,
+                    "a typed atomic needs an aligned image with one channel of %u bits",
+                    8 * typed->atomic_bytes);
+    return true;
+}
+
+/* Outside the image nothing is written, and an atomic operation returns 0. */
+static bool modify(const struct image_surface *surface, const struct typed *typed,
+                   const uint32_t coordinates[COORDINATE_COUNT], union texel *texel)
+{
+    uint32_t place[AXIS_COUNT];
+
+    if (!image_surface_place(surface, coordinates[U], coordinates[V], coordinates[R], place) ||
+        (coordinates[LOD] && !surface->is_buffer)) {
+        texel->bits[RED] = 0;
+        return true;
+    }
+
+    uint8_t *pixel = image_surface_pixel(surface, place, SOFT_WRITE);
+
+    if (!pixel)
+        return false;
+    if (typed->atomic)
+        texel->bits[RED] = soft_atomic_apply(typed->atomic, typed->atomic_bytes, pixel,
+                                             texel->bits[0], texel->bits[1]);
+    else
+        pixel_encode(surface->format, pixel, *texel, typed->channels);
+    return true;
+}
+
+static bool run(const struct soft_message *message, struct soft_port *port,
+                const struct soft_operands *operands)
+{
+    uint32_t vectors[COORDINATE_COUNT][MAX_LANES];
+    union texel texels[MAX_LANES];
+    struct image_surface surface;
+    struct typed typed;
+
+    if (!parse(message, &typed, &port->memory->error))
+        return false;
+
+    uint32_t lanes = enabled_lanes(message, &typed, operands);
+    bool modifies = typed.atomic || typed.access == SOFT_WRITE;
+
+    if (!lanes)
+        return true;
+    if (!image_surface_load(&surface, message, port, operands) ||
+        (modifies && !check_writable(&surface, &typed)))
+        return false;
+    for (unsigned i = 0; i < COORDINATE_COUNT; i++)
+        payload_read(message, operands, typed.coordinates, i, vectors[i]);
+    if (modifies)
+        read_data(message, &typed, operands, texels);
+
+    FOR_EACH_BIT(lane, lanes)
+    {
+        const uint32_t at[] = {vectors[U][lane], vectors[V][lane], vectors[R][lane],
+                               vectors[LOD][lane]};
+
+        if (modifies ? !modify(&surface, &typed, at, &texels[lane])
+                     : !image_surface_read(&surface, at[U], at[V], at[R], at[LOD], &texels[lane]))
+            return false;
+    }
+
+    unsigned index = 0;
+
+    FOR_EACH_BIT(channel, typed.atomic || !modifies ? typed.channels : 0)
+    response_write(message, operands, typed.data, index++, lanes, texels, channel);
+    return true;
+}
+
+bool soft_typed_decode(struct soft_message *message, const struct hw_generation *generation,
+                       struct error *error)
+{
+    struct typed typed;
+
+    if (!generation->has_images)
+        return FAIL(error, ERROR_FAULT, NULL, "%s has no images", generation->name);
+    message->handler = run;
+    return parse(message, &typed, error);
+}
+
+bool soft_lsc_typed_decode(struct soft_message *message, const struct hw_generation *generation,
+                           struct error *error)
+{
+    unsigned opcode = field(message, LSC_OPCODE);
+
+    if ((opcode == LSC_LOAD_BLOCK_2D || opcode == LSC_STORE_BLOCK_2D) &&
+        generation->isa >= HW_ISA_XE2)
+        return image_lsc_block_decode(message, opcode == LSC_LOAD_BLOCK_2D ? SOFT_READ : SOFT_WRITE,
+                                      error);
+    return soft_typed_decode(message, generation, error);
+}
