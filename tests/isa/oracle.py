@@ -6,7 +6,7 @@ import re
 import subprocess
 import tempfile
 
-import syntax
+from isa import syntax
 from support import kernels, paths
 
 GEN_SFIDS = "null - smpl gtwy dc2 rc urb ts vme dcro dc0 pixi dc1 cre - -".split()
@@ -69,9 +69,10 @@ GENERATIONS = [
 
 def split(code):
     instructions, offset = [], 0
-    while offset < len(code):
+    while offset + 8 <= len(code):
         size = 8 if code[offset + 3] & 0x20 else 16
-        instructions.append(code[offset:offset + size])
+        if offset + size <= len(code):  # padding can end halfway through one
+            instructions.append(code[offset:offset + size])
         offset += size
     return instructions
 

@@ -56,7 +56,9 @@ def offset(place, element, kind):
 def operand(text, lanes):
     if match := IMMEDIATE.fullmatch(text):
         return {"value": immediate(*match.groups()), "type": match[2]}
-    parts = OPERAND.fullmatch(text).groupdict()
+    match = OPERAND.fullmatch(text)
+    assert match, f"cannot read the operand {text!r}"
+    parts = match.groupdict()
     place = re.sub(r"^(r\[a0\.\d+)\]", r"\1,0]", parts["place"])
     place = re.sub(r"^mme(\d)", lambda match: f"acc{8 + int(match[1])}", place)
     return {

@@ -8,7 +8,7 @@ import struct
 
 import pytest
 
-import oracle
+from isa import oracle
 from support import kernels
 
 COMPACTED = 1 << 29
@@ -18,13 +18,13 @@ MUTANTS = 4000
 # iga64 prints these, though the manuals forbid them.
 STRICTER = re.compile(
     r"Dst\.HorzStride 0|IsImm|Src\d\.(DataType|VertStride|RepCtrl|SubBytePrecision)|SFID|AccessMode"
-    r"|in Align16|(sync|sendc?|math) with (Dst|Src\d)\.|sync with FuncCtrl|Opcode 90")
+    r"|in Align16|(sync|sendc?|math) with (Dst|Src\d)\.|sync with FuncCtrl|Opcode 90|not aligned")
 
 pytestmark = pytest.mark.parametrize("generation", oracle.GENERATIONS, ids=lambda each: each.name)
 
 
 def text_sections(zebin):
-    (table,), (count, names) = struct.unpack_from("<Q", zebin, 40), struct.unpack_from("<2H", zebin, 60)
+    table, count, names = struct.unpack_from("<40xQ12x2H", zebin)
     sections = [struct.unpack_from("<I20x2Q", zebin, table + 64 * index) for index in range(count)]
     return [zebin[start:start + size] for name, start, size in sections
             if zebin.startswith(b".text", sections[names][1] + name)]
@@ -111,7 +111,7 @@ FORMS = [
     (0, 7, "mov (8|M0) r1.0<1>:ud r[a0.2,4]<4,1>:ud"),
     (0, 7, "mov (1|M0) r1.0<1>:ud tm0.1<0;1,0>:ud"),
     (0, 7, "mov (1|M0) r1.0<1>:ud ce0.0<0;1,0>:ud"),
-    (0, 7, "cmpn (8|M0) (un)f0.1 null<1>:f r2.0<8;8,1>:f acc1.0<8;8,1>:f"),
+    (0, 7, "cmpn (8|M0) (un)f0.1 null<1>:f acc1.0<8;8,1>:f r2.0<8;8,1>:f"),
     (0, 7, "bfrev (8|M0) r1.0<1>:ud r2.0<8;8,1>:ud"),
     (0, 7, "bfi1 (8|M0) r1.0<1>:ud r2.0<8;8,1>:ud 3:ud"),
     (0, 7, "bfi2 (8|M0) r1.0<1>:ud r2.0<4;1>:ud r3.1<0;0>:ud r4.0<1>:ud"),
@@ -120,7 +120,7 @@ FORMS = [
     (0, 7, "(f0.1) halt (16|M0) 32 64"),
     (0, 7, "goto.b (16|M0) 32 64"),
     (0, 7, "(W) jmpi r3.2:d"),
-    (0, 7, "calla (8|M0) r4.2 4096"),
+    (0, 7, "calla (8|M0) r4.2 32"),
     (0, 6, "brd (1|M0) 32"),
     (0, 6, "brc (1|M0) 32 48"),
     (0, 4, "(f0.0.any4h) mov (8|M4) r1.0<1>:d r2.0<8;8,1>:d"),
@@ -142,7 +142,7 @@ FORMS = [
     (5, 7, "(f3.1.all) mov (16|M16) r1.33<1>:ub r[a0.1,-513]<1;1,0>:ub"),
     (5, 7, "srnd (16|M0) r1.0<1>:hf r2.0<1;1,0>:f r3.0<1;1,0>:f"),
     (5, 7, "sync.bar f1.0:ud"),
-    (6, 7, "send.ugm (16|M0) r1 r2 r4:2 0x123C0000:a0.2 0x22100500"),
+    (6, 7, "send.ugm (16|M0) r1 r2 r4:2 0x12380000:a0.2 0x22100500"),
     (7, 7, "mov (16|M0) r1.0<1>:hf8 r2.0<1;1,0>:hf"),
     (7, 7, "mov (1|M0) s0.1<1>:uq 0x0504030201:uq"),
     (7, 7, "send.ugm (16|M0) null r[s0.8] 0x0 0x06000504"),

@@ -223,6 +223,13 @@ static enum field_id target_slot(const struct reader *reader)
     }
 }
 
+static bool check_dword(const struct reader *reader, enum field_id slot,
+                        const struct isa_operand *operand)
+{
+    return operand->byte % sizeof(uint32_t) == 0 ||
+           reader_refuse(reader, OF(slot, BYTE), "is not aligned");
+}
+
 static bool read_branch(const struct reader *reader, struct isa_instruction *out)
 {
     enum isa_opcode opcode = out->opcode;
@@ -231,7 +238,8 @@ static bool read_branch(const struct reader *reader, struct isa_instruction *out
     if (opcode == ISA_OP_IF || opcode == ISA_OP_ELSE || opcode == ISA_OP_GOTO)
         out->branch.control = reader_get(reader, FIELD_BRANCH_CONTROL);
     if ((opcode == ISA_OP_CALL || opcode == ISA_OP_CALLA) &&
-        !read_plain(reader, SLOT_DST, ISA_TYPE_UD, &out->dst))
+        !(read_plain(reader, SLOT_DST, ISA_TYPE_UD, &out->dst) &&
+          check_dword(reader, SLOT_DST, &out->dst)))
         return false;
 
     uint32_t jip = opcode == ISA_OP_JMPI && slot == SLOT_SRC1 ? out->size_bytes : 0;
@@ -239,7 +247,8 @@ static bool read_branch(const struct reader *reader, struct isa_instruction *out
     if (opcode == ISA_OP_RET || (slot != SLOT_DST && !reader_get(reader, OF(slot, IS_IMMEDIATE)))) {
         out->source_count = 1;
         out->branch.jip = jip;
-        return read_plain(reader, slot, ISA_TYPE_D, &out->src[0]);
+        return read_plain(reader, slot, ISA_TYPE_D, &out->src[0]) &&
+               check_dword(reader, slot, &out->src[0]);
     }
     if (!reader->encoding->branches_are_arithmetic && !reader_get(reader, SRC0(IS_IMMEDIATE)))
         return reader_reserved(reader, SRC0(IS_IMMEDIATE));
@@ -288,6 +297,7 @@ static bool read_form(const struct reader *reader, enum hw_isa isa, struct isa_i
         return read_sync(reader, out);
     case FORM_WAIT:
         out->source_count = 1;
+        out->writes_accumulator = reader_get(reader, FIELD_WRITES_ACCUMULATOR);
         return isa_read_source(reader, SLOT_SRC0, out, &out->src[0]);
     case FORM_SEND:
     case FORM_SPLIT_SEND:
