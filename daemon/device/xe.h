@@ -18,11 +18,19 @@ struct xe_fence {
     uint64_t expected;
 };
 
+/* Entries of the driver's page attribute table. All are write-back for the GPU. */
+struct xe_pat_indices {
+    uint32_t from_ip_version;
+    uint16_t local;
+    uint16_t system;  /* the GPU snoops the CPU's caches */
+    uint16_t control; /* and the CPU the GPU's, where that can be had */
+};
+
 struct xe {
     struct node node;
     struct xe_engine engine;
     uint32_t system_placement, local_placement;
-    uint16_t coherent_pat_index, local_pat_index;
+    const struct xe_pat_indices *pat;
     bool user_memory_lacks_atomics;
     enum xe_priority max_priority, priority;
 

@@ -59,6 +59,13 @@ static void count_local_memory(struct xe *xe, const struct allocation *allocatio
         xe->visible_used_bytes += sign * allocation->pages.size;
 }
 
+static uint16_t pat_index_for(const struct xe *xe, const struct allocation *allocation)
+{
+    if (allocation->is_local)
+        return xe->pat->local;
+    return allocation->use == DEVICE_MEMORY_CONTROL ? xe->pat->control : xe->pat->system;
+}
+
 static int map_object(struct xe *xe, struct allocation *allocation)
 {
     struct xe_object_offset request = {.handle = allocation->handle};
@@ -89,7 +96,7 @@ static int create_object(struct xe *xe, struct allocation *allocation, bool loca
     struct xe_binding binding = {
         .action = XE_BIND_OBJECT,
         .handle = allocation->handle,
-        .pat_index = local ? xe->local_pat_index : xe->coherent_pat_index,
+        .pat_index = pat_index_for(xe, allocation),
     };
     result = map_object(xe, allocation) ?: bind_pages(xe, allocation, binding);
     if (result < 0)
@@ -116,7 +123,7 @@ int xe_adopt(struct backend *backend, struct allocation *allocation)
     return bind_pages(xe, allocation,
                       (struct xe_binding){.action = XE_BIND_USER_MEMORY,
                                           .source = (uintptr_t)allocation->pages.map,
-                                          .pat_index = xe->coherent_pat_index});
+                                          .pat_index = xe->pat->system});
 }
 
 void xe_release(struct backend *backend, struct allocation *allocation)

@@ -8,15 +8,10 @@ enum {
     MAX_MASK_BYTES = 32
 };
 
-/* The driver's page attribute tables, newest first. Memory that the CPU caches needs an entry that
- * snoops; local memory does not. All of these are write-back for the GPU. */
-static const struct {
-    uint32_t from_ip_version;
-    uint16_t coherent, local;
-} pat_indices[] = {
-    {HW_IP_VERSION(20, 0, 0), .coherent = 1, .local = 0},
-    {HW_IP_VERSION(12, 70, 0), .coherent = 3, .local = 0},
-    {0, .coherent = 0, .local = 0},
+static const struct xe_pat_indices newest_pat_first[] = {
+    {HW_IP_VERSION(20, 0, 0), .local = 0, .system = 1, .control = 2},
+    {HW_IP_VERSION(12, 70, 0), .system = 3, .control = 3},
+    {0, .local = 0, .system = 0, .control = 0},
 };
 
 /* Returns NULL if the driver has no answer. */
@@ -132,12 +127,10 @@ int xe_probe(struct node *node)
 {
     struct xe *xe = xe_of(&node->base);
     const struct hw_product *product = node->base.device.gpu.product;
-    size_t row = 0;
 
-    while (product->ip_version < pat_indices[row].from_ip_version)
-        row++;
-    xe->coherent_pat_index = pat_indices[row].coherent;
-    xe->local_pat_index = pat_indices[row].local;
+    xe->pat = newest_pat_first;
+    while (product->ip_version < xe->pat->from_ip_version)
+        xe->pat++;
 
     /* From Xe2 on a page must be marked for atomics, and on a card a long-running VM marks system
      * memory only in objects that can be nowhere else. */
