@@ -17,7 +17,6 @@ def numbered(first, names):
 DEVICE_TYPE_GPU = c_uint64(4)
 READ_WRITE, COPY_HOST_MEMORY = 1, 32
 MAP_READ_WRITE = c_uint64(3)
-ARGUMENT_TYPE_NAME = 0x1198
 ORDERS = numbered(0x10B0, """r a rg ra rgb rgba bgra argb intensity luminance rx rgx rgbx depth
                              depth_stencil srgb srgbx srgba sbgra abgr""")
 CHANNELS = numbered(0x10D0, """snorm_int8 snorm_int16 unorm_int8 unorm_int16 unorm_short_565
@@ -127,16 +126,6 @@ class Image(Buffer):
         return data.raw
 
 
-def scalar_bytes(kernel, index, argument):
-    text = ctypes.create_string_buffer(256)
-    call("clGetKernelArgInfo", kernel, index, ARGUMENT_TYPE_NAME, c_size_t(256), text, None)
-    name = text.value.decode().split(";")[0]
-    if "real" in argument:
-        return struct.pack({"half": "e", "double": "d"}.get(name, "f"), argument["real"])
-    size = {"char": 1, "short": 2, "long": 8}.get(name.removeprefix("u"), 4)
-    return (argument["integer"] % 256**size).to_bytes(size, "little")
-
-
 def set_argument(kernel, index, argument, buffers):
     if "buffer" in argument:
         return buffers[argument["buffer"]].bind(kernel, index, argument.get("offset", 0))
@@ -149,8 +138,10 @@ def set_argument(kernel, index, argument, buffers):
         value = bytes(8)
     elif "base64" in argument:
         value = base64.b64decode(argument["base64"])
-    else:
-        value = scalar_bytes(kernel, index, argument)
+    elif "real" in argument:  # other widths come as base64, since 22.43 cannot tell us the type
+        value = struct.pack("f", argument["real"])
+    else:  # the driver takes as many bytes as the argument has
+        value = (argument["integer"] % 2**64).to_bytes(8, "little")
     call("clSetKernelArg", kernel, index, c_size_t(len(value)), value)
 
 
