@@ -55,11 +55,11 @@ def assert_all_same(generation, instructions):
 
 def assert_same_where_valid(generation, instructions, at_least):
     compared, differences = 0, []
-    for instruction, theirs, ours in zip(instructions, generation.theirs(instructions),
-                                         generation.ours(instructions), strict=True):
+    lines = generation.ours(instructions)
+    decoded = [(instruction, ours) for instruction, ours in zip(instructions, lines, strict=True)
+               if not (ours.startswith("error") and STRICTER.search(ours))]
+    for (instruction, ours), theirs in zip(decoded, generation.theirs([i for i, _ in decoded])):
         if theirs is None or re.search(r"INVALID|\?\s+\(", theirs):
-            continue
-        if ours.startswith("error") and STRICTER.search(ours):
             continue
         if re.search(r"math.*r\[", ours) and generation.is_xe:
             continue  # iga64 ignores AddrMode on those operands of math that cannot be indirect

@@ -136,7 +136,7 @@ static bool read_immediate(const struct reader *reader, enum field_id slot,
 
     out->file = ISA_FILE_IMMEDIATE;
     out->region = SCALAR_REGION;
-    if (bits == 8 || (bits == 64 && (ternary || slot == SLOT_SRC1)))
+    if (bits == 8 || out->type == ISA_TYPE_NF || (bits == 64 && (ternary || slot == SLOT_SRC1)))
         return reader_reserved(reader, OF(slot, TYPE));
     if (!ternary)
         out->immediate = reader_get(reader, bits == 64 ? FIELD_IMMEDIATE_64 : FIELD_IMMEDIATE_32);
