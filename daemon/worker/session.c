@@ -90,7 +90,7 @@ static int rank(const struct device *device, const struct zebin_archive *archive
     const struct zebin_member *member = zebin_archive_pick(archive, product);
     int class = device->is_software ? 1 : product->discrete ? 3 : 2;
 
-    return member ? 2 * class + (zebin_target_product(&member->target) == product) : 0;
+    return member ? 2 * class + (hw_product_match(product, member->target) == HW_MATCH_EXACT) : 0;
 }
 
 struct device *session_best_device(const struct session *session,
