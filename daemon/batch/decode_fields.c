@@ -76,8 +76,7 @@ void decoder_begin(struct decoder *decoder, enum explain_kind kind, uint64_t add
                             &(struct explain_item){kind, name, address, decoder->launch});
 }
 
-void decoder_field(struct decoder *decoder, const char *name, bool is_location, const char *format,
-                   ...)
+void decoder_field(struct decoder *decoder, const char *name, const char *format, ...)
 {
     char value[MAX_VALUE_BYTES];
     va_list arguments;
@@ -85,8 +84,7 @@ void decoder_field(struct decoder *decoder, const char *name, bool is_location, 
     va_start(arguments, format);
     vsnprintf(value, sizeof(value), format, arguments);
     va_end(arguments);
-    decoder->visitor->field(decoder->visitor->context,
-                            &(struct explain_field){name, value, is_location});
+    decoder->visitor->field(decoder->visitor->context, &(struct explain_field){name, value});
 }
 
 void decoder_end(struct decoder *decoder)
@@ -101,16 +99,16 @@ static void show_number(struct decoder *decoder, const char *name, uint32_t valu
     for (size_t i = 0; i < ARRAY_SIZE(meanings); i++)
         if (strcmp(meanings[i].field, name) == 0 && value < meanings[i].count &&
             meanings[i].names[value])
-            return decoder_field(decoder, name, false, "%u (%s)", value, meanings[i].names[value]);
+            return decoder_field(decoder, name, "%u (%s)", value, meanings[i].names[value]);
 
     if ((strcmp(name, "slm_size") == 0 &&
          hw_slm_decode(decoder->source->generation, value, &amount)) ||
         (strcmp(name, "scratch_size") == 0 && hw_scratch_decode(value, &amount)))
-        decoder_field(decoder, name, false, "%u (%u bytes)", value, amount);
+        decoder_field(decoder, name, "%u (%u bytes)", value, amount);
     else if (strcmp(name, "grf_count") == 0 && hw_grf_count_decode(value, &amount))
-        decoder_field(decoder, name, false, "%u (%u registers)", value, amount);
+        decoder_field(decoder, name, "%u (%u registers)", value, amount);
     else
-        decoder_field(decoder, name, strcmp(name, "scratch_surface") == 0, "%u", value);
+        decoder_field(decoder, name, "%u", value);
 }
 
 static void show_bits(struct decoder *decoder, const char *name, uint64_t value)
@@ -119,10 +117,10 @@ static void show_bits(struct decoder *decoder, const char *name, uint64_t value)
     const struct hw_format *format = is_format ? hw_format_by_surface_format(value) : NULL;
 
     if (format)
-        decoder_field(decoder, name, false, "0x%" PRIx64 " (%s %s)", value,
-                      hw_order_name(format->order), hw_channel_name(format->channel));
+        decoder_field(decoder, name, "0x%" PRIx64 " (%s %s)", value, hw_order_name(format->order),
+                      hw_channel_name(format->channel));
     else
-        decoder_field(decoder, name, false, "0x%" PRIx64 "%s", value,
+        decoder_field(decoder, name, "0x%" PRIx64 "%s", value,
                       is_format && value == HW_SURFACE_FORMAT_RAW ? " (raw)" : "");
 }
 
@@ -131,15 +129,14 @@ static void show_field(struct decoder *decoder, const struct hw_field *field, ui
     switch (field->kind) {
     case HW_FIELD_FLAG:
     case HW_FIELD_MASK:
-        return decoder_field(decoder, field->name, false, "true");
+        return decoder_field(decoder, field->name, "true");
     case HW_FIELD_NUMBER:
         return show_number(decoder, field->name, value);
     case HW_FIELD_BITS:
     case HW_FIELD_QWORD:
-        return show_bits(decoder, field->name, value);
     case HW_FIELD_OFFSET:
     case HW_FIELD_ADDRESS:
-        return decoder_field(decoder, field->name, true, "0x%" PRIx64, value);
+        return show_bits(decoder, field->name, value);
     }
 }
 

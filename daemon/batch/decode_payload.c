@@ -6,6 +6,7 @@
 #include "batch/decoder.h"
 
 #define MAX_SHOWN_BYTES 128
+#define MAX_LANES 32
 #define BYTES_PER_LOCAL_ID 2
 
 /* Until Xe-HPG, a bindless surface is given as the bits of a message's extended descriptor. */
@@ -63,60 +64,68 @@ static void show_field(struct decoder *decoder, const struct program_kernel *ker
 
     name_field(name, sizeof(name), kernel, field);
     if (holds_location(field) || (field->kind == PAYLOAD_VALUE && field->size <= 8))
-        return decoder_field(decoder, name, holds_location(field), "0x%" PRIx64,
-                             little_endian(bytes, field->size));
+        return decoder_field(decoder, name, "0x%" PRIx64, little_endian(bytes, field->size));
 
     for (size_t i = 0; i < MIN(field->size, MAX_SHOWN_BYTES); i += as_numbers ? 4 : 1)
         length += as_numbers ? sprintf(value + length, " %" PRIu64, little_endian(bytes + i, 4))
                              : sprintf(value + length, " %02x", bytes[i]);
-    decoder_field(decoder, name, false, "%s%s", value + 1,
-                  field->size > MAX_SHOWN_BYTES ? " ..." : "");
+    decoder_field(decoder, name, "%s%s", value + 1, field->size > MAX_SHOWN_BYTES ? " ..." : "");
+}
+
+static uint32_t inline_bytes(const struct decoded_walker *walker)
+{
+    return walker->inline_data ? MIN(walker->kernel->cross_thread_bytes, HW_INLINE_DATA_BYTES) : 0;
 }
 
 /* The cross-thread payload in one piece, whether or not its start travels in the walker. */
 static bool gather_cross_thread(struct decoder *decoder, const struct decoded_walker *walker,
                                 uint8_t *payload)
 {
-    const uint32_t total = walker->kernel->cross_thread_bytes;
-    const uint32_t in_walker = walker->inline_data ? MIN(total, HW_INLINE_DATA_BYTES) : 0;
-    const uint8_t *rest = decoder_read(decoder, walker->indirect_address, total - in_walker);
+    const uint32_t in_memory = walker->kernel->cross_thread_bytes - inline_bytes(walker);
+    const uint8_t *rest = decoder_read(decoder, walker->indirect_address, in_memory);
 
-    if (in_walker)
-        memcpy(payload, walker->inline_data, in_walker);
+    if (walker->inline_data)
+        memcpy(payload, walker->inline_data, inline_bytes(walker));
     if (rest)
-        memcpy(payload + in_walker, rest, total - in_walker);
+        memcpy(payload + inline_bytes(walker), rest, in_memory);
     return rest;
+}
+
+static void show_lanes(struct decoder *decoder, const char *name, const uint8_t *ids,
+                       uint32_t lanes)
+{
+    char value[MAX_LANES * sizeof(" 65535")] = " ";
+    size_t length = 0;
+
+    for (unsigned lane = 0; lane < MAX_LANES; lane++)
+        if (lanes >> lane & 1)
+            length += sprintf(value + length, " %" PRIu64,
+                              little_endian(ids + lane * BYTES_PER_LOCAL_ID, BYTES_PER_LOCAL_ID));
+    decoder_field(decoder, name, "%s", value + 1);
 }
 
 static bool show_local_ids(struct decoder *decoder, const struct decoded_walker *walker)
 {
+    static const char *const names[] = {"local_id_x", "local_id_y", "local_id_z"};
     const struct program_kernel *kernel = walker->kernel;
     const uint32_t grf_bytes = decoder->source->generation->grf_bytes;
     const uint32_t thread_bytes = align_up(kernel->local_id_bytes, grf_bytes);
     const uint32_t axis_bytes = kernel->packed_local_ids
                                     ? BYTES_PER_LOCAL_ID
                                     : align_up(kernel->simd * BYTES_PER_LOCAL_ID, grf_bytes);
-    uint64_t address =
-        walker->indirect_address + kernel->cross_thread_bytes -
-        (walker->inline_data ? MIN(kernel->cross_thread_bytes, HW_INLINE_DATA_BYTES) : 0);
+    uint64_t address = walker->indirect_address + kernel->cross_thread_bytes - inline_bytes(walker);
 
     for (uint32_t thread = 0; thread < walker->descriptor.threads; thread++) {
         const uint8_t *ids = decoder_read(decoder, address, thread_bytes);
+        uint32_t lanes = low_bits(kernel->simd);
 
         if (!ids)
             return false;
+        if (thread + 1 == walker->descriptor.threads)
+            lanes &= walker->last_thread_mask;
         decoder_begin(decoder, EXPLAIN_PAYLOAD, address, "PER_THREAD[%u]", thread);
-        for (unsigned axis = 0; axis < MIN(3, kernel->local_id_bytes / axis_bytes); axis++) {
-            char name[] = "local_id_?", value[32 * sizeof(" 65535")] = " ";
-            size_t length = 0;
-
-            name[strlen(name) - 1] = "xyz"[axis];
-            for (uint32_t lane = 0; lane < kernel->simd; lane++)
-                length += sprintf(value + length, " %" PRIu64,
-                                  little_endian(ids + axis * axis_bytes + lane * BYTES_PER_LOCAL_ID,
-                                                BYTES_PER_LOCAL_ID));
-            decoder_field(decoder, name, false, "%s", value + 1);
-        }
+        for (unsigned axis = 0; axis < MIN(3, kernel->local_id_bytes / axis_bytes); axis++)
+            show_lanes(decoder, names[axis], ids + axis * axis_bytes, lanes);
         decoder_end(decoder);
         address += thread_bytes;
     }

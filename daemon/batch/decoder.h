@@ -25,6 +25,7 @@ struct decoded_walker {
     struct hw_interface_descriptor descriptor;
     uint64_t indirect_address;
     const uint8_t *inline_data; /* or NULL */
+    uint32_t last_thread_mask;
     bool hardware_local_ids;
 };
 
@@ -33,8 +34,8 @@ const void *decoder_read(struct decoder *decoder, uint64_t address, uint64_t siz
 
 void decoder_begin(struct decoder *decoder, enum explain_kind kind, uint64_t address,
                    const char *format, ...) PRINTF_LIKE(4);
-void decoder_field(struct decoder *decoder, const char *name, bool is_location, const char *format,
-                   ...) PRINTF_LIKE(4);
+void decoder_field(struct decoder *decoder, const char *name, const char *format, ...)
+    PRINTF_LIKE(3);
 void decoder_end(struct decoder *decoder);
 
 /* Also reports any bit of the first `count` dwords that is set and has no name. */

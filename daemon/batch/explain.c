@@ -52,7 +52,7 @@ static void show_command(struct decoder *decoder, enum hw_layout_id id, uint64_t
     decoder_begin(decoder, EXPLAIN_COMMAND, address, "%s", hw_layouts[id].name);
     if (id == HW_MI_MATH) {
         for (unsigned step = 1; step < count; step++) {
-            decoder_field(decoder, "step", false, "%u", step);
+            decoder_field(decoder, "step", "%u", step);
             decoder_fields(decoder, id, (const uint32_t[]){dwords[0], dwords[step]}, 2);
         }
     } else {
@@ -97,6 +97,7 @@ static bool follow_gpgpu_walker(struct decoder *decoder, const uint32_t *dwords)
     const struct hw_gpgpu_walker fields = hw_gpgpu_walker_unpack(decoder->isa, dwords);
     struct decoded_walker walker = {
         .indirect_address = decoder->bases.indirect_base + fields.indirect_offset,
+        .last_thread_mask = fields.right_mask,
     };
 
     return follow_walker(decoder, &walker,
@@ -111,6 +112,7 @@ static bool follow_compute_walker(struct decoder *decoder, uint64_t address, con
     struct decoded_walker walker = {
         .indirect_address = decoder->bases.general_base + fields.indirect_offset,
         .inline_data = fields.emit_inline_data ? (const uint8_t *)&dwords[parts.inline_data] : NULL,
+        .last_thread_mask = fields.right_mask,
         .hardware_local_ids = fields.generate_local_ids,
     };
 

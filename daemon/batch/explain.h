@@ -20,7 +20,6 @@ struct explain_item {
 struct explain_field {
     const char *name;
     const char *value;
-    bool is_location; /* an address or an offset: where something lies, not what it is */
 };
 
 /* The strings last only for the call. */
