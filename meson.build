@@ -38,6 +38,8 @@ subdir('proto')
 subdir('daemon')
 subdir('client')
 subdir('systemd')
+subdir('man')
+subdir('examples')
 if get_option('tests')
   subdir('tests')
 endif

@@ -1,0 +1,58 @@
+client_includes = include_directories('.')
+
+subdir('libzebind')
+
+# selftest.c embeds this.
+selftest_kernels = custom_target(
+  input: 'zebinctl/selftest/kernels.ar.xz',
+  output: 'kernels.ar',
+  command: [find_program('xz'), '--decompress', '--stdout', '@INPUT@'],
+  capture: true,
+)
+
+zebinctl = executable(
+  'zebinctl',
+  files(
+    'zebinctl/commands/devices.c',
+    'zebinctl/commands/explain.c',
+    'zebinctl/commands/inspect.c',
+    'zebinctl/commands/kill.c',
+    'zebinctl/commands/run.c',
+    'zebinctl/commands/status.c',
+    'zebinctl/compile.c',
+    'zebinctl/data/element.c',
+    'zebinctl/data/file.c',
+    'zebinctl/data/npy.c',
+    'zebinctl/data/output.c',
+    'zebinctl/data/picture.c',
+    'zebinctl/interrupt.c',
+    'zebinctl/job/argument.c',
+    'zebinctl/job/buffer.c',
+    'zebinctl/job/contents.c',
+    'zebinctl/job/document.c',
+    'zebinctl/job/execute.c',
+    'zebinctl/job/job.c',
+    'zebinctl/job/one_line.c',
+    'zebinctl/job/results.c',
+    'zebinctl/job/transfer.c',
+    'zebinctl/main.c',
+    'zebinctl/options.c',
+    'zebinctl/private_daemon.c',
+    'zebinctl/prometheus.c',
+    'zebinctl/report.c',
+    'zebinctl/selftest/selftest.c',
+    'zebinctl/session.c',
+    'zebinctl/table.c',
+    'zebinctl/temporary.c',
+  ),
+  selftest_kernels,
+  include_directories: client_includes,
+  dependencies: [libzebind_static, zebin, yaml_tree, libpng],
+  install: true,
+)
+
+install_data(
+  'zebinctl.bash',
+  rename: 'zebinctl',
+  install_dir: get_option('datadir') / 'bash-completion/completions',
+)

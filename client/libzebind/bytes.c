@@ -1,0 +1,114 @@
+#include "libzebind/bytes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "proto/base64.h"
+
+int memfd_new(struct failure *failure, uint64_t size)
+{
+    CLEANUP(close) int fd = memfd_create("libzebind", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    struct rlimit limit;
+
+    /* Growing a file past this limit would raise SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+        errno = EFBIG;
+    else if (fd >= 0 && !ftruncate(fd, wire_size(size)) && !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK))
+        return take_fd(&fd);
+    return SET_FAILURE(failure, ZEBIND_ERROR_SYSTEM, "cannot make a memfd of %" PRIu64 " bytes: %m",
+                       size);
+}
+
+int file_open(struct failure *failure, const char *path)
+{
+    /* Without O_NONBLOCK, a FIFO would stall here instead of being refused by the daemon. */
+    int fd = open(path ?: "", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+    return fd >= 0 ? fd
+                   : SET_FAILURE(failure, ZEBIND_ERROR_SYSTEM, "cannot open %s: %m", path ?: "");
+}
+
+static int copy(struct failure *failure, int fd, uint64_t offset, const void *from, void *to,
+                uint64_t size)
+{
+    for (uint64_t done = 0; done < size;) {
+        ssize_t moved = TEMP_FAILURE_RETRY(
+            to ? pread(fd, (char *)to + done, size - done, offset + done)
+               : pwrite(fd, (const char *)from + done, size - done, offset + done));
+        if (moved <= 0)
+            return SET_FAILURE(failure, ZEBIND_ERROR_SYSTEM, "cannot copy through a memfd: %m");
+        done += moved;
+    }
+    return ZEBIND_OK;
+}
+
+int memfd_store(struct failure *failure, int fd, uint64_t offset, const void *data, uint64_t size)
+{
+    return copy(failure, fd, offset, data, NULL, size);
+}
+
+int memfd_fetch(struct failure *failure, int fd, uint64_t offset, void *data, uint64_t size)
+{
+    return copy(failure, fd, offset, NULL, data, size);
+}
+
+json_t *bytes_inline(const void *data, size_t size)
+{
+    size_t length = base64_encoded_length(size);
+    CLEANUP(free) char *text = size < STREAM_MAX_MESSAGE_BYTES ? malloc(length + 1) : NULL;
+
+    if (!text || (size && !data))
+        return NULL;
+    base64_encode(text, data, size);
+    return json_pack("{s:o}", "base64", json_stringn_nocheck(text, length));
+}
+
+json_t *bytes_in_file(size_t fd_index, uint64_t offset, uint64_t size)
+{
+    return json_pack("{s:I, s:I, s:I}", "fd", wire_size(fd_index), "offset", wire_size(offset),
+                     "size", wire_size(size));
+}
+
+json_t *image_describe(const char *kind, const char *order, const char *channel,
+                       const uint64_t *extents)
+{
+    static const struct {
+        const char *kind_part;
+        const char *key;
+    } further_extents[] = {
+        {"2d", "height"}, {"3d", "height"}, {"3d", "depth"}, {"array", "layers"}};
+
+    if (!extents)
+        return NULL;
+    json_auto_t *image = json_pack("{s:s, s:s, s:s, s:I}", "kind", kind, "order", order, "channel",
+                                   channel, "width", wire_size(*extents));
+    for (size_t i = 0; image && i < ARRAY_SIZE(further_extents); i++)
+        if (strstr(kind, further_extents[i].kind_part) &&
+            json_object_set_new(image, further_extents[i].key, json_integer(wire_size(*++extents))))
+            return NULL;
+    return TAKE_POINTER(image);
+}
+
+uint64_t chunk_store(const json_t *chunk, uint64_t start, void *destination, uint64_t size)
+{
+    const json_t *base64 = json_object_get(chunk, "base64");
+    const char *text = json_string_value(base64) ?: "";
+    size_t length = json_string_length(base64), chunk_size = base64_decoded_size(text, length);
+    uint64_t offset = member_integer(chunk, "offset", 0) - start;
+
+    if (offset >= size)
+        return 0;
+    char *place = (char *)destination + offset;
+    if (chunk_size <= size - offset)
+        return base64_decode(place, text, length) ? chunk_size : 0;
+
+    CLEANUP(free) char *whole = malloc(chunk_size);
+    if (!whole || !base64_decode(whole, text, length))
+        return 0;
+    memcpy(place, whole, size - offset);
+    return size - offset;
+}

@@ -1,0 +1,39 @@
+# zebinctl links this statically, so that it runs from any prefix.
+libzebind_objects = static_library(
+  'zebind-objects',
+  files(
+    'buffers.c',
+    'bytes.c',
+    'connection.c',
+    'devices.c',
+    'handle.c',
+    'job.c',
+    'programs.c',
+    'raw.c',
+    'run.c',
+  ),
+  include_directories: client_includes,
+  dependencies: proto,
+)
+libzebind_static = declare_dependency(link_with: libzebind_objects, dependencies: proto)
+
+libzebind_shared = shared_library(
+  'zebind',
+  link_whole: libzebind_objects,
+  dependencies: proto.partial_dependency(links: true, link_args: true),
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'libzebind.sym',
+  link_depends: 'libzebind.sym',
+  version: '1.0.0',
+  install: true,
+)
+libzebind = declare_dependency(
+  link_with: libzebind_shared,
+  include_directories: include_directories('.'),
+)
+
+install_headers('zebind.h')
+import('pkgconfig').generate(
+  name: 'zebind',
+  description: 'Run compute kernels on Intel GPUs, through the zebind daemon',
+  libraries: ['-L${libdir}', '-lzebind'],
+)

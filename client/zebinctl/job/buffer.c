@@ -1,0 +1,322 @@
+#include "zebinctl/job/buffer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "zebinctl/options.h"
+
+struct buffer *buffer_find(const struct job *job, const char *name)
+{
+    for (size_t i = 0; i < job->buffer_count; i++)
+        if (strcmp(job->buffers[i].name, name) == 0)
+            return &job->buffers[i];
+    return NULL;
+}
+
+struct buffer *buffer_named(const struct job *job, const struct tree_node *where, const char *name)
+{
+    struct buffer *buffer = buffer_find(job, name);
+    struct near_name search = {.given = name};
+
+    if (buffer)
+        return buffer;
+    for (size_t i = 0; i < job->buffer_count; i++)
+        near_name_offer(&search, job->buffers[i].name);
+    JOB_MISTAKE(where, "no buffer is named '%s'%s", name, suggestion(&search));
+}
+
+struct buffer *buffer_define(struct job *job, const char *name, const struct tree_node *node)
+{
+    const struct tree_node *part;
+
+    if (job->buffer_count == JOB_MAX_BUFFERS)
+        die_at(node, EXIT_LIMIT_EXCEEDED, "a job has at most %d buffers", JOB_MAX_BUFFERS);
+    if (node->kind != TREE_LIST)
+        node_check_keys(node, "a buffer",
+                        NAMES("type", "count", "shape", "width", "height", "depth", "like",
+                              CONTENTS_KEYS, "image", "save", "print", "expect", "tolerance"));
+    if ((part = node_member(node, "image")) && part->kind != TREE_SCALAR)
+        node_check_keys(part, "'image'", NAMES("kind", "order", "channel"));
+    if ((part = node_member(node, "expect")) && part->kind == TREE_MAP)
+        node_check_keys(part, "'expect'", NAMES(CONTENTS_KEYS));
+    if ((part = node_member(node, "tolerance")) && part->kind != TREE_SCALAR)
+        node_check_keys(part, "'tolerance'", NAMES("absolute", "relative", "ulp"));
+
+    struct buffer *buffer = &job->buffers[job->buffer_count++];
+    *buffer = (struct buffer){.name = name, .node = node};
+    return buffer;
+}
+
+static bool passed_as_image(const struct buffer *buffer)
+{
+    return buffer->parameter && strcmp(buffer->parameter->kind, "image") == 0;
+}
+
+/* "uint8" is eight uints to OpenCL and one byte to NumPy, so the kernel has to settle it. */
+static struct element_type named_type(const struct tree_node *node, struct element_type wanted)
+{
+    struct element_type type = element_type_by_name(node_text(node));
+    const struct scalar_type *numpy = scalar_type_by_numpy_name(node->text);
+
+    if (!type.scalar)
+        JOB_MISTAKE(node, "'%s' is not a type such as float, uchar4 or uint64%s", node->text,
+                    suggestion(&(struct near_name){.best = element_type_near_name(node->text)}));
+    if (!numpy || numpy == type.scalar || (wanted.scalar == type.scalar && wanted.lanes > 1))
+        return type;
+    if (wanted.scalar != numpy)
+        JOB_MISTAKE(node, "'%s' is one %s in NumPy and %u of %s in OpenCL; write '%s' or '%s'",
+                    node->text, numpy->name, type.lanes, type.scalar->name, numpy->name,
+                    type.scalar->name);
+    return (struct element_type){numpy, 1};
+}
+
+static struct element_type type_for_npy(const struct buffer *buffer, struct element_type wanted)
+{
+    const struct npy *npy = &buffer->contents.npy;
+    uint64_t row = shape_along(&npy->shape, 0);
+    bool has_pixels = passed_as_image(buffer) && npy->shape.rank > 2 && (row == 2 || row == 4);
+
+    if (!wanted.scalar)
+        return (struct element_type){npy->scalar, has_pixels ? row : 1};
+    if (wanted.scalar->size != npy->scalar->size ||
+        (wanted.scalar->kind == SCALAR_FLOAT) != (npy->scalar->kind == SCALAR_FLOAT))
+        JOB_MISTAKE(buffer->contents.node,
+                    "%s holds %s, but the kernel takes %s; add 'type: %s' to convert it",
+                    buffer->contents.path, npy->scalar->numpy_name, buffer->parameter->type_name,
+                    element_type_name(wanted));
+    return (struct element_type){npy->scalar, wanted.lanes};
+}
+
+static struct element_type type_for_picture(const struct buffer *buffer, struct element_type wanted)
+{
+    const struct picture *picture = &buffer->contents.picture;
+
+    if (!wanted.scalar)
+        return (struct element_type){scalar_type_of(SCALAR_UNSIGNED, 1 + picture->sixteen_bits), 4};
+    if (wanted.lanes == 1 && !picture->grey)
+        JOB_MISTAKE(buffer->contents.node,
+                    "%s has several channels, but the kernel takes %s; add 'type: uchar4' for "
+                    "RGBA or 'type: uchar' for grey",
+                    buffer->contents.path, buffer->parameter->type_name);
+    return wanted;
+}
+
+static struct element_type choose_type(const struct buffer *buffer, const struct buffer *model)
+{
+    const struct tree_node *given = node_member(buffer->node, "type");
+    struct element_type wanted =
+        element_type_of_parameter(buffer->parameter ? buffer->parameter->type_name : NULL);
+
+    if (given)
+        return named_type(given, wanted);
+    if (buffer->contents.kind == CONTENTS_NPY)
+        return type_for_npy(buffer, wanted);
+    if (buffer->contents.kind == CONTENTS_PNG)
+        return type_for_picture(buffer, wanted);
+    if (model && (!wanted.scalar || wanted.scalar == model->type.scalar) && wanted.lanes <= 1)
+        return model->type;
+    if (wanted.scalar)
+        return wanted;
+    if (buffer->contents.kind == CONTENTS_RAW && !passed_as_image(buffer))
+        return element_type_by_name("uchar");
+    JOB_MISTAKE(buffer->node, "buffer '%s' needs a 'type', since no kernel's parameter gives one",
+                buffer->name);
+}
+
+static struct shape given_shape(const struct tree_node *node)
+{
+    const struct tree_node *given = node_one_of(node, NAMES("count", "shape", "width", "like"));
+    const char *const axes[] = {"depth", "height", "width"};
+    struct shape shape = {0};
+
+    for (size_t i = 0; i < ARRAY_SIZE(axes); i++) {
+        const struct tree_node *extent = node_member(node, axes[i]);
+
+        if (extent)
+            shape.extents[shape.rank++] = node_size(extent, 1);
+        else if (shape.rank)
+            JOB_MISTAKE(node, "'%s' needs a '%s'", axes[i - 1], axes[i]);
+    }
+    if (!given || shape.rank || strcmp(given->key, "like") == 0)
+        return shape;
+    if (given->kind != TREE_LIST || strcmp(given->key, "count") == 0)
+        return shape_of_count(node_size(given, 1));
+    if (given->count < 1 || given->count > SHAPE_MAX_RANK)
+        JOB_MISTAKE(given, "a shape has 1 to %d dimensions", SHAPE_MAX_RANK);
+    TREE_FOR_EACH(extent, given)
+        shape.extents[shape.rank++] = node_size(extent, 1);
+    return shape;
+}
+
+static void check_count(const struct buffer *buffer, const struct contents *contents)
+{
+    struct shape shape = contents_shape(contents, buffer->type);
+
+    if (shape.rank && shape_count(&shape) != shape_count(&buffer->shape))
+        JOB_MISTAKE(contents->node, "this gives %" PRIu64 " of %s, but buffer '%s' has %" PRIu64,
+                    shape_count(&shape), element_type_name(buffer->type), buffer->name,
+                    shape_count(&buffer->shape));
+}
+
+static void choose_shape(const struct job *job, struct buffer *buffer, const struct buffer *model)
+{
+    buffer->shape = given_shape(buffer->node);
+    if (model) {
+        buffer->shape = model->shape;
+    } else if (!buffer->shape.rank) {
+        buffer->shape = contents_shape(&buffer->contents, buffer->type);
+        if (!buffer->shape.rank)
+            buffer->shape = contents_shape(&buffer->expected, buffer->type);
+    }
+    if (!buffer->shape.rank)
+        JOB_MISTAKE(buffer->node, "buffer '%s' needs a size: give 'count', 'shape' or 'like'",
+                    buffer->name);
+
+    uint64_t count = shape_count(&buffer->shape);
+    if (count == 0)
+        JOB_MISTAKE(buffer->node, "buffer '%s' is empty", buffer->name);
+    if (count > job->max_buffer_bytes / element_size(buffer->type))
+        die_at(buffer->node, EXIT_LIMIT_EXCEEDED, "buffer '%s' is larger than the limit of %s",
+               buffer->name, format_bytes(job->max_buffer_bytes));
+    buffer->size = count * element_size(buffer->type);
+    check_count(buffer, &buffer->contents);
+    check_count(buffer, &buffer->expected);
+}
+
+/* "image2d_t" and "image2d_media_block_t" are both of the kind "image2d". */
+static const char *kind_of_parameter(const struct parameter *parameter, const char *const *kinds)
+{
+    const char *found = NULL;
+
+    for (; *kinds && parameter->type_name; kinds++)
+        if (strncmp(parameter->type_name, *kinds, strlen(*kinds)) == 0)
+            found = *kinds;
+    return found;
+}
+
+static const char *choose_image_kind(const struct buffer *buffer, const struct tree_node *image)
+{
+    static const char *const kinds[] = {
+        "image1d", "image1d_array", "image1d_buffer", "image2d", "image2d_array", "image3d", NULL,
+    };
+    static const char *const by_rank[] = {"image1d", "image2d", "image3d"};
+    const struct tree_node *given =
+        image && image->kind == TREE_SCALAR ? image : node_member(image, "kind");
+    const char *kind = passed_as_image(buffer) ? kind_of_parameter(buffer->parameter, kinds) : NULL;
+
+    if (given)
+        return node_choice(given, kinds);
+    return kind ?: by_rank[CLAMP(buffer->shape.rank, 1, ARRAY_SIZE(by_rank)) - 1];
+}
+
+static void choose_image(struct buffer *buffer, const struct buffer *model)
+{
+    static const char *const orders[] = {[1] = "r", [2] = "rg", [4] = "rgba"};
+    const struct tree_node *image = node_member(buffer->node, "image");
+    const struct tree_node *order = node_member(image, "order");
+    const struct tree_node *channel = node_member(image, "channel");
+
+    if (!image && !passed_as_image(buffer))
+        return;
+    if (model && model->image.kind && !node_member(buffer->node, "type")) {
+        buffer->image = model->image;
+    } else {
+        buffer->image.order =
+            buffer->type.lanes < ARRAY_SIZE(orders) ? orders[buffer->type.lanes] : NULL;
+        buffer->image.channel = buffer->type.scalar->image_channel;
+    }
+    buffer->image.kind = choose_image_kind(buffer, image);
+    buffer->image.order = order ? node_text(order) : buffer->image.order;
+    buffer->image.channel = channel ? node_text(channel) : buffer->image.channel;
+    if (!buffer->image.order || !buffer->image.channel)
+        JOB_MISTAKE(buffer->node, "no image has pixels of %s", element_type_name(buffer->type));
+
+    unsigned rank =
+        buffer->image.kind[strlen("image")] - '0' + !!strstr(buffer->image.kind, "array");
+    if (buffer->shape.rank != rank)
+        JOB_MISTAKE(buffer->node, "an %s has %u dimension%s, but buffer '%s' has %u",
+                    buffer->image.kind, rank, rank == 1 ? "" : "s", buffer->name,
+                    buffer->shape.rank);
+    for (unsigned axis = 0; axis < rank; axis++)
+        buffer->image.extents[axis] = shape_along(&buffer->shape, axis);
+}
+
+static long double tolerance_part(const struct tree_node *node)
+{
+    long double value = node ? node_number(node) : 0;
+
+    if (value < 0)
+        JOB_MISTAKE(node, "a tolerance cannot be negative");
+    return value;
+}
+
+static void read_tolerance(struct buffer *buffer)
+{
+    const struct tree_node *node = node_member(buffer->node, "tolerance");
+    const struct tree_node *ulps = node_member(node, "ulp");
+
+    if (!node)
+        return;
+    if (!buffer->expected.kind)
+        JOB_MISTAKE(node, "'tolerance' needs an 'expect'");
+    buffer->tolerance = (struct tolerance){
+        .absolute = tolerance_part(node->kind == TREE_MAP ? node_member(node, "absolute") : node),
+        .relative = tolerance_part(node_member(node, "relative")),
+        .ulps = ulps ? node_size(ulps, 0) : 0,
+    };
+}
+
+static void choose_outputs(struct buffer *buffer)
+{
+    const struct tree_node *save = node_member(buffer->node, "save");
+    const struct tree_node *print = node_member(buffer->node, "print");
+
+    read_tolerance(buffer);
+    buffer->save_path = save ? node_path(save) : NULL;
+    buffer->print =
+        print ? node_bool(print) : !buffer->contents.kind && !save && !buffer->expected.kind;
+    if (save && has_extension(buffer->save_path, ".png") &&
+        (buffer->shape.rank != 2 || !picture_can_hold(buffer->type)))
+        JOB_MISTAKE(save,
+                    "a PNG needs a width, a height, and uchar, ushort or floats in up to 4 lanes");
+}
+
+void buffer_resolve(const struct job *job, struct buffer *buffer)
+{
+    const struct tree_node *like = node_member(buffer->node, "like");
+    const struct tree_node *expect = node_member(buffer->node, "expect");
+    struct buffer *model = like ? buffer_named(job, like, node_text(like)) : NULL;
+
+    if (buffer->state == BUFFER_RESOLVED)
+        return;
+    if (buffer->state == BUFFER_RESOLVING)
+        JOB_MISTAKE(like, "buffer '%s' ends up being like itself", buffer->name);
+    buffer->state = BUFFER_RESOLVING;
+    if (model)
+        buffer_resolve(job, model);
+
+    contents_open(&buffer->contents, buffer->node, job->max_buffer_bytes);
+    if (expect)
+        contents_open(&buffer->expected, expect, job->max_buffer_bytes);
+    if (expect && !buffer->expected.kind)
+        JOB_MISTAKE(expect, "'expect' says nothing");
+    buffer->type = choose_type(buffer, model);
+    choose_shape(job, buffer, model);
+    choose_image(buffer, model);
+    choose_outputs(buffer);
+    buffer->state = BUFFER_RESOLVED;
+}
+
+void buffer_check_parameter(const struct buffer *buffer, const struct parameter *parameter,
+                            const struct tree_node *where)
+{
+    const struct scalar_type *has = buffer->type.scalar;
+    const struct scalar_type *wanted = element_type_of_parameter(parameter->type_name).scalar;
+    /* Bytes stand for anything. */
+    bool comparable = wanted && wanted->size > 1 && has->size > 1;
+
+    if (comparable && (has->size != wanted->size ||
+                       (has->kind == SCALAR_FLOAT) != (wanted->kind == SCALAR_FLOAT)))
+        warning("%sbuffer '%s' holds %s, but the kernel takes %s", node_location(where),
+                buffer->name, element_type_name(buffer->type), parameter->type_name);
+}

@@ -1,0 +1,129 @@
+/* A job file, understood. job_read() needs only the file; job_bind() needs the kernels. */
+#pragma once
+
+#include "libzebind/zebind.h"
+#include "zebinctl/job/contents.h"
+
+enum {
+    JOB_MAX_BUFFERS = 1024
+};
+
+/* A kernel, whether the daemon or our own decoder described it. */
+struct parameter {
+    const char *name;      /* or NULL */
+    const char *type_name; /* or NULL */
+    const char *kind;
+    uint64_t size;
+};
+
+struct signature {
+    const char *name;
+    struct parameter *parameters;
+    size_t parameter_count;
+};
+
+/* With room for the parameters. */
+struct signature signature_new(const char *name, size_t parameter_count);
+
+struct tolerance {
+    long double absolute, relative;
+    uint64_t ulps;
+};
+
+struct buffer {
+    const char *name;
+    const struct tree_node *node;
+    const struct parameter *parameter; /* the first that it is passed to, or NULL */
+    enum {
+        BUFFER_UNRESOLVED,
+        BUFFER_RESOLVING,
+        BUFFER_RESOLVED
+    } state;
+
+    struct element_type type;
+    struct shape shape;
+    uint64_t size;
+    struct {
+        const char *kind, *order, *channel; /* all NULL for a plain buffer */
+        uint64_t extents[3];
+    } image;
+
+    struct contents contents, expected;
+    struct tolerance tolerance;
+    bool print;
+    const char *save_path;
+    int save_fd;
+    struct region result;
+};
+
+struct value {
+    enum {
+        VALUE_OF_BUFFER,
+        VALUE_OF_BYTES,
+        VALUE_OF_LOCAL,
+        VALUE_OF_SAMPLER
+    } kind;
+    const struct buffer *buffer; /* NULL for a null pointer */
+    uint64_t offset;
+    uint8_t *bytes;
+    uint64_t size;
+    bool normalized;
+    const char *addressing, *filter;
+};
+
+/* In a repeated step, the values are taken in turn, or one is counted on from `first`. */
+struct argument {
+    const struct tree_node *node;
+    const struct parameter *parameter;
+    struct value *values;
+    size_t value_count;
+    const struct scalar_type *counter_type;
+    long double first, step;
+};
+
+struct dispatch {
+    const struct tree_node *node;
+    const struct signature *kernel;
+    unsigned dimensions;
+    uint64_t global[3], local[3], offset[3];
+    bool has_local;
+    struct argument *arguments;
+    uint64_t repeat; /* 0 outside a repeated step */
+};
+
+/* Dispatches that go to the daemon in one call. */
+struct step {
+    const struct tree_node *node;
+    struct dispatch *dispatches;
+    size_t dispatch_count;
+    uint64_t repeat;
+};
+
+struct job {
+    const struct tree_node *code; /* "zebin" or "source" */
+    bool is_source;
+    const char *compiler_options;
+    const char *device;  /* or NULL */
+    uint64_t timeout_ms; /* or 0 */
+    uint64_t max_buffer_bytes;
+
+    struct buffer *buffers; /* room for JOB_MAX_BUFFERS */
+    size_t buffer_count;
+    struct dispatch *dispatches;
+    size_t dispatch_count;
+    struct step *steps;
+    size_t step_count;
+};
+
+/* From the operands: a job file, or a kernel's file and its arguments. */
+void job_read(struct job *job);
+void job_bind(struct job *job, const struct signature *kernels, size_t kernel_count);
+
+/* "10", "1.5s", "200ms" or "2min". False if it is none of those. */
+bool duration_parse(const char *text, uint64_t *milliseconds);
+
+/* Adds the dispatches, with the values of the first repetition. */
+void step_describe(const struct step *step, struct zebind_job *call);
+
+/* Dies with the connection's latest error, at the line that it is about. */
+noreturn void step_die(const struct step *step, const struct zebind *zebind, int status);

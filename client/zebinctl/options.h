@@ -1,0 +1,35 @@
+/* The command line, once parsed. */
+#pragma once
+
+#include "base/arena.h"
+
+struct options {
+    bool json;
+    bool quiet;
+    bool private_daemon;
+    bool require_hardware;
+    bool prometheus;
+    const char *socket;
+    const char *admin_socket;
+    const char *device;
+    const char *timeout;
+
+    /* For running one kernel with no job file. */
+    const char *kernel;
+    const char *global;
+    const char *local;
+    const char *compiler_options;
+
+    const char *command;
+    void (*execute)(void);
+    char **operands;
+    size_t operand_count;
+};
+
+extern struct options options;
+
+/* zebinctl does one thing and exits, so what is small is never freed. */
+extern struct arena process_arena;
+
+/* Handles --help and --version, and dies on a mistake. */
+void options_parse(int argc, char **argv);
