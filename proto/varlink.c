@@ -12,43 +12,47 @@ const struct varlink_interface varlink_zebind_interface = {"io.zebind", DESCRIPT
 static const struct varlink_interface service_interface = {SERVICE,
                                                            DESCRIPTION_ORG_VARLINK_SERVICE};
 
-/* Returns the closing quote, or the end of the text. */
+/* About what jansson takes for each, apart from the text of strings. */
+enum {
+    OBJECT_BYTES = 256,
+    LIST_BYTES = 128,
+    MEMBER_BYTES = 128,
+};
+
+/* Returns what follows the closing quote, or the end of the text. */
 static const char *skip_string(const char *text)
 {
-    for (;;) {
-        text += strcspn(text, "\"\\");
-        if (text[0] != '\\')
-            return text;
-        text += text[1] ? 2 : 1;
-    }
+    while (*text && *text != '"')
+        text += text[0] == '\\' && text[1] ? 2 : 1;
+    return text + (*text != '\0');
 }
 
 /* jansson's memory grows with the count of values, and its stack with their depth. This bounds both
  * before it starts. */
 static bool check_shape(const char *text, struct error *error)
 {
-    size_t depth = 0, values = 0;
+    size_t depth = 0, tree_bytes = 0;
 
-    for (bool in_string = false; *text; text++) {
-        if (*text == '"') {
-            in_string = !in_string;
-            if (in_string)
-                text = skip_string(text + 1) - 1;
-        } else if (*text == '{' || *text == '[') {
-            values++;
+    while (*text) {
+        char character = *text++;
+
+        if (character == '"') {
+            text = skip_string(text);
+        } else if (character == ',') {
+            tree_bytes += MEMBER_BYTES;
+        } else if (character == '}' || character == ']') {
+            depth -= depth > 0;
+        } else if (character == '{' || character == '[') {
+            tree_bytes += MEMBER_BYTES + (character == '{' ? OBJECT_BYTES : LIST_BYTES);
             if (++depth > VARLINK_MAX_DEPTH)
                 return FAIL(error, ERROR_LIMIT_EXCEEDED, "nesting",
                             "the call is nested more than %d deep", VARLINK_MAX_DEPTH);
-        } else if (*text == '}' || *text == ']') {
-            depth -= depth > 0;
-        } else if (*text == ',') {
-            values++;
         }
     }
-    if (values > VARLINK_MAX_VALUES)
+    if (tree_bytes > VARLINK_MAX_TREE_BYTES)
         return FAIL(error, ERROR_LIMIT_EXCEEDED, "values",
-                    "the call holds %zu JSON values, and the limit is %d", values,
-                    VARLINK_MAX_VALUES);
+                    "the call's JSON values would take %zu bytes, and the limit is %d", tree_bytes,
+                    VARLINK_MAX_TREE_BYTES);
     return true;
 }
 

@@ -8,7 +8,7 @@
 
 enum {
     VARLINK_MAX_DEPTH = 16,
-    VARLINK_MAX_VALUES = 1 << 20,
+    VARLINK_MAX_TREE_BYTES = 128 * MIB,
 };
 
 struct varlink_call {
