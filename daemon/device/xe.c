@@ -6,16 +6,21 @@
 #include <sys/random.h>
 
 #include "base/clock.h"
+#include "hw/layout.h"
 
 #define WAIT_SLICE_NS (50 * NS_PER_MS)
 /* The driver resets an engine that does not yield, by default within a second. */
 #define DRAIN_TIMEOUT_NS (20 * NS_PER_S)
-#define MI_BATCH_BUFFER_END (UINT32_C(10) << 23)
 
 struct fence_page {
     uint32_t empty_batch[16];
     _Atomic uint64_t fence;
 };
+
+static struct fence_page *page_of(const struct xe *xe)
+{
+    return (struct fence_page *)xe->page->span.map;
+}
 
 static int create_queue(struct xe *xe)
 {
@@ -67,14 +72,12 @@ static int draw_secret(struct xe *xe, uint64_t *secret)
 
 static int execute_once(struct xe *xe, uint64_t address)
 {
-    struct fence_page *page = (struct fence_page *)xe->page->span.map;
     int result = (xe->queue ? 0 : create_queue(xe)) ?: draw_secret(xe, &xe->awaited.expected);
     if (result < 0)
         return result;
 
-    xe->awaited.word = &page->fence;
+    xe->awaited.word = &page_of(xe)->fence;
     xe->awaited_queue = xe->queue;
-    page->empty_batch[0] = MI_BATCH_BUFFER_END;
 
     struct xe_sync sync = {
         .type = XE_SYNC_USER_FENCE,
@@ -151,6 +154,8 @@ static void wait_for_fence(struct waiter *waiter)
  * time, so it has stopped once a new queue has had a turn there. */
 static int drain(struct xe *xe)
 {
+    hw_mi_batch_buffer_end_pack(xe->node.base.device.gpu.product->generation->isa,
+                                page_of(xe)->empty_batch, &(struct hw_mi_batch_buffer_end){0});
     return execute(xe, XE_STAGE_DRAIN, xe->page->span.address) ?: advance(xe);
 }
 

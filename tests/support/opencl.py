@@ -54,7 +54,7 @@ def run_all(jobs, build, env=None, driver=None, null=False, timeout=600):
 def dump(zebin, job, build, folder, env=None, driver=None):
     """Write what the driver submits for a job to folder/NNNN/, one submission a dispatch.
 
-    No kernel runs. The driver's own submissions, which fill images for example, are among them.
+    No kernel runs, and images are left unfilled.
     """
     env = {"RENDER_NODE_DUMP": str(folder), **(env or {})}
     [result] = run_all([(zebin, {**job, "read": []})], build, env, driver, null=True)

@@ -112,10 +112,12 @@ class Image(Buffer):
         parent = Buffer(data).handle.value if shape["kind"] == "image1d_buffer" else 0
         description = struct.pack("I6N2IP", KINDS[shape["kind"]], width, height, depth, layers,
                                   0, 0, 0, 0, parent)
+        # The driver may fill an image with a kernel of its own, which would clutter a dump.
+        filled = not parent and "RENDER_NODE_NULL" not in os.environ
         self.handle = create("clCreateImage", context,
-                             c_uint64(READ_WRITE | (0 if parent else COPY_HOST_MEMORY)),
+                             c_uint64(READ_WRITE | (COPY_HOST_MEMORY if filled else 0)),
                              struct.pack("2I", ORDERS[shape["order"]], CHANNELS[shape["channel"]]),
-                             description, None if parent else data)
+                             description, data if filled else None)
 
     def read(self):
         element = c_size_t()

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "listen.h"
 #include "node.h"
 
 #define SMALL_BAR_BYTES (16 * MIB)
@@ -22,32 +23,37 @@ static const struct part parts[] = {
     {"ptl", 0xb080, 4, {30, 0, 4}, 2, 12, 8, 10, 128, 16, 1, 0},
 };
 
-static void print_line(const char *format, va_list arguments)
-{
-    char text[768];
+static void (*listener)(const char *report);
 
-    vsnprintf(text, sizeof(text), format, arguments);
-    fprintf(stderr, "render-node: %s\n", text);
+EXPORT void render_node_listen(void (*function)(const char *report))
+{
+    listener = function;
 }
 
 void die(const char *format, ...)
 {
+    char text[768];
     va_list arguments;
 
     va_start(arguments, format);
-    print_line(format, arguments);
+    vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
+    fprintf(stderr, "render-node: %s\n", text);
     _exit(70);
 }
 
 void report(const char *format, ...)
 {
+    char text[768];
     va_list arguments;
 
     va_start(arguments, format);
-    if (settings.reports)
-        print_line(format, arguments);
+    vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
+    if (listener)
+        listener(text);
+    else if (settings.reports)
+        fprintf(stderr, "render-node: %s\n", text);
 }
 
 uint64_t timestamp_now(void)

@@ -77,7 +77,8 @@ static int create_vm(void *argument)
     bool has_page_faults = settings.version == 1260 || settings.version >= 2000;
 
     REQUIRE(!request->extensions && IS_ZERO(request->zero), EINVAL);
-    REQUIRE(!(request->flags & ~(XE_VM_SCRATCH_PAGE | XE_VM_LONG_RUNNING | XE_VM_PAGE_FAULTS)),
+    REQUIRE(!(request->flags &
+              ~(XE_VM_SCRATCH_PAGE | XE_VM_LONG_RUNNING | XE_VM_PAGE_FAULTS | XE_VM_NO_OVERCOMMIT)),
             EINVAL);
     REQUIRE(!(request->flags & XE_VM_PAGE_FAULTS) ||
                 (has_page_faults && request->flags & XE_VM_LONG_RUNNING),
@@ -101,7 +102,10 @@ static int destroy_vm(void *argument)
 static int add_binding(struct job *job, uint32_t vm, const struct xe_binding *request)
 {
     struct buffer *buffer = handle_find(request->handle, HANDLE_BUFFER);
-    struct binding binding = {.span = {request->address, request->size, NULL},
+    /* Intel's driver knows Ponte Vecchio to have more bits than any command holds. */
+    uint64_t address =
+        settings.version == 1260 ? plain_address(request->address) : request->address;
+    struct binding binding = {.span = {address, request->size, NULL},
                               .read_only = request->flags & XE_BIND_READ_ONLY};
 
     REQUIRE(!request->extensions && !request->zero && IS_ZERO(request->more_zero), EINVAL);
@@ -110,9 +114,8 @@ static int add_binding(struct job *job, uint32_t vm, const struct xe_binding *re
     REQUIRE(request->pat_index < 32 && pat_table()->valid & BIT(request->pat_index), EINVAL);
     REQUIRE(request->size && (request->address | request->size | request->source) % PAGE_BYTES == 0,
             EINVAL);
-    REQUIRE(
-        range_fits(request->address, request->size, UINT64_C(1) << settings.faults.address_bits),
-        EINVAL);
+    REQUIRE(range_fits(address, request->size, UINT64_C(1) << settings.faults.address_bits),
+            EINVAL);
     REQUIRE((request->action == XE_BIND_OBJECT) == (request->handle != 0), EINVAL);
 
     bool snoops = pat_table()->snooping & BIT(request->pat_index);

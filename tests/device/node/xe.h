@@ -14,6 +14,7 @@ enum {
     XE_OBJECT_UNCOMPRESSED = 1 << 3,
     XE_VM_SCRATCH_PAGE = 1 << 0,
     XE_VM_PAGE_FAULTS = 1 << 2,
+    XE_VM_NO_OVERCOMMIT = 1 << 3,
     XE_BIND_PREFETCH = 4,
     XE_BIND_READ_ONLY = 1 << 0,
     XE_BIND_IMMEDIATE = 1 << 1,
