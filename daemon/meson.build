@@ -6,3 +6,10 @@ subdir('soft')
 subdir('device')
 subdir('worker')
 subdir('supervisor')
+
+zebind = executable(
+  'zebind',
+  files('main.c', 'worker/confine.c', 'worker/main.c'),
+  dependencies: [supervisor, worker, libseccomp],
+  build_by_default: false,
+)

@@ -22,6 +22,7 @@ enum {
 enum control_kind {
     CONTROL_READY,       /* worker: confined, with the devices listed in the page */
     CONTROL_HAND_OVER,   /* supervisor: the client's socket, and a first lease of `bytes` */
+    CONTROL_TAKEN,       /* worker: has the socket, and is about to read from it */
     CONTROL_LEASE,       /* worker: needs a lease of `bytes` in all */
     CONTROL_GRANT,       /* supervisor: the lease is now `bytes` */
     CONTROL_TENANT_FULL, /* supervisor: the tenant's limit leaves this worker only `bytes` */

@@ -1,1 +1,25 @@
-supervisor = declare_dependency(dependencies: [proto, libuv, libyaml, libsystemd])
+supervisor_needs = [proto, yaml_tree, libuv, libsystemd]
+
+supervisor = declare_dependency(
+  link_with: static_library(
+    'supervisor',
+    files(
+      'admin.c',
+      'child.c',
+      'client.c',
+      'config.c',
+      'ledger.c',
+      'listener.c',
+      'peer.c',
+      'pool.c',
+      'process.c',
+      'refusal.c',
+      'setting.c',
+      'status.c',
+      'supervisor.c',
+      'systemd.c',
+    ),
+    dependencies: supervisor_needs,
+  ),
+  dependencies: supervisor_needs,
+)

@@ -1,0 +1,408 @@
+#include "supervisor/config.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/yaml_tree.h"
+#include "proto/control.h"
+#include "supervisor/listener.h"
+#include "supervisor/setting.h"
+
+#define SECOND_MS UINT64_C(1000)
+#define MINUTE_MS (60 * SECOND_MS)
+#define HOUR_MS (60 * MINUTE_MS)
+#define MAX_MEMORY_BYTES (256 * KIB * GIB)
+#define MAX_CONNECTIONS 65536
+
+static const char *const soft_device_choices[] = {
+    [CONTROL_SOFT_DEVICES_AUTO] = "auto",
+    [CONTROL_SOFT_DEVICES_ON] = "on",
+    [CONTROL_SOFT_DEVICES_OFF] = "off",
+    NULL,
+};
+
+static const char *const priority_choices[] = {
+    [PRIORITY_LOW] = "low",
+    [PRIORITY_NORMAL] = "normal",
+    [PRIORITY_HIGH] = "high",
+    NULL,
+};
+
+#define DAEMON(member) .offset = offsetof(struct config, member)
+#define POLICY(member) .offset = offsetof(struct policy, member)
+
+static const struct setting daemon_settings[] = {
+    {"total_connections", SETTING_NUMBER, DAEMON(total_connections), 1, MAX_CONNECTIONS},
+    {"total_memory", SETTING_BYTES, DAEMON(total_memory_bytes), MIB, MAX_MEMORY_BYTES},
+    {"spare_workers", SETTING_NUMBER, DAEMON(spare_workers), 0, 256},
+    {"stop_grace", SETTING_MILLISECONDS, DAEMON(stop_grace_ms), 0, HOUR_MS},
+    {"timeout_grace", SETTING_MILLISECONDS, DAEMON(timeout_grace_ms), 100, HOUR_MS},
+    {"soft_devices", SETTING_CHOICE, DAEMON(soft_devices), .choices = soft_device_choices},
+    {"soft_threads", SETTING_NUMBER, DAEMON(soft_threads), 0, 256},
+    {"allow_unpreemptible", SETTING_SWITCH, DAEMON(allow_unpreemptible)},
+    {0},
+};
+
+static const struct setting policy_settings[] = {
+    {"allow", SETTING_SWITCH, POLICY(allow)},
+    {"connections", SETTING_NUMBER, POLICY(connections), 1, MAX_CONNECTIONS},
+    {"memory", SETTING_BYTES, POLICY(memory_bytes), MIB, MAX_MEMORY_BYTES},
+    {"run_time", SETTING_MILLISECONDS, POLICY(run_time_ms), 1, 168 * HOUR_MS},
+    {"default_run_time", SETTING_MILLISECONDS, POLICY(default_run_time_ms), 1, 168 * HOUR_MS},
+    {"priority", SETTING_CHOICE, POLICY(priority), .choices = priority_choices},
+    {"strikes", SETTING_NUMBER, POLICY(strikes), 0, CONFIG_MAX_STRIKES},
+    {"strike_period", SETTING_MILLISECONDS, POLICY(strike_period_ms), 1, 168 * HOUR_MS},
+    {0},
+};
+
+/* A kind of map in the file: its settings, and the keys that are read by other means. */
+struct section {
+    const struct setting *settings;
+    const char *other_keys[5];
+};
+
+static const struct section top_section = {daemon_settings, {"defaults", "tenants"}};
+static const struct section defaults_section = {policy_settings, {NULL}};
+static const struct section rule_section = {policy_settings, {"name", "user", "group", "socket"}};
+
+static struct config *config_new(void)
+{
+    struct config *config = XNEW(struct config);
+    uint64_t memory_bytes = align_down(setting_all_memory_bytes(), 4 * MIB);
+
+    *config = (struct config){
+        .total_connections = 4096,
+        .total_memory_bytes = memory_bytes / 4 * 3,
+        .spare_workers = 2,
+        .stop_grace_ms = 10 * SECOND_MS,
+        .timeout_grace_ms = 10 * SECOND_MS,
+        .defaults.name = "defaults",
+    };
+    config->defaults.policy = (struct policy){
+        .allow = true,
+        .connections = 1024,
+        .memory_bytes = memory_bytes / 2,
+        .run_time_ms = 10 * MINUTE_MS,
+        .default_run_time_ms = MINUTE_MS,
+        .priority = PRIORITY_NORMAL,
+        .strikes = 20,
+        .strike_period_ms = 5 * MINUTE_MS,
+    };
+    return config;
+}
+
+void config_free(struct config *config)
+{
+    if (config)
+        arena_finish(&config->arena);
+    free(config);
+}
+
+DEFINE_CLEANUP(struct config *, config_free)
+
+struct reader {
+    const char *path;
+    struct config *config;
+};
+
+PRINTF_LIKE(3)
+static void complain(const struct reader *reader, unsigned line, const char *format, ...)
+{
+    char message[LOG_MAX_MESSAGE_BYTES];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    log_error("%s:%u: %s", reader->path, line, message);
+}
+
+#define REFUSE(reader, node, ...) (complain(reader, (node)->line, __VA_ARGS__), false)
+
+static bool is_other_key(const struct section *section, const char *key)
+{
+    for (const char *const *other = section->other_keys; *other; other++) {
+        if (strcmp(*other, key) == 0)
+            return true;
+    }
+    return false;
+}
+
+static const char *nearest_key(const struct section *section, const char *key)
+{
+    struct near_name search = {.given = key};
+
+    if (section == &rule_section && (strcmp(key, "uid") == 0 || strcmp(key, "gid") == 0))
+        return key[0] == 'u' ? "user" : "group";
+    for (const struct setting *setting = section->settings; setting->key; setting++)
+        near_name_offer(&search, setting->key);
+    for (const char *const *other = section->other_keys; *other; other++)
+        near_name_offer(&search, *other);
+    return search.best;
+}
+
+static const char *place_of_key(const char *key)
+{
+    if (setting_find(daemon_settings, key) || is_other_key(&top_section, key))
+        return "at the top, not indented";
+    if (setting_find(policy_settings, key))
+        return "under \"defaults\", or in an entry of \"tenants\"";
+    return is_other_key(&rule_section, key) ? "in an entry of \"tenants\"" : NULL;
+}
+
+static bool refuse_key(const struct reader *reader, const struct section *section,
+                       const struct tree_node *node)
+{
+    const char *place = place_of_key(node->key), *near = nearest_key(section, node->key);
+
+    if (place)
+        return REFUSE(reader, node, "\"%s\" belongs %s", node->key, place);
+    if (near)
+        return REFUSE(reader, node, "unknown key \"%s\"; did you mean \"%s\"?", node->key, near);
+    return REFUSE(reader, node, "unknown key \"%.100s\"; zebind.yaml(5) lists them", node->key);
+}
+
+static bool read_section(const struct reader *reader, const struct section *section,
+                         const struct tree_node *map, void *structure)
+{
+    if (!map || tree_is_null(map))
+        return true;
+    if (map->kind != TREE_MAP)
+        return REFUSE(reader, map, "expected lines of the form \"key: value\"");
+
+    TREE_FOR_EACH(node, map) {
+        const struct setting *setting = setting_find(section->settings, node->key);
+        char expected[128];
+
+        if (!setting && !is_other_key(section, node->key))
+            return refuse_key(reader, section, node);
+        if (!setting || setting_parse(setting, node->text, structure, expected, sizeof expected))
+            continue;
+        if (!*node->text)
+            return REFUSE(reader, node, "\"%s\" must be %s", node->key, expected);
+        return REFUSE(reader, node, "\"%s\" is \"%.100s\", but must be %s", node->key, node->text,
+                      expected);
+    }
+    return true;
+}
+
+static bool read_id(const struct reader *reader, const char *key, const struct tree_node *node,
+                    uint32_t *id)
+{
+    const struct passwd *user;
+    const struct group *group;
+    uint64_t number;
+
+    if (node->kind != TREE_SCALAR || tree_is_null(node))
+        return REFUSE(reader, node, "\"%s\" must be a name, a number, or a list of them", key);
+    if (tree_to_unsigned(node, &number) && number < UINT32_MAX)
+        *id = number;
+    else if (strcmp(key, "user") == 0 && (user = getpwnam(node->text)))
+        *id = user->pw_uid;
+    else if (strcmp(key, "group") == 0 && (group = getgrnam(node->text)))
+        *id = group->gr_gid;
+    else
+        return REFUSE(reader, node, "there is no %s \"%.100s\"", key, node->text);
+    return true;
+}
+
+static bool read_ids(const struct reader *reader, const struct tree_node *node, struct id_set *set)
+{
+    if (!node)
+        return true;
+
+    set->ids = ARENA_NEW(&reader->config->arena, uint32_t, MAX(node->count, 1));
+    if (node->kind != TREE_LIST || node->count == 0)
+        return read_id(reader, node->key, node, &set->ids[set->count++]);
+    TREE_FOR_EACH(item, node) {
+        if (!read_id(reader, node->key, item, &set->ids[set->count++]))
+            return false;
+    }
+    return true;
+}
+
+static bool read_socket(const struct reader *reader, const struct tree_node *node,
+                        struct rule *rule)
+{
+    if (!node)
+        return true;
+    if (node->text[0] != '/' && node->text[0] != '@')
+        return REFUSE(reader, node, "\"socket\" must be an absolute path");
+
+    CLEANUP(free) char *name = listener_name(node->text);
+    rule->socket = arena_strndup(&reader->config->arena, name, strlen(name));
+    return true;
+}
+
+static bool read_name(const struct reader *reader, const struct tree_node *node, struct rule *rule)
+{
+    if (!node) {
+        snprintf(rule->name, sizeof rule->name, "tenants[%zu]", reader->config->rule_count);
+        return true;
+    }
+    if (!*node->text || strlen(node->text) >= sizeof rule->name)
+        return REFUSE(reader, node, "\"name\" must be text of 1 to %zu bytes",
+                      sizeof rule->name - 1);
+    text_escape(rule->name, sizeof rule->name, node->text, strlen(node->text));
+    return true;
+}
+
+static bool read_rule(const struct reader *reader, const struct tree_node *map, struct rule *rule)
+{
+    /* To list someone is to let them in, even where the defaults keep the rest out. */
+    rule->policy = reader->config->defaults.policy;
+    rule->policy.allow = true;
+
+    if (!read_section(reader, &rule_section, map, &rule->policy) ||
+        !read_name(reader, tree_find(map, "name"), rule) ||
+        !read_ids(reader, tree_find(map, "user"), &rule->users) ||
+        !read_ids(reader, tree_find(map, "group"), &rule->groups) ||
+        !read_socket(reader, tree_find(map, "socket"), rule))
+        return false;
+    if (!rule->users.count && !rule->groups.count && !rule->socket)
+        return REFUSE(reader, map,
+                      "an entry of \"tenants\" needs a \"user\", \"group\" or \"socket\"");
+    return true;
+}
+
+static bool read_rules(const struct reader *reader, const struct tree_node *list)
+{
+    struct config *config = reader->config;
+
+    if (!list || tree_is_null(list))
+        return true;
+    if (list->kind != TREE_LIST)
+        return REFUSE(reader, list, "\"tenants\" must be a list; start each entry with \"- \"");
+    if (list->count > CONFIG_MAX_RULES)
+        return REFUSE(reader, list, "\"tenants\" has %zu entries, and the limit is %d", list->count,
+                      CONFIG_MAX_RULES);
+
+    config->rules = ARENA_NEW(&config->arena, struct rule, list->count);
+    TREE_FOR_EACH(entry, list) {
+        if (!read_rule(reader, entry, &config->rules[config->rule_count]))
+            return false;
+        config->rule_count++;
+    }
+    return true;
+}
+
+static bool parse(const struct reader *reader, const char *bytes, size_t size)
+{
+    static const struct tree_limits limits = {.max_nodes = 1 << 18, .max_anchors = 256};
+    struct config *config = reader->config;
+    struct arena arena = {0};
+    struct tree_problem problem;
+    const struct tree_node *top = tree_parse(bytes, size, limits, &arena, &problem);
+
+    if (!top)
+        complain(reader, problem.line, "%s", problem.message);
+    bool good = top && read_section(reader, &top_section, top, config) &&
+                read_section(reader, &defaults_section, tree_find(top, "defaults"),
+                             &config->defaults.policy) &&
+                read_rules(reader, tree_find(top, "tenants"));
+    arena_finish(&arena);
+    return good;
+}
+
+static bool read_file(const struct config_source *source, struct config *config)
+{
+    CLEANUP(free) char *bytes = xcalloc(CONFIG_MAX_BYTES + 1, 1);
+    FILE *file = fopen(source->path, "re");
+
+    if (!file && errno == ENOENT && source->may_be_missing)
+        return true;
+
+    size_t size = file ? fread(bytes, 1, CONFIG_MAX_BYTES + 1, file) : 0;
+    bool failed = !file || ferror(file);
+
+    if (failed)
+        log_error("cannot read %s: %m", source->path);
+    else if (size > CONFIG_MAX_BYTES)
+        log_error("%s is larger than the limit of %d bytes", source->path, CONFIG_MAX_BYTES);
+    if (file)
+        fclose(file);
+    return !failed && size <= CONFIG_MAX_BYTES &&
+           parse(&(struct reader){source->path, config}, bytes, size);
+}
+
+struct config *config_load(const struct config_source *source)
+{
+    CLEANUP(config_free) struct config *config = config_new();
+
+    if (source->path && !read_file(source, config))
+        return NULL;
+    for (size_t i = 0; i < source->override_count; i++) {
+        const struct config_override *override = &source->overrides[i];
+        char expected[128];
+
+        if (!setting_parse(setting_find(daemon_settings, override->key), override->text, config,
+                           expected, sizeof expected)) {
+            log_error("--%s is \"%s\", but must be %s", override->flag, override->text, expected);
+            return NULL;
+        }
+    }
+    return TAKE_POINTER(config);
+}
+
+static bool rule_matches(const struct rule *rule, const struct peer *peer)
+{
+    bool user = rule->users.count == 0, group = rule->groups.count == 0;
+
+    for (size_t i = 0; i < rule->users.count; i++)
+        user |= rule->users.ids[i] == peer->uid;
+    for (size_t i = 0; i < rule->groups.count; i++)
+        group |= peer_is_in_group(peer, rule->groups.ids[i]);
+    return user && group && (!rule->socket || strcmp(rule->socket, peer->socket) == 0);
+}
+
+const struct rule *config_match(const struct config *config, const struct peer *peer)
+{
+    for (size_t i = 0; i < config->rule_count; i++) {
+        if (rule_matches(&config->rules[i], peer))
+            return &config->rules[i];
+    }
+    return &config->defaults;
+}
+
+static void print_text(FILE *out, const char *prefix, const char *text)
+{
+    fprintf(out, "%s'", prefix);
+    for (; *text; text++)
+        fprintf(out, *text == '\'' ? "'%c" : "%c", *text);
+    fputs("'\n", out);
+}
+
+static void print_ids(FILE *out, const char *key, const struct id_set *set)
+{
+    if (set->count == 0)
+        return;
+    fprintf(out, "    %s: [", key);
+    for (size_t i = 0; i < set->count; i++)
+        fprintf(out, "%s%u", i ? ", " : "", set->ids[i]);
+    fputs("]\n", out);
+}
+
+void config_print(const struct config *config, FILE *out)
+{
+    settings_print(out, "", daemon_settings, config);
+    fputs("defaults:\n", out);
+    settings_print(out, "  ", policy_settings, &config->defaults.policy);
+    fputs(config->rule_count ? "tenants:\n" : "tenants: []\n", out);
+
+    for (size_t i = 0; i < config->rule_count; i++) {
+        const struct rule *rule = &config->rules[i];
+
+        print_text(out, "  - name: ", rule->name);
+        print_ids(out, "user", &rule->users);
+        print_ids(out, "group", &rule->groups);
+        if (rule->socket)
+            print_text(out, "    socket: ", rule->socket);
+        settings_print(out, "    ", policy_settings, &rule->policy);
+    }
+}

@@ -1,0 +1,293 @@
+#include "supervisor/supervisor.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "supervisor/refusal.h"
+#include "supervisor/state.h"
+#include "supervisor/systemd.h"
+
+#define DEFAULT_SOCKET "/run/zebind/io.zebind"
+#define DEFAULT_ADMIN_SOCKET "/run/zebind-admin/io.zebind.admin"
+
+enum {
+    FDS_PER_WORKER = 2,
+    RESERVED_FDS = 64 + REFUSAL_MAX_LINGERING + CLIENT_MAX_HELD + ADMIN_MAX_CONNECTIONS,
+};
+
+static void close_listeners(struct supervisor *supervisor, bool admin)
+{
+    struct listener *listener;
+
+    TAILQ_FOREACH(listener, &supervisor->listeners, link) {
+        if (listener->is_admin == admin)
+            listener_close(listener);
+    }
+}
+
+void supervisor_worker_has_gone(struct supervisor *supervisor)
+{
+    if (supervisor->phase != SUPERVISOR_STOPPING || !TAILQ_EMPTY(&supervisor->pool.children))
+        return;
+
+    /* With the last handle closed, the loop ends. */
+    supervisor->phase = SUPERVISOR_STOPPED;
+    close_listeners(supervisor, true);
+    admin_close(supervisor);
+    refusals_close_all();
+    clients_close(supervisor);
+    pool_close(supervisor);
+    uv_close((uv_handle_t *)&supervisor->watchdog, NULL);
+    uv_close((uv_handle_t *)&supervisor->idle_timer, NULL);
+    for (size_t i = 0; i < ARRAY_SIZE(supervisor->signals); i++)
+        uv_close((uv_handle_t *)&supervisor->signals[i], NULL);
+}
+
+static void stop(struct supervisor *supervisor)
+{
+    struct error error;
+    struct child *child;
+
+    if (supervisor->phase > SUPERVISOR_RUNNING)
+        return;
+    supervisor->phase = SUPERVISOR_STOPPING;
+    systemd_notify("STOPPING=1");
+    close_listeners(supervisor, false);
+
+    error_set(&error, ERROR_CANCELLED, NULL, "the daemon is stopping");
+    clients_refuse_all(supervisor, CLIENT_HELD, &error);
+    clients_refuse_all(supervisor, CLIENT_WAITING, &error);
+    TAILQ_FOREACH(child, &supervisor->pool.children, link)
+        child_dismiss(child);
+    supervisor_worker_has_gone(supervisor);
+}
+
+static void on_stop_signal(uv_signal_t *handle, UNUSED int number)
+{
+    struct supervisor *supervisor = handle->loop->data;
+    struct child *child;
+
+    if (supervisor->phase <= SUPERVISOR_RUNNING) {
+        log_info("stopping; jobs have %g s to finish",
+                 (double)supervisor->config->stop_grace_ms / 1000);
+        stop(supervisor);
+        return;
+    }
+    log_info("stopping now");
+    TAILQ_FOREACH(child, &supervisor->pool.children, link)
+        child_kill(child);
+}
+
+static void on_idle(uv_timer_t *timer)
+{
+    struct supervisor *supervisor = timer->loop->data;
+
+    if (supervisor->ledger.connections == 0)
+        stop(supervisor);
+}
+
+void supervisor_client_has_gone(struct supervisor *supervisor)
+{
+    if (supervisor->options->exit_when_idle)
+        uv_timer_start(&supervisor->idle_timer, on_idle, 0, 0);
+}
+
+void supervisor_worker_is_ready(struct supervisor *supervisor)
+{
+    if (supervisor->phase == SUPERVISOR_STARTING) {
+        supervisor->phase = SUPERVISOR_RUNNING;
+        systemd_notify("READY=1");
+    }
+}
+
+void supervisor_worker_failed_to_start(struct supervisor *supervisor)
+{
+    if (supervisor->phase == SUPERVISOR_STARTING) {
+        supervisor->exit_status = EXIT_FAILURE;
+        stop(supervisor);
+    }
+}
+
+/* Returns how many workers the descriptors are enough for. */
+static uint64_t raise_descriptor_limit(void)
+{
+    struct rlimit limit = {0};
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return (MAX(limit.rlim_cur, 2 * RESERVED_FDS) - RESERVED_FDS) / FDS_PER_WORKER;
+}
+
+static bool is_listening_on(const struct supervisor *supervisor, const char *name)
+{
+    const struct listener *listener;
+
+    TAILQ_FOREACH(listener, &supervisor->listeners, link) {
+        if (!listener->is_admin && (!name || strcmp(listener->name, name) == 0))
+            return true;
+    }
+    return false;
+}
+
+static void adopt_config(struct supervisor *supervisor)
+{
+    const struct config *config = supervisor->config;
+    uint64_t workers = raise_descriptor_limit();
+
+    supervisor->ledger.max_memory_bytes = config->total_memory_bytes;
+    supervisor->max_connections = workers - MIN(config->spare_workers, workers / 2);
+    if (supervisor->max_connections >= config->total_connections)
+        supervisor->max_connections = config->total_connections;
+    else
+        log_info("the limit on open files leaves room for %" PRIu64 " connections",
+                 supervisor->max_connections);
+
+    for (const struct rule *rule = config->rules; rule != config->rules + config->rule_count;
+         rule++) {
+        if (rule->socket && !is_listening_on(supervisor, rule->socket))
+            log_warning("%s is for the socket %s, on which this daemon does not listen", rule->name,
+                        rule->socket);
+    }
+}
+
+static void on_reload_signal(uv_signal_t *handle, UNUSED int number)
+{
+    struct supervisor *supervisor = handle->loop->data;
+
+    if (supervisor->phase > SUPERVISOR_RUNNING)
+        return;
+
+    struct config *config = config_load(&supervisor->options->config);
+    if (!config) {
+        log_error("the configuration was not reloaded; the old settings stay");
+        return;
+    }
+    config_free(supervisor->config);
+    supervisor->config = config;
+    adopt_config(supervisor);
+    clients_apply_config(supervisor);
+    log_info("reloaded the configuration");
+    pool_apply_config(supervisor);
+}
+
+static bool open_listeners(struct supervisor *supervisor)
+{
+    const struct supervisor_options *options = supervisor->options;
+    struct listener_list *list = &supervisor->listeners;
+    const char *admin_socket = options->admin_socket;
+
+    if (!listeners_adopt_activated(list))
+        return false;
+    for (size_t i = 0; i < options->socket_count; i++) {
+        if (!listeners_create(list, options->sockets[i], false))
+            return false;
+    }
+    if (TAILQ_EMPTY(list)) {
+        admin_socket = admin_socket ?: DEFAULT_ADMIN_SOCKET;
+        if (!listeners_create(list, DEFAULT_SOCKET, false))
+            return false;
+    }
+    return !admin_socket || listeners_create(list, admin_socket, true);
+}
+
+static void on_accepted(struct listener *listener, int fd)
+{
+    struct supervisor *supervisor = listener->poll.loop->data;
+
+    if (listener->is_admin)
+        admin_accept(supervisor, fd);
+    else
+        client_arrive(supervisor, listener->name, fd);
+}
+
+static void start_handles(struct supervisor *supervisor)
+{
+    static const struct {
+        int number;
+        uv_signal_cb callback;
+    } signals[ARRAY_SIZE(supervisor->signals)] = {
+        {SIGTERM, on_stop_signal},
+        {SIGINT, on_stop_signal},
+        {SIGHUP, on_reload_signal},
+    };
+    uv_loop_t *loop = &supervisor->loop;
+    struct listener *listener;
+
+    for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+        uv_signal_init(loop, &supervisor->signals[i]);
+        uv_signal_start(&supervisor->signals[i], signals[i].callback, signals[i].number);
+    }
+    TAILQ_FOREACH(listener, &supervisor->listeners, link) {
+        listener_start(listener, loop, on_accepted);
+        log_info("listening on %s%s", listener->name, listener->is_admin ? " (admin)" : "");
+    }
+    uv_timer_init(loop, &supervisor->watchdog);
+    systemd_start_watchdog(&supervisor->watchdog);
+    uv_timer_init(loop, &supervisor->idle_timer);
+    if (supervisor->options->exit_when_idle)
+        uv_timer_start(&supervisor->idle_timer, on_idle, SUPERVISOR_FIRST_CLIENT_MS, 0);
+}
+
+/* From the moment that a socket exists, a signal must not end the process and leave it behind. */
+static void hold_signals(bool hold)
+{
+    sigset_t set;
+
+    sigemptyset(&set);
+    if (hold) {
+        sigaddset(&set, SIGTERM);
+        sigaddset(&set, SIGINT);
+        sigaddset(&set, SIGHUP);
+    }
+    sigprocmask(SIG_SETMASK, &set, NULL);
+}
+
+static bool serve(struct supervisor *supervisor)
+{
+    hold_signals(true);
+    if (!open_listeners(supervisor))
+        return false;
+
+    int result = uv_loop_init(&supervisor->loop);
+    if (result < 0) {
+        log_error("cannot make the loop: %s", uv_strerror(result));
+        return false;
+    }
+    supervisor->loop.data = supervisor;
+    supervisor->start_ms = uv_now(&supervisor->loop);
+    if (!supervisor->options->confine)
+        log_warning("CONFINEMENT IS OFF: a client that breaks its worker gets all of this user's "
+                    "rights");
+
+    adopt_config(supervisor);
+    start_handles(supervisor);
+    hold_signals(false);
+    clients_init(supervisor);
+    admin_init(supervisor);
+    pool_start(supervisor);
+    uv_run(&supervisor->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&supervisor->loop);
+    return true;
+}
+
+int supervisor_run(const struct supervisor_options *options)
+{
+    struct supervisor supervisor = {.options = options};
+
+    signal(SIGPIPE, SIG_IGN);
+    systemd_use_journal();
+    supervisor.config = config_load(&options->config);
+    if (!supervisor.config)
+        return EXIT_BAD_CONFIG;
+
+    TAILQ_INIT(&supervisor.listeners);
+    ledger_init(&supervisor.ledger);
+    if (!serve(&supervisor))
+        supervisor.exit_status = EXIT_FAILURE;
+    ledger_finish(&supervisor.ledger);
+    listeners_free(&supervisor.listeners);
+    config_free(supervisor.config);
+    return supervisor.exit_status;
+}

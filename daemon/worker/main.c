@@ -1,0 +1,176 @@
+#include "worker/main.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include "base/log.h"
+#include "worker/confine.h"
+#include "worker/connection.h"
+#include "worker/tenant.h"
+
+enum {
+    /* How long a thread that is stuck in a client's file can put off the exit. */
+    EXIT_WAIT_MS = 1000
+};
+
+struct worker {
+    struct control_page *page;
+    struct control_setup setup;
+    struct device_list devices;
+    uv_loop_t loop;
+    uv_signal_t terminate;
+    uv_timer_t exit_timer;
+    struct connection *connection;
+};
+
+static void log_to_supervisor(enum log_level level, UNUSED const struct log_field *fields,
+                              const char *message)
+{
+    dprintf(STDERR_FILENO, CONTROL_LOG_PREFIX "%s\n", level, message);
+}
+
+static struct control_page *map_page(void)
+{
+    CLEANUP(close) int fd = CONTROL_PAGE_FD;
+    void *page = mmap(NULL, sizeof(struct control_page), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+    return page == MAP_FAILED ? NULL : page;
+}
+
+/* When the machine runs out of memory, one connection is a smaller loss than the daemon. */
+static void volunteer_for_oom_kill(void)
+{
+    static const char score[] = "500";
+    CLEANUP(close) int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+    if (fd < 0 || write(fd, score, strlen(score)) < 0)
+        log_debug("cannot raise the worker's OOM score: %m");
+}
+
+static void set_up_process(void)
+{
+    prctl(PR_SET_NAME, CONTROL_WORKER_NAME);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    volunteer_for_oom_kill();
+    setenv("UV_THREADPOOL_SIZE", "2", true);
+
+    signal(SIGHUP, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static void open_devices(struct worker *worker)
+{
+    static const int soft_devices[] = {
+        [CONTROL_SOFT_DEVICES_AUTO] = SOFT_DEVICES_AUTO,
+        [CONTROL_SOFT_DEVICES_ON] = SOFT_DEVICES_ON,
+        [CONTROL_SOFT_DEVICES_OFF] = SOFT_DEVICES_OFF,
+    };
+    struct device_options options = {
+        .soft_devices = soft_devices[worker->setup.soft_devices],
+        .allow_unpreemptible = worker->setup.allow_unpreemptible,
+        .soft_threads = worker->setup.soft_threads,
+    };
+    struct device_list *list = &worker->devices;
+
+    device_list_open(list, &options);
+    for (size_t i = 0; i < list->problem_count && worker->setup.log_device_problems; i++)
+        log_error("%s", list->problems[i]);
+
+    worker->page->device_count = MIN(list->count, CONTROL_MAX_DEVICES);
+    for (size_t i = 0; i < worker->page->device_count; i++) {
+        const struct device *device = list->devices[i];
+        struct control_device *entry = &worker->page->devices[i];
+
+        snprintf(entry->name, sizeof entry->name, "%s", device->name);
+        snprintf(entry->target, sizeof entry->target, "%s", device->gpu.product->target);
+        snprintf(entry->driver, sizeof entry->driver, "%s", device->driver);
+    }
+}
+
+/* All that is slow, or needs the file system, happens here while no client waits for it. */
+static bool get_ready(struct worker *worker)
+{
+    set_up_process();
+    open_devices(worker);
+
+    int result = uv_loop_init(&worker->loop) ?: uv_signal_init(&worker->loop, &worker->terminate);
+    if (result < 0) {
+        log_error("cannot make a worker's loop: %s", uv_strerror(result));
+        return false;
+    }
+    uv_timer_init(&worker->loop, &worker->exit_timer);
+    return !worker->setup.confine || confine(device_ioctls, device_ioctl_count);
+}
+
+static void on_terminate(uv_signal_t *handle, UNUSED int number)
+{
+    connection_drain(CONTAINER_OF(handle, struct worker, terminate)->connection);
+}
+
+static void on_exit_overdue(UNUSED uv_timer_t *timer)
+{
+    _exit(EXIT_SUCCESS);
+}
+
+static void on_connection_ended(void *context)
+{
+    struct worker *worker = context;
+
+    uv_signal_stop(&worker->terminate);
+    uv_timer_start(&worker->exit_timer, on_exit_overdue, EXIT_WAIT_MS, 0);
+    uv_unref((uv_handle_t *)&worker->exit_timer);
+}
+
+static void serve(struct worker *worker, int client_fd, uint64_t lease_bytes)
+{
+    struct tenant *tenant = tenant_new_supervised(CONTROL_SOCKET_FD, worker->page, lease_bytes);
+
+    uv_signal_start(&worker->terminate, on_terminate, SIGTERM);
+    control_send(CONTROL_SOCKET_FD, (struct control_packet){.kind = CONTROL_TAKEN}, -1);
+    worker->connection = connection_start(&worker->loop, client_fd, &worker->devices, tenant,
+                                          on_connection_ended, worker);
+    uv_run(&worker->loop, UV_RUN_DEFAULT);
+    tenant_free(tenant);
+}
+
+static void finish(struct worker *worker)
+{
+    uv_close((uv_handle_t *)&worker->terminate, NULL);
+    uv_close((uv_handle_t *)&worker->exit_timer, NULL);
+    uv_run(&worker->loop, UV_RUN_DEFAULT);
+    device_list_close(&worker->devices);
+    uv_loop_close(&worker->loop);
+}
+
+int worker_main(void)
+{
+    struct worker worker = {.page = map_page()};
+    struct control_packet packet;
+    int client_fd;
+
+    if (!worker.page) {
+        log_error("only zebind itself can start a worker");
+        return EXIT_FAILURE;
+    }
+    worker.setup = worker.page->setup;
+    log_set_level(worker.setup.log_level);
+    log_set_sink(log_to_supervisor);
+    if (!get_ready(&worker))
+        return EXIT_FAILURE;
+
+    /* The supervisor closes the socket of a spare that it does not need. */
+    if (control_send(CONTROL_SOCKET_FD, (struct control_packet){.kind = CONTROL_READY}, -1) &&
+        control_receive(CONTROL_SOCKET_FD, &packet, &client_fd) && client_fd >= 0)
+        serve(&worker, client_fd, packet.bytes);
+    finish(&worker);
+
+    /* Exit handlers, such as a leak checker's, need calls that confinement refuses. */
+    if (worker.setup.confine)
+        _exit(EXIT_SUCCESS);
+    return EXIT_SUCCESS;
+}
