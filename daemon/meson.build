@@ -11,5 +11,5 @@ zebind = executable(
   'zebind',
   files('main.c', 'worker/confine.c', 'worker/main.c'),
   dependencies: [supervisor, worker, libseccomp],
-  build_by_default: false,
+  install: true,
 )

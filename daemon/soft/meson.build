@@ -1,7 +1,26 @@
-soft_sources = []
+soft_sources = files(
+  'group.c',
+  'pipeline.c',
+  'place.c',
+  'pool.c',
+  'registers.c',
+  'signals.c',
+  'space.c',
+  'streamer.c',
+  'walker.c',
+)
+soft_libraries = []
 subdir('isa')
 subdir('eu')
 subdir('message')
 subdir('image')
 
-soft = declare_dependency(dependencies: [hw, threads])
+soft = declare_dependency(
+  link_with: static_library(
+    'soft',
+    soft_sources,
+    link_whole: soft_libraries,
+    dependencies: [hw, threads],
+  ),
+  dependencies: [hw, threads],
+)

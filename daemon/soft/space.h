@@ -17,7 +17,9 @@ struct soft_mapping {
 
 enum {
     SOFT_VIEW_ENTRIES = 64,
+    SOFT_VIEW_VICTIMS = 16,
     SOFT_VIEW_GRANULE_BITS = 16,
+    SOFT_MIN_CANONICAL_BITS = 48, /* narrower spaces have no sign extension */
 };
 
 /* A translation cache. The pointers that it gives hold until the next soft_view_refresh() or
@@ -25,7 +27,8 @@ enum {
 struct soft_view {
     struct soft_space *space;
     uint64_t address_mask; /* drops the sign extension of a canonical address */
-    struct soft_mapping recent[SOFT_VIEW_ENTRIES];
+    struct soft_mapping recent[SOFT_VIEW_ENTRIES + SOFT_VIEW_VICTIMS];
+    unsigned next_victim;
 
     const _Atomic uint64_t *unmap_count; /* the space's */
     uint64_t seen_unmap_count;

@@ -30,10 +30,25 @@
     FIELD(load_operation,    NUMBER,   0,  7,  6, ALL)
 
 enum hw_alu_opcode {
+    HW_ALU_NOOP = 0x000,
+    HW_ALU_FENCE_READS = 0x001,
+    HW_ALU_FENCE_WRITES = 0x002,
     HW_ALU_LOAD = 0x080,
+    HW_ALU_LOAD_ZEROS = 0x081,
+    HW_ALU_LOAD_INDIRECT = 0x082,
+    HW_ALU_ADD = 0x100,
+    HW_ALU_SUBTRACT = 0x101,
     HW_ALU_AND = 0x102,
     HW_ALU_OR = 0x103,
+    HW_ALU_XOR = 0x104,
+    HW_ALU_SHIFT_LEFT = 0x105,
+    HW_ALU_SHIFT_RIGHT = 0x106,
+    HW_ALU_SHIFT_RIGHT_SIGNED = 0x107,
     HW_ALU_STORE = 0x180,
+    HW_ALU_STORE_INDIRECT = 0x181,
+    HW_ALU_LOAD_INVERTED = 0x480,
+    HW_ALU_LOAD_ONES = 0x481,
+    HW_ALU_STORE_INVERTED = 0x580,
 };
 
 /* Below these are the numbers of the general-purpose registers. */
@@ -41,6 +56,8 @@ enum hw_alu_operand {
     HW_ALU_SOURCE_A = 0x20,
     HW_ALU_SOURCE_B = 0x21,
     HW_ALU_ACCUMULATOR = 0x31,
+    HW_ALU_ZERO_FLAG = 0x32,
+    HW_ALU_CARRY_FLAG = 0x33,
 };
 
 /* It repeats for each further dword. */

@@ -34,8 +34,7 @@ void response_write(const struct soft_message *message, const struct soft_operan
 
     uint8_t *bytes = operands->dst + index * registers * message->grf_bytes;
 
-    FOR_EACH_BIT(lane, lanes)
-    {
+    FOR_EACH_BIT(lane, lanes) {
         uint32_t value = texels[lane].bits[channel];
 
         if (vectors.value_bytes == 2)

@@ -149,8 +149,7 @@ static void read_parameters(struct request *request, const struct soft_operands 
         payload_read(message, operands, vectors, i, parameter->bits);
         if (vectors.value_bytes == sizeof(uint32_t))
             continue;
-        FOR_EACH_BIT(lane, request->lanes)
-        {
+        FOR_EACH_BIT(lane, request->lanes) {
             if (integers)
                 parameter->bits[lane] = (int16_t)parameter->bits[lane];
             else
@@ -207,8 +206,7 @@ static bool sample(struct request *request, const struct soft_operands *operands
                     "%s with different filters to shrink and to enlarge is not implemented",
                     request->type->name);
 
-    FOR_EACH_BIT(lane, request->lanes)
-    {
+    FOR_EACH_BIT(lane, request->lanes) {
         const float coordinates[] = {request->parameters[U].value[lane],
                                      request->parameters[V].value[lane],
                                      request->parameters[R].value[lane]};
@@ -229,8 +227,7 @@ static bool load(struct request *request)
     int32_t offsets[AXIS_COUNT];
 
     read_offsets(request, offsets);
-    FOR_EACH_BIT(lane, request->lanes)
-    {
+    FOR_EACH_BIT(lane, request->lanes) {
         if (!image_surface_read(&request->surface,
                                 request->parameters[U].bits[lane] + offsets[AXIS_X],
                                 request->parameters[V].bits[lane] + offsets[AXIS_Y],
@@ -265,11 +262,12 @@ static bool perform(struct request *request, const struct soft_operands *operand
         return load(request);
     case ACTION_SIZES:
         FOR_EACH_BIT(lane, request->lanes)
-        request->texels[lane] = sizes_at(&request->surface, request->parameters[LOD].bits[lane]);
+            request->texels[lane] =
+                sizes_at(&request->surface, request->parameters[LOD].bits[lane]);
         return true;
     case ACTION_SAMPLE_COUNT:
         FOR_EACH_BIT(lane, request->lanes)
-        request->texels[lane] = (union texel){.bits[RED] = 1};
+            request->texels[lane] = (union texel){.bits[RED] = 1};
         return true;
     default:
         return sample(request, operands);
@@ -287,10 +285,8 @@ static void write_results(struct request *request, const struct soft_operands *o
         request->isa == HW_ISA_GEN8 && field(message, SIMD_MODE) == SIMD_ONE_REGISTER;
     unsigned written = 0;
 
-    FOR_EACH_BIT(channel, range_get(~request->control, DISABLED_CHANNELS))
-    {
-        FOR_EACH_BIT(lane, to_half ? request->lanes : 0)
-        {
+    FOR_EACH_BIT(channel, range_get(~request->control, DISABLED_CHANNELS)) {
+        FOR_EACH_BIT(lane, to_half ? request->lanes : 0) {
             union texel *texel = &request->texels[lane];
 
             texel->bits[channel] = half_from_double(texel->value[channel]);

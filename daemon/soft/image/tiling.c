@@ -67,8 +67,7 @@ static uint32_t spread(uint32_t coordinate, uint32_t offset_bits)
 {
     uint32_t offset = 0;
 
-    FOR_EACH_BIT(bit, offset_bits)
-    {
+    FOR_EACH_BIT(bit, offset_bits) {
         offset |= (coordinate & 1) << bit;
         coordinate >>= 1;
     }

@@ -175,8 +175,7 @@ static void read_data(const struct soft_message *message, const struct typed *ty
     uint32_t values[MAX_LANES];
 
     memset(texels, 0, MAX_LANES * sizeof(*texels));
-    FOR_EACH_BIT(channel, channels)
-    {
+    FOR_EACH_BIT(channel, channels) {
         payload_read(message, operands, typed->data, index++, values);
         for (unsigned lane = 0; lane < typed->data.lane_count; lane++)
             texels[lane].bits[channel] = values[lane];
@@ -252,8 +251,7 @@ static bool run(const struct soft_message *message, struct soft_port *port,
     if (modifies)
         read_data(message, &typed, operands, texels);
 
-    FOR_EACH_BIT(lane, lanes)
-    {
+    FOR_EACH_BIT(lane, lanes) {
         const uint32_t at[] = {vectors[U][lane], vectors[V][lane], vectors[R][lane],
                                vectors[LOD][lane]};
 
@@ -265,7 +263,7 @@ static bool run(const struct soft_message *message, struct soft_port *port,
     unsigned index = 0;
 
     FOR_EACH_BIT(channel, typed.atomic || !modifies ? typed.channels : 0)
-    response_write(message, operands, typed.data, index++, lanes, texels, channel);
+        response_write(message, operands, typed.data, index++, lanes, texels, channel);
     return true;
 }
 

@@ -37,10 +37,51 @@ struct soft_message;
 typedef bool soft_handler(const struct soft_message *message, struct soft_port *port,
                           const struct soft_operands *operands);
 
+enum soft_target {
+    SOFT_TARGET_FLAT,    /* 64-bit addresses */
+    SOFT_TARGET_GENERAL, /* offsets from the general state base */
+    SOFT_TARGET_SLM,
+    SOFT_TARGET_SURFACE,
+};
+
+/* What an untyped message moves, in the same terms for the legacy data ports and for LSC. */
+struct soft_transfer {
+    enum soft_target target;
+    enum soft_access access;
+
+    /* A lane's address is (((its value + the header's) << shift) + offset) & mask. */
+    uint64_t address_mask;
+    int32_t address_offset;
+    uint8_t address_shift;
+    uint8_t address_bytes; /* 0 if only the header has an address */
+    uint8_t header_fields; /* enum header_field */
+    bool strided;
+
+    uint8_t lane_count;
+    uint8_t element_count;  /* for each lane, or an atomic operation's sources */
+    uint8_t channels;       /* the elements present, if they are not consecutive in memory */
+    uint8_t memory_bytes;   /* of an element */
+    uint8_t register_bytes; /* the same, or more for a zero-extended one */
+    bool in_high_half;
+    uint8_t atomic_operation;
+
+    /* In bytes: the first two from the start of the payload or the response. */
+    uint16_t address_position, data_position;
+    uint16_t element_stride; /* between a lane's elements, in registers */
+    uint16_t block_bytes;
+};
+
 struct soft_message {
     soft_handler *handler;
     struct soft_send send;
     uint8_t grf_bytes;
+
+    /* When a0 names the surface, its position is (a0 & mask) >> shift. */
+    uint8_t surface_shift;
+    uint32_t surface_mask;
+    struct soft_surface surface;
+
+    struct soft_transfer transfer;
 };
 
 /* Quick enough to call for each execution, when a0 holds the descriptor. The result does not

@@ -27,7 +27,9 @@ struct soft_bindings {
     struct soft_heap heaps[SOFT_HEAP_COUNT];
     uint32_t binding_table_offset;
     uint32_t sampler_table_offset; /* in the dynamic heap; also in r0.3 */
-    uint32_t scratch_bytes;        /* for each thread, where MEDIA_VFE_STATE gives it */
+    /* Where MEDIA_VFE_STATE gives scratch: the first thread's, in the general heap. */
+    uint64_t scratch_offset;
+    uint32_t scratch_bytes;
 };
 
 enum {
@@ -40,10 +42,10 @@ enum {
 struct soft_buffer {
     uint64_t key;
     uint64_t address;
-    uint64_t size;
-    uint32_t thread_pitch; /* of a scratch surface, where `size` spans all threads; else 0 */
+    uint64_t size;         /* for one thread, if it is a scratch surface */
+    uint32_t thread_count; /* of a scratch surface; else 0 */
     uint8_t *map;
-    uint64_t direct_bytes[2]; /* by soft_access: how much of the surface `map` reaches */
+    uint64_t direct_bytes[2]; /* by soft_access: how far `map` reaches */
 };
 
 /* One host thread's way to memory. */
@@ -57,15 +59,20 @@ struct soft_memory {
 
 struct soft_barrier {
     uint32_t phase; /* how often it has completed */
-    uint16_t producers, consumers;
+    /* Each counts the threads that have signalled in this phase, or must. */
+    uint8_t producers, needed_producers;
+    uint8_t consumers, needed_consumers;
+    bool excuses_ended_threads;
 };
 
-/* What a group's threads share. They all run on one host thread. */
+/* What a group's threads share. One host thread at a time runs them. */
 struct soft_shared {
     uint8_t *slm;
     uint32_t slm_bytes;
-    uint32_t slm_dirty_bytes;
     unsigned thread_count;
+    unsigned ended_threads;
+    uint32_t completions;   /* of all its barriers */
+    bool polled;            /* a thread has done what one that waits for another group would do */
     unsigned barrier_count; /* that the interface descriptor asked for */
     struct soft_barrier barriers[SOFT_MAX_BARRIERS];
 };
@@ -75,6 +82,7 @@ struct soft_port {
     struct soft_memory *memory;
     struct soft_shared *shared;
     uint32_t thread_id;        /* among all that the GPU holds at once; selects scratch */
+    bool fence_pending;        /* its next read of memory must follow its earlier writes */
     uint32_t awaited_barriers; /* a bit for each that it has signalled as a consumer */
     uint32_t awaited_phases[SOFT_MAX_BARRIERS];
 };
@@ -91,7 +99,17 @@ static inline bool soft_port_pass_barrier(struct soft_port *port, unsigned id)
     return true;
 }
 
-/* Reads from a heap, within its bounds. Like all below, it leaves a Fault in memory->error. */
+/* The value of n0.0: a bit for each barrier that the thread could pass. */
+uint32_t soft_port_notifications(const struct soft_port *port);
+
+void soft_port_end_thread(struct soft_port *port);
+
+/* Starts a new epoch. */
+void soft_memory_forget(struct soft_memory *memory);
+
+/* Whether a range is within a heap. Like all below, it leaves a Fault in memory->error. */
+bool soft_heap_check(struct soft_memory *memory, enum soft_heap_kind kind, uint64_t offset,
+                     uint64_t size);
 bool soft_heap_read(struct soft_memory *memory, enum soft_heap_kind kind, uint64_t offset,
                     void *data, uint64_t size);
 

@@ -1,0 +1,191 @@
+#include "soft/group.h"
+
+#include <string.h>
+
+#include "soft/lines.h"
+#include "soft/place.h"
+
+/* In instructions. */
+#define THREAD_BUDGET 2048
+#define TYPICAL_SHORT_TURN 64
+#define RUN_BUDGET 4096
+
+void soft_group_prepare(struct soft_group *group, const struct soft_walk *walk, uint32_t slot)
+{
+    if (walk->slm_bytes > group->slm_capacity) {
+        free(group->shared.slm);
+        group->shared.slm = allocate_lines(walk->slm_bytes);
+        group->slm_capacity = walk->slm_bytes;
+    }
+    group->walk = walk;
+    group->shared.slm_bytes = walk->slm_bytes;
+    group->shared.thread_count = walk->thread_count;
+    group->shared.barrier_count = walk->barrier_count;
+    for (uint32_t index = 0; index < walk->thread_count; index++)
+        soft_place_thread(&group->places[index], walk, slot, index);
+}
+
+void soft_group_finish(struct soft_group *group)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(group->threads); i++)
+        free(group->threads[i]);
+    free(group->shared.slm);
+}
+
+static void begin_round(struct soft_group *group)
+{
+    group->turn = 0;
+    group->any_unblocked = group->any_polling = false;
+    group->completions_before = group->shared.completions;
+}
+
+static void begin(struct soft_group *group)
+{
+    for (unsigned id = 0; id < group->shared.barrier_count; id++)
+        group->shared.barriers[id] = (struct soft_barrier){0};
+    group->shared.ended_threads = 0;
+    group->started_count = group->live_count = 0;
+    begin_round(group);
+}
+
+void soft_group_begin(struct soft_group *group, uint64_t number)
+{
+    const struct soft_walk *walk = group->walk;
+
+    for (unsigned axis = 0; axis < 3; axis++) {
+        group->id[axis] = walk->first_group[axis] + number % walk->group_counts[axis];
+        number /= walk->group_counts[axis];
+    }
+    begin(group);
+}
+
+void soft_group_begin_next(struct soft_group *group)
+{
+    const struct soft_walk *walk = group->walk;
+
+    for (unsigned axis = 0; axis < 3; axis++) {
+        if (++group->id[axis] - walk->first_group[axis] < walk->group_counts[axis])
+            break;
+        group->id[axis] = walk->first_group[axis];
+    }
+    begin(group);
+}
+
+static void start_thread(struct soft_group *group)
+{
+    const struct soft_walk *walk = group->walk;
+    unsigned index = group->started_count++;
+    const struct soft_thread_place *place = &group->places[index];
+    struct soft_thread **spare = &group->threads[group->live_count++];
+
+    if (UNLIKELY(!*spare))
+        *spare = allocate_lines(sizeof(**spare));
+
+    struct soft_thread *thread = *spare;
+    uint8_t *registers = thread->eu.registers.grf;
+    memcpy(registers, place->header, sizeof(place->header));
+    memcpy(registers + R0_GROUP_X * sizeof(uint32_t), &group->id[0], sizeof(uint32_t));
+    memcpy(registers + R0_GROUP_Y * sizeof(uint32_t), &group->id[1], 2 * sizeof(uint32_t));
+    registers += walk->bindings.generation->grf_bytes;
+
+    for (size_t i = 0; i < ARRAY_SIZE(walk->payloads); i++) {
+        const struct soft_payload *payload = &walk->payloads[i];
+
+        if (payload->size)
+            memcpy(registers, payload->bytes + index * payload->thread_stride, payload->size);
+        registers += payload->size;
+    }
+
+    thread->port.shared = &group->shared;
+    thread->port.thread_id = place->thread_id;
+    thread->port.fence_pending = false;
+    thread->port.awaited_barriers = 0;
+    eu_thread_reset(&thread->eu, &place->start);
+}
+
+/* The last live thread takes its place, and so the next turn. */
+static void end_thread(struct soft_group *group)
+{
+    struct soft_thread *thread = group->threads[group->turn];
+
+    soft_port_end_thread(&thread->port);
+    group->threads[group->turn] = group->threads[--group->live_count];
+    group->threads[group->live_count] = thread;
+}
+
+static bool take_turn(struct soft_group *group, struct soft_core *core)
+{
+    struct soft_thread *thread = group->threads[group->turn];
+
+    thread->port.memory = &core->memory;
+    group->shared.polled = false;
+
+    enum eu_stop stop = eu_thread_run(&thread->eu, core->code, &thread->port, THREAD_BUDGET);
+    core->work += stop == EU_STOP_BUDGET ? THREAD_BUDGET : TYPICAL_SHORT_TURN;
+
+    switch (stop) {
+    case EU_STOP_END:
+        end_thread(group);
+        return true;
+    case EU_STOP_BUDGET:
+        group->any_unblocked = true;
+        group->any_polling |= group->shared.polled;
+        group->turn++;
+        return true;
+    case EU_STOP_BARRIER:
+        group->turn++;
+        return true;
+    default:
+        group->fault_offset = thread->eu.ip;
+        return false;
+    }
+}
+
+/* Every live thread stopped at a barrier, and none has completed since the first of them did. */
+static bool is_stuck(const struct soft_group *group)
+{
+    return !group->any_unblocked && group->shared.completions == group->completions_before;
+}
+
+static enum soft_progress end_round(struct soft_group *group, struct soft_core *core)
+{
+    bool polling = group->any_polling;
+
+    if (!group->live_count)
+        return SOFT_FINISHED;
+    if (is_stuck(group)) {
+        group->fault_offset = group->threads[0]->eu.ip;
+        error_set(
+            &core->memory.error, ERROR_FAULT, NULL,
+            "a barrier can never complete: %u of the group's %u threads wait, and %u have ended",
+            group->live_count, group->shared.thread_count, group->shared.ended_threads);
+        return SOFT_STOPPED;
+    }
+    begin_round(group);
+    return polling ? SOFT_POLLING : SOFT_RUNNING;
+}
+
+enum soft_progress soft_group_run(struct soft_group *group, struct soft_core *core)
+{
+    if (atomic_load_explicit(core->cancel, memory_order_relaxed)) {
+        error_set(&core->memory.error, ERROR_CANCELLED, NULL, "cancelled");
+        return SOFT_STOPPED;
+    }
+    if (soft_view_refresh(&core->memory.view))
+        soft_memory_forget(&core->memory);
+
+    for (uint64_t end = core->work + RUN_BUDGET; core->work < end;) {
+        if (group->turn == group->live_count && group->started_count < group->shared.thread_count)
+            start_thread(group);
+
+        if (group->turn == group->live_count) {
+            enum soft_progress progress = end_round(group, core);
+
+            if (progress != SOFT_RUNNING)
+                return progress;
+        }
+        if (!take_turn(group, core))
+            return SOFT_STOPPED;
+    }
+    return SOFT_RUNNING;
+}

@@ -1,0 +1,62 @@
+/* A thread group that is resident: its threads take turns until all have ended. */
+#pragma once
+
+#include "soft/eu/thread.h"
+#include "soft/walk.h"
+
+/* What a host thread needs to run groups. */
+struct soft_core {
+    struct soft_memory memory;
+    struct eu_code *code;
+    const atomic_bool *cancel;
+    uint64_t work; /* about how many instructions it has run for this walk */
+};
+
+struct soft_thread {
+    struct eu_thread eu;
+    struct soft_port port;
+};
+
+/* What is the same for a group's nth thread, whichever group it is. */
+struct soft_thread_place {
+    uint32_t header[8]; /* r0, without the group's id */
+    uint32_t thread_id;
+    struct eu_start start;
+};
+
+/* A place for one group after another. A zeroed one is ready for soft_group_prepare(). */
+struct soft_group {
+    const struct soft_walk *walk;
+    struct soft_shared shared;
+    uint32_t slm_capacity;
+    uint32_t id[3];
+
+    /* A thread is started when its first turn comes, in the registers of one that has ended. */
+    unsigned started_count, live_count, turn;
+    struct soft_thread *threads[SOFT_MAX_GROUP_THREADS];
+    struct soft_thread_place places[SOFT_MAX_GROUP_THREADS];
+
+    /* Of this round of turns. */
+    bool any_unblocked, any_polling;
+    uint32_t completions_before;
+
+    uint32_t fault_offset;
+};
+
+enum soft_progress {
+    SOFT_RUNNING,
+    SOFT_POLLING, /* running, but it seems to wait for another group */
+    SOFT_FINISHED,
+    SOFT_STOPPED, /* by a fault or by cancelling: see the core's error */
+};
+
+/* Each of a walk's resident groups has its own `slot`, which gives it its thread ids. */
+void soft_group_prepare(struct soft_group *group, const struct soft_walk *walk, uint32_t slot);
+void soft_group_finish(struct soft_group *group);
+
+/* Begins the walk's group of that number, or the one after the last that it held. */
+void soft_group_begin(struct soft_group *group, uint64_t number);
+void soft_group_begin_next(struct soft_group *group);
+
+/* Returns within microseconds. */
+enum soft_progress soft_group_run(struct soft_group *group, struct soft_core *core);

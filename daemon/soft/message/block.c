@@ -1,0 +1,136 @@
+/* Messages that move whole registers to or from one address: blocks, and spills to scratch. */
+#include <inttypes.h>
+
+#include "soft/message/transfer.h"
+#include "soft/message/window.h"
+
+#define MAX_BLOCK_BYTES 512
+
+/* A header holds a scratch surface's offset in units of 64 bytes. */
+#define SCRATCH_STATE_UNIT_BYTES 64
+
+/* Bounds apply to each dword. `dwords` has a bit for each one to move, and repeats after 32. */
+static bool move_dwords(const struct soft_window *window, const struct soft_message *message,
+                        struct soft_port *port, uint64_t address, uint8_t *registers,
+                        uint32_t dwords)
+{
+    const struct soft_transfer *transfer = &message->transfer;
+
+    for (unsigned done = 0; done < transfer->block_bytes; done += sizeof(uint32_t)) {
+        unsigned size = MIN(sizeof(uint32_t), transfer->block_bytes - done);
+
+        if (!(dwords >> done / sizeof(uint32_t) % 32 & 1))
+            continue;
+        if (!soft_window_reaches(window, address + done, size)) {
+            if (!soft_window_move(window, message, port, address + done, registers + done, size))
+                return false;
+        } else if (transfer->access == SOFT_READ) {
+            memcpy(registers + done, soft_window_pointer(window, address + done), size);
+        } else {
+            memcpy(soft_window_pointer(window, address + done), registers + done, size);
+        }
+    }
+    return true;
+}
+
+static ALWAYS_INLINE bool move_block(const struct soft_window *window,
+                                     const struct soft_message *message, struct soft_port *port,
+                                     const struct soft_operands *operands, uint64_t address,
+                                     uint32_t dwords)
+{
+    const struct soft_transfer *transfer = &message->transfer;
+    unsigned size = transfer->block_bytes;
+    uint8_t spare[MAX_BLOCK_BYTES];
+    uint8_t *registers = transfer->access == SOFT_READ
+                             ? operands->dst + transfer->data_position
+                             : (uint8_t *)soft_payload_range(message, operands,
+                                                             transfer->data_position, size, spare);
+
+    if (dwords != UINT32_MAX || !soft_window_reaches(window, address, size))
+        return move_dwords(window, message, port, address, registers, dwords);
+    if (transfer->access == SOFT_READ)
+        memcpy(registers, soft_window_pointer(window, address), size);
+    else
+        memcpy(soft_window_pointer(window, address), registers, size);
+    return true;
+}
+
+bool soft_block(const struct soft_message *message, struct soft_port *port,
+                const struct soft_operands *operands)
+{
+    uint64_t addresses[TRANSFER_MAX_LANES];
+    struct soft_window window;
+
+    if (!operands->lanes)
+        return true;
+    soft_transfer_addresses(message, operands, addresses);
+    return soft_window_open(&window, message, port, operands, addresses[0],
+                            message->transfer.access) &&
+           move_block(&window, message, port, operands, addresses[0], UINT32_MAX);
+}
+
+/* The execution mask repeats over the block. With 16-byte elements, any lane enables its four. */
+static uint32_t enabled_dwords(const struct soft_message *message, uint32_t lanes)
+{
+    uint32_t dwords = lanes;
+
+    for (unsigned width = message->send.lane_count; width < 32; width *= 2)
+        dwords |= dwords << width;
+    if (message->transfer.memory_bytes > sizeof(uint32_t) && dwords != UINT32_MAX) {
+        FOR_EACH_BIT(dword, dwords)
+            dwords |= (uint32_t)low_bits(4) << align_down(dword, 4);
+    }
+    return dwords;
+}
+
+bool soft_scratch_block(const struct soft_message *message, struct soft_port *port,
+                        const struct soft_operands *operands)
+{
+    const struct soft_transfer *transfer = &message->transfer;
+    const struct soft_bindings *bindings = &port->memory->bindings;
+    uint32_t base = dword_at(operands->src0, HEADER_BUFFER_BASE_DWORD);
+    uint64_t address = transfer->address_offset, scratch_bytes = bindings->scratch_bytes;
+    struct soft_window window;
+
+    if (transfer->target == SOFT_TARGET_SURFACE) {
+        struct soft_surface surface = {
+            SOFT_SURFACE_STATE_HEAP,
+            range_get(base, HEADER_BUFFER_BASE_RANGE) * SCRATCH_STATE_UNIT_BYTES,
+        };
+
+        if (!soft_window_of_surface(&window, port, surface, transfer->access))
+            return false;
+        scratch_bytes = window.limit;
+    } else {
+        address += base & range_mask(HEADER_BUFFER_BASE_RANGE);
+        soft_window_of_general_heap(&window, port, address, transfer->access);
+    }
+
+    /* Hardware would lose the registers silently. */
+    if (!range_fits(transfer->address_offset, transfer->block_bytes, scratch_bytes))
+        return FAIL(&port->memory->error, ERROR_FAULT, NULL,
+                    "spill at offset %" PRId32 " of a thread's scratch space, which has %" PRIu64
+                    " bytes",
+                    transfer->address_offset, scratch_bytes);
+    return move_block(&window, message, port, operands, address,
+                      enabled_dwords(message, operands->lanes));
+}
+
+bool soft_block_prepare(struct soft_message *message, struct error *error)
+{
+    struct soft_transfer *transfer = &message->transfer;
+    unsigned data_end = transfer->data_position + transfer->block_bytes;
+
+    if (!transfer->block_bytes || transfer->block_bytes > MAX_BLOCK_BYTES)
+        return FAIL(error, ERROR_FAULT, NULL, "its block size is reserved");
+    if (!message->send.src0_length)
+        return FAIL(error, ERROR_FAULT, NULL, "it has no address");
+
+    transfer->lane_count = 1;
+    if (transfer->access == SOFT_WRITE)
+        return soft_message_check_lengths(message, data_end, 0, error);
+    if (message->send.dst_length)
+        return soft_message_check_lengths(message, 0, data_end, error);
+    message->handler = soft_no_effect; /* a prefetch, which never faults */
+    return true;
+}

@@ -1,0 +1,53 @@
+/* Routes a message to the shared function that it names. */
+#include <inttypes.h>
+
+#include "soft/image/image.h"
+#include "soft/message/transfer.h"
+#include "soft/message/window.h"
+
+static bool decode_for_function(struct soft_message *message,
+                                const struct hw_generation *generation, struct error *error)
+{
+    switch (message->send.sfid) {
+    case ISA_SFID_DC0:
+    case ISA_SFID_DC1:
+    case ISA_SFID_DC2:
+    case ISA_SFID_DCRO:
+        return soft_legacy_decode(message, generation, error);
+    case ISA_SFID_UGM:
+    case ISA_SFID_UGML:
+    case ISA_SFID_SLM:
+    case ISA_SFID_TGM:
+        return soft_lsc_decode(message, generation, error);
+    case ISA_SFID_GATEWAY:
+        return soft_gateway_decode(message, generation, error);
+    case ISA_SFID_SAMPLER:
+        soft_legacy_decode_surface(message);
+        return soft_sampler_decode(message, generation, error);
+    case ISA_SFID_THREAD_SPAWNER:
+        message->handler = soft_no_effect;
+        return message->send.end_of_thread ||
+               FAIL(error, ERROR_FAULT, NULL, "spawning threads is not implemented");
+    default:
+        return FAIL(error, ERROR_FAULT, NULL, "this shared function is not implemented");
+    }
+}
+
+bool soft_message_decode(struct soft_message *message, const struct hw_generation *generation,
+                         const struct soft_send *send, struct error *error)
+{
+    *message = (struct soft_message){.send = *send, .grf_bytes = generation->grf_bytes};
+    if (decode_for_function(message, generation, error))
+        return true;
+    error_add_context(error, "message 0x%08" PRIx32 " to %s", send->descriptor,
+                      isa_sfid_name(send->sfid));
+    return false;
+}
+
+bool soft_message_surface(const struct soft_message *message, struct soft_port *port,
+                          const struct soft_operands *operands, struct soft_surface *surface)
+{
+    soft_port_settle_fence(port);
+    *surface = soft_surface_named(message, operands);
+    return true;
+}

@@ -1,0 +1,124 @@
+/* What all untyped messages have in common: targets, lengths and addresses. */
+#include "soft/message/transfer.h"
+
+/* The rest is ignored, and compilers keep tags there. */
+#define SLM_ADDRESS_BITS 20
+
+enum {
+    STRIDED_PITCH_DWORD = 2
+};
+
+enum {
+    EXTENDED_STATE_INDEX = BIT_RANGE(31, 12),
+    EXTENDED_STATE_OFFSET = BIT_RANGE(31, 6),
+};
+
+void soft_transfer_set_target(struct soft_transfer *transfer, enum soft_target target,
+                              unsigned alignment)
+{
+    unsigned bits = target == SOFT_TARGET_FLAT  ? 64
+                    : target == SOFT_TARGET_SLM ? SLM_ADDRESS_BITS
+                                                : 32;
+
+    transfer->target = target;
+    transfer->address_mask = align_down(low_bits(bits), alignment);
+}
+
+void soft_transfer_set_channels(struct soft_transfer *transfer, unsigned channels)
+{
+    transfer->element_count = __builtin_popcount(channels);
+    transfer->channels = channels == low_bits(transfer->element_count) ? 0 : channels;
+}
+
+void soft_message_set_state_offset(struct soft_message *message, enum soft_surface_kind kind,
+                                   bool whole_descriptor)
+{
+    unsigned range = whole_descriptor ? EXTENDED_STATE_OFFSET : EXTENDED_STATE_INDEX;
+    unsigned shift = range_shift(range) - range_shift(EXTENDED_STATE_OFFSET);
+
+    message->surface.kind = kind;
+    if (message->send.extended_in_register) {
+        message->surface_mask = range_mask(range);
+        message->surface_shift = shift;
+    } else {
+        message->surface.position =
+            (message->send.extended_descriptor & range_mask(range)) >> shift;
+    }
+}
+
+bool soft_message_check_lengths(const struct soft_message *message, unsigned payload_bytes,
+                                unsigned response_bytes, struct error *error)
+{
+    const struct soft_send *send = &message->send;
+    unsigned sent = (send->src0_length + send->src1_length) * message->grf_bytes;
+    unsigned room = send->dst_length * message->grf_bytes;
+
+    if (payload_bytes > MIN(sent, TRANSFER_MAX_PAYLOAD_BYTES))
+        return FAIL(error, ERROR_FAULT, NULL, "its payload has %u bytes, and needs %u", sent,
+                    payload_bytes);
+    if (response_bytes > room)
+        return FAIL(error, ERROR_FAULT, NULL, "its response has %u bytes, and room for %u",
+                    response_bytes, room);
+    return true;
+}
+
+static inline uint64_t address_at(const uint8_t *values, unsigned lane, unsigned bytes)
+{
+    uint16_t word;
+    uint64_t qword;
+
+    switch (bytes) {
+    case sizeof(word):
+        memcpy(&word, values + lane * sizeof(word), sizeof(word));
+        return word;
+    case sizeof(uint32_t):
+        return dword_at(values, lane);
+    case sizeof(qword):
+        memcpy(&qword, values + lane * sizeof(qword), sizeof(qword));
+        return qword;
+    default:
+        return 0;
+    }
+}
+
+uint32_t soft_transfer_addresses(const struct soft_message *message,
+                                 const struct soft_operands *operands,
+                                 uint64_t addresses[static TRANSFER_MAX_LANES])
+{
+    const struct soft_transfer transfer = message->transfer;
+    const uint8_t *header = operands->src0;
+    uint32_t lanes = transfer.block_bytes ? 1 : operands->lanes & low_bits(transfer.lane_count);
+    uint64_t offset = (int64_t)transfer.address_offset;
+
+    if (transfer.header_fields & HEADER_OFFSET)
+        offset += (uint64_t)dword_at(header, HEADER_OFFSET_DWORD) << transfer.address_shift;
+    if (transfer.header_fields & HEADER_BUFFER_BASE)
+        offset += dword_at(header, HEADER_BUFFER_BASE_DWORD) & range_mask(HEADER_BUFFER_BASE_RANGE);
+    if (transfer.header_fields & HEADER_LANE_MASK)
+        lanes &= range_get(dword_at(header, HEADER_LANE_MASK_DWORD), HEADER_LANE_MASK_RANGE);
+
+    if (transfer.strided) {
+        int64_t pitch = (int32_t)dword_at(header, STRIDED_PITCH_DWORD);
+
+        offset += address_at(header, 0, transfer.address_bytes);
+        FOR_EACH_BIT(lane, lanes)
+            addresses[lane] = (offset + lane * pitch) & transfer.address_mask;
+        return lanes;
+    }
+
+    uint8_t spare[TRANSFER_MAX_LANES * sizeof(uint64_t)];
+    const uint8_t *values = soft_payload_range(message, operands, transfer.address_position,
+                                               transfer.lane_count * transfer.address_bytes, spare);
+    FOR_EACH_BIT(lane, lanes) {
+        uint64_t value = address_at(values, lane, transfer.address_bytes);
+
+        addresses[lane] = ((value << transfer.address_shift) + offset) & transfer.address_mask;
+    }
+    return lanes;
+}
+
+bool soft_no_effect(UNUSED const struct soft_message *message, UNUSED struct soft_port *port,
+                    UNUSED const struct soft_operands *operands)
+{
+    return true;
+}

@@ -1,0 +1,104 @@
+/* Between the decoders of untyped messages and the handlers that carry them out. */
+#pragma once
+
+#include "soft/bits.h"
+#include "soft/message/message.h"
+
+enum {
+    TRANSFER_MAX_LANES = 32,
+    TRANSFER_MAX_PAYLOAD_BYTES = (15 + 31) * 64,
+};
+
+/* The parts of a legacy header that a message heeds. */
+enum header_field {
+    HEADER_OFFSET = 1 << 0,
+    HEADER_BUFFER_BASE = 1 << 1,
+    HEADER_LANE_MASK = 1 << 2,
+};
+
+/* Their places. A thread's r0 has the same shape, so it serves as the header for scratch. */
+enum {
+    HEADER_OFFSET_DWORD = 2,
+    HEADER_SCRATCH_SIZE_DWORD = 3,
+    HEADER_BUFFER_BASE_DWORD = 5,
+    HEADER_LANE_MASK_DWORD = 7,
+};
+
+enum {
+    HEADER_SCRATCH_SIZE_RANGE = BIT_RANGE(3, 0),
+    HEADER_BUFFER_BASE_RANGE = BIT_RANGE(31, 10),
+    HEADER_LANE_MASK_RANGE = BIT_RANGE(15, 0),
+};
+
+/* Binding table indices that name no entry. */
+enum {
+    INDEX_FIRST_RESERVED = 240,
+    INDEX_STATE_HEAP = 251,
+    INDEX_BINDLESS = 252,
+    INDEX_STATELESS_INCOHERENT = 253,
+    INDEX_SLM = 254,
+    INDEX_STATELESS = 255,
+};
+
+bool soft_legacy_decode(struct soft_message *message, const struct hw_generation *generation,
+                        struct error *error);
+bool soft_lsc_decode(struct soft_message *message, const struct hw_generation *generation,
+                     struct error *error);
+bool soft_gateway_decode(struct soft_message *message, const struct hw_generation *generation,
+                         struct error *error);
+
+/* For an image message that has a binding table index in its descriptor. */
+void soft_legacy_decode_surface(struct soft_message *message);
+
+/* These check the message's lengths, and choose its handler. */
+bool soft_scatter_prepare(struct soft_message *message, struct error *error);
+bool soft_block_prepare(struct soft_message *message, struct error *error);
+bool soft_atomic_prepare(struct soft_message *message, struct error *error);
+
+void soft_transfer_set_target(struct soft_transfer *transfer, enum soft_target target,
+                              unsigned alignment);
+void soft_transfer_set_channels(struct soft_transfer *transfer, unsigned channels);
+
+/* Takes a surface state's offset from the extended descriptor. */
+void soft_message_set_state_offset(struct soft_message *message, enum soft_surface_kind kind,
+                                   bool whole_descriptor);
+
+/* Whether the instruction sends, and has room to receive, so many bytes. */
+bool soft_message_check_lengths(const struct soft_message *message, unsigned payload_bytes,
+                                unsigned response_bytes, struct error *error);
+
+/* The bytes of registers that `count` elements for each lane span. */
+static inline unsigned soft_transfer_data_bytes(const struct soft_transfer *transfer,
+                                                unsigned count)
+{
+    return count ? (count - 1) * transfer->element_stride +
+                       transfer->lane_count * transfer->register_bytes
+                 : 0;
+}
+
+/* A range of the payload. It is put together in `spare` if it is partly in each source. */
+static inline const uint8_t *soft_payload_range(const struct soft_message *message,
+                                                const struct soft_operands *operands,
+                                                unsigned position, unsigned size, uint8_t *spare)
+{
+    unsigned split = message->send.src0_length * message->grf_bytes;
+
+    if (position + size <= split)
+        return operands->src0 + position;
+    if (position >= split)
+        return operands->src1 + (position - split);
+    memcpy(spare, operands->src0 + position, split - position);
+    memcpy(spare + (split - position), operands->src1, position + size - split);
+    return spare;
+}
+
+/* Returns the lanes that take part. */
+uint32_t soft_transfer_addresses(const struct soft_message *message,
+                                 const struct soft_operands *operands,
+                                 uint64_t addresses[static TRANSFER_MAX_LANES]);
+
+/* The handler for whole dwords in all lanes, or NULL if the message is not of that shape. */
+soft_handler *soft_dword_handler(const struct soft_message *message);
+
+soft_handler soft_scatter, soft_block, soft_scratch_block, soft_block_2d;
+soft_handler soft_fence, soft_no_effect;

@@ -1,0 +1,372 @@
+/* A host thread runs one group after another in the same place. A group that takes long may be
+ * waiting for one that has not begun, so it is parked in favour of a new one, until as many are
+ * resident as the hardware would hold. Any host thread can go on with a parked group. */
+#include "soft/pool.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/queue.h>
+
+#include "base/alloc.h"
+#include "soft/group.h"
+#include "soft/lines.h"
+
+/* In instructions: waking a thread costs about as much as the first. */
+#define WORK_WORTH_SHARING 4096
+#define WORK_BEFORE_PARKING (UINT64_C(1) << 20)
+
+/* Groups are claimed in runs, to keep host threads off each other's cache lines. */
+#define MAX_CLAIMED_THREADS 512
+#define CLAIMS_PER_HOST_THREAD 8
+
+#define HELPER_STACK_BYTES MIB
+
+struct resident {
+    struct soft_group group;
+    uint64_t groups_to_follow; /* that it has claimed */
+    STAILQ_ENTRY(resident) link;
+};
+
+struct host_thread {
+    struct soft_core core;
+    struct soft_pool *pool;
+    pthread_t handle;
+};
+
+struct soft_pool {
+    const struct hw_gpu *gpu;
+    struct soft_space *space;
+    struct host_thread **threads; /* the caller's is the first */
+    unsigned thread_count, max_threads;
+
+    /* Fixed during a walk. */
+    const struct soft_walk *walk;
+    const atomic_bool *cancel;
+    struct soft_fault *fault;
+    uint64_t group_count;
+    uint32_t max_residents;
+    atomic_bool stopped;
+
+    alignas(HOST_LINE_BYTES) _Atomic uint64_t next_group;
+
+    alignas(HOST_LINE_BYTES) pthread_mutex_t lock; /* for all below */
+    pthread_cond_t invited, helpers_left;
+    unsigned invitations, busy_helpers;
+    bool closing;
+    struct resident **residents; /* by slot */
+    size_t resident_count, used_residents;
+    STAILQ_HEAD(, resident) parked, vacant;
+    atomic_uint parked_count;
+};
+
+static struct host_thread *host_thread_new(struct soft_pool *pool)
+{
+    struct host_thread *thread = allocate_lines(sizeof(*thread));
+
+    thread->pool = pool;
+    thread->core.code = eu_code_new(pool->gpu->product->generation);
+    soft_view_init(&thread->core.memory.view, pool->space, pool->gpu->address_bits);
+    return thread;
+}
+
+static void host_thread_free(struct host_thread *thread)
+{
+    soft_view_finish(&thread->core.memory.view);
+    eu_code_free(thread->core.code);
+    free(thread);
+}
+
+/* Groups that could all be resident may wait for each other, so none may queue behind another. */
+static uint64_t claim_size(const struct soft_pool *pool, uint64_t unclaimed)
+{
+    if (pool->group_count <= pool->max_residents)
+        return 1;
+    return CLAMP(unclaimed / (CLAIMS_PER_HOST_THREAD * pool->max_threads), 1,
+                 MAX_CLAIMED_THREADS / pool->walk->thread_count);
+}
+
+static bool claim_groups(struct soft_pool *pool, struct resident *resident)
+{
+    uint64_t first = pool->next_group, count;
+
+    do {
+        if (first == pool->group_count)
+            return false;
+        count = claim_size(pool, pool->group_count - first);
+    } while (!atomic_compare_exchange_weak(&pool->next_group, &first, first + count));
+
+    soft_group_begin(&resident->group, first);
+    resident->groups_to_follow = count - 1;
+    return true;
+}
+
+static struct resident *admit(struct soft_pool *pool)
+{
+    if (pool->next_group == pool->group_count)
+        return NULL;
+
+    if (STAILQ_EMPTY(&pool->vacant)) {
+        size_t slot = pool->used_residents;
+
+        if (slot == pool->max_residents)
+            return NULL;
+        if (slot == pool->resident_count)
+            *XAPPEND(pool->residents, pool->resident_count) =
+                allocate_lines(sizeof(struct resident));
+        soft_group_prepare(&pool->residents[slot]->group, pool->walk, slot);
+        STAILQ_INSERT_HEAD(&pool->vacant, pool->residents[slot], link);
+        pool->used_residents++;
+    }
+
+    struct resident *resident = STAILQ_FIRST(&pool->vacant);
+    if (!claim_groups(pool, resident))
+        return NULL;
+    STAILQ_REMOVE_HEAD(&pool->vacant, link);
+    return resident;
+}
+
+static struct resident *unpark(struct soft_pool *pool)
+{
+    struct resident *resident = STAILQ_FIRST(&pool->parked);
+
+    if (resident) {
+        STAILQ_REMOVE_HEAD(&pool->parked, link);
+        pool->parked_count--;
+    }
+    return resident;
+}
+
+static struct resident *park_and_take_another(struct soft_pool *pool, struct resident *resident)
+{
+    pthread_mutex_lock(&pool->lock);
+    STAILQ_INSERT_TAIL(&pool->parked, resident, link);
+    pool->parked_count++;
+    resident = admit(pool) ?: unpark(pool);
+    pthread_mutex_unlock(&pool->lock);
+    return resident;
+}
+
+/* `finished` may be NULL. */
+static struct resident *take_next(struct soft_pool *pool, struct resident *finished)
+{
+    if (finished && finished->groups_to_follow) {
+        finished->groups_to_follow--;
+        soft_group_begin_next(&finished->group);
+        return finished;
+    }
+    if (finished && !pool->parked_count && claim_groups(pool, finished))
+        return finished;
+
+    pthread_mutex_lock(&pool->lock);
+    if (finished)
+        STAILQ_INSERT_HEAD(&pool->vacant, finished, link);
+    struct resident *resident = unpark(pool) ?: admit(pool);
+    pthread_mutex_unlock(&pool->lock);
+    return resident;
+}
+
+static void stop_walk(struct soft_pool *pool, const struct soft_group *group,
+                      const struct error *error)
+{
+    struct soft_fault *fault = pool->fault;
+
+    if (atomic_exchange(&pool->stopped, true))
+        return;
+    *fault = (struct soft_fault){.error = *error};
+    if (error->kind != ERROR_FAULT)
+        return;
+
+    fault->instruction_address =
+        pool->walk->bindings.heaps[SOFT_HEAP_INSTRUCTION].address + group->fault_offset;
+    error_add_context(&fault->error, "group (%" PRIu32 ", %" PRIu32 ", %" PRIu32 ")", group->id[0],
+                      group->id[1], group->id[2]);
+}
+
+static void invite_helpers(struct soft_pool *pool);
+
+static void run_groups(struct soft_pool *pool, struct soft_core *core)
+{
+    bool may_invite = core == &pool->threads[0]->core && pool->max_threads > 1;
+    struct resident *resident = take_next(pool, NULL);
+    uint64_t turn_start = 0;
+
+    while (resident && !atomic_load_explicit(&pool->stopped, memory_order_relaxed)) {
+        enum soft_progress progress = soft_group_run(&resident->group, core);
+
+        if (progress == SOFT_STOPPED) {
+            stop_walk(pool, &resident->group, &core->memory.error);
+            return;
+        }
+        if (may_invite && core->work >= WORK_WORTH_SHARING) {
+            invite_helpers(pool);
+            may_invite = false;
+        }
+        if (progress == SOFT_RUNNING && core->work - turn_start < WORK_BEFORE_PARKING)
+            continue;
+
+        resident = progress == SOFT_FINISHED ? take_next(pool, resident)
+                                             : park_and_take_another(pool, resident);
+        turn_start = core->work;
+    }
+}
+
+static void work_on_walk(struct soft_pool *pool, struct soft_core *core)
+{
+    core->cancel = pool->cancel;
+    core->work = 0;
+    core->memory.bindings = pool->walk->bindings;
+    soft_memory_forget(&core->memory);
+    eu_code_begin_dispatch(core->code, pool->walk->grf_count);
+
+    soft_view_enter(&core->memory.view);
+    run_groups(pool, core);
+    soft_view_leave(&core->memory.view);
+}
+
+static void *help(void *argument)
+{
+    struct host_thread *thread = argument;
+    struct soft_pool *pool = thread->pool;
+
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->closing) {
+        if (!pool->invitations) {
+            pthread_cond_wait(&pool->invited, &pool->lock);
+            continue;
+        }
+        pool->invitations--;
+        pool->busy_helpers++;
+        pthread_mutex_unlock(&pool->lock);
+
+        work_on_walk(pool, &thread->core);
+
+        pthread_mutex_lock(&pool->lock);
+        if (!--pool->busy_helpers)
+            pthread_cond_signal(&pool->helpers_left);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+/* Signals stay with the process's own threads. */
+static bool start_helper(struct soft_pool *pool)
+{
+    struct host_thread *thread = host_thread_new(pool);
+    pthread_attr_t attributes;
+    sigset_t all, before;
+
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, HELPER_STACK_BYTES);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&thread->handle, &attributes, help, thread) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+
+    if (started)
+        pool->threads[pool->thread_count++] = thread;
+    else
+        host_thread_free(thread);
+    return started;
+}
+
+/* If the system refuses more threads, those that there are do the work. */
+static void invite_helpers(struct soft_pool *pool)
+{
+    uint64_t waiting = pool->group_count - pool->next_group + pool->parked_count;
+    unsigned wanted = MIN(waiting, pool->max_threads - 1);
+
+    if (!wanted)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->invitations = wanted;
+    pthread_mutex_unlock(&pool->lock);
+
+    for (unsigned i = 0; i < MIN(wanted, pool->thread_count - 1); i++)
+        pthread_cond_signal(&pool->invited);
+    while (pool->thread_count <= wanted && start_helper(pool))
+        ;
+}
+
+static void wait_for_helpers(struct soft_pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->invitations = 0;
+    while (pool->busy_helpers)
+        pthread_cond_wait(&pool->helpers_left, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void free_residents_from(struct soft_pool *pool, size_t kept)
+{
+    while (pool->resident_count > kept) {
+        struct resident *resident = pool->residents[--pool->resident_count];
+
+        soft_group_finish(&resident->group);
+        free(resident);
+    }
+}
+
+bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const atomic_bool *cancel,
+                   struct soft_fault *fault)
+{
+    const uint32_t *counts = walk->group_counts;
+
+    /* Nobody waits for more groups than that. */
+    if (__builtin_mul_overflow((uint64_t)counts[0] * counts[1], counts[2], &pool->group_count))
+        pool->group_count = UINT64_MAX;
+    pool->walk = walk;
+    pool->cancel = cancel;
+    pool->fault = fault;
+    pool->max_residents = walk->thread_id_count / walk->thread_count;
+    pool->used_residents = 0;
+    atomic_init(&pool->stopped, false);
+    atomic_init(&pool->next_group, 0);
+    atomic_init(&pool->parked_count, 0);
+    STAILQ_INIT(&pool->parked);
+    STAILQ_INIT(&pool->vacant);
+
+    if (!pool->thread_count)
+        pool->threads[pool->thread_count++] = host_thread_new(pool);
+    work_on_walk(pool, &pool->threads[0]->core);
+    wait_for_helpers(pool);
+    free_residents_from(pool, pool->thread_count);
+    return !pool->stopped;
+}
+
+struct soft_pool *soft_pool_new(const struct hw_gpu *gpu, struct soft_space *space,
+                                unsigned threads)
+{
+    struct soft_pool *pool = allocate_lines(sizeof(*pool));
+
+    pool->gpu = gpu;
+    pool->space = space;
+    pool->max_threads = MAX(threads, 1);
+    pool->threads = XNEW_ARRAY(struct host_thread *, pool->max_threads);
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->invited, NULL);
+    pthread_cond_init(&pool->helpers_left, NULL);
+    return pool;
+}
+
+void soft_pool_free(struct soft_pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    pthread_cond_broadcast(&pool->invited);
+    pthread_mutex_unlock(&pool->lock);
+
+    for (unsigned i = 0; i < pool->thread_count; i++) {
+        if (i > 0)
+            pthread_join(pool->threads[i]->handle, NULL);
+        host_thread_free(pool->threads[i]);
+    }
+    free_residents_from(pool, 0);
+    pthread_cond_destroy(&pool->helpers_left);
+    pthread_cond_destroy(&pool->invited);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool->residents);
+    free(pool->threads);
+    free(pool);
+}

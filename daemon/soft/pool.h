@@ -1,0 +1,15 @@
+/* The host threads that run a walk's groups. */
+#pragma once
+
+#include "soft/walk.h"
+
+struct soft_pool;
+
+/* `threads` includes the caller's. The others start when a walk first has work for them. */
+struct soft_pool *soft_pool_new(const struct hw_gpu *gpu, struct soft_space *space,
+                                unsigned threads);
+void soft_pool_free(struct soft_pool *pool);
+
+/* Returns once no host thread works on the walk any more. */
+bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const atomic_bool *cancel,
+                   struct soft_fault *fault);

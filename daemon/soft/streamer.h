@@ -1,0 +1,99 @@
+/* The command streamer: a hardware context's state, and the commands that act on it. */
+#pragma once
+
+#include "hw/layout.h"
+#include "soft/pool.h"
+
+enum {
+    MAX_COMMAND_DWORDS = 257,
+    MAX_LOADED_DESCRIPTORS = 64,
+    ENGINE_REGISTER_BYTES = 2048,
+    GENERAL_PURPOSE_REGISTERS = 16,
+};
+
+/* A copy, since a kernel can change the batch at any time. */
+struct command {
+    uint32_t dwords[MAX_COMMAND_DWORDS];
+    unsigned dword_count;
+};
+
+/* Bytes that a command has read ahead of the threads that get them. */
+struct loaded_data {
+    uint8_t *bytes;
+    size_t size, capacity;
+};
+
+/* What the walkers depend on, besides the heaps. */
+struct pipeline_state {
+    enum hw_pipeline pipeline;
+    bool large_grf, variable_grf;
+    uint32_t l3_control;
+
+    uint32_t max_threads; /* 0 until MEDIA_VFE_STATE or CFE_STATE */
+    uint32_t scratch_surface;
+    struct loaded_data descriptors, constants;
+};
+
+struct soft_gpu {
+    struct hw_gpu hw;
+    enum hw_isa isa;
+    struct soft_pool *pool;
+    struct soft_memory memory; /* its bindings are the context's, and its error the command's */
+    struct pipeline_state state;
+    struct loaded_data payload;
+
+    uint32_t registers[ENGINE_REGISTER_BYTES / sizeof(uint32_t)];
+    struct alu {
+        uint64_t a, b, accumulator;
+        bool carry;
+    } alu;
+
+    /* Of the batch that runs. */
+    const atomic_bool *cancel;
+    struct soft_fault *fault;
+    bool fault_is_complete; /* a thread's: it needs nothing from the streamer */
+    uint64_t next_command, return_address;
+    bool in_second_level, skipping, ended;
+};
+
+/* False leaves an error in gpu->memory.error. */
+typedef bool command_handler(struct soft_gpu *gpu, const struct command *command);
+
+#define COMMAND_FAULT(gpu, ...) FAIL(&(gpu)->memory.error, ERROR_FAULT, NULL, __VA_ARGS__)
+
+/* streamer.c */
+bool soft_check_cancel(struct soft_gpu *gpu);
+
+/* registers.c */
+command_handler soft_load_register_imm, soft_load_register_mem, soft_load_register_reg;
+command_handler soft_store_register_mem, soft_math, soft_predicate;
+uint32_t soft_register_read(const struct soft_gpu *gpu, uint32_t offset);
+void soft_register_write(struct soft_gpu *gpu, uint32_t offset, uint32_t value);
+uint64_t soft_general_register(const struct soft_gpu *gpu, unsigned number);
+void soft_set_general_register(struct soft_gpu *gpu, unsigned number, uint64_t value);
+uint64_t soft_timestamp(const struct soft_gpu *gpu);
+
+/* Whether a command with this value of its predicate flag is carried out. */
+bool soft_predicate_allows(const struct soft_gpu *gpu, bool predicated);
+
+/* signals.c */
+command_handler soft_store_data_imm, soft_copy_mem_mem, soft_atomic, soft_semaphore_wait;
+command_handler soft_pipe_control, soft_flush_dw;
+bool soft_check_per_process(struct soft_gpu *gpu, bool global_gtt);
+bool soft_compare(struct soft_gpu *gpu, unsigned operation, uint32_t value, uint32_t data,
+                  bool *holds);
+
+/* These move 4 or 8 aligned bytes in one access, since the processor may be watching. */
+bool soft_load(struct soft_gpu *gpu, uint64_t address, unsigned bytes, uint64_t *value);
+bool soft_store(struct soft_gpu *gpu, uint64_t address, unsigned bytes, uint64_t value);
+
+/* pipeline.c */
+command_handler soft_pipeline_select, soft_state_base_address, soft_binding_table_pool_alloc;
+command_handler soft_state_compute_mode, soft_media_vfe_state, soft_cfe_state;
+command_handler soft_media_descriptor_load, soft_media_curbe_load;
+uint8_t *soft_reserve_data(struct loaded_data *data, size_t size);
+bool soft_load_data(struct soft_gpu *gpu, struct loaded_data *data, enum soft_heap_kind heap,
+                    uint64_t offset, size_t size);
+
+/* walker.c */
+command_handler soft_gpgpu_walker, soft_compute_walker;

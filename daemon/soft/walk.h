@@ -1,0 +1,37 @@
+/* A walker's grid of thread groups, in the same terms for every generation. */
+#pragma once
+
+#include "soft/message/port.h"
+
+enum {
+    SOFT_MAX_GROUP_THREADS = 128,
+};
+
+/* Bytes that a new thread finds in its registers. */
+struct soft_payload {
+    const uint8_t *bytes;
+    uint32_t size;
+    uint32_t thread_stride; /* 0 if all threads get the same */
+};
+
+/* Nothing here points into the GPU's memory. */
+struct soft_walk {
+    struct soft_bindings bindings;
+    uint32_t first_group[3], group_counts[3];
+
+    uint32_t thread_count; /* in a group */
+    uint32_t barrier_count;
+    uint32_t slm_bytes;
+    uint32_t thread_id_count;
+
+    uint32_t kernel_offset;
+    uint32_t grf_count;
+    uint32_t control; /* cr0.0 */
+    uint32_t lanes[SOFT_MAX_GROUP_THREADS];
+
+    /* What r0 points to. */
+    uint32_t indirect_offset;
+    uint32_t scratch_surface;
+    /* They follow r0. */
+    struct soft_payload payloads[2];
+};
