@@ -4,7 +4,7 @@ fuzz_targets = {
   'eu': [soft],
   'job': [worker],
   'printf': [launch],
-  'zebin': [launch],
+  'zebin': [cmocka, forge, launch],
 }
 
 foreach name, needs : fuzz_targets

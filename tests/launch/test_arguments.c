@@ -3,7 +3,7 @@
 
 #define FIELD(type, index, offset, size, rest)                                                     \
     "{arg_type: " #type ", arg_index: " #index ", offset: " #offset ", size: " #size ", " rest "}" \
-                                                                                               ","
+    ","
 #define VALUE(type, size)                                   \
     KERNEL("", PAYLOAD(FIELD(arg_byvalue, 0, 0, size, ""))) \
     TYPES("{index: 0, name: x, type_name: '" type "'}")
