@@ -1,0 +1,1 @@
+unit_tests += {'image-messages': [files('test_messages.c', 'rig.c'), soft]}

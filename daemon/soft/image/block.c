@@ -2,9 +2,9 @@
 #include "soft/image/block.h"
 
 #include "soft/bits.h"
+#include "soft/image/access.h"
 #include "soft/image/image.h"
 #include "soft/image/payload.h"
-#include "soft/image/surface.h"
 
 #define MAX_BLOCK_WIDTH_BYTES 64
 #define MAX_BLOCK_BYTES 256
@@ -91,7 +91,7 @@ static bool read_block(const struct soft_message *message, struct soft_port *por
         uint32_t y = CLAMP(block.y + row, 0, (int64_t)block.surface.size[AXIS_Y] - 1);
 
         for (unsigned column = 0; column < block.width; column++) {
-            const uint8_t *byte = image_surface_bytes(
+            const uint8_t *byte = image_bytes(
                 &block.surface, clamp_column(&block, block.x + column), y, 0, 1, SOFT_READ);
 
             if (!byte)
@@ -123,7 +123,7 @@ static bool write_block(const struct soft_message *message, struct soft_port *po
 
     for (int64_t y = MAX(block.y, 0); y < bottom; y++) {
         for (int64_t x = MAX(block.x, 0); x < right; x++) {
-            uint8_t *byte = image_surface_bytes(&block.surface, x, y, 0, 1, SOFT_WRITE);
+            uint8_t *byte = image_bytes(&block.surface, x, y, 0, 1, SOFT_WRITE);
 
             if (!byte)
                 return false;

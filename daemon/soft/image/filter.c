@@ -5,7 +5,6 @@
 
 #include "soft/bits.h"
 
-#define BORDER (-1)
 #define LOD_ONE 256.0f
 
 /* Far outside any image, yet safe to convert to an integer and to add an offset to. */
@@ -17,8 +16,14 @@ enum {
 
 /* Along one axis: the pixels on either side of a coordinate, and the weight of the second. */
 struct span {
-    int32_t pixels[2];
-    float weight;
+    union lanes pixels[2];
+    union lanes weight;
+};
+
+struct footprint {
+    const struct image_sampler *sampler;
+    struct lane_set lanes;
+    struct span spans[AXIS_COUNT];
 };
 
 static bool check_state(const struct hw_sampler_state *state, struct error *error)
@@ -69,28 +74,19 @@ bool image_sampler_load(struct image_sampler *sampler, const struct image_surfac
     for (unsigned axis = 0; axis < surface->dimensions; axis++)
         has_border |=
             sampler->wraps[axis] == HW_WRAP_BORDER || sampler->wraps[axis] == HW_WRAP_HALF_BORDER;
-    if (has_border && !soft_heap_read(memory, SOFT_HEAP_DYNAMIC, state.border_color_offset,
-                                      &sampler->border, sizeof(sampler->border)))
-        return false;
-    sampler->border = pixel_restrict(surface->format, sampler->border);
-    return true;
+    return !has_border || soft_heap_read(memory, SOFT_HEAP_DYNAMIC, state.border_color_offset,
+                                         sampler->border, sizeof(sampler->border));
 }
 
-enum hw_map_filter image_sampler_filter(const struct image_sampler *sampler, float lod)
+static inline float finite_or_far(float coordinate)
 {
-    lod += sampler->lod_bias;
-    if (sampler->clamps_lod_first)
-        lod = CLAMP(lod, sampler->min_lod, sampler->max_lod);
-    return lod > 0 ? sampler->min_filter : sampler->mag_filter;
+    coordinate = isnan(coordinate) ? 0 : coordinate;
+    coordinate = MAX(coordinate, -FARTHEST);
+    return MIN(coordinate, FARTHEST);
 }
 
-static float finite_or_far(float coordinate)
-{
-    return isnan(coordinate) ? 0 : CLAMP(coordinate, -FARTHEST, FARTHEST);
-}
-
-/* floorf() is a call on processors older than those that we build for. */
-static int32_t round_down(float value)
+/* Unlike floorf(), this vectorises on any processor. */
+static inline int32_t round_down(float value)
 {
     int32_t whole = (int32_t)value;
 
@@ -104,152 +100,212 @@ static int32_t modulo(int32_t value, int32_t period)
     return rest < 0 ? rest + period : rest;
 }
 
-static int32_t wrap_pixel(enum hw_wrap wrap, int32_t pixel, int32_t size)
+static int32_t fold_pixel(enum hw_wrap wrap, int32_t pixel, int32_t size)
 {
-    if (pixel >= 0 && pixel < size)
-        return pixel;
-
-    switch (wrap) {
-    case HW_WRAP_REPEAT:
+    if (wrap == HW_WRAP_REPEAT)
         return modulo(pixel, size);
-    case HW_WRAP_MIRROR:
-        pixel = modulo(pixel, 2 * size);
-        return MIN(pixel, 2 * size - 1 - pixel);
-    case HW_WRAP_MIRROR_ONCE:
+    if (wrap == HW_WRAP_MIRROR_ONCE)
         return MIN(pixel < 0 ? -1 - pixel : pixel, size - 1);
-    case HW_WRAP_CLAMP:
-        return CLAMP(pixel, 0, size - 1);
-    default:
-        return BORDER;
-    }
+    pixel = modulo(pixel, 2 * size);
+    return MIN(pixel, 2 * size - 1 - pixel);
+}
+
+/* The border modes leave a pixel outside the image. */
+static void wrap_pixels(enum hw_wrap wrap, int32_t size, unsigned count, union lanes *pixels)
+{
+    if (wrap == HW_WRAP_CLAMP)
+        for (unsigned lane = 0; lane < count; lane++)
+            pixels->whole[lane] = CLAMP(pixels->whole[lane], 0, size - 1);
+    else if (wrap != HW_WRAP_BORDER && wrap != HW_WRAP_HALF_BORDER)
+        for (unsigned lane = 0; lane < count; lane++)
+            if (pixels->bits[lane] >= (uint32_t)size)
+                pixels->whole[lane] = fold_pixel(wrap, pixels->whole[lane], size);
 }
 
 /* Periods are taken off before scaling, which would lose the fraction of a large coordinate. */
-static float to_pixels(const struct image_sampler *sampler, unsigned axis, float coordinate)
+static void to_pixels(const struct image_sampler *sampler, unsigned axis, unsigned count,
+                      const union lanes *restrict coordinates, float *restrict positions)
 {
     enum hw_wrap wrap = sampler->wraps[axis];
     float size = sampler->surface->size[axis];
 
-    coordinate = finite_or_far(coordinate);
-    if (sampler->normalized) {
-        if (wrap == HW_WRAP_REPEAT)
-            coordinate -= round_down(coordinate);
-        else if (wrap == HW_WRAP_MIRROR)
-            coordinate = fabsf(coordinate - 2 * rintf(coordinate / 2));
-        coordinate = finite_or_far(coordinate * size);
-    }
-    return wrap == HW_WRAP_HALF_BORDER ? CLAMP(coordinate, 0, size) : coordinate;
+    for (unsigned lane = 0; lane < count; lane++)
+        positions[lane] = finite_or_far(coordinates->value[lane]);
+    if (sampler->normalized && wrap == HW_WRAP_REPEAT)
+        for (unsigned lane = 0; lane < count; lane++)
+            positions[lane] -= round_down(positions[lane]);
+    if (sampler->normalized && wrap == HW_WRAP_MIRROR)
+        for (unsigned lane = 0; lane < count; lane++)
+            positions[lane] = fabsf(positions[lane] - 2 * rintf(positions[lane] / 2));
+    if (sampler->normalized)
+        for (unsigned lane = 0; lane < count; lane++)
+            positions[lane] = finite_or_far(positions[lane] * size);
+    if (wrap == HW_WRAP_HALF_BORDER)
+        for (unsigned lane = 0; lane < count; lane++)
+            positions[lane] = CLAMP(positions[lane], 0, size);
 }
 
-static struct span find_span(const struct image_sampler *sampler, unsigned axis, float coordinate,
-                             enum hw_map_filter filter)
+static void find_span(const struct image_sampler *sampler, unsigned axis, bool linear,
+                      unsigned count, const union lanes *coordinates, struct span *restrict span)
 {
     enum hw_wrap wrap = sampler->wraps[axis];
-    int32_t size = sampler->surface->size[axis];
-    bool linear = filter == HW_MAP_FILTER_LINEAR;
-    float position = to_pixels(sampler, axis, coordinate) - (linear ? 0.5f : 0);
-    int32_t whole = round_down(position), pixel = whole + sampler->offsets[axis];
+    int32_t size = sampler->surface->size[axis], offset = sampler->offsets[axis];
+    float positions[MAX_LANES], centre = linear ? 0.5f : 0;
 
+    to_pixels(sampler, axis, count, coordinates, positions);
+    for (unsigned lane = 0; lane < count; lane++) {
+        int32_t whole = round_down(positions[lane] - centre);
+
+        span->pixels[0].whole[lane] = whole + offset;
+        span->pixels[1].whole[lane] = whole + offset + 1;
+        span->weight.value[lane] = positions[lane] - centre - whole;
+    }
+    wrap_pixels(wrap == HW_WRAP_HALF_BORDER && !linear ? HW_WRAP_CLAMP : wrap, size, count,
+                &span->pixels[0]);
     if (linear)
-        return (struct span){{wrap_pixel(wrap, pixel, size), wrap_pixel(wrap, pixel + 1, size)},
-                             position - whole};
-    return (struct span){
-        .pixels = {wrap_pixel(wrap == HW_WRAP_HALF_BORDER ? HW_WRAP_CLAMP : wrap, pixel, size)}};
+        wrap_pixels(wrap, size, count, &span->pixels[1]);
 }
 
-static void find_spans(const struct image_sampler *sampler, enum hw_map_filter filter,
-                       const float coordinates[AXIS_COUNT], struct span spans[AXIS_COUNT])
+static void find_footprint(struct footprint *footprint, const struct image_sampler *sampler,
+                           struct lane_set lanes, const union lanes uvr[AXIS_COUNT], bool linear)
 {
     const struct image_surface *surface = sampler->surface;
+    struct span *spans = footprint->spans;
 
-    for (unsigned axis = 0; axis < AXIS_COUNT; axis++)
-        spans[axis] = axis < surface->dimensions
-                          ? find_span(sampler, axis, coordinates[axis], filter)
-                          : (struct span){0};
-    if (surface->is_array) {
-        int32_t layer = lrintf(finite_or_far(coordinates[surface->dimensions]));
+    footprint->sampler = sampler;
+    footprint->lanes = lanes;
+    for (unsigned axis = 0; axis < AXIS_COUNT; axis++) {
+        if (axis < surface->dimensions)
+            find_span(sampler, axis, linear, lanes.count, &uvr[axis], &spans[axis]);
+        else
+            spans[axis].pixels[0] = spans[axis].pixels[1] = (union lanes){0};
+    }
+    if (!surface->is_array)
+        return;
+    for (unsigned lane = 0; lane < lanes.count; lane++)
+        spans[AXIS_Z].pixels[0].whole[lane] =
+            lrintf(finite_or_far(uvr[surface->dimensions].value[lane]));
+    wrap_pixels(HW_WRAP_CLAMP, surface->size[AXIS_Z], lanes.count, &spans[AXIS_Z].pixels[0]);
+}
 
-        spans[AXIS_Z].pixels[0] = CLAMP(layer, 0, (int32_t)surface->size[AXIS_Z] - 1);
+/* The border has only the channels that the format has, and luminance takes its red. */
+static void paint_border(const struct image_sampler *sampler, uint32_t outside,
+                         struct texels *texels)
+{
+    const struct hw_component *components = sampler->surface->format->components;
+
+    for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
+        bool is_red = components[RED].bits && components[channel].shift == components[RED].shift;
+
+        FOR_EACH_BIT(lane, components[channel].bits ? outside : 0)
+            texels->channels[channel].bits[lane] = sampler->border[is_red ? RED : channel];
     }
 }
 
 /* Bit `axis` of `corner` chooses that span's second pixel. */
-static bool fetch(const struct image_sampler *sampler, const struct span spans[AXIS_COUNT],
-                  unsigned corner, union texel *texel)
+static bool fetch(const struct footprint *footprint, unsigned corner, struct texels *texels)
 {
-    uint32_t place[AXIS_COUNT];
+    const struct image_sampler *sampler = footprint->sampler;
+    struct lane_set lanes = footprint->lanes;
+    struct locations locations;
+    struct places places;
 
-    for (unsigned axis = 0; axis < AXIS_COUNT; axis++) {
-        int32_t pixel = spans[axis].pixels[corner >> axis & 1];
-
-        if (pixel == BORDER) {
-            *texel = sampler->border;
-            return true;
-        }
-        place[axis] = pixel;
-    }
-
-    const uint8_t *pixel = image_surface_pixel(sampler->surface, place, SOFT_READ);
-
-    if (pixel)
-        *texel = pixel_decode(sampler->surface->format, pixel, sampler->decodes_srgb);
-    return pixel;
+    for (unsigned axis = 0; axis < AXIS_COUNT; axis++)
+        places.axes[axis] = &footprint->spans[axis].pixels[corner >> axis & 1];
+    if (!image_locate(sampler->surface, lanes, places, SOFT_READ, &locations))
+        return false;
+    image_read(sampler->surface, lanes.count, &locations, sampler->decodes_srgb, texels);
+    if (locations.inside != lanes.enabled)
+        paint_border(sampler, lanes.enabled & ~locations.inside, texels);
+    return true;
 }
 
-/* Blends along the first `axes` axes. A pixel with no weight is not read, so that an infinity in
- * it does not spoil its neighbour. */
-static bool blend(const struct image_sampler *sampler, const struct span spans[AXIS_COUNT],
-                  unsigned axes, unsigned corner, union texel *texel)
+/* Equal values stay exact, and an infinity with no weight does not spoil its neighbour. */
+static void mix(unsigned count, const float *restrict weights, float *restrict first,
+                const float *restrict second)
 {
-    while (axes && spans[axes - 1].weight == 0)
-        axes--;
+    for (unsigned lane = 0; lane < count; lane++) {
+        float mixed = (1 - weights[lane]) * first[lane] + weights[lane] * second[lane];
+
+        first[lane] = (weights[lane] == 0) | (first[lane] == second[lane]) ? first[lane] : mixed;
+    }
+}
+
+/* Along the first `axes` axes. */
+static bool blend(const struct footprint *footprint, unsigned axes, unsigned corner,
+                  struct texels *texels)
+{
+    struct texels second;
+
     if (!axes)
-        return fetch(sampler, spans, corner, texel);
+        return fetch(footprint, corner, texels);
 
     unsigned axis = axes - 1;
-    float weight = spans[axis].weight;
-    union texel second;
 
-    if (!blend(sampler, spans, axis, corner, texel) ||
-        !blend(sampler, spans, axis, corner | 1u << axis, &second))
+    if (!blend(footprint, axis, corner, texels) ||
+        !blend(footprint, axis, corner | 1u << axis, &second))
         return false;
     for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++)
-        if (texel->value[channel] != second.value[channel])
-            texel->value[channel] =
-                (1 - weight) * texel->value[channel] + weight * second.value[channel];
+        mix(footprint->lanes.count, footprint->spans[axis].weight.value,
+            texels->channels[channel].value, second.channels[channel].value);
     return true;
 }
 
-bool image_sample(const struct image_sampler *sampler, enum hw_map_filter filter,
-                  const float coordinates[AXIS_COUNT], union texel *texel)
+static bool sample_with(const struct image_sampler *sampler, enum hw_map_filter filter,
+                        struct lane_set lanes, const union lanes uvr[AXIS_COUNT],
+                        struct texels *texels)
 {
     const struct image_surface *surface = sampler->surface;
-    struct span spans[AXIS_COUNT];
+    bool linear = filter == HW_MAP_FILTER_LINEAR && !pixel_is_integer(surface->format);
+    struct footprint footprint;
 
-    /* Integers cannot be blended. */
-    find_spans(sampler, pixel_is_integer(surface->format) ? HW_MAP_FILTER_NEAREST : filter,
-               coordinates, spans);
-    if (!blend(sampler, spans, surface->dimensions, 0, texel))
+    find_footprint(&footprint, sampler, lanes, uvr, linear);
+    if (!blend(&footprint, linear ? surface->dimensions : 0, 0, texels))
         return false;
-    *texel = image_surface_select(surface, *texel);
+    image_select_channels(surface, lanes.count, texels);
     return true;
 }
 
-bool image_gather(const struct image_sampler *sampler, unsigned channel,
-                  const float coordinates[AXIS_COUNT], union texel *texel)
+static bool shrinks(const struct image_sampler *sampler, float lod)
+{
+    lod += sampler->lod_bias;
+    return (sampler->clamps_lod_first ? CLAMP(lod, sampler->min_lod, sampler->max_lod) : lod) > 0;
+}
+
+bool image_sample(const struct image_sampler *sampler, struct lane_set lanes,
+                  const union lanes uvr[AXIS_COUNT], const union lanes *lod, struct texels *texels)
+{
+    struct texels shrunk;
+
+    if (!sample_with(sampler, sampler->mag_filter, lanes, uvr, texels))
+        return false;
+    if (sampler->min_filter == sampler->mag_filter)
+        return true;
+
+    if (!sample_with(sampler, sampler->min_filter, lanes, uvr, &shrunk))
+        return false;
+    for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++)
+        for (unsigned lane = 0; lane < lanes.count; lane++)
+            if (shrinks(sampler, lod->value[lane]))
+                texels->channels[channel].bits[lane] = shrunk.channels[channel].bits[lane];
+    return true;
+}
+
+bool image_gather(const struct image_sampler *sampler, struct lane_set lanes,
+                  const union lanes uvr[AXIS_COUNT], unsigned channel, struct texels *texels)
 {
     /* Anticlockwise, from the lower left. */
     static const uint8_t corners[CHANNEL_COUNT] = {1 << AXIS_Y, 1 << AXIS_Y | 1 << AXIS_X,
                                                    1 << AXIS_X, 0};
-    struct span spans[AXIS_COUNT];
+    struct footprint footprint;
+    struct texels corner;
 
-    find_spans(sampler, HW_MAP_FILTER_LINEAR, coordinates, spans);
+    find_footprint(&footprint, sampler, lanes, uvr, true);
     for (unsigned i = 0; i < CHANNEL_COUNT; i++) {
-        union texel corner;
-
-        if (!fetch(sampler, spans, corners[i], &corner))
+        if (!fetch(&footprint, corners[i], &corner))
             return false;
-        texel->bits[i] = image_surface_select(sampler->surface, corner).bits[channel];
+        image_select_channels(sampler->surface, lanes.count, &corner);
+        texels->channels[i] = corner.channels[channel];
     }
     return true;
 }

@@ -1,7 +1,7 @@
 /* From coordinates to a colour: addressing modes, the border colour and filters. */
 #pragma once
 
-#include "soft/image/surface.h"
+#include "soft/image/access.h"
 
 struct image_sampler {
     const struct image_surface *surface;
@@ -11,7 +11,7 @@ struct image_sampler {
     bool decodes_srgb;
     bool clamps_lod_first;
     float lod_bias, min_lod, max_lod;
-    union texel border;
+    uint32_t border[CHANNEL_COUNT];
     int32_t offsets[AXIS_COUNT]; /* in pixels, from the message */
 };
 
@@ -19,13 +19,11 @@ struct image_sampler {
 bool image_sampler_load(struct image_sampler *sampler, const struct image_surface *surface,
                         enum soft_heap_kind heap, uint64_t offset);
 
-/* With one level, all that the level of detail does is to choose between the two filters. */
-enum hw_map_filter image_sampler_filter(const struct image_sampler *sampler, float lod);
-
-/* The coordinates are a message's u, v and r. */
-bool image_sample(const struct image_sampler *sampler, enum hw_map_filter filter,
-                  const float coordinates[AXIS_COUNT], union texel *texel);
+/* The coordinates are a message's u, v and r. With one level, all that the level of detail does is
+ * to choose between the two filters. */
+bool image_sample(const struct image_sampler *sampler, struct lane_set lanes,
+                  const union lanes uvr[AXIS_COUNT], const union lanes *lod, struct texels *texels);
 
 /* One channel of each of the four pixels that a linear filter would blend. */
-bool image_gather(const struct image_sampler *sampler, unsigned channel,
-                  const float coordinates[AXIS_COUNT], union texel *texel);
+bool image_gather(const struct image_sampler *sampler, struct lane_set lanes,
+                  const union lanes uvr[AXIS_COUNT], unsigned channel, struct texels *texels);

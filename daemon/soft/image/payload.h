@@ -1,10 +1,8 @@
 /* Image messages carry vectors: one value for each lane, in whole registers. */
 #pragma once
 
-#include "soft/image/pixel.h"
+#include "soft/image/lanes.h"
 #include "soft/message/message.h"
-
-#define MAX_LANES 32
 
 /* Vectors of one shape, one after another. */
 struct vectors {
@@ -16,7 +14,7 @@ struct vectors {
 
 static inline unsigned vector_registers(const struct soft_message *message, struct vectors vectors)
 {
-    return div_round_up(vectors.lane_count * vectors.value_bytes, message->grf_bytes);
+    return vectors.lane_count * vectors.value_bytes > message->grf_bytes ? 2 : 1;
 }
 
 static inline unsigned payload_registers(const struct soft_message *message)
@@ -26,9 +24,9 @@ static inline unsigned payload_registers(const struct soft_message *message)
 
 /* A message may leave its last vectors out: one past the count reads as zeros. */
 void payload_read(const struct soft_message *message, const struct soft_operands *operands,
-                  struct vectors vectors, unsigned index, uint32_t values[MAX_LANES]);
+                  struct vectors vectors, unsigned index, union lanes *values);
 
-/* Writes one channel of the enabled lanes' texels, unless the response is too short to hold it. */
+/* Writes the enabled lanes of one vector, unless the response is too short to hold it. */
 void response_write(const struct soft_message *message, const struct soft_operands *operands,
-                    struct vectors vectors, unsigned index, uint32_t lanes,
-                    const union texel texels[MAX_LANES], unsigned channel);
+                    struct vectors vectors, unsigned index, uint32_t enabled,
+                    const union lanes *values);

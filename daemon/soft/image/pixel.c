@@ -2,9 +2,12 @@
 
 #include <math.h>
 #include <pthread.h>
-#include <string.h>
 
 #include "base/half.h"
+#include "soft/bits.h"
+
+/* Adding this to a smaller double leaves no room for a fraction, so the sum is rounded. */
+#define ROUNDER 0x1.8p52
 
 static float linear_from_srgb[UINT8_MAX + 1];
 
@@ -18,143 +21,103 @@ static void fill_srgb_table(void)
     }
 }
 
-static uint32_t float_bits(float value)
+static void decode_srgb_component(struct hw_component component, unsigned count,
+                                  const union lanes *restrict in, union lanes *restrict out)
 {
-    return (union texel){.value = {value}}.bits[0];
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, fill_srgb_table);
+    for (unsigned lane = 0; lane < count; lane++)
+        out->value[lane] = linear_from_srgb[(uint8_t)(in->bits[lane] >> component.shift)];
 }
 
-uint32_t pixel_one(const struct hw_format *format)
+/* A component never crosses a dword. */
+static void decode_component(enum hw_number number, struct hw_component component, unsigned count,
+                             const union lanes *restrict in, union lanes *restrict out)
 {
-    return pixel_is_integer(format) ? 1 : float_bits(1);
-}
+    unsigned above = 32 - component.shift % 32 - component.bits, unused = 32 - component.bits;
+    float largest = low_bits(component.bits - (number == HW_NUMBER_SNORM));
 
-/* A component never crosses a dword. Sizes are spelt out so that each copy is one move. */
-static inline uint32_t load_dword(const uint8_t *pixel, unsigned pixel_bytes, unsigned index)
-{
-    uint32_t dword;
-    uint16_t word;
-
-    if (pixel_bytes == 1)
-        return *pixel;
-    if (pixel_bytes == 2) {
-        memcpy(&word, pixel, sizeof(word));
-        return word;
-    }
-    memcpy(&dword, pixel + index * sizeof(dword), sizeof(dword));
-    return dword;
-}
-
-static inline void store_dword(uint8_t *pixel, unsigned pixel_bytes, unsigned index, uint32_t dword)
-{
-    if (pixel_bytes == 1)
-        *pixel = dword;
-    else if (pixel_bytes == 2)
-        memcpy(pixel, &(uint16_t){dword}, sizeof(uint16_t));
+    if (number == HW_NUMBER_SNORM || number == HW_NUMBER_SINT)
+        for (unsigned lane = 0; lane < count; lane++)
+            out->whole[lane] = (int32_t)(in->bits[lane] << above) >> unused;
     else
-        memcpy(pixel + index * sizeof(dword), &dword, sizeof(dword));
+        for (unsigned lane = 0; lane < count; lane++)
+            out->bits[lane] = in->bits[lane] << above >> unused;
+
+    if (number == HW_NUMBER_UNORM || number == HW_NUMBER_SNORM)
+        for (unsigned lane = 0; lane < count; lane++)
+            out->value[lane] = MAX((float)out->whole[lane], -largest) / largest;
+    else if (number == HW_NUMBER_FLOAT && component.bits == 16)
+        for (unsigned lane = 0; lane < count; lane++)
+            out->value[lane] = half_to_float(out->bits[lane]);
 }
 
-static inline uint32_t decode_component(enum hw_number number, uint32_t code, unsigned bits)
+void pixels_decode(const struct hw_format *format, bool decode_srgb, unsigned count,
+                   const struct pixels *restrict pixels, struct texels *restrict texels)
 {
-    int32_t signed_code = (int32_t)(code << (32 - bits)) >> (32 - bits);
-    uint32_t largest = low_bits(bits);
-
-    switch (number) {
-    case HW_NUMBER_UNORM:
-        return float_bits((float)code / (float)largest);
-    case HW_NUMBER_SNORM:
-        return float_bits(MAX((float)signed_code / (float)(largest >> 1), -1.0f));
-    case HW_NUMBER_SINT:
-        return signed_code;
-    case HW_NUMBER_FLOAT:
-        return bits == 16 ? float_bits(half_to_float(code)) : code;
-    default:
-        return code;
-    }
-}
-
-union texel pixel_decode(const struct hw_format *format, const uint8_t *pixel, bool decode_srgb)
-{
-    static pthread_once_t srgb_table_once = PTHREAD_ONCE_INIT;
-    union texel texel = {.bits[ALPHA] = pixel_one(format)};
-    bool srgb = format->srgb && decode_srgb;
-
-    if (srgb)
-        pthread_once(&srgb_table_once, fill_srgb_table);
     for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
         struct hw_component component = format->components[channel];
+        const union lanes *in = &pixels->dwords[component.shift / 32];
+        union lanes *out = &texels->channels[channel];
 
         if (!component.bits)
-            continue;
-
-        uint32_t dword = load_dword(pixel, format->pixel_bytes, component.shift / 32);
-        uint32_t code = dword >> component.shift % 32 & low_bits(component.bits);
-
-        if (srgb && channel != ALPHA)
-            texel.value[channel] = linear_from_srgb[code];
+            lanes_fill(out, count, channel == ALPHA ? pixel_one(format) : 0);
+        else if (format->srgb && decode_srgb && channel != ALPHA)
+            decode_srgb_component(component, count, in, out);
         else
-            texel.bits[channel] = decode_component(format->number, code, component.bits);
+            decode_component(format->number, component, count, in, out);
     }
-    return texel;
-}
-
-union texel pixel_restrict(const struct hw_format *format, union texel color)
-{
-    const struct hw_component *components = format->components;
-    union texel texel = {.bits[ALPHA] = pixel_one(format)};
-
-    for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
-        bool repeats_red =
-            components[RED].bits && components[channel].shift == components[RED].shift;
-
-        if (components[channel].bits)
-            texel.bits[channel] = color.bits[repeats_red ? RED : channel];
-    }
-    return texel;
 }
 
 /* The product is exact in a double, so the value is rounded once. NaN becomes 0. */
-static inline uint32_t encode_normalized(float value, float lowest, uint32_t largest)
+static void encode_normalized(float lowest, uint32_t largest, unsigned count,
+                              const union lanes *restrict in, union lanes *restrict out)
 {
-    if (isnan(value))
-        return 0;
-    return lrint((double)CLAMP(value, lowest, 1.0f) * largest);
-}
+    for (unsigned lane = 0; lane < count; lane++) {
+        float value = isnan(in->value[lane]) ? 0 : in->value[lane];
 
-static inline uint32_t encode_component(enum hw_number number, union texel texel, unsigned channel,
-                                        unsigned bits)
-{
-    uint32_t largest = low_bits(bits), given = texel.bits[channel];
-    int32_t largest_signed = largest >> 1;
-
-    switch (number) {
-    case HW_NUMBER_UNORM:
-        return encode_normalized(texel.value[channel], 0, largest);
-    case HW_NUMBER_SNORM:
-        return encode_normalized(texel.value[channel], -1, largest_signed);
-    case HW_NUMBER_SINT:
-        return CLAMP((int32_t)given, -largest_signed - 1, largest_signed);
-    case HW_NUMBER_FLOAT:
-        return bits == 16 ? half_from_double(texel.value[channel]) : given;
-    default:
-        return MIN(given, largest);
+        value = MAX(value, lowest);
+        value = MIN(value, 1);
+        out->whole[lane] = (int32_t)((double)value * largest + ROUNDER - ROUNDER);
     }
 }
 
-void pixel_encode(const struct hw_format *format, uint8_t *pixel, union texel texel,
-                  unsigned channels)
+static void encode_component(enum hw_number number, unsigned bits, unsigned count,
+                             const union lanes *restrict in, union lanes *restrict out)
 {
-    for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
+    uint32_t largest = low_bits(bits);
+    int32_t largest_signed = largest >> 1;
+
+    if (number == HW_NUMBER_UNORM)
+        encode_normalized(0, largest, count, in, out);
+    else if (number == HW_NUMBER_SNORM)
+        encode_normalized(-1, largest_signed, count, in, out);
+    else if (number == HW_NUMBER_SINT)
+        for (unsigned lane = 0; lane < count; lane++)
+            out->whole[lane] = CLAMP(in->whole[lane], -largest_signed - 1, largest_signed);
+    else if (number == HW_NUMBER_FLOAT && bits == 16)
+        for (unsigned lane = 0; lane < count; lane++)
+            out->bits[lane] = half_from_double(in->value[lane]);
+    else
+        for (unsigned lane = 0; lane < count; lane++)
+            out->bits[lane] = MIN(in->bits[lane], largest);
+}
+
+void pixels_encode(const struct hw_format *format, unsigned channels, unsigned count,
+                   const struct texels *restrict texels, struct pixels *restrict pixels)
+{
+    FOR_EACH_BIT(channel, channels) {
         struct hw_component component = format->components[channel];
-
-        if (!component.bits || !(channels >> channel & 1))
-            continue;
-
-        unsigned index = component.shift / 32, shift = component.shift % 32;
+        uint32_t *dwords = pixels->dwords[component.shift / 32].bits;
+        unsigned shift = component.shift % 32;
         uint32_t mask = low_bits(component.bits) << shift;
-        uint32_t code = encode_component(format->number, texel, channel, component.bits);
-        uint32_t dword = load_dword(pixel, format->pixel_bytes, index);
+        union lanes codes;
 
-        store_dword(pixel, format->pixel_bytes, index, (dword & ~mask) | (code << shift & mask));
+        if (!component.bits)
+            continue;
+        encode_component(format->number, component.bits, count, &texels->channels[channel], &codes);
+        for (unsigned lane = 0; lane < count; lane++)
+            dwords[lane] = (dwords[lane] & ~mask) | (codes.bits[lane] << shift & mask);
     }
 }

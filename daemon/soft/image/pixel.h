@@ -1,22 +1,20 @@
-/* Between a pixel in memory and the four channels that a kernel sees. */
+/* Between pixels as they are stored and the four channels that a kernel sees. */
 #pragma once
 
 #include "hw/format.h"
+#include "soft/image/lanes.h"
 
-enum {
-    RED,
-    GREEN,
-    BLUE,
-    ALPHA,
-    CHANNEL_COUNT,
-    ALL_CHANNELS = (1 << CHANNEL_COUNT) - 1,
+#define MAX_PIXEL_DWORDS 4
+
+/* A pixel of one or two bytes is in the low bits of the first dword. */
+struct pixels {
+    union lanes dwords[MAX_PIXEL_DWORDS];
 };
 
-/* Integer formats use `bits`, and all others `value`. */
-union texel {
-    float value[CHANNEL_COUNT];
-    uint32_t bits[CHANNEL_COUNT];
-};
+static inline unsigned pixel_dwords(const struct hw_format *format)
+{
+    return div_round_up(format->pixel_bytes, sizeof(uint32_t));
+}
 
 static inline bool pixel_is_integer(const struct hw_format *format)
 {
@@ -24,14 +22,15 @@ static inline bool pixel_is_integer(const struct hw_format *format)
 }
 
 /* 1, as the format's channels have it. */
-uint32_t pixel_one(const struct hw_format *format);
+static inline uint32_t pixel_one(const struct hw_format *format)
+{
+    return pixel_is_integer(format) ? 1 : float_bits(1);
+}
 
 /* A channel that the format lacks is 0, but alpha is 1. */
-union texel pixel_decode(const struct hw_format *format, const uint8_t *pixel, bool decode_srgb);
+void pixels_decode(const struct hw_format *format, bool decode_srgb, unsigned count,
+                   const struct pixels *restrict pixels, struct texels *restrict texels);
 
-/* A colour from outside the image, as if it had been stored: it has only the format's channels. */
-union texel pixel_restrict(const struct hw_format *format, union texel color);
-
-/* Rounds to the nearest value and saturates. Channels outside the mask stay as they are. */
-void pixel_encode(const struct hw_format *format, uint8_t *pixel, union texel texel,
-                  unsigned channels);
+/* Replaces the given channels of the pixels. It rounds to the nearest value, and saturates. */
+void pixels_encode(const struct hw_format *format, unsigned channels, unsigned count,
+                   const struct texels *restrict texels, struct pixels *restrict pixels);

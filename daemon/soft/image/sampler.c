@@ -39,7 +39,6 @@ enum {
 };
 
 #define TYPE_FLUSH 31
-#define MAX_PARAMETERS 8
 
 enum action {
     ACTION_NONE,
@@ -52,7 +51,6 @@ enum action {
 };
 
 enum parameter {
-    UNUSED_PARAMETER,
     U,
     V,
     R,
@@ -63,50 +61,51 @@ enum parameter {
 struct message_type {
     const char *name;
     enum action action;
-    uint8_t parameters[MAX_PARAMETERS];
+    uint8_t positions[PARAMETER_COUNT]; /* in the payload, from 1; a parameter with none is 0 */
     enum hw_isa since;
 };
 
 /* Those with no action need depth comparison, several levels, or multisampling. */
 static const struct message_type message_types[TYPE_FLUSH + 1] = {
-    [0] = {"sample", ACTION_SAMPLE_BY_GRADIENT, {U, V, R}, HW_ISA_GEN8},
-    [1] = {"sample_b", ACTION_SAMPLE_BY_GRADIENT, {LOD, U, V, R}, HW_ISA_GEN8},
-    [2] = {"sample_l", ACTION_SAMPLE, {LOD, U, V, R}, HW_ISA_GEN8},
+    [0] = {"sample", ACTION_SAMPLE_BY_GRADIENT, {[U] = 1, [V] = 2, [R] = 3}, HW_ISA_GEN8},
+    [1] = {"sample_b",
+           ACTION_SAMPLE_BY_GRADIENT,
+           {[LOD] = 1, [U] = 2, [V] = 3, [R] = 4},
+           HW_ISA_GEN8},
+    [2] = {"sample_l", ACTION_SAMPLE, {[LOD] = 1, [U] = 2, [V] = 3, [R] = 4}, HW_ISA_GEN8},
     [3] = {.name = "sample_c"},
-    [4] = {"sample_d", ACTION_SAMPLE_BY_GRADIENT, {[0] = U, [3] = V, [6] = R}, HW_ISA_GEN8},
+    [4] = {"sample_d", ACTION_SAMPLE_BY_GRADIENT, {[U] = 1, [V] = 4, [R] = 7}, HW_ISA_GEN8},
     [5] = {.name = "sample_b_c"},
     [6] = {.name = "sample_l_c"},
-    [7] = {"ld", ACTION_LOAD, {U, V, LOD, R}, HW_ISA_GEN8},
-    [8] = {"gather4", ACTION_GATHER, {U, V, R}, HW_ISA_GEN8},
+    [7] = {"ld", ACTION_LOAD, {[U] = 1, [V] = 2, [LOD] = 3, [R] = 4}, HW_ISA_GEN8},
+    [8] = {"gather4", ACTION_GATHER, {[U] = 1, [V] = 2, [R] = 3}, HW_ISA_GEN8},
     [9] = {.name = "lod"},
-    [10] = {"resinfo", ACTION_SIZES, {LOD}, HW_ISA_GEN8},
-    [11] = {"sampleinfo", ACTION_SAMPLE_COUNT, {UNUSED_PARAMETER}, HW_ISA_GEN8},
+    [10] = {"resinfo", ACTION_SIZES, {[LOD] = 1}, HW_ISA_GEN8},
+    [11] = {"sampleinfo", ACTION_SAMPLE_COUNT, {0}, HW_ISA_GEN8},
     [16] = {.name = "gather4_c"},
     [20] = {.name = "sample_d_c"},
-    [24] = {"sample_lz", ACTION_SAMPLE, {U, V, R}, HW_ISA_GEN9},
+    [24] = {"sample_lz", ACTION_SAMPLE, {[U] = 1, [V] = 2, [R] = 3}, HW_ISA_GEN9},
     [25] = {.name = "sample_c_lz"},
-    [26] = {"ld_lz", ACTION_LOAD, {U, V, R}, HW_ISA_GEN9},
-    [27] = {"ld_l", ACTION_LOAD, {U, V, R, LOD}, HW_ISA_XE2},
+    [26] = {"ld_lz", ACTION_LOAD, {[U] = 1, [V] = 2, [R] = 3}, HW_ISA_GEN9},
+    [27] = {"ld_l", ACTION_LOAD, {[U] = 1, [V] = 2, [R] = 3, [LOD] = 4}, HW_ISA_XE2},
     [28] = {.name = "ld2dms_w"},
     [29] = {.name = "ld_mcs"},
     [30] = {.name = "ld2dms"},
 };
 
-static const struct message_type gen8_load = {"ld", ACTION_LOAD, {U, LOD, V, R}, HW_ISA_GEN8};
+static const struct message_type gen8_load = {
+    "ld", ACTION_LOAD, {[U] = 1, [LOD] = 2, [V] = 3, [R] = 4}, HW_ISA_GEN8};
 
 /* One execution of a message. */
 struct request {
     const struct soft_message *message;
     const struct message_type *type;
     enum hw_isa isa;
-    uint32_t lanes;
+    struct lane_set lanes;
     uint32_t control; /* the header's, or 0 */
     struct image_surface surface;
-    union {
-        uint32_t bits[MAX_LANES];
-        float value[MAX_LANES];
-    } parameters[PARAMETER_COUNT];
-    union texel texels[MAX_LANES];
+    union lanes parameters[PARAMETER_COUNT];
+    struct texels texels;
 };
 
 static unsigned field(const struct soft_message *message, unsigned range)
@@ -135,23 +134,22 @@ static void read_parameters(struct request *request, const struct soft_operands 
 {
     const struct soft_message *message = request->message;
     struct vectors vectors = vector_shape(message, HALF_PARAMETERS);
+    bool halves = vectors.value_bytes == sizeof(uint16_t);
     bool integers = request->type->action >= ACTION_LOAD;
 
     vectors.first_register = field(message, HAS_HEADER);
     vectors.count =
         (payload_registers(message) - vectors.first_register) / vector_registers(message, vectors);
-    request->lanes = operands->lanes & low_bits(vectors.lane_count);
+    request->lanes.count = vectors.lane_count;
+    request->lanes.enabled = operands->lanes & low_bits(vectors.lane_count);
 
-    memset(request->parameters, 0, sizeof(request->parameters));
-    for (unsigned i = 0; i < MIN(vectors.count, MAX_PARAMETERS); i++) {
-        __auto_type parameter = &request->parameters[request->type->parameters[i]];
+    for (unsigned i = 0; i < PARAMETER_COUNT; i++) {
+        union lanes *parameter = &request->parameters[i];
 
-        payload_read(message, operands, vectors, i, parameter->bits);
-        if (vectors.value_bytes == sizeof(uint32_t))
-            continue;
-        FOR_EACH_BIT(lane, request->lanes) {
+        payload_read(message, operands, vectors, request->type->positions[i] - 1, parameter);
+        for (unsigned lane = 0; halves && lane < vectors.lane_count; lane++) {
             if (integers)
-                parameter->bits[lane] = (int16_t)parameter->bits[lane];
+                parameter->whole[lane] = (int16_t)parameter->bits[lane];
             else
                 parameter->value[lane] = half_to_float(parameter->bits[lane]);
         }
@@ -206,20 +204,11 @@ static bool sample(struct request *request, const struct soft_operands *operands
                     "%s with different filters to shrink and to enlarge is not implemented",
                     request->type->name);
 
-    FOR_EACH_BIT(lane, request->lanes) {
-        const float coordinates[] = {request->parameters[U].value[lane],
-                                     request->parameters[V].value[lane],
-                                     request->parameters[R].value[lane]};
-        float lod = request->parameters[LOD].value[lane];
-        union texel *texel = &request->texels[lane];
-
-        if (action == ACTION_GATHER
-                ? !image_gather(&sampler, range_get(request->control, GATHER_CHANNEL), coordinates,
-                                texel)
-                : !image_sample(&sampler, image_sampler_filter(&sampler, lod), coordinates, texel))
-            return false;
-    }
-    return true;
+    if (action == ACTION_GATHER)
+        return image_gather(&sampler, request->lanes, &request->parameters[U],
+                            range_get(request->control, GATHER_CHANNEL), &request->texels);
+    return image_sample(&sampler, request->lanes, &request->parameters[U],
+                        &request->parameters[LOD], &request->texels);
 }
 
 static bool load(struct request *request)
@@ -227,51 +216,45 @@ static bool load(struct request *request)
     int32_t offsets[AXIS_COUNT];
 
     read_offsets(request, offsets);
-    FOR_EACH_BIT(lane, request->lanes) {
-        if (!image_surface_read(&request->surface,
-                                request->parameters[U].bits[lane] + offsets[AXIS_X],
-                                request->parameters[V].bits[lane] + offsets[AXIS_Y],
-                                request->parameters[R].bits[lane] + offsets[AXIS_Z],
-                                request->parameters[LOD].bits[lane], &request->texels[lane]))
-            return false;
-    }
-    return true;
+    for (unsigned axis = 0; axis < AXIS_COUNT; axis++)
+        for (unsigned lane = 0; offsets[axis] && lane < request->lanes.count; lane++)
+            request->parameters[U + axis].bits[lane] += offsets[axis];
+    return image_load(&request->surface, request->lanes, &request->parameters[U],
+                      &request->parameters[LOD], &request->texels);
 }
 
 /* The size along each axis, then the number of layers, and in alpha the number of levels. */
-static union texel sizes_at(const struct image_surface *surface, uint32_t level)
+static void give_sizes(struct request *request)
 {
-    union texel sizes = {.bits[ALPHA] = !surface->is_buffer};
+    const struct image_surface *surface = &request->surface;
+    union lanes *channels = request->texels.channels;
 
-    for (unsigned axis = 0; axis < surface->dimensions; axis++)
-        sizes.bits[axis] = level == 0 || surface->is_buffer ? surface->size[axis] : 0;
-    if (surface->is_array && level == 0)
-        sizes.bits[surface->dimensions] = surface->size[AXIS_Z];
-    return sizes;
+    FOR_EACH_BIT(lane, request->lanes.enabled) {
+        channels[ALPHA].bits[lane] = !surface->is_buffer;
+        if (request->parameters[LOD].bits[lane] && !surface->is_buffer)
+            continue;
+        for (unsigned axis = 0; axis < surface->dimensions; axis++)
+            channels[axis].bits[lane] = surface->size[axis];
+        if (surface->is_array)
+            channels[surface->dimensions].bits[lane] = surface->size[AXIS_Z];
+    }
 }
 
 static bool perform(struct request *request, const struct soft_operands *operands)
 {
+    enum action action = request->type->action;
+    bool is_null = request->surface.size[AXIS_X] == 0;
+
+    if (!is_null && action <= ACTION_LOAD)
+        return action == ACTION_LOAD ? load(request) : sample(request, operands);
+
     /* A null surface gives zeros to every message. */
-    if (request->surface.size[AXIS_X] == 0) {
-        memset(request->texels, 0, sizeof(request->texels));
-        return true;
-    }
-    switch (request->type->action) {
-    case ACTION_LOAD:
-        return load(request);
-    case ACTION_SIZES:
-        FOR_EACH_BIT(lane, request->lanes)
-            request->texels[lane] =
-                sizes_at(&request->surface, request->parameters[LOD].bits[lane]);
-        return true;
-    case ACTION_SAMPLE_COUNT:
-        FOR_EACH_BIT(lane, request->lanes)
-            request->texels[lane] = (union texel){.bits[RED] = 1};
-        return true;
-    default:
-        return sample(request, operands);
-    }
+    request->texels = (struct texels){0};
+    if (!is_null && action == ACTION_SIZES)
+        give_sizes(request);
+    else if (!is_null)
+        lanes_fill(&request->texels.channels[RED], request->lanes.count, 1);
+    return true;
 }
 
 static void write_results(struct request *request, const struct soft_operands *operands)
@@ -286,13 +269,12 @@ static void write_results(struct request *request, const struct soft_operands *o
     unsigned written = 0;
 
     FOR_EACH_BIT(channel, range_get(~request->control, DISABLED_CHANNELS)) {
-        FOR_EACH_BIT(lane, to_half ? request->lanes : 0) {
-            union texel *texel = &request->texels[lane];
+        union lanes *values = &request->texels.channels[channel];
 
-            texel->bits[channel] = half_from_double(texel->value[channel]);
-        }
+        for (unsigned lane = 0; to_half && lane < vectors.lane_count; lane++)
+            values->bits[lane] = half_from_double(values->value[lane]);
         response_write(message, operands, vectors, leaves_gaps ? channel : written++,
-                       request->lanes, request->texels, channel);
+                       request->lanes.enabled, values);
     }
 }
 

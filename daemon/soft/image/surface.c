@@ -108,38 +108,3 @@ bool image_surface_load(struct image_surface *surface, const struct soft_message
     return set_shape(surface, isa, &state, &memory->error) &&
            set_selects(surface, &state, &memory->error);
 }
-
-union texel image_surface_select(const struct image_surface *surface, union texel texel)
-{
-    union texel selected;
-
-    if (!surface->selects_channels)
-        return texel;
-    for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
-        unsigned select = surface->selects[channel];
-
-        if (select >= HW_SELECT_RED)
-            selected.bits[channel] = texel.bits[select - HW_SELECT_RED];
-        else
-            selected.bits[channel] = select == HW_SELECT_ONE ? pixel_one(surface->format) : 0;
-    }
-    return selected;
-}
-
-bool image_surface_read(const struct image_surface *surface, uint32_t u, uint32_t v, uint32_t r,
-                        uint32_t level, union texel *texel)
-{
-    uint32_t place[AXIS_COUNT];
-
-    if (image_surface_place(surface, u, v, r, place) && (level == 0 || surface->is_buffer)) {
-        const uint8_t *pixel = image_surface_pixel(surface, place, SOFT_READ);
-
-        if (!pixel)
-            return false;
-        *texel = pixel_decode(surface->format, pixel, true);
-    } else {
-        *texel = pixel_restrict(surface->format, (union texel){0});
-    }
-    *texel = image_surface_select(surface, *texel);
-    return true;
-}

@@ -1,9 +1,9 @@
 /* Typed reads, writes and atomics: a pixel for each lane, by whole coordinates. */
 #include "soft/bits.h"
+#include "soft/image/access.h"
 #include "soft/image/block.h"
 #include "soft/image/image.h"
 #include "soft/image/payload.h"
-#include "soft/image/surface.h"
 #include "soft/message/atomic.h"
 
 enum {
@@ -123,6 +123,9 @@ static bool parse_lsc(const struct soft_message *message, struct typed *typed, s
     if (!typed->atomic && opcode != LSC_LOAD_QUAD && opcode != LSC_STORE_QUAD &&
         opcode != LSC_STORE_UNCOMPRESSED_QUAD)
         return FAIL(error, ERROR_FAULT, NULL, "typed operation %u is not implemented", opcode);
+    if (typed->coordinates.lane_count > 2 * lanes_in_register)
+        return FAIL(error, ERROR_FAULT, NULL, "a typed message has at most %u lanes",
+                    2 * lanes_in_register);
     if (address_size != LSC_A16 && address_size != LSC_A32)
         return FAIL(error, ERROR_FAULT, NULL, "address size %u is reserved", address_size);
     if (data_size != LSC_D32 && !(typed->atomic && data_size == LSC_D16_IN_32))
@@ -169,17 +172,12 @@ static uint32_t enabled_lanes(const struct soft_message *message, const struct t
 
 /* A write's channels, or an atomic operation's sources from red on. */
 static void read_data(const struct soft_message *message, const struct typed *typed,
-                      const struct soft_operands *operands, union texel texels[MAX_LANES])
+                      const struct soft_operands *operands, struct texels *texels)
 {
-    unsigned channels = typed->atomic ? low_bits(typed->data.count) : typed->channels, index = 0;
-    uint32_t values[MAX_LANES];
+    unsigned index = 0;
 
-    memset(texels, 0, MAX_LANES * sizeof(*texels));
-    FOR_EACH_BIT(channel, channels) {
-        payload_read(message, operands, typed->data, index++, values);
-        for (unsigned lane = 0; lane < typed->data.lane_count; lane++)
-            texels[lane].bits[channel] = values[lane];
-    }
+    FOR_EACH_BIT(channel, typed->atomic ? 1 << RED | 1 << GREEN : typed->channels)
+        payload_read(message, operands, typed->data, index++, &texels->channels[channel]);
 }
 
 static bool check_writable(const struct image_surface *surface, const struct typed *typed)
@@ -205,65 +203,63 @@ static bool check_writable(const struct image_surface *surface, const struct typ
 
 /* Outside the image nothing is written, and an atomic operation returns 0. */
 static bool modify(const struct image_surface *surface, const struct typed *typed,
-                   const uint32_t coordinates[COORDINATE_COUNT], union texel *texel)
+                   struct lane_set lanes, const union lanes coordinates[COORDINATE_COUNT],
+                   struct texels *texels)
 {
-    uint32_t place[AXIS_COUNT];
+    struct places places = image_places(surface, &coordinates[U], &coordinates[LOD], &lanes);
+    struct locations locations;
+    union lanes returned = {0};
 
-    if (!image_surface_place(surface, coordinates[U], coordinates[V], coordinates[R], place) ||
-        (coordinates[LOD] && !surface->is_buffer)) {
-        texel->bits[RED] = 0;
+    if (!check_writable(surface, typed) ||
+        !image_locate(surface, lanes, places, SOFT_WRITE, &locations))
+        return false;
+    if (!typed->atomic) {
+        image_write(surface, lanes.count, &locations, typed->channels, texels);
         return true;
     }
-
-    uint8_t *pixel = image_surface_pixel(surface, place, SOFT_WRITE);
-
-    if (!pixel)
-        return false;
-    if (typed->atomic)
-        texel->bits[RED] = soft_atomic_apply(typed->atomic, typed->atomic_bytes, pixel,
-                                             texel->bits[0], texel->bits[1]);
-    else
-        pixel_encode(surface->format, pixel, *texel, typed->channels);
+    FOR_EACH_BIT(lane, locations.inside)
+        returned.bits[lane] =
+            soft_atomic_apply(typed->atomic, typed->atomic_bytes, locations.pixels[lane],
+                              texels->channels[RED].bits[lane], texels->channels[GREEN].bits[lane]);
+    texels->channels[RED] = returned;
     return true;
 }
 
 static bool run(const struct soft_message *message, struct soft_port *port,
                 const struct soft_operands *operands)
 {
-    uint32_t vectors[COORDINATE_COUNT][MAX_LANES];
-    union texel texels[MAX_LANES];
+    union lanes coordinates[COORDINATE_COUNT];
     struct image_surface surface;
+    struct texels texels;
     struct typed typed;
 
     if (!parse(message, &typed, &port->memory->error))
         return false;
 
-    uint32_t lanes = enabled_lanes(message, &typed, operands);
-    bool modifies = typed.atomic || typed.access == SOFT_WRITE;
+    struct lane_set lanes = {enabled_lanes(message, &typed, operands), typed.data.lane_count};
 
-    if (!lanes)
+    if (!lanes.enabled)
         return true;
-    if (!image_surface_load(&surface, message, port, operands) ||
-        (modifies && !check_writable(&surface, &typed)))
+    if (!image_surface_load(&surface, message, port, operands))
         return false;
     for (unsigned i = 0; i < COORDINATE_COUNT; i++)
-        payload_read(message, operands, typed.coordinates, i, vectors[i]);
-    if (modifies)
-        read_data(message, &typed, operands, texels);
+        payload_read(message, operands, typed.coordinates, i, &coordinates[i]);
 
-    FOR_EACH_BIT(lane, lanes) {
-        const uint32_t at[] = {vectors[U][lane], vectors[V][lane], vectors[R][lane],
-                               vectors[LOD][lane]};
-
-        if (modifies ? !modify(&surface, &typed, at, &texels[lane])
-                     : !image_surface_read(&surface, at[U], at[V], at[R], at[LOD], &texels[lane]))
+    if (typed.atomic || typed.access == SOFT_WRITE) {
+        read_data(message, &typed, operands, &texels);
+        if (!modify(&surface, &typed, lanes, coordinates, &texels))
             return false;
+        if (!typed.atomic)
+            return true;
+    } else if (!image_load(&surface, lanes, &coordinates[U], &coordinates[LOD], &texels)) {
+        return false;
     }
 
     unsigned index = 0;
 
-    FOR_EACH_BIT(channel, typed.atomic || !modifies ? typed.channels : 0)
-        response_write(message, operands, typed.data, index++, lanes, texels, channel);
+    FOR_EACH_BIT(channel, typed.channels)
+        response_write(message, operands, typed.data, index++, lanes.enabled,
+                       &texels.channels[channel]);
     return true;
 }
 

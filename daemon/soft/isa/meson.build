@@ -1,4 +1,4 @@
-soft_isa_sources = files(
+soft_sources += files(
   'align16.c',
   'compaction.c',
   'compaction_gen.c',
@@ -12,4 +12,3 @@ soft_isa_sources = files(
   'operand.c',
   'reader.c',
 )
-soft_sources += soft_isa_sources
