@@ -1,0 +1,1 @@
+executable('test-library', 'library.c', dependencies: [cmocka, libzebind])

@@ -1,0 +1,79 @@
+"""A mistake gets the file, the line and the cause."""
+
+import json
+
+import pytest
+
+JOB = """\
+zebin: k.zebin
+buffers:
+  input: {values: [1, 2]}
+  output: {count: 2}
+run:
+  - kernel: add
+    global: 2
+    args:
+      from: input
+      to: output
+      amount: 1
+"""
+
+
+@pytest.mark.parametrize("right, wrong, line, cause", [
+    ("buffers:", "bufers:", 2, "did you mean 'buffers'?"),
+    ("count: 2", "cuont: 2", 4, "did you mean 'count'?"),
+    ("count: 2", "count:2", 4, "':'"),
+    ("kernel: add", "kernel: ad", 6, "did you mean 'add'?"),
+    ("amount: 1", "amuont: 1", 11, "did you mean 'amount'?"),
+    ("to: output", "to: ouptut", 10, "did you mean 'output'?"),
+    ("count: 2", "count: 2, type: flaot", 4, "did you mean 'float'?"),
+    ("count: 2", "count: 2, type: uint8", 4, "in NumPy"),
+    ("count: 2", "count: -2", 4, "whole number"),
+    ("count: 2", "type: int", 4, "needs a size"),
+    ("count: 2", "like: output", 4, "like itself"),
+    ("count: 2", "count: 2, save: out.png", 4, "a PNG needs"),
+    ("[1, 2]", "[1, 2], count: 3", 3, "has 3"),
+    ("[1, 2]", "[1, 2], fill: 3", 3, "not both"),
+    ("[1, 2]", "[[1, 2], [3]]", 3, "a row of 2"),
+    ("[1, 2]", "[1, two]", 3, "'two' is not a number"),
+    ("[1, 2]", "[]", 3, "is empty"),
+    ("amount: 1", "amount: 2147483648", 11, "-2147483648 to 2147483647"),
+    ("amount: 1", "amount: 1.5", 11, "does not fit int"),
+    ("amount: 1", "amount: {from: 1}", 11, "with a 'repeat'"),
+    ("      amount: 1\n", "", 8, "'amount' of add(int* from, int* to, int amount) is missing"),
+    ("global: 2", "global: [1, 1, 1, 2]", 7, "one to three"),
+    ("global: 2", "global: 3\n    local: 2", 8, "divide"),
+    ("    global", "\tglobal", 7, "tab"),
+    ("output: {", "input: {", 4, "already given on line 3"),
+    ("zebin: k.zebin", "timeout: soon\nzebin: k.zebin", 1, "not a time"),
+])
+def test_mistakes(zebinctl, right, wrong, line, cause):
+    (zebinctl.folder / "job.yaml").write_text(JOB.replace(right, wrong))
+    result = zebinctl("run", "job.yaml", "--json", status=3)
+    assert f"job.yaml:{line}: " in result.stderr and cause in result.stderr
+    error = json.loads(result.stdout)
+    assert (error["error"], error["file"], error["line"]) == ("InvalidJob", "job.yaml", line)
+
+
+def test_a_typedef_is_not_guessed_at(zebinctl):
+    job = "run: [{kernel: store_real, global: 1, args: [{count: 1}, 2]}]"
+    assert "give a type" in zebinctl.run(job, status=3).stderr
+
+
+def test_a_buffer_of_the_wrong_type_gets_a_warning(zebinctl):
+    job = "run: [{kernel: twice, global: 1, args: [{type: int, count: 1}]}]"
+    assert "holds int, but the kernel takes float*" in zebinctl.run(job).stderr
+
+
+@pytest.mark.parametrize("text", [
+    "buffers: {b: {type: float, range: 1e18}}\nrun: [{kernel: nothing, global: 1}]",
+    "buffers: " + "[" * 100_000,
+    "#" * (17 << 20),
+], ids=["buffer", "nesting", "size"])
+def test_limits(zebinctl, text):
+    assert "job.yaml" in zebinctl.run(text, status=7).stderr
+
+
+def test_a_name_cannot_drive_the_terminal(zebinctl):
+    result = zebinctl.run('run: [{kernel: "a\\e[2J\\nb", global: 1}]', status=3)
+    assert "a\\x1b[2J\\x0ab" in result.stderr
