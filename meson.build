@@ -42,4 +42,5 @@ subdir('man')
 subdir('examples')
 if get_option('tests')
   subdir('tests')
+  subdir('bench/overhead')
 endif

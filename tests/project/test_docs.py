@@ -1,7 +1,7 @@
 """The manual's commands, run on an installed copy.
 
-In a console block, "$ " starts a command, and the other lines are its output, where "..." stands for
-anything. An sh block holds ./dev commands, or ones that another test reads from the page.
+In a console block, "$ " starts a command, and the other lines are its output, where "..." stands
+for anything. An sh block holds ./dev commands, or ones that another test reads from the page.
 """
 
 import re
@@ -16,7 +16,7 @@ from support import installation, paths
 
 PAGES = [paths.ROOT / "README.md", *sorted(paths.ROOT.glob("docs/*.md"))]
 
-pytestmark = pytest.mark.skipif(paths.SANITIZED, reason="cc cannot link a sanitized library plainly")
+pytestmark = pytest.mark.skipif(paths.SANITIZED, reason="cc cannot link a sanitized library")
 
 
 def blocks(language):
@@ -62,7 +62,7 @@ def test_links_lead_somewhere():
             path = page.parent / target if target else page
             assert path.exists(), f"{page.name}: {target}"
             headings = re.findall(r"(?m)^#+ (.*)", path.read_text()) if anchor else [""]
-            assert anchor in [h.lower().replace(" ", "-") for h in headings], f"{page.name}: {anchor}"
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], page.name
 
 
 def test_the_pictures_are_what_the_photo_example_makes(examples, env):

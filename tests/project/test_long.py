@@ -32,7 +32,8 @@ def check_peak(peak, buffers):
 
 def test_a_photo_of_24_megapixels(daemon, examples):
     folder = examples / "photo"
-    Image.open(folder / "photo.png").resize((6000, 4000)).save(folder / "photo.png", compress_level=1)
+    large = Image.open(folder / "photo.png").resize((6000, 4000))
+    large.save(folder / "photo.png", compress_level=1)
     check_peak(peak_bytes(daemon, "run", folder / "photo.yaml"), 3 * 6000 * 4000 * 4)
     small = Image.open(folder / "cartoon.png").resize((400, 256))
     shown = Image.open(paths.ROOT / "docs/cartoon.png")
