@@ -49,12 +49,11 @@ static void locate(struct eu_start *start, enum hw_isa isa, uint32_t thread_id)
     }
 }
 
-/* Ids are given from the highest down, so that memory with too few slots shows at once. */
 void soft_place_thread(struct soft_thread_place *place, const struct soft_walk *walk, uint32_t slot,
                        uint32_t index)
 {
     const struct soft_bindings *bindings = &walk->bindings;
-    uint32_t thread_id = walk->thread_id_count - (slot + 1) * walk->thread_count + index;
+    uint32_t thread_id = slot * walk->thread_count + index;
     uint32_t *header = place->header;
 
     *place = (struct soft_thread_place){
