@@ -109,7 +109,6 @@ static struct allocation *pool_take(struct backend *backend, uint64_t page_bytes
             continue;
         TAILQ_REMOVE(&backend->pool, allocation, link);
         backend->pool_count--;
-        memset(allocation->pages.map, 0, page_bytes);
         return allocation;
     }
     return NULL;
@@ -194,9 +193,12 @@ struct device_memory *device_allocate(struct device *device, uint64_t size,
 
     uint64_t padding = holds_instructions(use) ? backend->prefetch_bytes : 0;
     uint64_t page_bytes = align_up(MAX(size, 1) + padding, device->page_bytes);
-    struct allocation *allocation =
-        pool_take(backend, page_bytes, use) ?: create(backend, page_bytes, use, error);
-    if (!allocation)
+    struct allocation *allocation = pool_take(backend, page_bytes, use);
+
+    /* What lies further on in a large page is out of bounds, and this client's own anyway. */
+    if (allocation)
+        memset(allocation->pages.map, 0, align_up(size, HOST_PAGE_BYTES));
+    else if (!(allocation = create(backend, page_bytes, use, error)))
         return NULL;
     return publish(backend, allocation,
                    (struct gpu_span){allocation->pages.address, size, allocation->pages.map});

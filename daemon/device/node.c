@@ -36,6 +36,9 @@ int node_new(const struct node_driver *driver, const struct hw_product *product,
     struct hw_gpu *gpu = &device->gpu;
     if (!gpu->topology.subslices || !gpu->topology.eus_per_subslice || !gpu->timestamp_hz)
         return -ENODATA;
+
+    /* A driver need not show the subslices that are fused off at the top. */
+    gpu->topology.max_subslices = MAX(gpu->topology.max_subslices, product->topology.max_subslices);
     gpu->max_buffer_bytes = MIN(node->system_bytes, backend_address_limit(gpu->address_bits) / 2);
     *result = TAKE_POINTER(node);
     return 0;

@@ -114,10 +114,8 @@ static int probe_topology(struct xe *xe)
                 subslices[i] |= reply[at + i];
     }
 
-    /* The masks do not show the subslices that are fused off at the top. */
     gpu->topology.subslices = count_bits(subslices, sizeof(subslices));
-    gpu->topology.max_subslices = gpu->product->topology.max_subslices;
-    for (unsigned i = gpu->topology.max_subslices; i < 8 * sizeof(subslices); i++)
+    for (unsigned i = 0; i < 8 * sizeof(subslices); i++)
         if (subslices[i / 8] >> i % 8 & 1)
             gpu->topology.max_subslices = i + 1;
     return 0;
