@@ -21,5 +21,17 @@ render_node = shared_library(
   # glibc declares paths never to be null, and Intel's driver passes one that is.
   c_args: cc.get_supported_arguments('-fno-delete-null-pointer-checks'),
   dependencies: [base, soft, threads, libdrm.partial_dependency(compile_args: true)],
-  override_options: ['b_lundef=false'],
 )
+
+device_rig = declare_dependency(
+  link_with: [static_library('device-rig', 'rig.c', dependencies: [cmocka, device]), render_node],
+  dependencies: device,
+)
+
+unit_tests += {
+  'device-address': [files('test_address.c'), [device]],
+  'device-discovery': [files('test_discovery.c'), [device_rig]],
+  'device-faults': [files('test_faults.c'), [device_rig]],
+  'device-memory': [files('test_memory.c'), [device_rig]],
+  'device-node': [files('test_node.c'), [device_rig]],
+}

@@ -50,8 +50,8 @@ size_t describe_hardware(void *reply)
 
 static void give_text(char *to, __kernel_size_t *length, const char *text)
 {
-    if (to)
-        memcpy(to, text, MIN(*length, strlen(text)));
+    for (size_t i = 0; to && i < *length && text[i]; i++)
+        to[i] = text[i];
     *length = strlen(text);
 }
 
@@ -142,12 +142,12 @@ static int wait_for_syncobjs(void *argument)
 }
 
 const struct call drm_calls[] = {
-    {DRM_IOCTL_SYNCOBJ_WAIT, wait_for_syncobjs, false},
-    {DRM_IOCTL_SYNCOBJ_CREATE, create_syncobj, true},
-    {DRM_IOCTL_SYNCOBJ_DESTROY, destroy_syncobj, false},
-    {DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, export_syncobj, true},
-    {DRM_IOCTL_GEM_CLOSE, close_object, false},
-    {DRM_IOCTL_VERSION, get_version, false},
-    {DRM_IOCTL_GET_CAP, get_capability, false},
+    CALL(DRM_IOCTL_SYNCOBJ_WAIT, wait_for_syncobjs),
+    ALLOCATING_CALL(DRM_IOCTL_SYNCOBJ_CREATE, create_syncobj),
+    CALL(DRM_IOCTL_SYNCOBJ_DESTROY, destroy_syncobj),
+    ALLOCATING_CALL(DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, export_syncobj),
+    CALL(DRM_IOCTL_GEM_CLOSE, close_object),
+    CALL(DRM_IOCTL_VERSION, get_version),
+    CALL(DRM_IOCTL_GET_CAP, get_capability),
     {0},
 };

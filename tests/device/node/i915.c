@@ -252,16 +252,16 @@ static int execute(void *argument)
 }
 
 const struct call i915_calls[] = {
-    {DRM_IOCTL_I915_GEM_EXECBUFFER2_WR, execute, true},
-    {DRM_IOCTL_I915_GEM_WAIT, wait_for_object, false},
-    {DRM_IOCTL_I915_GEM_CREATE, create_object, true},
-    {DRM_IOCTL_I915_GEM_CREATE_EXT, create_object, true},
-    {DRM_IOCTL_I915_GEM_USERPTR, wrap_user_memory, true},
-    {DRM_IOCTL_I915_GEM_MMAP_OFFSET, get_mmap_offset, true},
-    {DRM_IOCTL_I915_GEM_MMAP, map_in_the_old_way, true},
-    {DRM_IOCTL_I915_GEM_SET_CACHING, set_caching, false},
-    {DRM_IOCTL_I915_GEM_SET_DOMAIN, set_domain, false},
-    {DRM_IOCTL_I915_GEM_SET_TILING, accept_tiling, false},
-    {DRM_IOCTL_I915_GEM_GET_TILING, accept_tiling, false},
+    ALLOCATING_CALL(DRM_IOCTL_I915_GEM_EXECBUFFER2_WR, execute),
+    CALL(DRM_IOCTL_I915_GEM_WAIT, wait_for_object),
+    ALLOCATING_CALL(DRM_IOCTL_I915_GEM_CREATE, create_object),
+    ALLOCATING_CALL(DRM_IOCTL_I915_GEM_CREATE_EXT, create_object),
+    ALLOCATING_CALL(DRM_IOCTL_I915_GEM_USERPTR, wrap_user_memory),
+    ALLOCATING_CALL(DRM_IOCTL_I915_GEM_MMAP_OFFSET, get_mmap_offset),
+    ALLOCATING_CALL(DRM_IOCTL_I915_GEM_MMAP, map_in_the_old_way),
+    CALL(DRM_IOCTL_I915_GEM_SET_CACHING, set_caching),
+    CALL(DRM_IOCTL_I915_GEM_SET_DOMAIN, set_domain),
+    CALL(DRM_IOCTL_I915_GEM_SET_TILING, accept_tiling),
+    CALL(DRM_IOCTL_I915_GEM_GET_TILING, accept_tiling),
     {0},
 };

@@ -173,12 +173,12 @@ static int get_reset_statistics(void *argument)
 }
 
 const struct call i915_context_calls[] = {
-    {DRM_IOCTL_I915_GET_RESET_STATS, get_reset_statistics, false},
-    {DRM_IOCTL_I915_GEM_VM_CREATE, create_vm, true},
-    {DRM_IOCTL_I915_GEM_VM_DESTROY, destroy_vm, false},
-    {DRM_IOCTL_I915_GEM_CONTEXT_CREATE_EXT, create_context, true},
-    {DRM_IOCTL_I915_GEM_CONTEXT_DESTROY, destroy_context, false},
-    {DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, set_context_parameter, false},
-    {DRM_IOCTL_I915_GEM_CONTEXT_GETPARAM, get_context_parameter, false},
+    CALL(DRM_IOCTL_I915_GET_RESET_STATS, get_reset_statistics),
+    ALLOCATING_CALL(DRM_IOCTL_I915_GEM_VM_CREATE, create_vm),
+    CALL(DRM_IOCTL_I915_GEM_VM_DESTROY, destroy_vm),
+    ALLOCATING_CALL(DRM_IOCTL_I915_GEM_CONTEXT_CREATE_EXT, create_context),
+    CALL(DRM_IOCTL_I915_GEM_CONTEXT_DESTROY, destroy_context),
+    CALL(DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, set_context_parameter),
+    CALL(DRM_IOCTL_I915_GEM_CONTEXT_GETPARAM, get_context_parameter),
     {0},
 };

@@ -139,8 +139,8 @@ static int read_register(void *argument)
 }
 
 const struct call i915_query_calls[] = {
-    {DRM_IOCTL_I915_GETPARAM, get_parameter, false},
-    {DRM_IOCTL_I915_QUERY, query, false},
-    {DRM_IOCTL_I915_REG_READ, read_register, false},
+    CALL(DRM_IOCTL_I915_GETPARAM, get_parameter),
+    CALL(DRM_IOCTL_I915_QUERY, query),
+    CALL(DRM_IOCTL_I915_REG_READ, read_register),
     {0},
 };

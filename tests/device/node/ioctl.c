@@ -118,7 +118,7 @@ static int call_node(unsigned long request, void *argument)
         return -EINVAL;
     }
     if (call->allocates && ++allocation_count == settings.faults.enomem) {
-        report("injected: ENOMEM");
+        report("injected: ENOMEM in %s", call->name);
         return -ENOMEM;
     }
 

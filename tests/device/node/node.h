@@ -24,10 +24,12 @@
 #define POINTER(integer) ((void *)(uintptr_t)(integer))
 #define EXPORT __attribute__((visibility("default")))
 #define ALSO_AS(function, name) __asm__(".globl " #name "\n.set " #name ", " #function)
-#define REAL(name)                                \
-    ({                                            \
-        static __typeof__(name) *_Atomic real;    \
-        real ?: (real = dlsym(RTLD_NEXT, #name)); \
+#define REAL(name)                              \
+    ({                                          \
+        static void *_Atomic real;              \
+        if (!real)                              \
+            real = dlsym(RTLD_NEXT, #name);     \
+        (__typeof__(name) *)atomic_load(&real); \
     })
 
 /* settings.c */
@@ -258,8 +260,14 @@ void dump_submission(const struct space *space, uint64_t address, uint32_t queue
 struct call {
     unsigned long request;
     int (*handler)(void *argument);
+    const char *name;
     bool allocates; /* so the fault "enomem" can hit it */
 };
+
+// clang-format off
+#define CALL(request, handler) {request, handler, #handler, false}
+#define ALLOCATING_CALL(request, handler) {request, handler, #handler, true}
+// clang-format on
 
 /* Each ends with an empty row. */
 extern const struct call drm_calls[], i915_calls[], i915_context_calls[], i915_query_calls[],

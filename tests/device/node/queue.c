@@ -22,9 +22,6 @@ static unsigned submission_count;
 static bool has_watchdog, watchdog_must_end;
 static pthread_t watchdog;
 
-#define FOR_EACH_QUEUE(queue) \
-    for (struct queue *queue = LIST_FIRST(&queues); queue; (queue) = LIST_NEXT(queue, link))
-
 struct vm *vm_new(void)
 {
     return vm_hold(XNEW(struct vm));
@@ -52,9 +49,9 @@ static bool is_busy(const struct queue *queue)
 /* Whether a closed queue, other than this one, is still on the engine or in its VM. */
 static bool others_linger(const struct queue *self)
 {
-    FOR_EACH_QUEUE(queue)
-    if (queue != self && queue->is_closed && !queue->is_persistent && is_busy(queue))
-        return true;
+    for (struct queue *queue = LIST_FIRST(&queues); queue; queue = LIST_NEXT(queue, link))
+        if (queue != self && queue->is_closed && !queue->is_persistent && is_busy(queue))
+            return true;
     return false;
 }
 
@@ -105,10 +102,10 @@ static bool job_has(const struct job *job, const struct buffer *buffer, const ui
 
 bool queues_use(const struct buffer *buffer)
 {
-    FOR_EACH_QUEUE(queue)
-    for (struct job *job = TAILQ_FIRST(&queue->jobs); job; job = TAILQ_NEXT(job, link))
-        if (job_has(job, buffer, NULL))
-            return true;
+    for (struct queue *queue = LIST_FIRST(&queues); queue; queue = LIST_NEXT(queue, link))
+        for (struct job *job = TAILQ_FIRST(&queue->jobs); job; job = TAILQ_NEXT(job, link))
+            if (job_has(job, buffer, NULL))
+                return true;
     return false;
 }
 
@@ -275,8 +272,7 @@ static void *watchdog_main(void *argument)
     while (!watchdog_must_end) {
         uint64_t now_ns = monotonic_ns(), next_ns = FOREVER;
 
-        FOR_EACH_QUEUE(queue)
-        {
+        for (struct queue *queue = LIST_FIRST(&queues); queue; queue = LIST_NEXT(queue, link)) {
             if (!is_busy(queue))
                 continue;
 
@@ -349,8 +345,7 @@ static void join(pthread_t thread)
 
 void queues_finish(void)
 {
-    FOR_EACH_QUEUE(queue)
-    {
+    for (struct queue *queue = LIST_FIRST(&queues); queue; queue = LIST_NEXT(queue, link)) {
         queue->stop_at_ns = 0;
         if (queue->has_thread)
             join(queue->thread);

@@ -292,15 +292,15 @@ static int wait_for_fence(void *argument)
 }
 
 const struct call xe_calls[] = {
-    {XE_IOCTL_EXEC, execute, true},
-    {XE_IOCTL_WAIT, wait_for_fence, false},
-    {XE_IOCTL_BIND, bind_memory, true},
-    {XE_IOCTL_OBJECT_CREATE, create_object, true},
-    {XE_IOCTL_OBJECT_OFFSET, get_mmap_offset, false},
-    {XE_IOCTL_VM_CREATE, create_vm, true},
-    {XE_IOCTL_VM_DESTROY, destroy_vm, false},
-    {XE_IOCTL_QUEUE_CREATE, create_queue, true},
-    {XE_IOCTL_QUEUE_DESTROY, destroy_queue, false},
-    {XE_IOCTL_QUEUE_BAN, get_ban, false},
+    ALLOCATING_CALL(XE_IOCTL_EXEC, execute),
+    CALL(XE_IOCTL_WAIT, wait_for_fence),
+    ALLOCATING_CALL(XE_IOCTL_BIND, bind_memory),
+    ALLOCATING_CALL(XE_IOCTL_OBJECT_CREATE, create_object),
+    CALL(XE_IOCTL_OBJECT_OFFSET, get_mmap_offset),
+    ALLOCATING_CALL(XE_IOCTL_VM_CREATE, create_vm),
+    CALL(XE_IOCTL_VM_DESTROY, destroy_vm),
+    ALLOCATING_CALL(XE_IOCTL_QUEUE_CREATE, create_queue),
+    CALL(XE_IOCTL_QUEUE_DESTROY, destroy_queue),
+    CALL(XE_IOCTL_QUEUE_BAN, get_ban),
     {0},
 };

@@ -145,6 +145,6 @@ static int query(void *argument)
 }
 
 const struct call xe_query_calls[] = {
-    {XE_IOCTL_QUERY, query, false},
+    CALL(XE_IOCTL_QUERY, query),
     {0},
 };

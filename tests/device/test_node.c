@@ -1,0 +1,157 @@
+/* The node is as strict as the other tests take it to be. */
+#include "rig.h"
+
+#include <fcntl.h>
+#include <i915_drm.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "device/xe_uapi.h"
+
+static int fd;
+
+static int call(unsigned long request, void *argument)
+{
+    return ioctl(fd, request, argument) < 0 ? errno : 0;
+}
+
+static void open_node(const char *product, const char *driver, const char *faults)
+{
+    node_choose((struct setup){product, driver, faults});
+    fd = open("/dev/dri/renderD128", O_RDWR);
+    assert_true(fd >= 0);
+}
+
+static uint32_t i915_object(void)
+{
+    struct drm_i915_gem_create create = {.size = 8 * KIB};
+
+    assert_int_equal(call(DRM_IOCTL_I915_GEM_CREATE, &create), 0);
+    return create.handle;
+}
+
+static void *i915_map(uint32_t handle, uint64_t kind)
+{
+    struct drm_i915_gem_mmap_offset offset = {.handle = handle, .flags = kind};
+
+    assert_int_equal(call(DRM_IOCTL_I915_GEM_MMAP_OFFSET, &offset), 0);
+    return mmap(NULL, 8 * KIB, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset.offset);
+}
+
+TEST(i915_refuses_a_bad_submission)
+{
+    const uint64_t pinned = EXEC_OBJECT_PINNED | EXEC_OBJECT_SUPPORTS_48B_ADDRESS;
+    const struct {
+        uint64_t address, object_flags, flags;
+        uint32_t start;
+        int code;
+    } cases[] = {
+        {MIB + 64, pinned, 0, 0, EINVAL},
+        {4 * KIB, pinned, 0, 0, ENOSPC},
+        {UINT64_C(1) << 47, pinned, 0, 0, EINVAL},
+        {4 * GIB, EXEC_OBJECT_PINNED, 0, 0, EINVAL},
+        {MIB, pinned | EXEC_OBJECT_WRITE, 0, 0, EINVAL},
+        {MIB, pinned, UINT64_C(1) << 40, 0, EINVAL},
+        {MIB, pinned, 0, 4, EINVAL},
+        {MIB, pinned, 0, 8 * KIB, EINVAL},
+        {MIB, pinned, 0, 0, 0},
+    };
+    struct drm_i915_gem_context_create context = {0};
+
+    open_node("skl", "i915", "");
+    assert_int_equal(call(DRM_IOCTL_I915_GEM_CONTEXT_CREATE, &context), 0);
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        struct drm_i915_gem_exec_object2 objects[] = {
+            {.handle = i915_object(), .flags = pinned},
+            {.handle = i915_object(), .offset = cases[i].address, .flags = cases[i].object_flags},
+        };
+        struct drm_i915_gem_execbuffer2 request = {
+            .buffers_ptr = (uintptr_t)objects,
+            .buffer_count = ARRAY_SIZE(objects),
+            .batch_start_offset = cases[i].start,
+            .flags = cases[i].flags,
+            .rsvd1 = context.ctx_id,
+        };
+
+        assert_int_equal(call(DRM_IOCTL_I915_GEM_EXECBUFFER2, &request), cases[i].code);
+    }
+    close(fd);
+    assert_int_equal(node_report_count("refused"), ARRAY_SIZE(cases) - 1);
+}
+
+TEST(xe_refuses_a_bad_binding)
+{
+    struct xe_vm_create vm = {.flags = XE_VM_LONG_RUNNING};
+    struct xe_object_create local = {
+        .size = 64 * KIB, .placement = 2, .cpu_caching = XE_CPU_WRITE_BACK};
+    struct xe_object_create cached = {
+        .size = 4 * KIB, .placement = 1, .cpu_caching = XE_CPU_WRITE_BACK};
+
+    open_node("bmg", "xe", "");
+    assert_int_equal(call(XE_IOCTL_VM_CREATE, &vm), 0);
+    assert_int_equal(call(XE_IOCTL_OBJECT_CREATE, &local), EINVAL);
+    local.cpu_caching = XE_CPU_WRITE_COMBINED;
+    assert_int_equal(call(XE_IOCTL_OBJECT_CREATE, &local), 0);
+    assert_int_equal(call(XE_IOCTL_OBJECT_CREATE, &cached), 0);
+
+    const struct xe_binding bad[] = {
+        {.handle = local.handle, .address = 4 * KIB, .size = 64 * KIB},
+        {.handle = local.handle, .size = 128 * KIB},
+        {.handle = local.handle, .size = 64 * KIB, .address = UINT64_C(1) << 48},
+        {.handle = local.handle, .size = 64 * KIB, .pat_index = 17},
+        {.handle = local.handle, .size = 64 * KIB, .more_zero[3] = 1},
+        {.handle = local.handle, .size = 64 * KIB, .action = XE_BIND_NOTHING},
+        {.handle = cached.handle, .size = 4 * KIB, .pat_index = 0},
+    };
+    struct xe_bind request = {.vm = vm.vm, .binding_count = 1};
+    for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+        request.binding = bad[i];
+        assert_int_equal(call(XE_IOCTL_BIND, &request), EINVAL);
+    }
+    request.binding.pat_index = 1;
+    assert_int_equal(call(XE_IOCTL_BIND, &request), 0);
+    close(fd);
+}
+
+TEST(cached_writes_do_not_reach_memory_that_is_not_coherent)
+{
+    open_node("skl", "i915", "non-coherent");
+
+    uint32_t handle = i915_object();
+    uint8_t *cached = i915_map(handle, I915_MMAP_OFFSET_WB);
+    uint8_t *combined = i915_map(handle, I915_MMAP_OFFSET_WC);
+    *cached = 1;
+    assert_int_equal(*combined, 0);
+    munmap(cached, 8 * KIB);
+    munmap(combined, 8 * KIB);
+    close(fd);
+}
+
+TEST(leaks_are_counted)
+{
+    struct drm_syncobj_create syncobj = {.flags = DRM_SYNCOBJ_CREATE_SIGNALED};
+
+    open_node("skl", "i915", "");
+    assert_int_equal(call(DRM_IOCTL_SYNCOBJ_CREATE, &syncobj), 0);
+
+    struct drm_syncobj_handle export = {.handle = syncobj.handle,
+                                        .flags = DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE};
+    assert_int_equal(call(DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, &export), 0);
+    void *map = i915_map(i915_object(), I915_MMAP_OFFSET_WB);
+    close(fd);
+    assert_int_equal(node_report_count("leaked: 2 handles, 1 mappings, 1 descriptors"), 1);
+    munmap(map, 8 * KIB);
+    close(export.fd);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(i915_refuses_a_bad_submission),
+        cmocka_unit_test(xe_refuses_a_bad_binding),
+        cmocka_unit_test(cached_writes_do_not_reach_memory_that_is_not_coherent),
+        cmocka_unit_test(leaks_are_counted),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
