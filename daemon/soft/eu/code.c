@@ -4,8 +4,40 @@
 
 #include "base/alloc.h"
 #include "soft/eu/translate.h"
+#include "soft/eu/vector.h"
 
 #define MAX_BLOCK_BYTES (EU_BLOCK_INSTRUCTIONS * ISA_FULL_BYTES)
+
+static void forget_blocks(struct eu_code *code)
+{
+    arena_reset(&code->arena);
+    memset(code->buckets, 0, sizeof(code->buckets));
+}
+
+static const struct eu_vector_handlers *avx2_handlers(void)
+{
+#ifdef __x86_64__
+    /* Every processor with these also has F16C. */
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("bmi2"))
+        return &eu_vector_avx2;
+#endif
+    return NULL;
+}
+
+bool eu_code_set_path(struct eu_code *code, enum eu_path path)
+{
+    const struct eu_vector_handlers *paths[EU_PATH_COUNT] = {
+        [EU_PATH_PORTABLE] = &eu_vector_portable,
+        [EU_PATH_AVX2] = avx2_handlers(),
+    };
+
+    if (path != EU_PATH_GENERAL && !paths[path])
+        return false;
+    code->builder.vector_handlers = paths[path];
+    forget_blocks(code);
+    return true;
+}
 
 struct eu_code *eu_code_new(const struct hw_generation *generation)
 {
@@ -14,6 +46,7 @@ struct eu_code *eu_code_new(const struct hw_generation *generation)
     code->target = (struct eu_target){.generation = generation, .grf_bytes = generation->grf_bytes};
     code->builder.target = &code->target;
     code->builder.arena = &code->arena;
+    code->builder.vector_handlers = avx2_handlers() ?: &eu_vector_portable;
     return code;
 }
 
@@ -70,9 +103,7 @@ static struct eu_block *translate_block(struct eu_code *code, struct eu_thread *
     uint8_t bytes[MAX_BLOCK_BYTES];
     unsigned size = 0;
 
-    builder->control = thread->registers.control[0];
-    builder->count = builder->instructions = 0;
-    builder->ended = false;
+    eu_begin_block(builder, thread->registers.control[0]);
     while (!builder->ended && builder->instructions < EU_BLOCK_INSTRUCTIONS &&
            builder->count + EU_OPS_PER_INSTRUCTION < EU_BLOCK_OPS) {
         builder->ip = thread->ip + size;
@@ -85,8 +116,7 @@ static struct eu_block *translate_block(struct eu_code *code, struct eu_thread *
     }
     if (!size)
         return NULL;
-    if (!builder->ended)
-        eu_emit_exit(builder, thread->ip + size);
+    eu_end_block(builder, thread->ip + size);
 
     size_t ops_bytes = builder->count * sizeof(struct eu_op);
     struct eu_block *block =
@@ -131,8 +161,7 @@ struct eu_block *eu_code_find(struct eu_code *code, struct eu_thread *thread,
                               struct eu_block **link)
 {
     if (code->arena.used_bytes > EU_CODE_MAX_BYTES) {
-        arena_reset(&code->arena);
-        memset(code->buckets, 0, sizeof(code->buckets));
+        forget_blocks(code);
         link = NULL;
     }
 

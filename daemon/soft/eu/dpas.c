@@ -7,6 +7,7 @@
 #include "soft/eu/translate.h"
 
 enum {
+    FUSED_GRF_BYTES = 32,
     MAX_ROWS = 8,
     MAX_COLUMNS = 16,
     MAX_DEPTH = 8,
@@ -55,7 +56,7 @@ static void multiply_row(const struct shape *shape, const double *row,
     }
 }
 
-static void execute(struct eu_thread *thread, const struct eu_op *op)
+static void execute(struct eu_thread *thread, const struct eu_op *op, const uint8_t *rows)
 {
     const struct isa_instruction *instruction = op->instruction;
     const struct isa_operand *src = instruction->src;
@@ -76,7 +77,7 @@ static void execute(struct eu_thread *thread, const struct eu_op *op)
         double row[MAX_INNER] = {0};
 
         for (unsigned k = 0; k < shape.inner; k++)
-            row[k] = element(eu_at(thread, op->src[2]), m * shape.inner + k, src[2].type);
+            row[k] = element(rows, m * shape.inner + k, src[2].type);
         for (unsigned n = 0; src[0].file != ISA_FILE_NULL && n < shape.columns; n++)
             sums[m][n] = element(eu_at(thread, op->src[0]), m * shape.columns + n, src[0].type);
         multiply_row(&shape, row, columns, eu_type_is_float(type), sums[m]);
@@ -97,7 +98,44 @@ static void execute(struct eu_thread *thread, const struct eu_op *op)
 
 static struct eu_op *run_dpas(struct eu_thread *thread, struct eu_op *op)
 {
-    execute(thread, op);
+    execute(thread, op, eu_at(thread, op->src[2]));
+    return eu_next(thread, op);
+}
+
+/* Of src2. For dpasw, the first thread has that much, and the second the rest. */
+static unsigned first_share_bytes(const struct isa_instruction *instruction)
+{
+    struct shape shape = shape_of(instruction);
+    unsigned size = shape.rows * shape.inner * isa_type_bits(instruction->src[2].type) / 8;
+
+    if (instruction->opcode == ISA_OP_DPAS)
+        return size;
+    return div_round_up(size, 2 * FUSED_GRF_BYTES) * FUSED_GRF_BYTES;
+}
+
+static struct eu_op *run_dpasw(struct eu_thread *thread, struct eu_op *op)
+{
+    struct eu_pair *pair = thread->pair;
+    unsigned share = first_share_bytes(op->instruction), turn = thread->exchanges % 2;
+    uint8_t rows[2 * sizeof(pair->rows[0][0]) + sizeof(uint64_t)] = {0};
+
+    if (!pair) {
+        error_set(eu_error(thread), ERROR_FAULT, NULL,
+                  "dpasw runs in a thread that has no partner");
+        return eu_halt(thread, op, EU_STOP_FAULT);
+    }
+    if (pair->offers[thread->is_second] == thread->exchanges) {
+        memcpy(pair->rows[thread->is_second][turn], eu_at(thread, op->src[2]), share);
+        pair->offers[thread->is_second]++;
+        thread->port->shared->completions++;
+    }
+    if (pair->offers[!thread->is_second] == thread->exchanges)
+        return eu_halt(thread, op, EU_STOP_BARRIER);
+
+    memcpy(rows, pair->rows[0][turn], share);
+    memcpy(rows + share, pair->rows[1][turn], share);
+    thread->exchanges++;
+    execute(thread, op, rows);
     return eu_next(thread, op);
 }
 
@@ -124,13 +162,15 @@ bool eu_translate_dpas(struct eu_builder *builder, const struct isa_instruction 
     struct shape shape = shape_of(instruction);
     const struct isa_operand *operands[] = {&instruction->dst, &instruction->src[0],
                                             &instruction->src[1], &instruction->src[2]};
-    unsigned elements[] = {shape.rows * shape.columns, shape.rows * shape.columns,
-                           shape.inner * shape.columns, shape.rows * shape.inner};
+    unsigned sizes[] = {
+        shape.rows * shape.columns * eu_type_bytes(instruction->dst.type),
+        shape.rows * shape.columns * eu_type_bytes(instruction->src[0].type),
+        div_round_up(shape.inner * isa_type_bits(instruction->src[1].type), 32) *
+            builder->target->grf_bytes,
+        first_share_bytes(instruction),
+    };
     uint16_t offsets[ARRAY_SIZE(operands)] = {0};
 
-    if (instruction->opcode == ISA_OP_DPASW)
-        return FAIL(error, ERROR_FAULT, NULL,
-                    "dpasw, which reads the registers of a second thread, is not implemented");
     if (!check_types(instruction, error))
         return false;
     if (shape.rows > MAX_ROWS || instruction->dpas.depth > MAX_DEPTH ||
@@ -138,17 +178,16 @@ bool eu_translate_dpas(struct eu_builder *builder, const struct isa_instruction 
         return FAIL(error, ERROR_FAULT, NULL, "dpas does not take this size of matrix");
 
     for (unsigned i = 0; i < ARRAY_SIZE(operands); i++) {
-        unsigned size = div_round_up(elements[i] * isa_type_bits(operands[i]->type), 8);
-
         if (operands[i] == &instruction->src[0] && operands[i]->file == ISA_FILE_NULL)
             continue;
-        if (!eu_check_range(builder->target, operands[i], size, error))
+        if (!eu_check_range(builder->target, operands[i], sizes[i], error))
             return false;
         offsets[i] = eu_operand_offset(builder->target, operands[i]);
     }
 
     enum eu_mask mask = eu_emit_predicate(builder, instruction);
-    struct eu_op *op = eu_emit_instruction(builder, instruction, run_dpas);
+    struct eu_op *op = eu_emit_instruction(
+        builder, instruction, instruction->opcode == ISA_OP_DPAS ? run_dpas : run_dpasw);
     op->mask = mask;
     op->dst = offsets[0];
     memcpy(op->src, &offsets[1], sizeof(op->src));

@@ -2,13 +2,15 @@
  * which is wide enough that rounding again, to a narrower type, changes nothing. */
 #include <math.h>
 
+#include "soft/eu/general.h"
 #include "soft/eu/lane.h"
 
 bool eu_has_float_form(const struct isa_instruction *instruction)
 {
     switch (instruction->opcode) {
     case ISA_OP_MATH:
-        return !eu_has_integer_form(instruction);
+        return instruction->math >= ISA_MATH_INVM ||
+               (!eu_has_integer_form(instruction) && eu_execution_type(instruction) != ISA_TYPE_DF);
     case ISA_OP_MOV ... ISA_OP_CMPN:
     case ISA_OP_ADD:
     case ISA_OP_MUL:
@@ -79,7 +81,8 @@ float eu_math(enum isa_math function, float a, float b)
     case ISA_MATH_FDIV:
         return a / b;
     default:
-        return powf(fabsf(a), b);
+        /* The additions make a signalling NaN quiet: powf tells the two apart. */
+        return powf(fabsf(a) + 0, b + 0);
     }
 }
 
@@ -184,8 +187,8 @@ bool eu_float_lane(struct eu_lanes *lanes, unsigned lane)
     const struct isa_instruction *instruction = lanes->instruction;
     double value = compute(lanes, lane);
 
-    /* An integer destination takes the result as it was rounded. */
-    if (!eu_type_is_float(instruction->dst.type))
+    /* A conversion takes the result as it was rounded; only narrow floats mix with wider ones. */
+    if (!eu_type_is_float(instruction->dst.type) || lanes->execution_type == ISA_TYPE_F)
         value = eu_float_value(eu_bits_from_float(value, lanes->execution_type, false, UINT32_MAX),
                                lanes->execution_type, UINT32_MAX);
     lanes->results[lane] =

@@ -7,16 +7,23 @@
 #include "soft/eu/lane.h"
 #include "soft/eu/operand.h"
 
+/* Halves and doubles have arithmetic of their own; all other floats are first converted. */
+static enum isa_type computed_as(enum isa_type type)
+{
+    type = eu_element_type(type);
+    return eu_type_is_float(type) && type != ISA_TYPE_HF && type != ISA_TYPE_DF ? ISA_TYPE_F : type;
+}
+
 enum isa_type eu_execution_type(const struct isa_instruction *instruction)
 {
     /* srnd's second source is random bits, and csel's third only decides. */
     unsigned count = instruction->opcode == ISA_OP_SRND   ? 1
                      : instruction->opcode == ISA_OP_CSEL ? 2
                                                           : instruction->source_count;
-    enum isa_type widest = eu_element_type(instruction->src[0].type);
+    enum isa_type widest = computed_as(instruction->src[0].type);
 
     for (unsigned i = 1; i < count; i++) {
-        enum isa_type type = eu_element_type(instruction->src[i].type);
+        enum isa_type type = computed_as(instruction->src[i].type);
 
         if (eu_type_is_float(type) != eu_type_is_float(widest)
                 ? eu_type_is_float(type)
@@ -40,12 +47,6 @@ struct isa_operand eu_implicit_accumulator(const struct isa_instruction *instruc
         .byte = align_down(instruction->dst.byte, eu_type_bytes(type)),
         .region = {1, 1, 0},
     };
-}
-
-static bool reads_accumulator(enum isa_opcode opcode)
-{
-    return opcode == ISA_OP_MAC || opcode == ISA_OP_MACH || opcode == ISA_OP_MACL ||
-           opcode == ISA_OP_SADA2;
 }
 
 /* Whether a lane's result depends on the sources of its neighbours. */
@@ -244,12 +245,6 @@ static bool execute_lane(struct eu_thread *thread, struct eu_lanes *lanes, unsig
     }
 }
 
-static bool has_high_half(const struct isa_operand *operand)
-{
-    return operand->file == ISA_FILE_ACCUMULATOR &&
-           (operand->type == ISA_TYPE_D || operand->type == ISA_TYPE_UD);
-}
-
 static uint8_t *high_half(struct eu_thread *thread, const struct isa_operand *operand,
                           unsigned lane)
 {
@@ -262,7 +257,7 @@ static void read_accumulator(struct eu_thread *thread, const struct isa_operand 
 {
     eu_read_operand(thread, operand, enabled, values);
     EU_FOR_EACH_LANE(lane, enabled) {
-        if (has_high_half(operand))
+        if (eu_has_high_half(operand))
             memcpy((uint32_t *)&values[lane] + 1, high_half(thread, operand, lane),
                    sizeof(uint32_t));
         else if (!eu_type_is_float(operand->type))
@@ -273,7 +268,7 @@ static void read_accumulator(struct eu_thread *thread, const struct isa_operand 
 static void write_high_halves(struct eu_thread *thread, const struct isa_operand *operand,
                               uint32_t enabled, const uint64_t values[static EU_MAX_LANES])
 {
-    EU_FOR_EACH_LANE(lane, has_high_half(operand) ? enabled : 0) {
+    EU_FOR_EACH_LANE(lane, eu_has_high_half(operand) ? enabled : 0) {
         uint32_t high = values[lane] >> 32;
 
         memcpy(high_half(thread, operand, lane), &high, sizeof(high));
@@ -297,7 +292,7 @@ static bool write_results(struct eu_thread *thread, struct eu_lanes *lanes,
             return false;
     }
     /* Only a product fills an accumulator's upper half; other results are extended into it. */
-    if (has_high_half(dst) && instruction->opcode != ISA_OP_MUL) {
+    if (eu_has_high_half(dst) && instruction->opcode != ISA_OP_MUL) {
         EU_FOR_EACH_LANE(lane, enabled)
             lanes->accumulator[lane] = eu_integer_value(lanes->results[lane], dst->type);
     }
@@ -342,7 +337,7 @@ static bool execute(struct eu_thread *thread, struct eu_op *op)
     }
     if (!read_sources(thread, &lanes, enabled))
         return false;
-    if (reads_accumulator(instruction->opcode))
+    if (eu_reads_accumulator(instruction->opcode))
         read_accumulator(thread, &accumulator, enabled, lanes.accumulator);
 
     /* The extended math unit has one way of rounding. */
@@ -373,7 +368,7 @@ static struct eu_op *run_sample_registers(struct eu_thread *thread, struct eu_op
 
     registers->ip = op->ip;
     registers->channel_enable = registers->masks[EU_MASK_ACTIVE];
-    memset(registers->notification, 0, sizeof(registers->notification));
+    registers->notification[0] = soft_port_notifications(thread->port);
     memcpy(registers->timestamp, &now, sizeof(now));
     return eu_next(thread, op);
 }
@@ -385,12 +380,6 @@ static struct eu_op *run_follow_ip(struct eu_thread *thread, struct eu_op *op)
     return written ? eu_leave(thread, op, thread->registers.ip) : eu_next(thread, op);
 }
 
-static bool is_sampled(enum isa_file file)
-{
-    return file == ISA_FILE_IP || file == ISA_FILE_CHANNEL_ENABLE ||
-           file == ISA_FILE_NOTIFICATION || file == ISA_FILE_TIMESTAMP;
-}
-
 bool eu_translate_general(struct eu_builder *builder, const struct isa_instruction *instruction,
                           struct error *error)
 {
@@ -398,8 +387,8 @@ bool eu_translate_general(struct eu_builder *builder, const struct isa_instructi
         eu_execution_type(instruction) == ISA_TYPE_F)
         return FAIL(error, ERROR_FAULT, NULL, "the ALT floating-point mode is not implemented");
 
-    if (is_sampled(instruction->src[0].file) || is_sampled(instruction->src[1].file) ||
-        is_sampled(instruction->src[2].file))
+    if (eu_is_sampled(instruction->src[0].file) || eu_is_sampled(instruction->src[1].file) ||
+        eu_is_sampled(instruction->src[2].file))
         eu_emit(builder, instruction, run_sample_registers);
     eu_emit_instruction(builder, instruction, run_general);
     if (instruction->dst.file == ISA_FILE_IP)

@@ -23,6 +23,12 @@ static inline bool eu_is_logic(enum isa_opcode opcode)
            opcode == ISA_OP_XOR || opcode == ISA_OP_BFN;
 }
 
+static inline bool eu_reads_accumulator(enum isa_opcode opcode)
+{
+    return opcode == ISA_OP_MAC || opcode == ISA_OP_MACH || opcode == ISA_OP_MACL ||
+           opcode == ISA_OP_SADA2;
+}
+
 /* sel and csel choose by their condition; all others record it in the flag. */
 static inline bool eu_writes_flag(const struct isa_instruction *instruction)
 {

@@ -1,10 +1,17 @@
-soft_sources += files(
+# Arithmetic follows the rounding mode that a kernel sets, and is fused only where it says so.
+eu_flags = ['-frounding-math', '-ffp-contract=off']
+
+eu_sources = files(
+  'accumulator.c',
   'branch.c',
   'code.c',
   'dpas.c',
   'floating.c',
   'general.c',
   'integer.c',
+  'lower.c',
+  'lower_float.c',
+  'lower_integer.c',
   'macro.c',
   'number.c',
   'op.c',
@@ -12,4 +19,21 @@ soft_sources += files(
   'send.c',
   'thread.c',
   'translate.c',
+  'value.c',
 )
+soft_libraries += static_library('eu', eu_sources, c_args: eu_flags, dependencies: hw)
+
+# The vector handlers are compiled for any host, and again for each that has better instructions.
+# Full debug information for so much inlined code would take longer than the code does.
+eu_vector_builds = {'portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  eu_vector_builds += {'avx2': ['-mavx2', '-mfma', '-mf16c', '-mbmi2']}
+endif
+foreach name, flags : eu_vector_builds
+  soft_libraries += static_library(
+    'eu-vector-' + name,
+    'vector.c',
+    c_args: [eu_flags, flags, '-DEU_VECTOR_HANDLERS=eu_vector_' + name, '-Wno-psabi', '-g1'],
+    dependencies: hw,
+  )
+endforeach

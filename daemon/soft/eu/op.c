@@ -3,6 +3,7 @@
 
 #include <assert.h>
 
+#include "soft/eu/accumulator.h"
 #include "soft/eu/operand.h"
 
 static struct eu_op *append(struct eu_builder *builder, eu_handler *run)
@@ -78,4 +79,25 @@ void eu_emit_exit(struct eu_builder *builder, uint32_t ip)
 {
     append(builder, run_exit)->ip = ip;
     builder->ended = true;
+}
+
+void eu_begin_block(struct eu_builder *builder, uint32_t control)
+{
+    builder->control = control;
+    builder->count = builder->instructions = 0;
+    builder->ended = false;
+    eu_lose_accumulator(builder);
+}
+
+void eu_end_block(struct eu_builder *builder, uint32_t ip)
+{
+    unsigned kept = 0;
+
+    if (!builder->ended)
+        eu_emit_exit(builder, ip);
+    for (unsigned i = 0; i < builder->count; i++) {
+        if (builder->ops[i].run)
+            builder->ops[kept++] = builder->ops[i];
+    }
+    builder->count = kept;
 }

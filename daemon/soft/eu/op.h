@@ -36,30 +36,49 @@ struct eu_op {
         struct {
             uint64_t immediate;    /* stands in for src[1], if `has_immediate` */
             uint32_t vector_lanes; /* `lanes`, rounded up to whole vectors */
-            uint16_t vector_bytes;
+            uint8_t steps;         /* host vectors */
             bool has_immediate;
-            uint8_t parameter; /* a stride in elements, or bfn's truth table */
+            union {
+                uint8_t function; /* a truth table, enum isa_math or enum eu_rounding */
+                uint8_t field_shift;
+            };
+            uint8_t field_bits;
         };
     };
 };
 
 enum {
     EU_BLOCK_INSTRUCTIONS = 256,
-    EU_OPS_PER_INSTRUCTION = 32,
+    EU_OPS_PER_INSTRUCTION = 128,
     EU_BLOCK_OPS = 1024,
+};
+
+/* See accumulator.h. */
+struct eu_accumulator_trace {
+    struct isa_instruction mul;
+    bool holds_product; /* acc0 has the result of `mul`, whose sources have not changed */
+    struct eu_op *unread_mul, *unread_mul_end;
+    struct eu_op *unread_high_write;
 };
 
 /* A block being translated. */
 struct eu_builder {
     const struct eu_target *target;
+    const struct eu_vector_handlers *vector_handlers; /* NULL for the general path alone */
     struct arena *arena;
     uint32_t control; /* cr0.0, which is the same throughout a block */
     uint32_t ip;
     unsigned instructions;
     bool ended; /* no thread gets past the last operation */
+    struct eu_accumulator_trace accumulator;
     unsigned count;
-    struct eu_op ops[EU_BLOCK_OPS];
+    struct eu_op ops[EU_BLOCK_OPS]; /* those with no handler have been taken back */
 };
+
+void eu_begin_block(struct eu_builder *builder, uint32_t control);
+
+/* Makes the operations ready to run. A thread that gets past them all goes on at `ip`. */
+void eu_end_block(struct eu_builder *builder, uint32_t ip);
 
 /* Appends an operation on the instruction's lanes, with no regard to its predicate. */
 struct eu_op *eu_emit(struct eu_builder *builder, const struct isa_instruction *instruction,

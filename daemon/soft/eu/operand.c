@@ -59,6 +59,11 @@ unsigned eu_operand_offset(const struct eu_target *target, const struct isa_oper
     return files[operand->file].offset + offset_in_file(target, operand);
 }
 
+unsigned eu_operand_extent(const struct isa_operand *operand, unsigned lanes)
+{
+    return (eu_region_element(operand->region, lanes - 1) + 1) * eu_type_bytes(operand->type);
+}
+
 bool eu_check_range(const struct eu_target *target, const struct isa_operand *operand,
                     unsigned size, struct error *error)
 {
@@ -80,16 +85,15 @@ bool eu_check_operand(const struct eu_target *target, const struct isa_operand *
     if (operand->file == ISA_FILE_NONE || operand->file == ISA_FILE_NULL)
         return true;
 
-    unsigned size = eu_type_bytes(operand->type);
-    if (!size)
+    if (!eu_type_bytes(operand->type))
         return FAIL(error, ERROR_FAULT, NULL, "an operand cannot have the type \"%s\" here",
                     isa_type_name(operand->type));
     if (operand->file == ISA_FILE_IMMEDIATE)
         return true;
     if (eu_element_type(operand->type) != operand->type)
         return FAIL(error, ERROR_FAULT, NULL, "only an immediate can be a packed vector");
-    if (!operand->region.width)
-        return FAIL(error, ERROR_FAULT, NULL, "a region has no width");
+    if (!is_power_of_two(operand->region.width))
+        return FAIL(error, ERROR_FAULT, NULL, "a region's width is not a power of two");
 
     if (operand->file == ISA_FILE_INDIRECT) {
         unsigned rows = operand->address_per_row ? div_round_up(lanes, operand->region.width) : 1;
@@ -98,10 +102,7 @@ bool eu_check_operand(const struct eu_target *target, const struct isa_operand *
                     "an indirect operand needs more addresses than a0 has");
     }
 
-    unsigned last = 0;
-    for (unsigned lane = 0; lane < lanes; lane++)
-        last = MAX(last, eu_region_element(operand->region, lane));
-    return eu_check_range(target, operand, (last + 1) * size, error);
+    return eu_check_range(target, operand, eu_operand_extent(operand, lanes), error);
 }
 
 bool eu_check_lanes(const struct eu_target *target, const struct isa_instruction *instruction,
@@ -109,8 +110,9 @@ bool eu_check_lanes(const struct eu_target *target, const struct isa_instruction
 {
     unsigned end = instruction->first_lane + instruction->lanes;
 
-    if (!instruction->lanes || end > EU_MAX_LANES)
-        return FAIL(error, ERROR_FAULT, NULL, "the lanes reach past the %dnd", EU_MAX_LANES);
+    if (!is_power_of_two(instruction->lanes) || end > EU_MAX_LANES)
+        return FAIL(error, ERROR_FAULT, NULL, "%u lanes cannot start at lane %u",
+                    instruction->lanes, instruction->first_lane);
     if ((instruction->predicate || instruction->condition) &&
         instruction->flag * 16 + end > file_bytes(target, ISA_FILE_FLAG) * 8)
         return FAIL(error, ERROR_FAULT, NULL, "the lanes reach past the last flag register");

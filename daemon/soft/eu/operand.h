@@ -22,14 +22,23 @@ static inline bool eu_is_register(const struct isa_operand *operand)
            operand->file != ISA_FILE_IMMEDIATE && operand->file != ISA_FILE_INDIRECT;
 }
 
-/* Which element of a region a lane takes. */
+/* Which element of a region a lane takes. Widths are powers of two. */
 static inline unsigned eu_region_element(struct isa_region region, unsigned lane)
 {
-    return lane / region.width * region.vertical + lane % region.width * region.horizontal;
+    return (lane >> __builtin_ctz(region.width)) * region.vertical +
+           (lane & (region.width - 1U)) * region.horizontal;
 }
 
 /* Of a register operand's first byte, in struct eu_registers. */
 unsigned eu_operand_offset(const struct eu_target *target, const struct isa_operand *operand);
+
+/* The bytes from a register operand's start to the end of its furthest element. */
+unsigned eu_operand_extent(const struct isa_operand *operand, unsigned lanes);
+
+static inline bool eu_ranges_overlap(unsigned a, unsigned a_size, unsigned b, unsigned b_size)
+{
+    return a < b + b_size && b < a + a_size;
+}
 
 /* Whether `size` bytes from a register operand's start lie within its file. */
 bool eu_check_range(const struct eu_target *target, const struct isa_operand *operand,
@@ -57,3 +66,16 @@ bool eu_write_operand(struct eu_thread *thread, const struct isa_operand *operan
 
 enum isa_type eu_element_type(enum isa_type type);
 uint64_t eu_immediate_element(const struct isa_operand *operand, unsigned lane);
+
+static inline bool eu_has_high_half(const struct isa_operand *operand)
+{
+    return operand->file == ISA_FILE_ACCUMULATOR &&
+           (operand->type == ISA_TYPE_D || operand->type == ISA_TYPE_UD);
+}
+
+/* Whether a register has to be brought up to date before it is read. */
+static inline bool eu_is_sampled(enum isa_file file)
+{
+    return file == ISA_FILE_IP || file == ISA_FILE_CHANNEL_ENABLE ||
+           file == ISA_FILE_NOTIFICATION || file == ISA_FILE_TIMESTAMP;
+}

@@ -1,6 +1,7 @@
 /* The instructions that reach beyond the thread: send, wait and sync. */
 #include <string.h>
 
+#include "soft/eu/accumulator.h"
 #include "soft/eu/operand.h"
 #include "soft/eu/translate.h"
 
@@ -214,6 +215,7 @@ bool eu_translate_send(struct eu_builder *builder, const struct isa_instruction 
         op->src[2] = EU_OFFSET(address) + fields->extended_dword * sizeof(uint32_t);
     }
     op->mask = mask;
+    builder->accumulator.holds_product &= instruction->dst.file == ISA_FILE_NULL;
 
     if (fields->end_of_thread) {
         eu_emit(builder, instruction, run_end_of_thread);
@@ -252,6 +254,7 @@ bool eu_translate_wait(struct eu_builder *builder, const struct isa_instruction 
         return false;
 
     struct eu_op *op = eu_emit_instruction(builder, instruction, run_barrier);
+    eu_lose_accumulator(builder);
     op->src[0] = eu_is_register(source) ? eu_operand_offset(builder->target, source) : 0;
     return true;
 }

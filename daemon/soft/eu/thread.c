@@ -25,6 +25,11 @@ void eu_thread_reset(struct eu_thread *thread, const struct eu_start *start)
     thread->ip = start->ip;
     thread->call_lanes = start->lanes;
     thread->parked_count = 0;
+    thread->pair = start->pair;
+    thread->is_second = start->is_second;
+    thread->exchanges = 0;
+    if (start->pair && !start->is_second)
+        start->pair->offers[0] = start->pair->offers[1] = 0;
 }
 
 enum eu_stop eu_thread_run(struct eu_thread *thread, struct eu_code *code, struct soft_port *port,

@@ -12,7 +12,7 @@ enum {
     EU_GRF_FILE_BYTES = EU_MAX_GRF_COUNT * EU_MAX_GRF_BYTES,
     EU_ACCUMULATOR_COUNT = 16,
     EU_MACRO_ACCUMULATOR_COUNT = 8,
-    EU_TEMPORARY_COUNT = 5,
+    EU_TEMPORARY_COUNT = 16,
     EU_TEMPORARY_BYTES = EU_MAX_LANES * sizeof(uint64_t),
 };
 
@@ -80,9 +80,15 @@ struct eu_registers {
     uint32_t timestamp[5];
 };
 
+/* Two threads of a group on fused EUs, which hand each other rows of a matrix for dpasw. */
+struct eu_pair {
+    uint32_t offers[2];
+    uint8_t rows[2][2][128]; /* by thread, and by turns: one can be an instruction ahead */
+};
+
 enum eu_stop {
     EU_STOP_BUDGET,
-    EU_STOP_BARRIER, /* soft_port_pass_barrier() said no; the next run asks again */
+    EU_STOP_BARRIER, /* it waits for other threads of its group; the next run asks again */
     EU_STOP_END,
     EU_STOP_FAULT, /* described in port->memory->error */
 };
@@ -99,6 +105,10 @@ struct eu_thread {
     /* The power of two by which a macro accumulator extends each lane of its register. */
     int16_t macro_exponents[EU_MACRO_ACCUMULATOR_COUNT][EU_MAX_LANES];
 
+    struct eu_pair *pair;
+    bool is_second;
+    uint32_t exchanges;
+
     /* Valid during a run. */
     const struct eu_target *target;
     struct soft_port *port;
@@ -108,10 +118,12 @@ struct eu_thread {
 
 struct eu_start {
     uint32_t ip;
-    uint32_t lanes;   /* the dispatch mask */
-    uint32_t control; /* cr0.0 */
-    uint32_t state;   /* sr0.0: where in the GPU the thread runs */
-    uint32_t message; /* msg0.0: from Xe2 on, its low byte is the subslice */
+    uint32_t lanes;       /* the dispatch mask */
+    uint32_t control;     /* cr0.0 */
+    uint32_t state;       /* sr0.0: where in the GPU the thread runs */
+    uint32_t message;     /* msg0.0: from Xe2 on, its low byte is the subslice */
+    struct eu_pair *pair; /* of threads 2n and 2n + 1, started in that order; or NULL */
+    bool is_second;
 };
 
 /* Leaves the general registers as they are, as hardware does. */
@@ -123,6 +135,17 @@ struct eu_code;
 
 struct eu_code *eu_code_new(const struct hw_generation *generation);
 void eu_code_free(struct eu_code *code);
+
+/* How arithmetic is done. All give the same results, and a new eu_code takes the fastest. */
+enum eu_path {
+    EU_PATH_GENERAL,
+    EU_PATH_PORTABLE,
+    EU_PATH_AVX2,
+    EU_PATH_COUNT
+};
+
+/* Forgets all translated code. False if the host lacks that path. */
+bool eu_code_set_path(struct eu_code *code, enum eu_path path);
 
 /* Call this before the first thread of each dispatch. It stands for the flush of the instruction
  * cache: what was translated earlier is used again only if memory still holds the same code. */

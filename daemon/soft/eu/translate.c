@@ -1,6 +1,8 @@
 #include "soft/eu/translate.h"
 
+#include "soft/eu/accumulator.h"
 #include "soft/eu/general.h"
+#include "soft/eu/lower.h"
 #include "soft/eu/operand.h"
 
 static bool translate_arithmetic(struct eu_builder *builder, struct isa_instruction *instruction,
@@ -8,8 +10,11 @@ static bool translate_arithmetic(struct eu_builder *builder, struct isa_instruct
 {
     if (!eu_prepare_arithmetic(builder->target, instruction, error))
         return false;
-    if (!eu_translate_general(builder, instruction, error))
-        return false;
+    if (!builder->vector_handlers || !eu_lower(builder, instruction)) {
+        eu_lose_accumulator(builder);
+        if (!eu_translate_general(builder, instruction, error))
+            return false;
+    }
 
     /* A block is translated for one setting of the floating-point modes. */
     if (instruction->dst.file == ISA_FILE_CONTROL)
@@ -35,9 +40,11 @@ bool eu_translate(struct eu_builder *builder, struct isa_instruction *instructio
     case ISA_OP_SENDC:
         return eu_translate_send(builder, instruction, error);
     case ISA_OP_JMPI ... ISA_OP_RET:
+        eu_lose_accumulator(builder);
         return eu_translate_branch(builder, instruction, error);
     case ISA_OP_DPAS:
     case ISA_OP_DPASW:
+        eu_lose_accumulator(builder);
         return eu_translate_dpas(builder, instruction, error);
     default:
         return translate_arithmetic(builder, instruction, error);

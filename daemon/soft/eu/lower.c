@@ -1,0 +1,217 @@
+/* Moves, selection, comparison, and what all instructions do with their results. */
+#include "soft/eu/lower.h"
+
+#include "soft/eu/accumulator.h"
+#include "soft/eu/general.h"
+#include "soft/eu/operand.h"
+
+static bool is_unmodified(const struct isa_instruction *instruction,
+                          const struct isa_operand *source)
+{
+    return source->type == instruction->dst.type && !source->negate && !source->absolute &&
+           !instruction->saturate;
+}
+
+/* A source, as the bits of the destination's type. */
+static struct eu_value move(struct eu_lowering *lowering, unsigned index)
+{
+    const struct isa_instruction *instruction = lowering->instruction;
+    const struct isa_operand *source = &instruction->src[index];
+    enum isa_type dst_type = instruction->dst.type;
+
+    if (is_unmodified(instruction, source)) {
+        /* The bits above a lone narrow element do not matter, so it need not be loaded. */
+        if (instruction->lanes == 1 && eu_is_register(source) && !instruction->condition)
+            return (struct eu_value){EU_VALUE_SCALAR, eu_lane_bytes(dst_type),
+                                     .offset =
+                                         eu_operand_offset(lowering->builder->target, source)};
+        return eu_load(lowering, source);
+    }
+    if (eu_type_is_float(eu_element_type(source->type)) || eu_type_is_float(dst_type))
+        return eu_lower_conversion(lowering, source);
+    if (!instruction->saturate)
+        return eu_lower_integer_source(lowering, source, eu_lane_bytes(dst_type));
+
+    struct eu_range range = eu_source_range(source);
+    enum isa_type type = eu_type_holding(lowering, range);
+    return eu_lower_clamp(lowering, eu_lower_integer_source(lowering, source, eu_lane_bytes(type)),
+                          type, range);
+}
+
+/* Compares two sources; if `b` is NULL, the first with zero. */
+static struct eu_op *compare(struct eu_lowering *lowering, const struct isa_operand *a,
+                             const struct isa_operand *b)
+{
+    enum isa_type type = eu_element_type(a->type);
+    struct isa_operand zero = {.file = ISA_FILE_IMMEDIATE, .type = type};
+    struct eu_value first, second;
+
+    b = b ?: &zero;
+    if (eu_type_is_float(type) || eu_type_is_float(eu_element_type(b->type))) {
+        type = eu_float_lane_type(type);
+        first = eu_lower_float_source(lowering, a, type);
+        second = eu_lower_float_source(lowering, b, type);
+    } else {
+        struct eu_range x = eu_source_range(a), y = eu_source_range(b);
+
+        type = eu_type_holding(lowering, (struct eu_range){MIN(x.min, y.min), MAX(x.max, y.max)});
+        first = eu_lower_integer_source(lowering, a, eu_lane_bytes(type));
+        second = eu_lower_integer_source(lowering, b, eu_lane_bytes(type));
+    }
+    return eu_test(lowering, lowering->instruction->condition, type, first, second);
+}
+
+static struct eu_value lower_cmp(struct eu_lowering *lowering)
+{
+    const struct isa_instruction *instruction = lowering->instruction;
+    unsigned bytes = eu_lane_bytes(instruction->dst.type);
+    struct eu_value ones = eu_constant(UINT64_MAX, bytes);
+
+    compare(lowering, &instruction->src[0], &instruction->src[1]);
+    return instruction->dst.file == ISA_FILE_NULL
+               ? ones
+               : eu_apply1(lowering, EU_SIZED(IF_FLAG, bytes), ones);
+}
+
+/* A predicated sel, or csel. */
+static struct eu_value lower_choice(struct eu_lowering *lowering)
+{
+    const struct isa_instruction *instruction = lowering->instruction;
+    struct eu_value a = move(lowering, 0), b = move(lowering, 1);
+    struct eu_op *decision = NULL;
+
+    if (instruction->opcode == ISA_OP_CSEL) {
+        decision = compare(lowering, &instruction->src[2], NULL);
+        decision->flag = eu_temporary(lowering);
+    } else if (instruction->predicate != ISA_PREDICATE_LANE) {
+        lowering->failed |= eu_emit_predicate(lowering->builder, instruction) != EU_MASK_PREDICATED;
+    }
+
+    bool swaps = a.kind > b.kind;
+    struct eu_value value =
+        eu_apply2(lowering, EU_SIZED(SELECT, a.lane_bytes), swaps ? b : a, swaps ? a : b);
+    struct eu_op *op = lowering->producer;
+    op->inverted = swaps;
+    if (decision)
+        op->flag = decision->flag;
+    else if (instruction->predicate == ISA_PREDICATE_LANE)
+        op->inverted ^= instruction->predicate_inverted;
+    else
+        op->flag =
+            EU_OFFSET(masks[EU_MASK_PREDICATED]) + instruction->first_lane / 16 * sizeof(uint16_t);
+    return value;
+}
+
+static struct eu_value lower_result(struct eu_lowering *lowering)
+{
+    const struct isa_instruction *instruction = lowering->instruction;
+    enum isa_opcode opcode = instruction->opcode;
+
+    if (opcode == ISA_OP_MOV)
+        return move(lowering, 0);
+    if (opcode == ISA_OP_CMP)
+        return instruction->condition ? lower_cmp(lowering) : eu_give_up(lowering);
+    if (opcode == ISA_OP_CSEL)
+        return instruction->condition ? lower_choice(lowering) : eu_give_up(lowering);
+    if (opcode == ISA_OP_SEL && !instruction->condition)
+        return lower_choice(lowering);
+    if (eu_type_is_float(eu_execution_type(instruction)))
+        return eu_lower_float(lowering);
+    return eu_lower_integer(lowering);
+}
+
+static void test_result(struct eu_lowering *lowering, struct eu_value value)
+{
+    enum isa_type type = lowering->instruction->dst.type;
+
+    if (eu_type_is_float(type)) {
+        value = eu_lower_float_bits(lowering, value, type);
+        type = eu_float_lane_type(type);
+    } else if (isa_type_bits(type) < 32) {
+        value = eu_extract(lowering, value, 0, isa_type_bits(type), eu_type_is_signed(type));
+        type = ISA_TYPE_D;
+    }
+    eu_test(lowering, lowering->instruction->condition, type, value,
+            eu_constant(0, value.lane_bytes));
+}
+
+static void lower(struct eu_lowering *lowering)
+{
+    const struct isa_instruction *instruction = lowering->instruction;
+    const struct isa_operand *dst = &instruction->dst;
+    struct eu_value value = eu_store(lowering, dst, lower_result(lowering));
+
+    if (eu_has_high_half(dst) && instruction->opcode != ISA_OP_MUL)
+        eu_lower_high_halves(lowering, dst,
+                             dst->type == ISA_TYPE_UD
+                                 ? eu_constant(0, 4)
+                                 : eu_apply2(lowering, EU_MAP_SHR_D, value, eu_constant(31, 4)));
+    if (eu_writes_flag(instruction) && instruction->opcode != ISA_OP_CMP)
+        test_result(lowering, value);
+}
+
+static bool is_destination(const struct isa_instruction *instruction,
+                           const struct isa_operand *source)
+{
+    const struct isa_operand *dst = &instruction->dst;
+    int stride = eu_operand_stride(dst, instruction->lanes);
+
+    return is_unmodified(instruction, source) && dst->file == ISA_FILE_GRF &&
+           source->file == dst->file && source->number == dst->number &&
+           source->byte == dst->byte && stride >= 0 &&
+           stride == eu_operand_stride(source, instruction->lanes);
+}
+
+/* Compilers use such instructions to wait for a result, and to work around hardware faults. */
+static bool has_no_effect(const struct isa_instruction *instruction)
+{
+    const struct isa_operand *src = instruction->src;
+
+    if (eu_writes_flag(instruction) || instruction->writes_accumulator)
+        return false;
+    if (instruction->opcode == ISA_OP_CSEL)
+        return is_destination(instruction, &src[0]) && is_destination(instruction, &src[1]) &&
+               eu_is_register(&src[2]);
+    return instruction->opcode == ISA_OP_MOV && eu_is_register(&src[0]) &&
+           (instruction->dst.file == ISA_FILE_NULL || is_destination(instruction, &src[0]));
+}
+
+static bool is_ordinary(const struct eu_builder *builder, const struct isa_instruction *instruction)
+{
+    enum isa_opcode opcode = instruction->opcode;
+    bool is_meant_to_accumulate =
+        opcode == ISA_OP_MACH || opcode == ISA_OP_ADDC || opcode == ISA_OP_SUBB;
+
+    if (eu_is_sampled(instruction->dst.file) || builder->control & EU_CONTROL_ALTERNATE_FLOAT)
+        return false;
+    for (unsigned i = 0; i < instruction->source_count; i++) {
+        if (eu_is_sampled(instruction->src[i].file))
+            return false;
+    }
+    return instruction->condition <= ISA_CONDITION_LE &&
+           (!instruction->writes_accumulator || is_meant_to_accumulate) &&
+           !(eu_writes_flag(instruction) && instruction->dst.file == ISA_FILE_FLAG);
+}
+
+bool eu_lower(struct eu_builder *builder, const struct isa_instruction *instruction)
+{
+    struct eu_lowering lowering = {builder, instruction,
+                                   .mask = instruction->no_mask ? EU_MASK_ALL : EU_MASK_ACTIVE};
+    unsigned count = builder->count;
+
+    if (!is_ordinary(builder, instruction))
+        return false;
+    if (has_no_effect(instruction))
+        return true;
+
+    /* sel writes every lane, and its predicate chooses. */
+    if (instruction->opcode != ISA_OP_SEL)
+        lowering.mask = eu_emit_predicate(builder, instruction);
+    lower(&lowering);
+    if (lowering.failed) {
+        builder->count = count;
+        return false;
+    }
+    eu_follow_accumulator(builder, instruction, &builder->ops[count], lowering.high_write);
+    return true;
+}
