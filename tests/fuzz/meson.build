@@ -1,7 +1,7 @@
 # Each target defines LLVMFuzzerTestOneInput. run.py builds them with libFuzzer; every other build
 # replays the inputs in findings/NAME as a test.
 fuzz_targets = {
-  'eu': [soft],
+  'eu': [eu_rig],
   'job': [worker],
   'printf': [launch],
   'zebin': [cmocka, forge, launch],

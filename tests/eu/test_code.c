@@ -1,0 +1,116 @@
+/* The cache of translated code, and running a thread in turns. */
+#include <string.h>
+
+#include "rig.h"
+#include "soft/eu/code.h"
+#include "support/unit.h"
+
+#define GRF_COUNT 128
+
+/* Xe-LP code, from iga64. */
+static const uint32_t add_1_to_r100[] = {0x00000040, 0x64058660, 0x05006404, 0x00010001};
+static const uint32_t add_16_to_r100[] = {0x00000040, 0x64058660, 0x05006404, 0x00100010};
+static const uint32_t jump_back_one[] = {0x80000020, 0x00004000, 0x00000000, 0xfffffff0};
+static const uint32_t end_thread[] = {0x80030031, 0x00000004, 0x70207f0c, 0x00000000};
+
+static int set_up(void **state)
+{
+    *state = rig_new(hw_product_by_target("tgllp")->generation);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    rig_free(*state);
+    return 0;
+}
+
+static void load(struct rig *rig, unsigned index, const uint32_t instruction[4])
+{
+    memcpy(rig->instructions + index * ISA_FULL_BYTES, instruction, ISA_FULL_BYTES);
+}
+
+static uint32_t r100(const struct rig *rig)
+{
+    uint32_t value;
+
+    memcpy(&value, rig->thread.registers.grf + 100 * 32, sizeof(value));
+    return value;
+}
+
+TEST(a_dispatch_sees_changed_code)
+{
+    struct rig *rig = *state;
+
+    load(rig, 0, add_1_to_r100);
+    load(rig, 1, end_thread);
+    assert_int_equal(rig_run(rig, GRF_COUNT, 1, 100), EU_STOP_END);
+    load(rig, 0, add_16_to_r100);
+    assert_int_equal(rig_run(rig, GRF_COUNT, 1, 100), EU_STOP_END);
+    assert_int_equal(r100(rig), 17);
+}
+
+TEST(unchanged_code_is_translated_once)
+{
+    struct rig *rig = *state;
+
+    load(rig, 0, add_1_to_r100);
+    load(rig, 1, end_thread);
+    rig_run(rig, GRF_COUNT, 1, 100);
+
+    size_t used_bytes = rig->code->arena.used_bytes;
+    rig_run(rig, GRF_COUNT, 1, 100);
+    assert_int_equal(rig->code->arena.used_bytes, used_bytes);
+    assert_int_equal(r100(rig), 2);
+}
+
+TEST(cached_code_is_checked_against_a_smaller_register_file)
+{
+    struct rig *rig = *state;
+
+    load(rig, 0, add_1_to_r100);
+    load(rig, 1, end_thread);
+    assert_int_equal(rig_run(rig, GRF_COUNT, 1, 100), EU_STOP_END);
+    assert_int_equal(rig_run(rig, 64, 1, 100), EU_STOP_FAULT);
+    assert_non_null(strstr(rig->memory.error.message, "64 registers"));
+}
+
+TEST(a_thread_goes_on_where_its_budget_ended)
+{
+    struct rig *rig = *state;
+
+    load(rig, 0, add_1_to_r100);
+    load(rig, 1, jump_back_one);
+    assert_int_equal(rig_run(rig, GRF_COUNT, 1, 100), EU_STOP_BUDGET);
+    assert_int_equal(r100(rig), 50);
+    assert_int_equal(eu_thread_run(&rig->thread, rig->code, &rig->port, 20), EU_STOP_BUDGET);
+    assert_int_equal(r100(rig), 60);
+}
+
+TEST(a_full_cache_is_emptied_under_a_running_thread)
+{
+    struct rig *rig = *state;
+    unsigned count = 3 * EU_BLOCK_INSTRUCTIONS;
+
+    for (unsigned i = 0; i < count; i++)
+        load(rig, i, add_1_to_r100);
+    load(rig, count, end_thread);
+    arena_alloc_uninitialized(&rig->code->arena, EU_CODE_MAX_BYTES - 1024);
+    assert_int_equal(rig_run(rig, GRF_COUNT, 1, 2 * count), EU_STOP_END);
+    assert_int_equal(r100(rig), count);
+    assert_true(rig->code->arena.used_bytes < MIB);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+#define RIGGED(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+        RIGGED(a_dispatch_sees_changed_code),
+        RIGGED(unchanged_code_is_translated_once),
+        RIGGED(cached_code_is_checked_against_a_smaller_register_file),
+        RIGGED(a_thread_goes_on_where_its_budget_ended),
+        RIGGED(a_full_cache_is_emptied_under_a_running_thread),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
