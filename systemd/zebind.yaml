@@ -1,0 +1,34 @@
+# A sample of /etc/zebind.yaml. The values that are set here are the defaults, so keep only the lines
+# that you change. See zebind.yaml(5).
+
+total_connections: 4096
+total_memory: 75%
+spare_workers: 2
+stop_grace: 10s
+timeout_grace: 10s
+
+soft_devices: auto
+soft_threads: 0
+allow_unpreemptible: false
+
+# For each tenant: one uid on one socket.
+defaults:
+  allow: true
+  connections: 1024
+  memory: 50%
+  run_time: 10min
+  default_run_time: 1min
+  priority: normal
+  strikes: 20
+  strike_period: 5min
+
+# The first entry that matches a client replaces the defaults that it names.
+tenants:
+#  - name: batch
+#    user: [1500, 1501]
+#    run_time: 2h
+#    priority: low
+#  - name: flatpaks
+#    socket: /run/zebind-tenant/flatpak/io.zebind
+#    connections: 16
+#    memory: 1GiB
