@@ -6,15 +6,18 @@ fuzz_targets = {
   'printf': [launch],
   'zebin': [cmocka, forge, launch],
 }
+source_root = '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root())
 
 foreach name, needs : fuzz_targets
   if not import('fs').exists(name + '.c')
     continue
   endif
+  target = {'sources': name + '.c', 'dependencies': needs, 'c_args': source_root}
   if '-fsanitize=fuzzer-no-link' in get_option('c_args')
-    executable('fuzz-' + name, name + '.c', dependencies: needs, link_args: '-fsanitize=fuzzer')
+    executable('fuzz-' + name, kwargs: target, link_args: '-fsanitize=fuzzer')
   else
-    replay = executable('replay-' + name, name + '.c', 'replay.c', dependencies: needs)
-    test('findings-' + name, replay, args: meson.current_source_dir() / 'findings' / name, timeout: 300)
+    replay = executable('replay-' + name, 'replay.c', kwargs: target)
+    findings = meson.current_source_dir() / 'findings' / name
+    test('findings-' + name, replay, args: findings, timeout: 300)
   endif
 endforeach
