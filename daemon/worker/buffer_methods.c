@@ -5,8 +5,24 @@
 #include "worker/methods.h"
 #include "worker/reply.h"
 
+/* Before a device is chosen, a buffer that none could take would get every zebin refused. */
+static bool check_size_for_some_device(const struct call *call, struct error *error)
+{
+    const struct device_list *list = call->session->devices;
+    uint64_t size = call->request.create.buffer->size.value, largest = 0;
+
+    for (size_t i = 0; i < list->count; i++)
+        largest = MAX(largest, list->devices[i]->gpu.max_buffer_bytes);
+    return size <= largest ||
+           FAIL(error, ERROR_LIMIT_EXCEEDED, "buffer-size",
+                "the buffer needs %" PRIu64 " bytes, and no device takes more than %" PRIu64, size,
+                largest);
+}
+
 static bool make_buffer(struct call *call, struct error *error)
 {
+    if (!call->session->allocator.device && !check_size_for_some_device(call, error))
+        return false;
     if (call->session->buffers.count == MAX_BUFFERS)
         return FAIL(error, ERROR_LIMIT_EXCEEDED, "buffers",
                     "a connection can have %d buffers; release some", MAX_BUFFERS);

@@ -14,6 +14,7 @@ enum {
     WORK_SLICE_NS = 2 * NS_PER_MS,
     /* After so long with no call, the memory that is kept for speed is given back. */
     IDLE_MS = 1000,
+    KEPT_HEAP_BYTES = 8 * MIB,
 };
 
 struct connection {
@@ -232,6 +233,10 @@ struct connection *connection_start(uv_loop_t *loop, int fd, const struct device
                                     void *context)
 {
     struct connection *connection = XNEW(struct connection);
+
+    /* Else each long call would fault its pages in anew. An idle connection gives them back. */
+    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES / 2);
+    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
 
     connection->ended = ended;
     connection->context = context;

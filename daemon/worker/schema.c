@@ -39,10 +39,8 @@ static bool decode_dimensions(const json_t *json, struct dimensions *out, struct
     if (count < 1 || count > ARRAY_SIZE(out->values))
         return INVALID(error, "expected one to three dimensions, not %zu", count);
     for (out->count = 0; out->count < count; out->count++) {
-        if (!decode_unsigned(json_array_get(json, out->count), &out->values[out->count], error)) {
-            error_nest_field(error, "[%u]", out->count);
+        if (!decode_unsigned(json_array_get(json, out->count), &out->values[out->count], error))
             return false;
-        }
     }
     return true;
 }

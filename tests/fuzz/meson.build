@@ -2,7 +2,7 @@
 # replays the inputs in findings/NAME as a test.
 fuzz_targets = {
   'eu': [eu_rig],
-  'job': [worker],
+  'job': [worker, declare_dependency(compile_args: '-DTESTS="@0@/.."'.format(meson.current_source_dir()))],
   'printf': [launch],
   'zebin': [cmocka, forge, launch],
 }

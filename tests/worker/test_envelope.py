@@ -130,7 +130,7 @@ def with_image(**fields):
     (one(**{"global": []}), "dispatches[1].global"),
     (one(**{"global": [0]}), "dispatches[1].global"),
     (one(**{"global": [1, 1, 1, 1]}), "dispatches[1].global"),
-    (one(**{"global": [1, -1]}), "dispatches[1].global[1]"),
+    (one(**{"global": [1, -1]}), "dispatches[1].global"),
     (one(local=[0]), "dispatches[1].local"),
     (one(local=[1, 1]), "dispatches[1].local"),
     (one(offset=[1, 1]), "dispatches[1].offset"),
