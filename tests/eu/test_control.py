@@ -42,9 +42,10 @@ def test_while_with_break_and_cont():
     assert r(9, "i4") == [100, 101, 101, 104, 108, 113, 119, 119]
 
 
-@pytest.mark.parametrize("target", ["dg2", "pvc"])
-def test_goto_forwards_and_backwards(target):
-    r = run("""cmp (8) (eq)f0.0 null:d r2:d 0:w
+@pytest.mark.parametrize("target, jumps_if", [("skl", "ne"), ("icllp", "eq"), ("pvc", "eq")])
+def test_goto_forwards_and_backwards(target, jumps_if):
+    """Gen8 and Gen9 go forwards where the predicate is false."""
+    r = run(f"""cmp (8) ({jumps_if})f0.0 null:d r2:d 0:w
                (f0.0) goto (8) SKIPPED SKIPPED
                LOOP:
                    add (8) r9:d r9:d r2:d

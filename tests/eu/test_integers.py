@@ -84,6 +84,10 @@ def test_regions(source, expected):
     assert run(f"mov (8) r9:w {source}", r2=u16(*range(32)))(9, "i2") == expected
 
 
+def test_packed_integers_line_up_with_the_words_of_a_wider_destination():
+    assert run("add (4) r9:d r2:d 0x7C685430:uv", r2=i32(100))(9, "i4", 4) == [100, 104, 108, 112]
+
+
 def test_all_sources_are_read_before_the_destination_is_written():
     r = run("add (16) r3:d r2:d 100:w", r2=i32(*range(16)))
     assert r(3, "i4", 16) == list(range(100, 116))

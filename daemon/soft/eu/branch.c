@@ -242,7 +242,12 @@ bool eu_translate_branch(struct eu_builder *builder, const struct isa_instructio
         !eu_check_range(on, &instruction->src[0], source_dwords * sizeof(uint32_t), error))
         return false;
 
-    struct eu_op *op = eu_emit_instruction(builder, instruction, handlers[opcode]);
+    /* Before Gen11, a forward goto is taken by the lanes that fail its predicate. */
+    struct isa_instruction plain = *instruction;
+    if (opcode == ISA_OP_GOTO && on->generation->isa < HW_ISA_GEN11 && instruction->branch.uip > 0)
+        plain.predicate_inverted = !plain.predicate_inverted;
+
+    struct eu_op *op = eu_emit_instruction(builder, &plain, handlers[opcode]);
     op->dst = calls ? eu_operand_offset(on, &instruction->dst) : 0;
     op->src[0] = has_source ? eu_operand_offset(on, &instruction->src[0]) : 0;
 

@@ -115,6 +115,19 @@ static void spell_out_regions(struct isa_instruction *instruction)
     }
 }
 
+/* Packed integers unfold to words, and each lane takes the word at its place in the destination. */
+static void spell_out_packed_integers(struct isa_operand *source, const struct isa_operand *dst)
+{
+    unsigned step = MAX(dst->region.vertical * eu_type_bytes(dst->type) / sizeof(uint16_t), 1);
+    uint64_t nibbles = 0;
+
+    if (source->type != ISA_TYPE_V && source->type != ISA_TYPE_UV)
+        return;
+    for (unsigned lane = 0; lane < 8; lane++)
+        nibbles |= (source->immediate >> lane * step % 8 * 4 & low_bits(4)) << lane * 4;
+    source->immediate = nibbles;
+}
+
 static bool check_types(const struct isa_instruction *instruction, struct error *error)
 {
     enum isa_type type = eu_execution_type(instruction);
@@ -146,6 +159,7 @@ bool eu_prepare_arithmetic(const struct eu_target *target, struct isa_instructio
 
         if (i > instruction->source_count)
             *operands[i] = (struct isa_operand){0};
+        spell_out_packed_integers(operands[i], &instruction->dst);
         if (operands[i]->type == ISA_TYPE_NF)
             operands[i]->type = ISA_TYPE_F;
         if (!eu_check_operand(target, operands[i], in_fours ? MAX(lanes, 4) : lanes, error))
