@@ -10,8 +10,8 @@ GROUPS = ["core", "memory", "image"]
 SYSTEM_BUILDS = ["skl-22", "tgllp-22", "dg2-22"]
 CURRENT_BUILDS = ["mtl-26", "bmg-26"]
 
-# {case: the builds on which the driver cannot load it}; docs/hardware.md gives the reasons.
-UNLOADABLE = {}
+# By release; docs/hardware.md gives the reason.
+UNLOADABLE = {"22": {"constants"}, "26": set()}
 
 
 @pytest.mark.skipif(paths.SANITIZED, reason="Python cannot preload a sanitized node")
@@ -23,4 +23,6 @@ def test_intels_driver_gets_the_expected_values(build):
     problems = {case.name: result.get("error") or conformance.difference(case.content, result)
                 for case, result in zip(cases, results, strict=True)}
     assert len(cases) > 50
+    for name in UNLOADABLE[build.split("-")[1]]:
+        assert "unmapped address" in problems.pop(name)
     assert {name: problem for name, problem in problems.items() if problem} == {}

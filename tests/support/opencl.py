@@ -27,7 +27,7 @@ DRIVER_SETTINGS = {
 def run_all(jobs, build, env=None, driver=None, null=False, timeout=600):
     """Yield the result of each (zebin, job), as Connection.run gives it, or {"error": text}.
 
-    One process takes them all, until one of them ends it.
+    One process takes them all, until one fails, since that may have cost it its context.
     """
     target, compiler = build.split("-")
     command = [sys.executable, "-I", os.path.join(os.path.dirname(__file__), "opencl_host.py")]
@@ -43,8 +43,10 @@ def run_all(jobs, build, env=None, driver=None, null=False, timeout=600):
         host = subprocess.run(command, input="\n".join(lines), env=env, timeout=timeout,
                               capture_output=True, text=True, errors="replace")
         results = [json.loads(line) for line in host.stdout.splitlines()]
-        if len(results) < len(lines):
-            results.append({"error": f"status {host.returncode}: {host.stderr[-1000:]}"})
+        if len(results) < len(lines) and not any("error" in result for result in results):
+            results.append({"error": f"the program ended with status {host.returncode}"})
+        if "error" in results[-1]:
+            results[-1]["error"] += "\n" + host.stderr[-1000:]
         for result in results:
             buffers = result.get("buffers", {})
             yield {**result, "buffers": {k: base64.b64decode(v) for k, v in buffers.items()}}

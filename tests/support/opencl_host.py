@@ -194,3 +194,5 @@ for line in sys.stdin:
         ctypes.CDLL(None).fflush(None)
         printed.seek(0)
         print(json.dumps({**result, "printf": printed.read()}), file=results, flush=True)
+    if "error" in result:
+        os._exit(1)
