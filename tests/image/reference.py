@@ -66,6 +66,8 @@ class Format:
         for names, value in zip(ORDERS[self.order], self.components(pixel)):
             if self.order in ("srgba", "sbgra") and names != "a":
                 value = value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4
+            if self.channel == "float" and abs(value) < 2 ** -126:
+                value = math.copysign(0, value)  # OpenCL allows it, and Intel's compiler does it
             color.update(dict.fromkeys(names, value))
         return list(color.values())
 

@@ -15,32 +15,19 @@ struct places image_places(const struct image_surface *surface, const union lane
     if (surface->is_array)
         places.axes[AXIS_Z] = &uvr[surface->dimensions];
 
-    for (unsigned lane = 0; lane < lanes->count; lane++)
+    FOR_EACH_LANE(lane, lanes->count)
         any_level |= level->bits[lane];
     if (any_level && !surface->is_buffer)
-        for (unsigned lane = 0; lane < lanes->count; lane++)
+        FOR_EACH_LANE(lane, lanes->count)
             lanes->enabled &= ~((uint32_t)(level->bits[lane] != 0) << lane);
     return places;
-}
-
-static uint64_t byte_address(const struct image_surface *surface, uint32_t x_bytes, uint32_t y,
-                             uint32_t z)
-{
-    x_bytes += surface->origin[AXIS_X] * surface->format->pixel_bytes;
-    y += surface->origin[AXIS_Y];
-    z += surface->origin[AXIS_Z];
-    if (surface->tiled)
-        return surface->address + tile_offset(&surface->tile, surface->row_pitch,
-                                              surface->slice_pitch / surface->row_pitch, x_bytes, y,
-                                              z);
-    return surface->address + z * surface->slice_pitch + (uint64_t)y * surface->row_pitch + x_bytes;
 }
 
 uint8_t *image_bytes(const struct image_surface *surface, uint32_t x_bytes, uint32_t y, uint32_t z,
                      unsigned count, enum soft_access access)
 {
     struct soft_memory *memory = surface->memory;
-    uint64_t address = byte_address(surface, x_bytes, y, z);
+    uint64_t address = image_surface_address(surface, x_bytes, y, z);
     uint8_t *host = soft_view_translate(&memory->view, address, count, access);
 
     if (!host)
@@ -51,16 +38,9 @@ uint8_t *image_bytes(const struct image_surface *surface, uint32_t x_bytes, uint
 /* The first pixel, if the image is linear and one mapping holds all of it; else NULL. */
 static uint8_t *map_whole(const struct image_surface *surface, enum soft_access access)
 {
-    const uint32_t *size = surface->size;
-
-    if (surface->tiled)
-        return NULL;
-
-    uint64_t start = byte_address(surface, 0, 0, 0);
-    uint64_t end = byte_address(surface, size[AXIS_X] * surface->format->pixel_bytes,
-                                size[AXIS_Y] - 1, size[AXIS_Z] - 1);
-
-    return soft_view_translate(&surface->memory->view, start, end - start, access);
+    return surface->linear_bytes ? soft_view_translate(&surface->memory->view, surface->first_pixel,
+                                                       surface->linear_bytes, access)
+                                 : NULL;
 }
 
 static uint32_t lanes_inside(const struct image_surface *surface, struct lane_set lanes,
@@ -76,91 +56,92 @@ static uint32_t lanes_inside(const struct image_surface *surface, struct lane_se
     const uint32_t *z = places.axes[AXIS_Z]->bits, *size = surface->size;
     uint32_t inside = 0;
 
-    for (unsigned lane = 0; lane < lanes.count; lane++)
+    FOR_EACH_LANE(lane, lanes.count)
         inside |=
             lane_bits[lane] & -(uint32_t)((x[lane] < size[AXIS_X]) & (y[lane] < size[AXIS_Y]) &
                                           (z[lane] < size[AXIS_Z]));
     return inside & lanes.enabled;
 }
 
-bool image_locate(const struct image_surface *surface, struct lane_set lanes, struct places places,
-                  enum soft_access access, struct locations *locations)
+LANE_STEP bool image_locate(const struct image_surface *surface, struct lane_set lanes,
+                            struct places places, enum soft_access access,
+                            struct locations *restrict locations)
 {
     const uint32_t *x = places.axes[AXIS_X]->bits, *y = places.axes[AXIS_Y]->bits;
     const uint32_t *z = places.axes[AXIS_Z]->bits;
-    uint64_t pixel_bytes = surface->format->pixel_bytes;
-    uint64_t row_pitch = surface->row_pitch, slice_pitch = surface->slice_pitch;
+    uint32_t pixel_bytes = surface->format->pixel_bytes, row_pitch = surface->row_pitch;
+    uint32_t slice_pitch = surface->slice_pitch;
+    uintptr_t map = (uintptr_t)map_whole(surface, access);
 
     locations->inside = lanes_inside(surface, lanes, places);
-
-    uint8_t *map = locations->inside ? map_whole(surface, access) : NULL;
-
     if (map) {
-        FOR_EACH_BIT(lane, locations->inside)
+        FOR_EACH_LANE(lane, lanes.count)
             locations->pixels[lane] =
-                map + z[lane] * slice_pitch + y[lane] * row_pitch + x[lane] * pixel_bytes;
-        return true;
+                (uint8_t *)(map +
+                            (z[lane] * slice_pitch + y[lane] * row_pitch + x[lane] * pixel_bytes));
     }
-    FOR_EACH_BIT(lane, locations->inside) {
+    FOR_EACH_BIT(lane, map ? 0 : locations->inside) {
         locations->pixels[lane] =
             image_bytes(surface, x[lane] * pixel_bytes, y[lane], z[lane], pixel_bytes, access);
         if (!locations->pixels[lane])
             return false;
     }
+    FOR_EACH_BIT(lane, ~locations->inside & low_bits(lanes.count))
+        locations->pixels[lane] = locations->nowhere;
+    memset(locations->nowhere, 0, sizeof(locations->nowhere));
     return true;
 }
 
 /* Inlined with a constant size, so that each copy is one move. */
-static inline void move_part(const struct locations *locations, unsigned offset, unsigned bytes,
-                             enum soft_access access, union lanes *dwords)
+static inline void move_part(const struct locations *locations, unsigned count, unsigned offset,
+                             unsigned bytes, enum soft_access access, union lanes *dwords)
 {
-    FOR_EACH_BIT(lane, locations->inside) {
-        if (access == SOFT_WRITE)
+#pragma GCC unroll 8
+    FOR_EACH_LANE(lane, count) {
+        uint32_t dword = 0;
+
+        if (access == SOFT_WRITE) {
             memcpy(locations->pixels[lane] + offset, &dwords->bits[lane], bytes);
-        else
-            memcpy(&dwords->bits[lane], locations->pixels[lane] + offset, bytes);
+        } else {
+            memcpy(&dword, locations->pixels[lane] + offset, bytes);
+            dwords->bits[lane] = dword;
+        }
     }
 }
 
-static inline void move_pixels(const struct hw_format *format, const struct locations *locations,
-                               enum soft_access access, struct pixels *pixels)
+static inline void move_pixels(const struct hw_format *format, unsigned count,
+                               const struct locations *locations, enum soft_access access,
+                               struct pixels *pixels)
 {
     if (format->pixel_bytes == sizeof(uint8_t))
-        move_part(locations, 0, sizeof(uint8_t), access, pixels->dwords);
+        move_part(locations, count, 0, sizeof(uint8_t), access, pixels->dwords);
     else if (format->pixel_bytes == sizeof(uint16_t))
-        move_part(locations, 0, sizeof(uint16_t), access, pixels->dwords);
+        move_part(locations, count, 0, sizeof(uint16_t), access, pixels->dwords);
     else
         for (unsigned i = 0; i < pixel_dwords(format); i++)
-            move_part(locations, i * sizeof(uint32_t), sizeof(uint32_t), access,
+            move_part(locations, count, i * sizeof(uint32_t), sizeof(uint32_t), access,
                       &pixels->dwords[i]);
 }
 
-static void clear_pixels(const struct hw_format *format, struct pixels *pixels)
-{
-    for (unsigned i = 0; i < pixel_dwords(format); i++)
-        pixels->dwords[i] = zeros;
-}
-
-void image_read(const struct image_surface *surface, unsigned count,
-                const struct locations *locations, bool decode_srgb, struct texels *texels)
+LANE_STEP void image_read(const struct image_surface *surface, unsigned count,
+                          const struct locations *locations, bool decode_srgb,
+                          struct texels *texels)
 {
     struct pixels pixels;
 
-    clear_pixels(surface->format, &pixels);
-    move_pixels(surface->format, locations, SOFT_READ, &pixels);
+    move_pixels(surface->format, count, locations, SOFT_READ, &pixels);
     pixels_decode(surface->format, decode_srgb, count, &pixels, texels);
 }
 
-void image_write(const struct image_surface *surface, unsigned count,
-                 const struct locations *locations, unsigned channels, const struct texels *texels)
+LANE_STEP void image_write(const struct image_surface *surface, unsigned count,
+                           struct locations *locations, unsigned channels,
+                           const struct texels *texels)
 {
     struct pixels pixels;
 
-    clear_pixels(surface->format, &pixels);
-    if (channels != ALL_CHANNELS)
-        move_pixels(surface->format, locations, SOFT_READ, &pixels);
+    move_pixels(surface->format, count, locations, SOFT_READ, &pixels);
     pixels_encode(surface->format, channels, count, texels, &pixels);
-    move_pixels(surface->format, locations, SOFT_WRITE, &pixels);
+    move_pixels(surface->format, count, locations, SOFT_WRITE, &pixels);
 }
 
 void image_select_channels(const struct image_surface *surface, unsigned count,

@@ -8,10 +8,12 @@ struct places {
     const union lanes *axes[AXIS_COUNT];
 };
 
-/* A pointer to each pixel, for the enabled lanes that are inside the image. */
+/* A pointer to each lane's pixel. Lanes that are disabled or outside the image get `nowhere`, whose
+ * bits start as 0, so that loops need not tell them from the others. */
 struct locations {
     uint32_t inside;
     uint8_t *pixels[MAX_LANES];
+    uint8_t nowhere[MAX_PIXEL_DWORDS * sizeof(uint32_t)];
 };
 
 /* From a message's u, v and r. Lanes that ask for another level than the first are taken out. */
@@ -23,14 +25,13 @@ uint8_t *image_bytes(const struct image_surface *surface, uint32_t x_bytes, uint
                      unsigned count, enum soft_access access);
 
 bool image_locate(const struct image_surface *surface, struct lane_set lanes, struct places places,
-                  enum soft_access access, struct locations *locations);
+                  enum soft_access access, struct locations *restrict locations);
 
-/* Lanes that have no location read a pixel whose bits are all 0. */
 void image_read(const struct image_surface *surface, unsigned count,
                 const struct locations *locations, bool decode_srgb, struct texels *texels);
 
-void image_write(const struct image_surface *surface, unsigned count,
-                 const struct locations *locations, unsigned channels, const struct texels *texels);
+void image_write(const struct image_surface *surface, unsigned count, struct locations *locations,
+                 unsigned channels, const struct texels *texels);
 
 /* Applies the state's shader channel selects, which is the last step of any read. */
 void image_select_channels(const struct image_surface *surface, unsigned count,

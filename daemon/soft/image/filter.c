@@ -114,10 +114,10 @@ static int32_t fold_pixel(enum hw_wrap wrap, int32_t pixel, int32_t size)
 static void wrap_pixels(enum hw_wrap wrap, int32_t size, unsigned count, union lanes *pixels)
 {
     if (wrap == HW_WRAP_CLAMP)
-        for (unsigned lane = 0; lane < count; lane++)
+        FOR_EACH_LANE(lane, count)
             pixels->whole[lane] = CLAMP(pixels->whole[lane], 0, size - 1);
     else if (wrap != HW_WRAP_BORDER && wrap != HW_WRAP_HALF_BORDER)
-        for (unsigned lane = 0; lane < count; lane++)
+        FOR_EACH_LANE(lane, count)
             if (pixels->bits[lane] >= (uint32_t)size)
                 pixels->whole[lane] = fold_pixel(wrap, pixels->whole[lane], size);
 }
@@ -129,19 +129,19 @@ static void to_pixels(const struct image_sampler *sampler, unsigned axis, unsign
     enum hw_wrap wrap = sampler->wraps[axis];
     float size = sampler->surface->size[axis];
 
-    for (unsigned lane = 0; lane < count; lane++)
+    FOR_EACH_LANE(lane, count)
         positions[lane] = finite_or_far(coordinates->value[lane]);
     if (sampler->normalized && wrap == HW_WRAP_REPEAT)
-        for (unsigned lane = 0; lane < count; lane++)
+        FOR_EACH_LANE(lane, count)
             positions[lane] -= round_down(positions[lane]);
     if (sampler->normalized && wrap == HW_WRAP_MIRROR)
-        for (unsigned lane = 0; lane < count; lane++)
+        FOR_EACH_LANE(lane, count)
             positions[lane] = fabsf(positions[lane] - 2 * rintf(positions[lane] / 2));
     if (sampler->normalized)
-        for (unsigned lane = 0; lane < count; lane++)
+        FOR_EACH_LANE(lane, count)
             positions[lane] = finite_or_far(positions[lane] * size);
     if (wrap == HW_WRAP_HALF_BORDER)
-        for (unsigned lane = 0; lane < count; lane++)
+        FOR_EACH_LANE(lane, count)
             positions[lane] = CLAMP(positions[lane], 0, size);
 }
 
@@ -153,7 +153,7 @@ static void find_span(const struct image_sampler *sampler, unsigned axis, bool l
     float positions[MAX_LANES], centre = linear ? 0.5f : 0;
 
     to_pixels(sampler, axis, count, coordinates, positions);
-    for (unsigned lane = 0; lane < count; lane++) {
+    FOR_EACH_LANE(lane, count) {
         int32_t whole = round_down(positions[lane] - centre);
 
         span->pixels[0].whole[lane] = whole + offset;
@@ -166,8 +166,9 @@ static void find_span(const struct image_sampler *sampler, unsigned axis, bool l
         wrap_pixels(wrap, size, count, &span->pixels[1]);
 }
 
-static void find_footprint(struct footprint *footprint, const struct image_sampler *sampler,
-                           struct lane_set lanes, const union lanes uvr[AXIS_COUNT], bool linear)
+LANE_STEP static void find_footprint(struct footprint *footprint,
+                                     const struct image_sampler *sampler, struct lane_set lanes,
+                                     const union lanes uvr[AXIS_COUNT], bool linear)
 {
     const struct image_surface *surface = sampler->surface;
     struct span *spans = footprint->spans;
@@ -182,7 +183,7 @@ static void find_footprint(struct footprint *footprint, const struct image_sampl
     }
     if (!surface->is_array)
         return;
-    for (unsigned lane = 0; lane < lanes.count; lane++)
+    FOR_EACH_LANE(lane, lanes.count)
         spans[AXIS_Z].pixels[0].whole[lane] =
             lrintf(finite_or_far(uvr[surface->dimensions].value[lane]));
     wrap_pixels(HW_WRAP_CLAMP, surface->size[AXIS_Z], lanes.count, &spans[AXIS_Z].pixels[0]);
@@ -221,13 +222,18 @@ static bool fetch(const struct footprint *footprint, unsigned corner, struct tex
 }
 
 /* Equal values stay exact, and an infinity with no weight does not spoil its neighbour. */
-static void mix(unsigned count, const float *restrict weights, float *restrict first,
-                const float *restrict second)
+LANE_STEP static void mix(unsigned count, const float *restrict weights,
+                          struct texels *restrict first, const struct texels *restrict second)
 {
-    for (unsigned lane = 0; lane < count; lane++) {
-        float mixed = (1 - weights[lane]) * first[lane] + weights[lane] * second[lane];
+    FOR_EACH_LANE(lane, count) {
+#pragma GCC unroll 4
+        for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
+            float a = first->channels[channel].value[lane],
+                  b = second->channels[channel].value[lane];
+            float mixed = (1 - weights[lane]) * a + weights[lane] * b;
 
-        first[lane] = (weights[lane] == 0) | (first[lane] == second[lane]) ? first[lane] : mixed;
+            first->channels[channel].value[lane] = (weights[lane] == 0) | (a == b) ? a : mixed;
+        }
     }
 }
 
@@ -245,9 +251,7 @@ static bool blend(const struct footprint *footprint, unsigned axes, unsigned cor
     if (!blend(footprint, axis, corner, texels) ||
         !blend(footprint, axis, corner | 1u << axis, &second))
         return false;
-    for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++)
-        mix(footprint->lanes.count, footprint->spans[axis].weight.value,
-            texels->channels[channel].value, second.channels[channel].value);
+    mix(footprint->lanes.count, footprint->spans[axis].weight.value, texels, &second);
     return true;
 }
 
@@ -285,7 +289,7 @@ bool image_sample(const struct image_sampler *sampler, struct lane_set lanes,
     if (!sample_with(sampler, sampler->min_filter, lanes, uvr, &shrunk))
         return false;
     for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++)
-        for (unsigned lane = 0; lane < lanes.count; lane++)
+        FOR_EACH_LANE(lane, lanes.count)
             if (shrinks(sampler, lod->value[lane]))
                 texels->channels[channel].bits[lane] = shrunk.channels[channel].bits[lane];
     return true;

@@ -5,6 +5,17 @@
 
 #define MAX_LANES 32
 
+/* A message has 8, 16 or 32 lanes. Saying so spares each loop its code for a remainder. */
+#define FOR_EACH_LANE(lane, count) \
+    for (size_t(lane) = 0; (lane) < (size_t)(count) / 8 * 8; (lane)++)
+
+/* For a step of its own: it is compiled for any host, and again for one with wider vectors. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define LANE_STEP __attribute__((flatten, target_clones("avx2", "default")))
+#else
+#define LANE_STEP
+#endif
+
 enum {
     RED,
     GREEN,
@@ -33,7 +44,7 @@ struct texels {
 
 static inline void lanes_fill(union lanes *lanes, unsigned count, uint32_t bits)
 {
-    for (unsigned lane = 0; lane < count; lane++)
+    FOR_EACH_LANE(lane, count)
         lanes->bits[lane] = bits;
 }
 

@@ -18,19 +18,19 @@ void payload_read(const struct soft_message *message, const struct soft_operands
 {
     unsigned registers = vector_registers(message, vectors);
     unsigned first = vectors.first_register + index * registers;
-    uint16_t words[2 * MAX_LANES] = {0};
-    uint8_t *bytes = vectors.value_bytes == sizeof(uint16_t) ? (uint8_t *)words : (uint8_t *)values;
 
     if (index >= vectors.count) {
-        lanes_fill(values, MAX_LANES, 0);
-        return;
+        *values = (union lanes){0};
+    } else if (vectors.value_bytes == sizeof(uint16_t)) {
+        const uint8_t *words = soft_payload_register(message, operands, first);
+
+        FOR_EACH_LANE(lane, vectors.lane_count)
+            values->bits[lane] = words[2 * lane] | words[2 * lane + 1] << 8;
+    } else {
+        for (unsigned i = 0; i < registers; i++)
+            copy_pieces((uint8_t *)values + i * message->grf_bytes,
+                        soft_payload_register(message, operands, first + i), message->grf_bytes);
     }
-    for (unsigned i = 0; i < registers; i++)
-        copy_pieces(bytes + i * message->grf_bytes,
-                    soft_payload_register(message, operands, first + i), message->grf_bytes);
-    if (vectors.value_bytes == sizeof(uint16_t))
-        for (unsigned lane = 0; lane < vectors.lane_count; lane++)
-            values->bits[lane] = words[lane];
 }
 
 void response_write(const struct soft_message *message, const struct soft_operands *operands,

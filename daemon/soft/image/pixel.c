@@ -27,7 +27,7 @@ static void decode_srgb_component(struct hw_component component, unsigned count,
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, fill_srgb_table);
-    for (unsigned lane = 0; lane < count; lane++)
+    FOR_EACH_LANE(lane, count)
         out->value[lane] = linear_from_srgb[(uint8_t)(in->bits[lane] >> component.shift)];
 }
 
@@ -38,23 +38,28 @@ static void decode_component(enum hw_number number, struct hw_component componen
     unsigned above = 32 - component.shift % 32 - component.bits, unused = 32 - component.bits;
     float largest = low_bits(component.bits - (number == HW_NUMBER_SNORM));
 
+    if (number == HW_NUMBER_UNORM) {
+        FOR_EACH_LANE(lane, count)
+            out->value[lane] = (float)(int32_t)(in->bits[lane] << above >> unused) / largest;
+        return;
+    }
     if (number == HW_NUMBER_SNORM || number == HW_NUMBER_SINT)
-        for (unsigned lane = 0; lane < count; lane++)
+        FOR_EACH_LANE(lane, count)
             out->whole[lane] = (int32_t)(in->bits[lane] << above) >> unused;
     else
-        for (unsigned lane = 0; lane < count; lane++)
+        FOR_EACH_LANE(lane, count)
             out->bits[lane] = in->bits[lane] << above >> unused;
 
-    if (number == HW_NUMBER_UNORM || number == HW_NUMBER_SNORM)
-        for (unsigned lane = 0; lane < count; lane++)
+    if (number == HW_NUMBER_SNORM)
+        FOR_EACH_LANE(lane, count)
             out->value[lane] = MAX((float)out->whole[lane], -largest) / largest;
     else if (number == HW_NUMBER_FLOAT && component.bits == 16)
-        for (unsigned lane = 0; lane < count; lane++)
+        FOR_EACH_LANE(lane, count)
             out->value[lane] = half_to_float(out->bits[lane]);
 }
 
-void pixels_decode(const struct hw_format *format, bool decode_srgb, unsigned count,
-                   const struct pixels *restrict pixels, struct texels *restrict texels)
+LANE_STEP void pixels_decode(const struct hw_format *format, bool decode_srgb, unsigned count,
+                             const struct pixels *restrict pixels, struct texels *restrict texels)
 {
     for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
         struct hw_component component = format->components[channel];
@@ -74,7 +79,7 @@ void pixels_decode(const struct hw_format *format, bool decode_srgb, unsigned co
 static void encode_normalized(float lowest, uint32_t largest, unsigned count,
                               const union lanes *restrict in, union lanes *restrict out)
 {
-    for (unsigned lane = 0; lane < count; lane++) {
+    FOR_EACH_LANE(lane, count) {
         float value = isnan(in->value[lane]) ? 0 : in->value[lane];
 
         value = MAX(value, lowest);
@@ -94,18 +99,18 @@ static void encode_component(enum hw_number number, unsigned bits, unsigned coun
     else if (number == HW_NUMBER_SNORM)
         encode_normalized(-1, largest_signed, count, in, out);
     else if (number == HW_NUMBER_SINT)
-        for (unsigned lane = 0; lane < count; lane++)
+        FOR_EACH_LANE(lane, count)
             out->whole[lane] = CLAMP(in->whole[lane], -largest_signed - 1, largest_signed);
     else if (number == HW_NUMBER_FLOAT && bits == 16)
-        for (unsigned lane = 0; lane < count; lane++)
+        FOR_EACH_LANE(lane, count)
             out->bits[lane] = half_from_double(in->value[lane]);
     else
-        for (unsigned lane = 0; lane < count; lane++)
+        FOR_EACH_LANE(lane, count)
             out->bits[lane] = MIN(in->bits[lane], largest);
 }
 
-void pixels_encode(const struct hw_format *format, unsigned channels, unsigned count,
-                   const struct texels *restrict texels, struct pixels *restrict pixels)
+LANE_STEP void pixels_encode(const struct hw_format *format, unsigned channels, unsigned count,
+                             const struct texels *restrict texels, struct pixels *restrict pixels)
 {
     FOR_EACH_BIT(channel, channels) {
         struct hw_component component = format->components[channel];
@@ -117,7 +122,7 @@ void pixels_encode(const struct hw_format *format, unsigned channels, unsigned c
         if (!component.bits)
             continue;
         encode_component(format->number, component.bits, count, &texels->channels[channel], &codes);
-        for (unsigned lane = 0; lane < count; lane++)
+        FOR_EACH_LANE(lane, count)
             dwords[lane] = (dwords[lane] & ~mask) | (codes.bits[lane] << shift & mask);
     }
 }

@@ -1,7 +1,11 @@
 #include "soft/image/surface.h"
 
+#include <string.h>
+
 /* The state gives its offsets in fours of pixels and of rows. */
 #define ORIGIN_UNIT 4
+
+#define RECENT_SURFACES 7
 
 static const char *unimplemented_feature(const struct hw_surface_state *state)
 {
@@ -74,12 +78,68 @@ static bool set_selects(struct image_surface *surface, const struct hw_surface_s
     return true;
 }
 
+uint64_t image_surface_address(const struct image_surface *surface, uint32_t x_bytes, uint32_t y,
+                               uint32_t z)
+{
+    x_bytes += surface->origin[AXIS_X] * surface->format->pixel_bytes;
+    y += surface->origin[AXIS_Y];
+    z += surface->origin[AXIS_Z];
+    if (surface->tiled)
+        return surface->address + tile_offset(&surface->tile, surface->row_pitch,
+                                              surface->slice_pitch / surface->row_pitch, x_bytes, y,
+                                              z);
+    return surface->address + z * surface->slice_pitch + (uint64_t)y * surface->row_pitch + x_bytes;
+}
+
+static void set_extent(struct image_surface *surface)
+{
+    const uint32_t *size = surface->size;
+    uint64_t end = image_surface_address(surface, size[AXIS_X] * surface->format->pixel_bytes,
+                                         size[AXIS_Y] - 1, size[AXIS_Z] - 1);
+
+    surface->first_pixel = image_surface_address(surface, 0, 0, 0);
+    if (!surface->tiled && end - surface->first_pixel <= UINT32_MAX)
+        surface->linear_bytes = end - surface->first_pixel;
+}
+
+static bool decode(struct image_surface *surface, enum hw_isa isa, const uint32_t *dwords,
+                   struct error *error)
+{
+    static const struct hw_format no_format = {.pixel_bytes = sizeof(uint32_t)};
+    const struct hw_surface_state state = hw_surface_state_unpack(isa, dwords);
+    const char *feature = unimplemented_feature(&state);
+
+    *surface = (struct image_surface){.format = &no_format, .dimensions = 1};
+    if (state.type == HW_SURFACE_NULL) {
+        surface->selects_channels = true;
+        return true;
+    }
+    if (feature)
+        return FAIL(error, ERROR_FAULT, NULL, "%s are not implemented", feature);
+    surface->format = hw_format_by_surface_format(state.format);
+    if (!surface->format)
+        return FAIL(error, ERROR_FAULT, NULL, "surface format 0x%03x is not implemented for images",
+                    (unsigned)state.format);
+    surface->address = state.address;
+    surface->size[AXIS_Y] = surface->size[AXIS_Z] = 1;
+    if (!set_shape(surface, isa, &state, error) || !set_selects(surface, &state, error))
+        return false;
+    set_extent(surface);
+    return true;
+}
+
 bool image_surface_load(struct image_surface *surface, const struct soft_message *message,
                         struct soft_port *port, const struct soft_operands *operands)
 {
-    static const struct hw_format no_format = {.pixel_bytes = 4};
+    /* An entry is found by the very bits that it was decoded from, so it never goes stale. */
+    static _Thread_local struct {
+        const struct hw_generation *generation;
+        uint32_t dwords[SOFT_SURFACE_STATE_DWORDS];
+        struct image_surface surface;
+    } recent[RECENT_SURFACES];
+
     struct soft_memory *memory = port->memory;
-    enum hw_isa isa = memory->bindings.generation->isa;
+    const struct hw_generation *generation = memory->bindings.generation;
     uint32_t dwords[SOFT_SURFACE_STATE_DWORDS];
     struct soft_surface name;
 
@@ -87,24 +147,16 @@ bool image_surface_load(struct image_surface *surface, const struct soft_message
         !soft_surface_read_state(memory, name, dwords))
         return false;
 
-    const struct hw_surface_state state = hw_surface_state_unpack(isa, dwords);
+    __auto_type entry = &recent[(name.position + name.position / sizeof(dwords)) % RECENT_SURFACES];
 
-    *surface = (struct image_surface){.memory = memory, .format = &no_format, .dimensions = 1};
-    if (state.type == HW_SURFACE_NULL) {
-        surface->selects_channels = true;
-        return true;
+    if (entry->generation != generation || memcmp(entry->dwords, dwords, sizeof(dwords)) != 0) {
+        if (!decode(surface, generation->isa, dwords, &memory->error))
+            return false;
+        entry->generation = generation;
+        memcpy(entry->dwords, dwords, sizeof(dwords));
+        entry->surface = *surface;
     }
-
-    const char *feature = unimplemented_feature(&state);
-
-    if (feature)
-        return FAIL(&memory->error, ERROR_FAULT, NULL, "%s are not implemented", feature);
-    surface->format = hw_format_by_surface_format(state.format);
-    if (!surface->format)
-        return FAIL(&memory->error, ERROR_FAULT, NULL,
-                    "surface format 0x%03x is not implemented for images", (unsigned)state.format);
-    surface->address = state.address;
-    surface->size[AXIS_Y] = surface->size[AXIS_Z] = 1;
-    return set_shape(surface, isa, &state, &memory->error) &&
-           set_selects(surface, &state, &memory->error);
+    *surface = entry->surface;
+    surface->memory = memory;
+    return true;
 }

@@ -17,6 +17,8 @@ struct image_surface {
     uint64_t address;
     uint32_t row_pitch;
     uint64_t slice_pitch;
+    uint64_t first_pixel;
+    uint32_t linear_bytes; /* from there to the end of the last; 0 if tiled, or too many */
     bool tiled;
     struct tile tile;
 
@@ -27,3 +29,6 @@ struct image_surface {
 /* Reads the state that a message names. A failure is a Fault in the port's memory. */
 bool image_surface_load(struct image_surface *surface, const struct soft_message *message,
                         struct soft_port *port, const struct soft_operands *operands);
+
+uint64_t image_surface_address(const struct image_surface *surface, uint32_t x_bytes, uint32_t y,
+                               uint32_t z);
