@@ -6,6 +6,8 @@
 /* A size is poor if another would keep this many times as many lanes busy. */
 #define POOR_RATIO 1.25
 
+#define OCLOC_22_MINOR 20
+
 #define SIZE_TEXT_SIZE sizeof "4294967295x4294967295x4294967295"
 
 static const char *size_text(char text[SIZE_TEXT_SIZE], const uint32_t size[3], unsigned dimensions)
@@ -94,6 +96,14 @@ size_t launch_hints(const struct launch *launch, struct arena *arena,
                                     "each thread of kernel %.128s spills %u bytes of registers to "
                                     "memory",
                                     kernel->name, kernel->spill_bytes),
+        };
+    if (launch->memory_bytes[LAUNCH_MEMORY_PRIVATE] > INT32_MAX &&
+        request->program->version_minor <= OCLOC_22_MINOR)
+        hints[count++] = (struct hint){
+            .code = "private-memory-large",
+            .message =
+                "the private memory of all threads is over 2 GiB, where the offsets of ocloc 22 "
+                "wrap; a launch that fills the GPU may fault, so use a newer compiler",
         };
     return count;
 }

@@ -37,6 +37,13 @@ const char *decoder_keep(struct decoder *decoder, const char *text, size_t lengt
     return arena_strndup(&decoder->program->arena, escaped, strlen(escaped));
 }
 
+struct program_kernel *decoder_find_kernel(struct decoder *decoder, const char *name)
+{
+    const struct program_kernel *found = program_lookup_kernel(decoder->program, name);
+
+    return found ? &decoder->kernels[found - decoder->kernels] : NULL;
+}
+
 bool decoder_invalid(struct decoder *decoder, const struct tree_node *node, const char *format, ...)
 {
     char message[MESSAGE_SIZE];

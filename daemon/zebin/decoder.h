@@ -15,7 +15,7 @@ struct decoder {
     struct object object;
     struct arena scratch; /* ends with the decoding */
 
-    const char *options; /* in full */
+    bool allows_nonuniform_groups;
     bool has_strings;
 
     struct program_kernel *kernels;
@@ -47,6 +47,9 @@ void decoder_refuse_feature(struct decoder *decoder, enum refusal refusal, const
 void decoder_hint(struct decoder *decoder, const char *code, const char *format, ...)
     PRINTF_LIKE(3);
 
+/* Once the metadata has been read. NULL if there is none. */
+struct program_kernel *decoder_find_kernel(struct decoder *decoder, const char *name);
+
 /* A printable copy that lasts as long as the program. */
 const char *decoder_keep(struct decoder *decoder, const char *text, size_t length);
 
@@ -61,4 +64,5 @@ bool decode_metadata(struct decoder *decoder);
 bool decode_kernel(struct decoder *decoder, const struct tree_node *node,
                    const struct tree_node *argument_infos);
 bool decode_function(struct decoder *decoder, const struct tree_node *node);
+void decode_spirv(struct decoder *decoder);
 bool decode_layout(struct decoder *decoder);

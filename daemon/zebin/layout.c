@@ -85,16 +85,13 @@ static bool place_code(struct linker *linker, size_t index)
     uint64_t offset =
         align_up(decoder->program->segment_bytes[PROGRAM_SEGMENT_CODE], SECTION_ALIGNMENT);
     const char *suffix = section->name + strlen(".text");
-    const struct program_kernel *found =
-        *suffix ? program_lookup_kernel(decoder->program, suffix + 1) : NULL;
+    struct program_kernel *kernel = *suffix ? decoder_find_kernel(decoder, suffix + 1) : NULL;
 
     if (!place(linker, index, PROGRAM_SEGMENT_CODE, offset))
         return false;
     linker->uses[index].owner = &decoder->functions;
-    if (!found)
+    if (!kernel)
         return true;
-
-    struct program_kernel *kernel = &decoder->kernels[found - decoder->kernels];
     if (kernel->code_bytes)
         return DAMAGED(linker, "kernel %s has two sections of code", kernel->name);
     kernel->code_offset = offset;
@@ -340,14 +337,12 @@ bool decode_layout(struct decoder *decoder)
         .object = object,
         .layout = ARENA_NEW(arena, struct program_layout, 1),
         .uses = ARENA_NEW(&decoder->scratch, struct section_use, object->section_count),
+        .symbols = object_find(object, SHT_SYMTAB, NULL),
     };
 
     decoder->program->layout = linker.layout;
     linker.layout->section_count = object->section_count;
     linker.layout->sections = ARENA_NEW(arena, struct placed_section, object->section_count);
-    for (size_t i = 0; i < object->section_count && !linker.symbols; i++)
-        if (object->sections[i].type == SHT_SYMTAB)
-            linker.symbols = &object->sections[i];
 
     for (size_t i = 0; i < ARRAY_SIZE(data_sections); i++)
         if (!place_data(&linker, &data_sections[i]))

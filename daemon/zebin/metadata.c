@@ -45,18 +45,10 @@ static const struct attribute kernel_info_attributes[] = {
 static const struct schema kernel_info_schema =
     SCHEMA("kernels_misc_info", kernel_info_attributes, .descriptive = true);
 
-static const struct object_section *find_metadata(const struct object *object)
-{
-    for (size_t i = 0; i < object->section_count; i++)
-        if (object->sections[i].type == SHT_ZE_INFO)
-            return &object->sections[i];
-    return NULL;
-}
-
 static const struct tree_node *parse_metadata(struct decoder *decoder)
 {
     const struct tree_limits limits = {.max_nodes = PROGRAM_MAX_METADATA_VALUES};
-    const struct object_section *section = find_metadata(&decoder->object);
+    const struct object_section *section = object_find(&decoder->object, SHT_ZE_INFO, NULL);
     struct tree_problem problem;
 
     if (!section) {

@@ -28,6 +28,18 @@ const char *object_name(const struct object *object, size_t table, size_t offset
     return memchr(name, '\0', room) ? (const char *)name : NULL;
 }
 
+const struct object_section *object_find(const struct object *object, uint32_t type,
+                                         const char *name)
+{
+    for (size_t i = 0; i < object->section_count; i++) {
+        const struct object_section *section = &object->sections[i];
+
+        if (section->type == type && (!name || strcmp(section->name, name) == 0))
+            return section;
+    }
+    return NULL;
+}
+
 /* libelf would open a truncated file as one with no sections, and would believe any count. */
 static bool check_section_table(const Elf64_Ehdr *header, size_t size, struct error *error)
 {
@@ -148,13 +160,8 @@ bool object_open(struct object *object, const uint8_t *bytes, size_t size, struc
         !name_sections(object, header.e_shstrndx, error))
         return false;
 
-    for (size_t i = 0; i < object->section_count; i++) {
-        const struct object_section *section = &object->sections[i];
-
-        if (section->type == SHT_NOTE && strcmp(section->name, ".note.intelgt.compat") == 0)
-            return read_notes(object, section, error);
-    }
-    return true;
+    const struct object_section *notes = object_find(object, SHT_NOTE, ".note.intelgt.compat");
+    return !notes || read_notes(object, notes, error);
 }
 
 void object_close(struct object *object)

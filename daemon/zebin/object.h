@@ -9,6 +9,7 @@
 
 /* ELF numbers that Intel's compiler adds. */
 #define EM_INTEL_GRAPHICS 205
+#define SHT_ZE_SPIRV 0xff000009U
 #define SHT_ZE_INFO 0xff000011U
 #define SHT_ZE_MISC 0xff000014U
 
@@ -36,6 +37,10 @@ static inline void object_close_at_exit(struct object *object)
 {
     object_close(object);
 }
+
+/* The first section of a type, and of a name unless that is NULL. */
+const struct object_section *object_find(const struct object *object, uint32_t type,
+                                         const char *name);
 
 /* NULL unless a whole name of at most ZEBIN_MAX_NAME_BYTES is there. */
 const char *object_name(const struct object *object, size_t table, size_t offset);

@@ -36,30 +36,24 @@ static bool index_kernels(struct decoder *decoder)
     return true;
 }
 
-static const char *read_build_options(struct decoder *decoder)
+static bool has_option(const struct object_section *options, const char *text)
 {
-    for (size_t i = 0; i < decoder->object.section_count; i++) {
-        const struct object_section *section = &decoder->object.sections[i];
-        const char *text = (const char *)section->bytes;
-
-        if (section->type == SHT_ZE_MISC && strcmp(section->name, ".misc.buildOptions") == 0) {
-            size_t length = strnlen(text, section->size);
-
-            decoder->options = arena_strndup(&decoder->scratch, text, MIN(length, MIB));
-            return decoder_keep(decoder, text, length);
-        }
-    }
-    return decoder->options = "";
+    return memmem(options->bytes, options->size, text, strlen(text));
 }
 
-/* As in OpenCL, this follows from the language version; .ze_info does not say. */
-static bool allows_nonuniform_groups(const char *options)
+static void read_build_options(struct decoder *decoder)
 {
-    const char *standard = strstr(options, "-cl-std=");
+    const struct object_section *options =
+        object_find(&decoder->object, SHT_ZE_MISC, ".misc.buildOptions");
+    const char *text = options ? (const char *)options->bytes : "";
 
-    if (!standard || strstr(options, "-cl-uniform-work-group-size"))
-        return false;
-    return strncasecmp(standard + strlen("-cl-std="), "CL1", strlen("CL1")) != 0;
+    decoder->program->build_options =
+        decoder_keep(decoder, text, options ? strnlen(text, options->size) : 0);
+
+    /* As in OpenCL, this follows from the language version; .ze_info does not say. */
+    decoder->allows_nonuniform_groups = options && has_option(options, "-cl-std=") &&
+                                        !has_option(options, "-cl-std=CL1") &&
+                                        !has_option(options, "-cl-uniform-work-group-size");
 }
 
 static void finish_kernel(struct decoder *decoder, struct program_kernel *kernel)
@@ -86,7 +80,6 @@ static void refuse_kernel(const struct program_kernel *kernel, struct error *err
 static bool finish_kernels(struct decoder *decoder)
 {
     const struct program *program = decoder->program;
-    bool nonuniform = allows_nonuniform_groups(decoder->options);
 
     /* A zebin in which we understand no kernel is of no use at all. */
     if (decoder->unknown_count && decoder->unknown_count == program->kernel_count) {
@@ -96,7 +89,7 @@ static bool finish_kernels(struct decoder *decoder)
     for (size_t i = 0; i < program->kernel_count; i++) {
         struct program_kernel *kernel = &decoder->kernels[i];
 
-        kernel->allows_nonuniform_groups = nonuniform;
+        kernel->allows_nonuniform_groups = decoder->allows_nonuniform_groups;
         finish_kernel(decoder, kernel);
         if (kernel->unsupported_feature)
             decoder_hint(decoder, "kernel-unsupported", "kernel %.128s %s", kernel->name,
@@ -113,9 +106,11 @@ static bool decode(struct decoder *decoder, const struct zebin_member *member)
         return false;
     program->target = decoder->object.target;
     program->implicit_arguments_version = decoder->object.implicit_arguments_version;
-    program->build_options = read_build_options(decoder);
-    return decode_metadata(decoder) && index_kernels(decoder) && decode_layout(decoder) &&
-           finish_kernels(decoder);
+    read_build_options(decoder);
+    if (!decode_metadata(decoder) || !index_kernels(decoder))
+        return false;
+    decode_spirv(decoder);
+    return decode_layout(decoder) && finish_kernels(decoder);
 }
 
 struct program *program_decode(const struct zebin_member *member, struct error *error)
