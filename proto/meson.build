@@ -14,3 +14,9 @@ proto = declare_dependency(
   ),
   dependencies: [base, jansson],
 )
+
+install_data(
+  'io.zebind.varlink',
+  'io.zebind.admin.varlink',
+  install_dir: get_option('datadir') / 'zebind',
+)

@@ -28,25 +28,22 @@ static int run_compiler(const struct job *job, const char *target, const char *o
                         int log_fd, int *status)
 {
     const char *source = node_path(job->code);
-    const char *arguments[] = {
-        compiler(),
-        "compile",
-        "-q",
-        "-file",
-        absolute_path(source),
-        "-device",
-        target,
-        "--format",
-        "zebin",
-        "-out_dir",
-        output_folder,
-        "-output",
-        "kernel",
-        "-output_no_suffix",
-        job->compiler_options ? "-options" : NULL,
-        job->compiler_options,
-        NULL,
-    };
+    const char *arguments[] = {compiler(),
+                               "compile",
+                               "-file",
+                               absolute_path(source),
+                               "-device",
+                               target,
+                               "--format",
+                               "zebin",
+                               "-out_dir",
+                               output_folder,
+                               "-output",
+                               "kernel",
+                               "-output_no_suffix",
+                               job->compiler_options ? "-options" : NULL,
+                               job->compiler_options,
+                               NULL};
     posix_spawn_file_actions_t actions;
     pid_t pid;
 
@@ -62,6 +59,16 @@ static int run_compiler(const struct job *job, const char *target, const char *o
     return problem;
 }
 
+/* ocloc's -q would silence the diagnostics too. */
+static bool is_chatter(const char *line)
+{
+    for (const char *const *start = NAMES("\n", "Command was:", "Build succeeded", "Build failed");
+         *start; start++)
+        if (strncmp(line, *start, strlen(*start)) == 0)
+            return true;
+    return false;
+}
+
 /* ocloc calls the source by a number, as in "1:3:14: error". */
 static const char *name_the_source(const char *log, const char *source)
 {
@@ -73,7 +80,7 @@ static const char *name_the_source(const char *log, const char *source)
         size_t length = strcspn(line, "\n"), digits = strspn(line, "0123456789");
         bool numbered = digits && line[digits] == ':';
 
-        if (strncmp(line, "Command was:", strlen("Command was:")) != 0 && length)
+        if (!is_chatter(line))
             fprintf(out, "%s%.*s\n", numbered ? source : "",
                     (int)(length - (numbered ? digits : 0)), line + (numbered ? digits : 0));
         line += length + (line[length] == '\n');
@@ -125,7 +132,7 @@ static struct region compile(const struct job *job, const char *target)
         return zebin;
     report_attach("compilerOutput", json_text(messages));
     die_at(job->code, EXIT_INVALID_ZEBIN, "%s could not compile %s for %s%s", compiler(), source,
-           target, strstr(messages, "error") ? "" : "; it may be too old for that product");
+           target, strstr(messages, "error:") ? "" : "; it may be too old for that product");
 }
 
 struct region job_zebin(const struct job *job, const char *target)

@@ -131,7 +131,7 @@ TEST(resident_and_shared_buffers)
     assert_int_equal(last, LARGE);
     ASSERT_OK(zebind_release_buffer(zebind, "to"));
     assert_int_equal(zebind_job_run(job), ZEBIND_ERROR_INVALID_JOB);
-    assert_string_equal(zebind_error_subject(zebind), "dispatches[0].args[1].buffer");
+    assert_string_equal(zebind_error_subject(zebind), "dispatches[0].args[1]");
     munmap(shared, size);
     zebind_job_free(job);
 }

@@ -22,7 +22,7 @@ run:
 @pytest.mark.parametrize("right, wrong, line, cause", [
     ("buffers:", "bufers:", 2, "did you mean 'buffers'?"),
     ("count: 2", "cuont: 2", 4, "did you mean 'count'?"),
-    ("count: 2", "count:2", 4, "':'"),
+    ("count: 2", "count:2", 4, "a space after the colon"),
     ("kernel: add", "kernel: ad", 6, "did you mean 'add'?"),
     ("amount: 1", "amuont: 1", 11, "did you mean 'amount'?"),
     ("to: output", "to: ouptut", 10, "did you mean 'output'?"),

@@ -9,7 +9,7 @@ import json
 import math
 import struct
 
-from support import kernels, paths, wire
+from support import kernels, miscompiled, paths, wire
 
 Case = collections.namedtuple("Case", "name build zebin content")
 
@@ -63,6 +63,8 @@ def cases(build, groups=None, suite=paths.CONFORMANCE):
             contents = json.loads((suite / "cases" / f"{name}.json").read_text())
             for content in contents if isinstance(contents, list) else [contents]:
                 if groups is None or content["group"] in groups:
+                    if suite == paths.CONFORMANCE:
+                        miscompiled.amend(name, build, content)
                     yield Case(name, build, zebin, content)
 
 

@@ -34,13 +34,14 @@ def require_intel_current():
         pytest.skip("needs Intel's current tools: tools/intel-current --install")
 
 
-def compile_source(source, build="tgllp-22", options="", internal_options=""):
+def compile_source(source, build="tgllp-22", options="", internal_options="", flags=()):
     """Compile OpenCL C. A build of compiler 26 skips the test where that is not installed."""
     target, compiler = build.split("-")
     command = ["ocloc", "compile", "-q", "-file", "k.cl", "-device", target, "-output", "k",
                "-output_no_suffix"]
     command += ["-options", options] if options else []
     command += ["-internal_options", internal_options] if internal_options else []
+    command += flags
     cached = CACHE / hashlib.sha256(repr((command, compiler, source)).encode()).hexdigest()
     if cached.exists():
         return cached.read_bytes()
