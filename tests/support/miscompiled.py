@@ -1,7 +1,7 @@
 """Conformance cases that Intel's compiler gets wrong.
 
 No GPU can give the source's values for these, so the tests expect, exactly, what the machine code
-computes. docs/hardware.md has the evidence.
+computes. docs/development.md has the evidence.
 """
 
 import base64
@@ -15,7 +15,7 @@ LONG = np.iinfo(np.int64)
 
 def untagged_private_pointer(inputs, out):
     """to_global() answers for to_private(), so 1 is added, not 4, to what counts five times."""
-    out[inputs[0] % 3 == 2] -= 5 * (4 - 1)
+    out[0, inputs[0] % 3 == 2] -= 5 * (4 - 1)
 
 
 def merged_divisions(inputs, out):
@@ -50,5 +50,6 @@ def amend(name, build, content):
 
             inputs = [array(b["data"]) for b in content["run"]["buffers"] if "data" in b]
             out = array(content["expect"]["out"])
-            fault(inputs, out.reshape(-1, len(inputs[0])).squeeze())
+            row = len(inputs[0])
+            fault(inputs, out[:len(out) // row * row].reshape(-1, row))
             content["expect"]["out"].update(wire.inline(out.tobytes()))
