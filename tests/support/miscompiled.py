@@ -24,12 +24,12 @@ def merged_divisions(inputs, out):
 
 
 def mad_sat_of_a_zero_product(inputs, out):
-    x, y = inputs
+    x, y = inputs[:2]
     out[25, ((x == 0) | (y == 0)) & ((x < 0) != (y < 0))] = LONG.min
 
 
 def add_sat_that_wraps_to_zero(inputs, out):
-    x, y = inputs
+    x, y = inputs[:2]
     out[13, (x == LONG.min) & (y == LONG.min)] = LONG.max
 
 
