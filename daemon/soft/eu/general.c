@@ -61,6 +61,14 @@ static bool is_macro(const struct isa_instruction *instruction)
            (instruction->opcode == ISA_OP_MATH && instruction->math >= ISA_MATH_INVM);
 }
 
+uint32_t eu_effective_control(const struct isa_instruction *instruction, uint32_t control)
+{
+    /* The extended math unit has one way of rounding, and keeps denormal halves. */
+    if (instruction->opcode == ISA_OP_MATH && !is_macro(instruction))
+        return (control & ~EU_CONTROL_ROUNDING) | EU_CONTROL_HALF_DENORMALS;
+    return control;
+}
+
 static bool gives_remainder(const struct isa_instruction *instruction)
 {
     return instruction->opcode == ISA_OP_MATH && instruction->math == ISA_MATH_INT_DIVIDE;
@@ -337,7 +345,7 @@ static bool execute(struct eu_thread *thread, struct eu_op *op)
     uint32_t predicate = eu_predicate(&thread->registers, instruction);
     struct eu_lanes lanes = {
         .instruction = instruction,
-        .control = thread->registers.control[0],
+        .control = eu_effective_control(instruction, thread->registers.control[0]),
         .execution_type = eu_execution_type(instruction),
         .accumulator_type = accumulator.type,
     };
@@ -354,10 +362,7 @@ static bool execute(struct eu_thread *thread, struct eu_op *op)
     if (eu_reads_accumulator(instruction->opcode))
         read_accumulator(thread, &accumulator, enabled, lanes.accumulator);
 
-    /* The extended math unit has one way of rounding. */
-    enum eu_rounding rounding = instruction->opcode == ISA_OP_MATH && !is_macro(instruction)
-                                    ? EU_ROUND_TO_EVEN
-                                    : eu_control_rounding(lanes.control);
+    enum eu_rounding rounding = eu_control_rounding(lanes.control);
     if (rounding != EU_ROUND_TO_EVEN)
         eu_set_host_rounding(rounding);
     EU_FOR_EACH_LANE(lane, enabled)

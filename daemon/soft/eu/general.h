@@ -14,6 +14,9 @@ bool eu_translate_general(struct eu_builder *builder, const struct isa_instructi
 /* The type in which an instruction computes: the widest of its sources', a float's first. */
 enum isa_type eu_execution_type(const struct isa_instruction *instruction);
 
+/* The floating-point modes that apply to an instruction, in the form of cr0.0. */
+uint32_t eu_effective_control(const struct isa_instruction *instruction, uint32_t control);
+
 /* The accumulator that mac, mach, addc and AccWrEn use without naming it. */
 struct isa_operand eu_implicit_accumulator(const struct isa_instruction *instruction);
 

@@ -196,6 +196,7 @@ static bool is_ordinary(const struct eu_builder *builder, const struct isa_instr
 bool eu_lower(struct eu_builder *builder, const struct isa_instruction *instruction)
 {
     struct eu_lowering lowering = {builder, instruction,
+                                   eu_effective_control(instruction, builder->control),
                                    .mask = instruction->no_mask ? EU_MASK_ALL : EU_MASK_ACTIVE};
     unsigned count = builder->count;
 

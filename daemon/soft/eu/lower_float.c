@@ -15,7 +15,7 @@ static struct eu_value flush_denormals(struct eu_lowering *lowering, struct eu_v
 {
     uint64_t exponent = (sign_bit(type) - 1) & ~low_bits(eu_fraction_bits(type));
 
-    if (eu_keeps_denormals(type, lowering->builder->control))
+    if (eu_keeps_denormals(type, lowering->control))
         return bits;
     return eu_apply2(lowering, EU_SIZED(FLUSH, bits.lane_bytes), bits,
                      eu_constant(exponent, bits.lane_bytes));
@@ -29,7 +29,7 @@ struct eu_value eu_lower_float_bits(struct eu_lowering *lowering, struct eu_valu
     if (!eu_type_is_float(type))
         return eu_give_up(lowering);
     if (bits.kind == EU_VALUE_IMMEDIATE) {
-        double value = eu_float_value(bits.immediate, type, lowering->builder->control);
+        double value = eu_float_value(bits.immediate, type, lowering->control);
 
         return eu_constant(eu_bits_from_float(value, lane_type, false, UINT32_MAX),
                            bits.lane_bytes);
@@ -158,7 +158,7 @@ static struct eu_value multiply_add(struct eu_lowering *lowering, enum isa_type 
 
     /* Rounding twice does no harm if it is twice in the same direction. */
     if (eu_execution_type(instruction) == ISA_TYPE_HF && instruction->dst.type == ISA_TYPE_HF &&
-        eu_control_rounding(lowering->builder->control) == EU_ROUND_TO_EVEN)
+        eu_control_rounding(lowering->control) == EU_ROUND_TO_EVEN)
         return eu_apply3(lowering, EU_MAP_MAD_FOR_HF, addend, a, b);
     return eu_apply3(lowering, BY_TYPE(MAD, type), addend, a, b);
 }
@@ -169,9 +169,7 @@ static struct eu_value math(struct eu_lowering *lowering)
     struct eu_value a = source(lowering, 0, ISA_TYPE_F);
     struct eu_value b = instruction->math >= ISA_MATH_FDIV ? source(lowering, 1, ISA_TYPE_F) : a;
 
-    lowering->failed |= instruction->math > ISA_MATH_POW ||
-                        (instruction->dst.type != ISA_TYPE_F &&
-                         eu_control_rounding(lowering->builder->control) != EU_ROUND_TO_EVEN);
+    lowering->failed |= instruction->math > ISA_MATH_POW;
     if (instruction->math == ISA_MATH_INV || instruction->math == ISA_MATH_SQRT)
         return eu_apply1(lowering, instruction->math == ISA_MATH_INV ? EU_MAP_INV_F : EU_MAP_SQRT_F,
                          a);

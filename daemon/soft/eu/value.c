@@ -77,9 +77,8 @@ static struct eu_value emit_map(struct eu_lowering *lowering, enum eu_map map, e
                                 struct eu_value a, struct eu_value b, struct eu_value c)
 {
     const struct map_form *form = &forms[map];
-    enum eu_rounding rounding = form->traits & EU_ROUNDS
-                                    ? eu_control_rounding(lowering->builder->control)
-                                    : EU_ROUND_TO_EVEN;
+    enum eu_rounding rounding =
+        form->traits & EU_ROUNDS ? eu_control_rounding(lowering->control) : EU_ROUND_TO_EVEN;
 
     if (rounding != EU_ROUND_TO_EVEN)
         emit_rounding(lowering, rounding);

@@ -7,6 +7,7 @@
 struct eu_lowering {
     struct eu_builder *builder;
     const struct isa_instruction *instruction;
+    uint32_t control; /* eu_effective_control() */
     enum eu_mask mask;
     unsigned temporaries;
     struct eu_op *producer; /* of the latest value, while nothing has read it */
