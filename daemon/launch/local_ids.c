@@ -3,8 +3,7 @@
 #include <string.h>
 
 #define MAX_LANES 32
-#define WIDE_ROW_BYTES (MAX_LANES * sizeof(uint16_t))
-#define NARROW_ROW_BYTES (WIDE_ROW_BYTES / 2)
+#define NARROW_ROW_LANES 16
 
 /* In the order that Intel's driver tries them. */
 static const uint8_t walk_orders[][3] = {
@@ -77,48 +76,70 @@ static void walk_advance(struct walk *walk, uint32_t count)
     walk->id[2]++;
 }
 
-/* Each run of lanes is filled to a fixed length, which vectorises; the next run overwrites it. */
-static void fill_rows(uint16_t rows[3][2 * MAX_LANES], struct walk *walk, uint32_t simd)
-{
-    for (uint32_t lane = 0; lane < simd;) {
-        uint16_t first = walk->id[0], middle = walk->id[1], slow = walk->id[2];
-        uint32_t run = MIN(simd - lane, walk->size[0] - first);
-        uint16_t *fast_row = rows[0] + lane, *middle_row = rows[1] + lane;
-        uint16_t *slow_row = rows[2] + lane;
+typedef uint16_t eight_ids
+    __attribute__((vector_size(8 * sizeof(uint16_t)), aligned(2), may_alias));
 
-        for (uint16_t i = 0; i < MAX_LANES; i++) {
-            fast_row[i] = first + i;
-            middle_row[i] = middle;
-            slow_row[i] = slow;
-        }
-        walk_advance(walk, run);
-        lane += run;
+#define VECTOR_LANES (sizeof(eight_ids) / sizeof(uint16_t))
+
+/* Fills whole vectors, so it can write up to seven lanes too many. */
+static inline void fill_run(uint16_t *row, uint32_t lanes, uint16_t first, bool counting)
+{
+    eight_ids ids = first + (counting ? (eight_ids){0, 1, 2, 3, 4, 5, 6, 7} : (eight_ids){0});
+
+    for (uint32_t lane = 0; lane < lanes; lane += VECTOR_LANES) {
+        *(eight_ids *)(row + lane) = ids;
+        ids += (uint16_t)(counting ? VECTOR_LANES : 0);
     }
+}
+
+/* The usual case: all of a thread's lanes lie in one line of the group, and fill their rows. */
+static void write_line(uint8_t *out, const struct walk *walk, const uint8_t order[3],
+                       struct local_id_layout layout)
+{
+#pragma GCC unroll 3
+    for (unsigned speed = 0; speed < 3; speed++) {
+        uint16_t *row = (uint16_t *)(out + order[speed] * layout.row_bytes);
+
+        if (order[speed] >= layout.dimensions)
+            continue;
+        fill_run(row, NARROW_ROW_LANES, walk->id[speed], speed == 0);
+        if (layout.row_bytes > NARROW_ROW_LANES * sizeof *row)
+            fill_run(row + NARROW_ROW_LANES, NARROW_ROW_LANES,
+                     walk->id[speed] + (speed == 0 ? NARROW_ROW_LANES : 0), speed == 0);
+    }
+}
+
+static void write_runs(uint8_t *out, struct walk *walk, const uint8_t order[3], uint32_t simd,
+                       struct local_id_layout layout)
+{
+    uint16_t rows[3][MAX_LANES + VECTOR_LANES] = {0};
+
+    for (uint32_t lane = 0, run; lane < simd; lane += run) {
+        run = MIN(simd - lane, walk->size[0] - walk->id[0]);
+        fill_run(rows[order[0]] + lane, run, walk->id[0], true);
+        fill_run(rows[order[1]] + lane, run, walk->id[1], false);
+        fill_run(rows[order[2]] + lane, run, walk->id[2], false);
+        walk_advance(walk, run);
+    }
+    memset(out, 0, layout.thread_bytes);
+    for (unsigned i = 0; i < layout.dimensions; i++)
+        memcpy(out + i * layout.row_bytes, rows[i], simd * sizeof(uint16_t));
 }
 
 void local_ids_write(uint8_t *out, const struct launch_region *region, uint32_t simd,
                      struct local_id_layout layout)
 {
-    const uint8_t *order = region->walk_order;
+    const uint8_t order[3] = {region->walk_order[0], region->walk_order[1], region->walk_order[2]};
     struct walk walk = {.size = {region->group_size[order[0]], region->group_size[order[1]]}};
-    uint32_t padding = layout.thread_bytes - layout.dimensions * layout.row_bytes;
-    uint16_t rows[3][2 * MAX_LANES];
-    const uint16_t *row_of[3];
+    bool full_rows = simd >= NARROW_ROW_LANES && layout.row_bytes == simd * sizeof(uint16_t) &&
+                     layout.thread_bytes == layout.dimensions * layout.row_bytes;
 
-    for (unsigned i = 0; i < 3; i++)
-        row_of[order[i]] = rows[i];
-
-    for (uint32_t thread = 0; thread < region->threads_per_group; thread++) {
-        fill_rows(rows, &walk, simd);
-        for (unsigned i = 0; i < layout.dimensions; i++, out += layout.row_bytes) {
-            if (layout.row_bytes == WIDE_ROW_BYTES)
-                memcpy(out, row_of[i], WIDE_ROW_BYTES);
-            else if (layout.row_bytes == NARROW_ROW_BYTES)
-                memcpy(out, row_of[i], NARROW_ROW_BYTES);
-            else
-                memcpy(out, row_of[i], sizeof(uint16_t));
+    for (uint32_t left = region->threads_per_group; left; left--, out += layout.thread_bytes) {
+        if (full_rows && walk.id[0] + simd <= walk.size[0]) {
+            write_line(out, &walk, order, layout);
+            walk_advance(&walk, simd);
+        } else {
+            write_runs(out, &walk, order, simd, layout);
         }
-        if (padding)
-            out = (uint8_t *)memset(out, 0, padding) + padding;
     }
 }

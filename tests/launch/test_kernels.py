@@ -48,7 +48,8 @@ def test_a_pointer_at_an_odd_offset_reaches_what_lies_before_it(connection, zebi
     data = {"name": "in", "data": wire.inline(bytes(range(64)))}
     job = dispatch("neighbours", {"buffer": "in", "offset": 33}, {"buffer": "out", "offset": 1},
                    -30, size=6)
-    if "buffer_offset" not in zebin_file.metadata(zebin) and "stateful" in zebin_file.metadata(zebin):
+    metadata = zebin_file.metadata(zebin)
+    if "stateful" in metadata and "buffer_offset" not in metadata:
         field = calls.invalid_field(run, connection, zebin, job, buffers=[data])
         assert field == "dispatches[0].args[0]"
         return
