@@ -257,22 +257,28 @@ struct buffer *call_describe_buffer(struct call *call, const struct buffer_reque
     return buffer_new(&call->session->allocator, request, data->size, error);
 }
 
+static bool fill_buffer(struct call *call, struct buffer *buffer, const struct source *data,
+                        bool shared, const char *field, struct error *error)
+{
+    if (data->file && shared)
+        return buffer_share(buffer, data->file->fd, data->offset, error);
+    if (!buffer_allocate(buffer, error))
+        return false;
+    call_write_buffer(call, buffer, 0, data,
+                      data->file ? arena_printf(&call->arena, "%s.data", field) : NULL);
+    return true;
+}
+
 struct buffer *call_make_buffer(struct call *call, const struct buffer_request *request,
                                 const struct registry *others, const char *field,
                                 struct error *error)
 {
     struct source data;
-    struct buffer *buffer = call_describe_buffer(call, request, others, &data, error);
+    CLEANUP(buffer_free) struct buffer *buffer =
+        call_describe_buffer(call, request, others, &data, error);
 
-    if (buffer && (request->shared ? buffer_share(buffer, data.file->fd, data.offset, error)
-                                   : buffer_allocate(buffer, error))) {
-        if (!request->shared)
-            call_write_buffer(call, buffer, 0, &data,
-                              data.file ? arena_printf(&call->arena, "%s.data", field) : NULL);
-        return buffer;
-    }
-    if (buffer)
-        buffer_free(buffer);
+    if (buffer && fill_buffer(call, buffer, &data, request->shared, field, error))
+        return TAKE_POINTER(buffer);
     error_nest_field(error, "%s", field);
     return NULL;
 }

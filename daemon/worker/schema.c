@@ -139,7 +139,7 @@ static bool decode_list(const struct field *field, const json_t *json, void *out
                     "\"%s\" has %zu items, and the limit is %zu", field->name, list.count,
                     field->max_items);
 
-    size_t item_size = field->schema ? field->schema->size : item_sizes[field->kind];
+    size_t item_size = field->kind == FIELD_OBJECT ? field->schema->size : item_sizes[field->kind];
     list.items = arena_alloc(arena, list.count, item_size);
     memcpy(out, &list, sizeof list);
     for (size_t i = 0; i < list.count; i++) {
@@ -159,7 +159,7 @@ static bool decode_field(const struct field *field, json_t *json, void *object, 
 
     if (field->max_items)
         return decode_list(field, json, out, arena, error);
-    if (field->schema) {
+    if (field->kind == FIELD_OBJECT) {
         void *inner = arena_alloc(arena, 1, field->schema->size);
         memcpy(out, &inner, sizeof inner);
         out = inner;

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from support import wire
+from support import calls, wire
 from support.calls import MIB, UNMAPPED, dispatch, failure, message, words
 
 
@@ -243,3 +243,20 @@ def test_a_connection_works_again_after_it_has_idled(client):
     time.sleep(2.1)
     assert client.execute(dispatch("say", 2), digit(2))["printf"] == "said 2\n"
     assert digits(client) == 12
+
+
+@pytest.mark.parametrize("ending", ["TimedOut", "Cancelled"])
+def test_a_run_can_end_while_its_file_is_being_read(fresh, ending):
+    """Reading so large a hole takes far longer than a millisecond. The run has not been accepted
+    by then, so it takes no device."""
+    job = {"zebin": wire.inline(calls.zebin("dg2-22")), "dispatches": [dispatch("add", "b", 1)],
+           "buffers": [{"name": "b", "data": {"fd": 0}}]}
+    with calls.memfd() as file:
+        file.truncate(2048 * MIB)
+        fresh.send("Run", {**job, "timeoutMs": 1 if ending == "TimedOut" else None},
+                   fds=[file.fileno()])
+    if ending == "Cancelled":
+        time.sleep(0.02)
+        fresh.pipeline(message("Cancel", oneway=True))
+    assert fresh.outcome() == ending
+    assert fresh.load()["device"] == "soft-tgllp"
