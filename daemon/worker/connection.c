@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <poll.h>
+#include <sys/random.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -174,6 +175,7 @@ static void watch(struct connection *connection, bool has_work)
         uv_idle_stop(&connection->resume);
     if (!connection->queue.first && !uv_is_active((uv_handle_t *)&connection->idle_timer)) {
         connection->was_used = false;
+        uv_update_time(connection->idle_timer.loop);
         uv_timer_start(&connection->idle_timer, on_idle_timer, IDLE_MS, IDLE_MS);
     }
 }
@@ -228,16 +230,26 @@ static void work(struct connection *connection)
         watch(connection, has_work || (was_congested && !is_congested(connection)));
 }
 
+static void tune_libraries(void)
+{
+    size_t seed = 0;
+
+    /* Else each long call would fault its pages in anew. An idle connection gives them back. */
+    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES / 2);
+    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
+
+    /* jansson would open /dev/urandom, and fall back on a seed that a client could guess. */
+    if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) == sizeof seed)
+        json_object_seed(seed);
+}
+
 struct connection *connection_start(uv_loop_t *loop, int fd, const struct device_list *devices,
                                     struct tenant *tenant, void (*ended)(void *context),
                                     void *context)
 {
     struct connection *connection = XNEW(struct connection);
 
-    /* Else each long call would fault its pages in anew. An idle connection gives them back. */
-    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES / 2);
-    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
-
+    tune_libraries();
     connection->ended = ended;
     connection->context = context;
     stream_init(&connection->stream, fd);
