@@ -274,8 +274,8 @@ struct buffer *call_make_buffer(struct call *call, const struct buffer_request *
                                 struct error *error)
 {
     struct source data;
-    CLEANUP(buffer_free) struct buffer *buffer =
-        call_describe_buffer(call, request, others, &data, error);
+    CLEANUP(buffer_free)
+    struct buffer *buffer = call_describe_buffer(call, request, others, &data, error);
 
     if (buffer && fill_buffer(call, buffer, &data, request->shared, field, error))
         return TAKE_POINTER(buffer);
