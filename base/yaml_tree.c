@@ -66,6 +66,30 @@ static size_t count_occurrences(const uint8_t *bytes, size_t size, const char *t
     return count;
 }
 
+/* libyaml's own words for these do not name them. It notices on their line or the next. */
+static const char *usual_cause(const struct reader *reader, unsigned line)
+{
+    static const struct {
+        const char *text;
+        const char *cause;
+    } causes[] = {
+        {"\u00a0", "found a no-break space; use a plain one"},
+        {"```", "found a Markdown fence; remove it"},
+        {"// ", "found a // comment; a comment starts with #"},
+    };
+    const uint8_t *start = reader->bytes, *end = start + reader->size;
+
+    for (unsigned number = 1; number <= line && start < end; number++) {
+        const uint8_t *newline = memchr(start, '\n', end - start) ?: end;
+
+        for (size_t i = 0; number + 1 >= line && i < ARRAY_SIZE(causes); i++)
+            if (memmem(start, newline - start, causes[i].text, strlen(causes[i].text)))
+                return causes[i].cause;
+        start = newline + (newline < end);
+    }
+    return NULL;
+}
+
 static bool refuse_syntax(struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -81,6 +105,9 @@ static bool refuse_syntax(struct reader *reader)
     }
     if (parser->buffer.pointer < parser->buffer.last && *parser->buffer.pointer == '\t')
         return REFUSE(reader, line, "found a tab; YAML is indented with spaces");
+    const char *cause = usual_cause(reader, line);
+    if (cause)
+        return REFUSE(reader, line, "%s (%s)", cause, parser->problem);
     if (parser->context)
         return REFUSE(reader, line, "%s %s from line %zu", parser->problem, parser->context,
                       parser->context_mark.line + 1);
