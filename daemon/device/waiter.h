@@ -1,12 +1,12 @@
 /* A thread that makes one blocking call at a time for a loop that must not block. */
 #pragma once
 
-#include "base/macro.h"
-
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <uv.h>
+
+#include "base/macro.h"
 
 struct waiter {
     void (*block)(struct waiter *waiter); /* on the thread */

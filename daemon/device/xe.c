@@ -163,19 +163,19 @@ static int after_wait(struct xe *xe)
 {
     struct backend *backend = &xe->node.base;
 
+    if (xe->stage == XE_STAGE_BINDS && backend->pending_cancelled) {
+        backend_finish(backend);
+        return 0;
+    }
     if (xe->stage == XE_STAGE_BATCH && backend->pending_cancelled)
         return drain(xe);
-
     if (xe->stage == XE_STAGE_BATCH && xe->wait_result == -EIO) {
         node_report_hang(&xe->node);
         destroy_queue(xe);
-    } else if (xe->stage == XE_STAGE_BINDS && !backend->pending_cancelled) {
-        return xe->wait_result ?: advance(xe);
-    } else if (xe->stage != XE_STAGE_BINDS && xe->wait_result < 0) {
-        return xe->wait_result;
+        backend_finish(backend);
+        return 0;
     }
-    backend_finish(backend);
-    return 0;
+    return xe->wait_result ?: advance(xe);
 }
 
 static void on_waited(struct waiter *waiter)

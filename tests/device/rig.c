@@ -92,7 +92,7 @@ void rig_close(struct rig *rig)
     device_list_close(&rig->list);
     assert_int_equal(uv_loop_close(&rig->loop), 0);
 
-    if (node_report_count("refused") ||
+    if (node_report_count("refused") || node_report_count("outlived") ||
         node_report_count("leaked") !=
             node_report_count("leaked: 0 handles, 0 mappings, 0 descriptors")) {
         for (size_t i = 0; i < report_count; i++)

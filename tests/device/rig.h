@@ -31,7 +31,7 @@ unsigned node_report_count(const char *start);
 void rig_open(struct rig *rig, struct setup setup, struct device_options options);
 void rig_start(struct rig *rig, struct setup setup);
 
-/* Fails the test if the node refused a call, or anything has leaked. */
+/* Fails the test if the node refused a call, or any work or resource is left over. */
 void rig_close(struct rig *rig);
 
 struct device_memory *rig_allocate(struct rig *rig, uint64_t size, enum device_memory_use use);

@@ -1,5 +1,6 @@
 """The daemon, confined, on i915 and xe as the strict render node plays them."""
 
+import base64
 import contextlib
 import fcntl
 import mmap
@@ -19,9 +20,9 @@ kernel void count(global int *total) { atomic_inc(total); }
 
 kernel void await(global volatile int *words, int turn)
 {
-    words[1] = turn;
-    while (words[0] < turn)
-        ;
+    do
+        words[1] = turn;
+    while (words[0] < turn);
 }
 """
 
@@ -29,13 +30,13 @@ both_drivers = pytest.mark.parametrize("driver", ["i915", "xe"])
 
 
 @contextlib.contextmanager
-def on_node(product, driver, faults="", null=False):
-    """A daemon. Afterwards no call may have been refused, and nothing may have leaked."""
-    flags = ["--allow-unpreemptible"] if product == "bdw" else []
+def on_node(product, driver, faults="", null=False, flags=()):
+    """A daemon. Afterwards no call may have been refused, and nothing may be left over."""
     with daemon.started(*flags, env=render_node.environment(product, driver, faults, null)) as it:
         yield it
         wait_until(lambda: render_node.reports(it.log(), "leaked"))
         assert render_node.reports(it.log(), "refused") == []
+        assert render_node.reports(it.log(), "outlived") == []
         assert set(render_node.reports(it.log(), "leaked")) == {NO_LEAK}
 
 
@@ -81,7 +82,8 @@ def error_of(function):
 @pytest.mark.parametrize("driver, build", [("i915", build) for build in I915_BUILDS]
                          + [("xe", build) for build in XE_BUILDS])
 def test_conformance(driver, build):
-    with on_node(build.split("-")[0], driver) as running:
+    flags = ["--allow-unpreemptible"] if build.startswith("bdw") else []
+    with on_node(build.split("-")[0], driver, flags=flags) as running:
         assert conformance.failures(running, build, driver=driver) == {}
 
 
@@ -119,13 +121,47 @@ def test_a_timeout_and_a_cancel_stop_the_gpu(driver):
 
 @both_drivers
 def test_a_hang_up_stops_the_gpu(driver):
-    """The node reports on a closed file only once its work has ended."""
-    with on_node("tgllp", driver) as running:
-        with running.connect() as connection:
-            client = Client(connection)
-            client.start_waiting([1])
-            wait_until(lambda: client.words[1] == 1)
-    assert client.words[0] == 0
+    with on_node("tgllp", driver) as running, running.connect() as connection:
+        client = Client(connection)
+        client.start_waiting([1])
+        wait_until(lambda: client.words[1] == 1)
+    client.words[1] = 0
+    time.sleep(0.02)
+    assert client.words[1] == 0
+
+
+@both_drivers
+def test_device_time_comes_from_the_gpus_clock(driver):
+    with on_node("tgllp", driver) as running, running.connect() as connection:
+        client = Client(connection)
+        start_ns = time.monotonic_ns()
+        client.start_waiting([1])
+        wait_until(lambda: client.words[1] == 1)
+        time.sleep(0.05)
+        client.words[0] = 1
+        device_ns = connection.receive()["parameters"]["summary"]["deviceNs"]
+        assert 50e6 <= device_ns <= time.monotonic_ns() - start_ns
+
+
+@both_drivers
+def test_a_buffer_over_4_gib_works_or_is_refused(driver, tmp_path):
+    (tmp_path / "config").write_text("{total_memory: 8GiB, defaults: {memory: 8GiB}}")
+    flags = ["--config", tmp_path / "config"]
+    source = "kernel void mark(global uint *words, ulong i) { words[i] = 7; }"
+    job = {"dispatches": [{"kernel": "mark", "global": [1],
+                           "args": [{"buffer": "large"}, {"integer": 2**30 + 1}]}]}
+    narrow, wide = (wire.inline(kernels.compile_source(source, options=options))
+                    for options in ("", "-cl-intel-greater-than-4GB-buffer-required"))
+    with on_node("tgllp", driver, flags=flags) as running, running.connect() as connection:
+        def word_at(offset):
+            reply = connection.call("ReadBuffer", {"name": "large", "offset": offset, "size": 4})
+            return int.from_bytes(base64.b64decode(reply["chunks"][0]["base64"]), "little")
+
+        connection.call("CreateBuffer", {"buffer": {"name": "large", "size": 2**32 + 8}})
+        with pytest.raises(wire.CallError, match="greater-than-4GB"):
+            connection.run({"zebin": narrow, **job})
+        connection.run({"zebin": wide, **job})
+        assert (word_at(4), word_at(2**32 + 4)) == (0, 7)
 
 
 def test_long_dispatches_together_outlast_i915s_limit():

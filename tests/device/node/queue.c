@@ -330,6 +330,8 @@ void queue_close(struct queue *queue)
     queue->is_closed = true;
     if (!queue->is_persistent)
         queue->stop_at_ns = monotonic_ns() + KILL_DELAY_NS;
+    else if (is_busy(queue))
+        report("outlived: work goes on after its context is closed");
     if (!queue->has_thread)
         release_resources(queue);
     node_wake();
