@@ -126,6 +126,7 @@ static unsigned source_count(enum isa_opcode opcode)
     case ISA_OP_BFI2:
     case ISA_OP_ADD3:
     case ISA_OP_MAD:
+    case ISA_OP_MADM:
         return 3;
     default:
         return 2;
@@ -194,6 +195,28 @@ static void make_product(struct isa_instruction *mul, struct isa_instruction *fi
     mul->src[1].region.vertical *= one_in(8) ? 1 : 2;
 }
 
+static void make_macro(struct isa_instruction *instruction)
+{
+    struct isa_operand *operands[] = {&instruction->dst, &instruction->src[0], &instruction->src[1],
+                                      &instruction->src[2]};
+
+    instruction->opcode = PICK(ISA_OP_MADM, ISA_OP_MATH);
+    instruction->math = PICK(ISA_MATH_INVM, ISA_MATH_RSQRTM);
+    instruction->condition =
+        instruction->opcode == ISA_OP_MATH ? ISA_CONDITION_EARLY_OUT : ISA_CONDITION_NONE;
+    instruction->source_count = instruction->opcode == ISA_OP_MADM   ? 3
+                                : instruction->math == ISA_MATH_INVM ? 2
+                                                                     : 1;
+    instruction->lanes = MIN(instruction->lanes, 4);
+    for (unsigned i = 0; i < ARRAY_SIZE(operands); i++)
+        *operands[i] = (struct isa_operand){ISA_FILE_GRF,
+                                            ISA_TYPE_DF,
+                                            below(8),
+                                            .region = {1, 1, 0},
+                                            .negate = i && one_in(2),
+                                            .macro = ISA_MACRO_NOMME + below(3)};
+}
+
 /* Only the last can make a NaN, so that no later one computes with its bits. */
 static unsigned random_sequence(struct isa_instruction sequence[static MAX_SEQUENCE])
 {
@@ -205,6 +228,8 @@ static unsigned random_sequence(struct isa_instruction sequence[static MAX_SEQUE
         while (i < count - 1 &&
                (eu_type_is_float(sequence[i].dst.type) || !eu_has_integer_form(&sequence[i])));
     }
+    if (one_in(20))
+        make_macro(&sequence[count - 1]);
     for (unsigned i = 0, next; (next = i + 1 + below(2)) < count && !one_in(3); i = next + 1)
         make_product(&sequence[i], &sequence[next]);
     return count;
@@ -289,6 +314,7 @@ static void expect_same(const struct eu_thread *expected, const struct eu_thread
 
 static void copy_registers(struct eu_thread *to, const struct eu_thread *from)
 {
+    memcpy(to->macro_exponents, from->macro_exponents, sizeof(to->macro_exponents));
     memcpy(to->registers.grf, from->registers.grf, GRF_COUNT * EU_MAX_GRF_BYTES);
     memcpy(eu_at(to, EU_OFFSET(accumulators)), from->registers.accumulators,
            sizeof(struct eu_registers) - EU_OFFSET(accumulators));
@@ -319,6 +345,9 @@ static void compare_with_general_path(enum eu_path path, const char *target)
                     count);
         expect_same(&expected, &actual, EU_OFFSET(accumulators),
                     EU_OFFSET(masks) - EU_OFFSET(accumulators), sequence, count);
+        assert_int_equal(memcmp(expected.macro_exponents, actual.macro_exponents,
+                                sizeof(actual.macro_exponents)),
+                         0);
         compared += fast->builder.ops->run != general->builder.ops->run;
     }
     eu_code_free(general);

@@ -77,9 +77,13 @@ static bool names_accumulator(const struct isa_instruction *instruction)
            instruction->src[2].file == ISA_FILE_ACCUMULATOR;
 }
 
-static void take_back(struct eu_op *first, const struct eu_op *end)
+void eu_abandon_accumulator(struct eu_builder *builder)
 {
-    for (struct eu_op *op = first; op != end; op++)
+    struct eu_accumulator_trace *trace = &builder->accumulator;
+
+    if (trace->unread_high_write)
+        trace->unread_high_write->run = NULL;
+    for (struct eu_op *op = trace->unread_mul; op && op != trace->unread_mul_end; op++)
         op->run = NULL;
 }
 
@@ -105,12 +109,8 @@ void eu_follow_accumulator(struct eu_builder *builder, const struct isa_instruct
         trace->unread_mul = NULL;
 
     /* What writes upper halves also writes the lower ones. */
-    if (high_write && trace->unread_high_write &&
-        overwrites(high_write, trace->unread_high_write)) {
-        trace->unread_high_write->run = NULL;
-        if (trace->unread_mul)
-            take_back(trace->unread_mul, trace->unread_mul_end);
-    }
+    if (high_write && trace->unread_high_write && overwrites(high_write, trace->unread_high_write))
+        eu_abandon_accumulator(builder);
     if (high_write) {
         trace->unread_high_write = high_write;
         trace->unread_mul = NULL;

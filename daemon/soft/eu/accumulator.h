@@ -14,6 +14,9 @@ bool eu_completes_product(const struct eu_builder *builder,
 void eu_follow_accumulator(struct eu_builder *builder, const struct isa_instruction *instruction,
                            struct eu_op *first_op, struct eu_op *high_write);
 
+/* Takes back the writes that nothing has read. Call it where the thread ends. */
+void eu_abandon_accumulator(struct eu_builder *builder);
+
 /* Call it where a thread can leave the block, or anything may have been read or written. */
 static inline void eu_lose_accumulator(struct eu_builder *builder)
 {

@@ -9,13 +9,18 @@
 /* Added to the address of a while instruction: the place of the lanes that have left its loop. */
 #define AFTER_LOOP 1
 
+enum {
+    JIP,
+    UIP
+};
+
 static uint32_t *active_lanes(struct eu_thread *thread)
 {
     return &thread->registers.masks[EU_MASK_ACTIVE];
 }
 
 /* No lane is in two groups and no group is empty, so there is always room. */
-static void park(struct eu_thread *thread, uint32_t lanes, uint32_t place)
+static inline void park(struct eu_thread *thread, uint32_t lanes, uint32_t place)
 {
     unsigned i = 0;
 
@@ -31,7 +36,7 @@ static void park(struct eu_thread *thread, uint32_t lanes, uint32_t place)
 }
 
 /* In a recursive function, lanes of the calls further out stay parked. */
-static void wake(struct eu_thread *thread, uint32_t place)
+static inline void wake(struct eu_thread *thread, uint32_t place)
 {
     for (unsigned i = 0; i < thread->parked_count; i++) {
         struct eu_parked *group = &thread->parked[i];
@@ -48,70 +53,47 @@ static void wake(struct eu_thread *thread, uint32_t place)
 
 static uint32_t next_ip(const struct eu_op *op)
 {
-    return op->ip + op->instruction->size_bytes;
+    return op->ip + op->size_bytes;
 }
 
-static struct eu_op *jump(struct eu_thread *thread, struct eu_op *op, uint32_t ip)
+static inline struct eu_op *jump(struct eu_thread *thread, struct eu_op *op, uint32_t ip)
 {
     wake(thread, ip);
     return eu_leave(thread, op, ip);
 }
 
-static struct eu_op *step(struct eu_thread *thread, struct eu_op *op)
+static inline struct eu_op *step(struct eu_thread *thread, struct eu_op *op)
 {
     wake(thread, next_ip(op));
     return eu_next(thread, op);
 }
 
-static uint32_t predicate(struct eu_thread *thread, const struct eu_op *op)
-{
-    const struct isa_instruction *instruction = op->instruction;
-
-    if (instruction->predicate == ISA_PREDICATE_NONE)
-        return UINT32_MAX;
-    if (instruction->predicate == ISA_PREDICATE_LANE)
-        return eu_op_flag(thread, op) ^ -(uint32_t)instruction->predicate_inverted;
-    return eu_predicate(&thread->registers, instruction);
-}
-
 /* The active lanes that the branch is about. One with a single lane decides for them all. */
-static uint32_t involved_lanes(struct eu_thread *thread, const struct eu_op *op)
+static inline uint32_t involved_lanes(struct eu_thread *thread, const struct eu_op *op)
 {
     return *active_lanes(thread) & (op->lanes == 1 ? UINT32_MAX : op->lanes << op->first_lane);
 }
 
-static uint32_t taken_lanes(struct eu_thread *thread, const struct eu_op *op)
+static inline uint32_t taken_lanes(struct eu_thread *thread, const struct eu_op *op)
 {
-    uint32_t bits = predicate(thread, op);
+    uint32_t bits = eu_op_predicate(thread, op);
 
     return involved_lanes(thread, op) & (op->lanes == 1 ? -(bits & 1) : bits << op->first_lane);
 }
 
-/* JIP, or with `index` 1, UIP. */
-static uint32_t target(struct eu_thread *thread, const struct eu_op *op, unsigned index)
-{
-    const struct isa_instruction *instruction = op->instruction;
-    uint32_t base = instruction->opcode == ISA_OP_CALLA ? 0 : op->ip, offset = 0;
-
-    if (instruction->source_count)
-        memcpy(&offset, eu_at(thread, op->src[0] + index * sizeof(offset)), sizeof(offset));
-    return base + offset + (index ? instruction->branch.uip : instruction->branch.jip);
-}
-
 /* Parks some lanes. If that leaves none, the thread goes to JIP: the next place where any may be.
  */
-static struct eu_op *part(struct eu_thread *thread, struct eu_op *op, uint32_t lanes,
-                          uint32_t place)
+static inline struct eu_op *part(struct eu_thread *thread, struct eu_op *op, uint32_t lanes,
+                                 uint32_t place)
 {
     park(thread, lanes, place);
     wake(thread, next_ip(op));
-    return involved_lanes(thread, op) ? eu_next(thread, op)
-                                      : jump(thread, op, target(thread, op, 0));
+    return involved_lanes(thread, op) ? eu_next(thread, op) : jump(thread, op, op->targets[JIP]);
 }
 
 /* If any lane takes the branch the thread does too, and the others wait for it to come by again. */
-static struct eu_op *follow_any(struct eu_thread *thread, struct eu_op *op, uint32_t taken,
-                                uint32_t ip)
+static inline struct eu_op *follow_any(struct eu_thread *thread, struct eu_op *op, uint32_t taken,
+                                       uint32_t ip)
 {
     if (!taken)
         return step(thread, op);
@@ -121,20 +103,19 @@ static struct eu_op *follow_any(struct eu_thread *thread, struct eu_op *op, uint
 
 static struct eu_op *run_jmpi(struct eu_thread *thread, struct eu_op *op)
 {
-    return predicate(thread, op) & 1 ? jump(thread, op, target(thread, op, 0))
-                                     : eu_next(thread, op);
+    return eu_op_predicate(thread, op) & 1 ? jump(thread, op, op->targets[JIP])
+                                           : eu_next(thread, op);
 }
 
 static struct eu_op *run_if(struct eu_thread *thread, struct eu_op *op)
 {
     return part(thread, op, involved_lanes(thread, op) & ~taken_lanes(thread, op),
-                target(thread, op, 0));
+                op->targets[JIP]);
 }
 
 static struct eu_op *run_else(struct eu_thread *thread, struct eu_op *op)
 {
-    return part(thread, op, involved_lanes(thread, op),
-                target(thread, op, op->instruction->branch.control));
+    return part(thread, op, involved_lanes(thread, op), op->targets[UIP]);
 }
 
 /* Also endif. */
@@ -151,18 +132,18 @@ static struct eu_op *run_while(struct eu_thread *thread, struct eu_op *op)
     uint32_t taken = taken_lanes(thread, op);
     if (!taken)
         wake(thread, op->ip + AFTER_LOOP);
-    return follow_any(thread, op, taken, target(thread, op, 0));
+    return follow_any(thread, op, taken, op->targets[JIP]);
 }
 
 static struct eu_op *run_break(struct eu_thread *thread, struct eu_op *op)
 {
-    return part(thread, op, taken_lanes(thread, op), target(thread, op, 1) + AFTER_LOOP);
+    return part(thread, op, taken_lanes(thread, op), op->targets[UIP] + AFTER_LOOP);
 }
 
 /* Also cont, halt and brc. */
 static struct eu_op *run_goto(struct eu_thread *thread, struct eu_op *op)
 {
-    uint32_t place = target(thread, op, 1);
+    uint32_t place = op->targets[UIP];
 
     wake(thread, op->ip);
     if (place <= op->ip)
@@ -172,7 +153,7 @@ static struct eu_op *run_goto(struct eu_thread *thread, struct eu_op *op)
 
 static struct eu_op *run_brd(struct eu_thread *thread, struct eu_op *op)
 {
-    return follow_any(thread, op, taken_lanes(thread, op), target(thread, op, 0));
+    return follow_any(thread, op, taken_lanes(thread, op), op->targets[JIP]);
 }
 
 /* What call leaves in its destination, for ret. */
@@ -184,14 +165,14 @@ struct frame {
 /* With NoMask, a call or return is for the whole thread, even one with no active lane. */
 static bool is_taken_by_thread(struct eu_thread *thread, const struct eu_op *op)
 {
-    return op->instruction->no_mask && predicate(thread, op) & op->lanes;
+    return op->mask == EU_MASK_ALL && eu_op_predicate(thread, op) & op->lanes;
 }
 
 static struct eu_op *run_call(struct eu_thread *thread, struct eu_op *op)
 {
     bool by_thread = is_taken_by_thread(thread, op);
     uint32_t taken = by_thread ? *active_lanes(thread) : taken_lanes(thread, op);
-    uint32_t ip = target(thread, op, 0);
+    uint32_t ip = op->targets[JIP];
     struct frame frame = {next_ip(op), thread->call_lanes};
 
     if (!taken && !by_thread)
@@ -219,6 +200,29 @@ static struct eu_op *run_ret(struct eu_thread *thread, struct eu_op *op)
     return jump(thread, op, frame.return_ip);
 }
 
+/* Gives the branch that follows the targets that a register holds. */
+static struct eu_op *run_add_register(struct eu_thread *thread, struct eu_op *op)
+{
+    uint32_t offsets[2];
+
+    memcpy(offsets, eu_at(thread, op->src[0]), sizeof(offsets));
+    op[1].targets[JIP] = op->targets[JIP] + offsets[JIP];
+    op[1].targets[UIP] = op->targets[UIP] + offsets[UIP];
+    return eu_next(thread, op);
+}
+
+static struct eu_op *emit_branch(struct eu_builder *builder,
+                                 const struct isa_instruction *instruction, eu_handler *run,
+                                 const uint32_t targets[static 2])
+{
+    struct eu_op *op = eu_emit(builder, instruction, run);
+
+    memcpy(op->targets, targets, sizeof(op->targets));
+    if (instruction->source_count)
+        op->src[0] = eu_operand_offset(builder->target, &instruction->src[0]);
+    return op;
+}
+
 static eu_handler *const handlers[ISA_OPCODE_COUNT] = {
     [ISA_OP_JMPI] = run_jmpi,   [ISA_OP_BRD] = run_brd,     [ISA_OP_BRC] = run_goto,
     [ISA_OP_IF] = run_if,       [ISA_OP_ELSE] = run_else,   [ISA_OP_ENDIF] = run_join,
@@ -233,7 +237,7 @@ bool eu_translate_branch(struct eu_builder *builder, const struct isa_instructio
     const struct eu_target *on = builder->target;
     enum isa_opcode opcode = instruction->opcode;
     bool calls = opcode == ISA_OP_CALL || opcode == ISA_OP_CALLA;
-    bool has_source = instruction->source_count || opcode == ISA_OP_RET;
+    bool has_source = instruction->source_count;
     unsigned source_dwords = opcode == ISA_OP_RET || opcode == ISA_OP_BRC ? 2 : 1;
 
     if (calls && !eu_check_range(on, &instruction->dst, sizeof(struct frame), error))
@@ -242,14 +246,23 @@ bool eu_translate_branch(struct eu_builder *builder, const struct isa_instructio
         !eu_check_range(on, &instruction->src[0], source_dwords * sizeof(uint32_t), error))
         return false;
 
-    /* Before Gen11, a forward goto is taken by the lanes that fail its predicate. */
-    struct isa_instruction plain = *instruction;
-    if (opcode == ISA_OP_GOTO && on->generation->isa < HW_ISA_GEN11 && instruction->branch.uip > 0)
-        plain.predicate_inverted = !plain.predicate_inverted;
+    struct eu_bits predicate = eu_emit_predicate_bits(builder, instruction);
+    uint32_t base = opcode == ISA_OP_CALLA ? 0 : builder->ip;
+    uint32_t targets[] = {base + instruction->branch.jip, base + instruction->branch.uip};
 
-    struct eu_op *op = eu_emit_instruction(builder, &plain, handlers[opcode]);
+    if (opcode == ISA_OP_ELSE && !instruction->branch.control)
+        targets[UIP] = targets[JIP];
+    /* Before Gen11, a forward goto is taken by the lanes that fail its predicate. */
+    if (opcode == ISA_OP_GOTO && on->generation->isa < HW_ISA_GEN11 && instruction->predicate &&
+        instruction->branch.uip > 0)
+        predicate.inverted = !predicate.inverted;
+    if (has_source && opcode != ISA_OP_RET)
+        emit_branch(builder, instruction, run_add_register, targets);
+
+    struct eu_op *op = emit_branch(builder, instruction, handlers[opcode], targets);
     op->dst = calls ? eu_operand_offset(on, &instruction->dst) : 0;
-    op->src[0] = has_source ? eu_operand_offset(on, &instruction->src[0]) : 0;
+    op->flag = predicate.flag;
+    op->inverted = predicate.inverted;
 
     /* Threads seldom or never get past these, so what follows is left for a block of its own. */
     if (!instruction->predicate && opcode != ISA_OP_JOIN && opcode != ISA_OP_ENDIF &&

@@ -13,7 +13,12 @@ enum {
     MAX_DEPTH = 8,
     MAX_ELEMENTS_PER_STAGE = 8,
     MAX_INNER = MAX_DEPTH * MAX_ELEMENTS_PER_STAGE,
+    MAX_PER_DWORD = 16,
+    COLUMNS_AT_ONCE = 8,
 };
+
+typedef double doubles __attribute__((vector_size(COLUMNS_AT_ONCE * sizeof(double))));
+typedef float floats __attribute__((vector_size(COLUMNS_AT_ONCE * sizeof(float))));
 
 struct shape {
     unsigned rows, columns, inner;
@@ -32,67 +37,97 @@ static struct shape shape_of(const struct isa_instruction *instruction)
 
 /* Every type that dpas takes is exact in a double, and so is every sum of integers that it forms.
  * It keeps denormals, whatever cr0 says. */
-static double element(const uint8_t *bytes, unsigned index, enum isa_type type)
+static void read_elements(const uint8_t *bytes, enum isa_type type, unsigned count, double *values)
 {
-    unsigned position = index * isa_type_bits(type);
-    uint64_t bits;
+    unsigned size = isa_type_bits(type);
+    uint64_t mask = low_bits(size);
+    int64_t sign = (int64_t)-eu_type_min(type);
+    bool is_float = eu_type_is_float(type);
 
-    memcpy(&bits, bytes + position / 8, sizeof(bits));
-    bits = bits >> position % 8 & low_bits(isa_type_bits(type));
-    return eu_type_is_float(type) ? eu_float_value(bits, type, UINT32_MAX)
-                                  : (double)(int64_t)eu_integer_value(bits, type);
-}
+    for (unsigned i = 0; i < count; i++) {
+        uint32_t bits;
 
-static void multiply_row(const struct shape *shape, const double *row,
-                         double columns[][MAX_COLUMNS], bool is_float, double *sums)
-{
-    for (unsigned k = 0; k < shape->inner; k += shape->per_stage) {
-        for (unsigned i = k; i < k + shape->per_stage; i++) {
-            for (unsigned n = 0; n < MAX_COLUMNS; n++)
-                sums[n] += row[i] * columns[i][n];
-        }
-        for (unsigned n = 0; is_float && n < MAX_COLUMNS; n++)
-            sums[n] = (float)sums[n];
+        memcpy(&bits, bytes + i * size / 8, sizeof(bits));
+        bits = bits >> i * size % 8 & mask;
+        values[i] =
+            is_float ? eu_float_value(bits, type, UINT32_MAX) : (double)((bits ^ sign) - sign);
     }
 }
 
-static void execute(struct eu_thread *thread, const struct eu_op *op, const uint8_t *rows)
+/* A float is rounded after each stage. */
+static void multiply_row(const struct shape *shape, const double *row,
+                         double columns[][MAX_COLUMNS], bool is_float, double *sums)
+{
+    for (unsigned n = 0; n < shape->columns; n += COLUMNS_AT_ONCE) {
+        doubles sum, column;
+
+        memcpy(&sum, &sums[n], sizeof(sum));
+        for (unsigned k = 0; k < shape->inner; k += shape->per_stage) {
+            for (unsigned i = k; i < k + shape->per_stage; i++) {
+                memcpy(&column, &columns[i][n], sizeof(column));
+                sum += row[i] * column;
+            }
+            if (is_float)
+                sum = __builtin_convertvector(__builtin_convertvector(sum, floats), doubles);
+        }
+        memcpy(&sums[n], &sum, sizeof(sum));
+    }
+}
+
+static void read_columns(const uint8_t *bytes, enum isa_type type, const struct shape *shape,
+                         double columns[][MAX_COLUMNS])
+{
+    unsigned per_dword = 32 / isa_type_bits(type);
+    double runs[MAX_COLUMNS * MAX_PER_DWORD];
+
+    for (unsigned k = 0; k < shape->inner; k += per_dword) {
+        read_elements(bytes, type, shape->columns * per_dword, runs);
+        bytes += shape->columns * sizeof(uint32_t);
+        for (unsigned i = 0; i < per_dword; i++) {
+            for (unsigned n = 0; n < shape->columns; n++)
+                columns[k + i][n] = runs[n * per_dword + i];
+        }
+    }
+}
+
+static void write_row(uint8_t *bytes, const struct isa_instruction *instruction, uint32_t enabled,
+                      const double *sums)
+{
+    enum isa_type type = instruction->dst.type;
+    bool is_float = eu_type_is_float(type);
+
+    EU_FOR_EACH_LANE(n, enabled) {
+        uint32_t bits =
+            is_float ? eu_bits_from_float(sums[n], type, instruction->saturate, UINT32_MAX)
+                     : eu_bits_from_integer((int64_t)sums[n], type, instruction->saturate, 0);
+
+        if (eu_type_bytes(type) == sizeof(uint32_t))
+            memcpy(bytes + n * sizeof(uint32_t), &bits, sizeof(uint32_t));
+        else
+            memcpy(bytes + n * sizeof(uint16_t), &bits, sizeof(uint16_t));
+    }
+}
+
+static void execute(struct eu_thread *thread, const struct eu_op *op, const uint8_t *row_bytes)
 {
     const struct isa_instruction *instruction = op->instruction;
     const struct isa_operand *src = instruction->src;
     struct shape shape = shape_of(instruction);
-    enum isa_type type = instruction->dst.type;
-    unsigned per_dword = 32 / isa_type_bits(src[1].type);
-    double columns[MAX_INNER][MAX_COLUMNS] = {0}, sums[MAX_ROWS][MAX_COLUMNS] = {0};
+    double columns[MAX_INNER][MAX_COLUMNS], rows[MAX_ROWS * MAX_INNER],
+        sums[MAX_ROWS * MAX_COLUMNS] = {0};
 
-    for (unsigned k = 0; k < shape.inner; k++) {
-        for (unsigned n = 0; n < shape.columns; n++) {
-            unsigned dword = k / per_dword * shape.columns + n;
-
-            columns[k][n] =
-                element(eu_at(thread, op->src[1]), dword * per_dword + k % per_dword, src[1].type);
-        }
-    }
-    for (unsigned m = 0; m < shape.rows; m++) {
-        double row[MAX_INNER] = {0};
-
-        for (unsigned k = 0; k < shape.inner; k++)
-            row[k] = element(rows, m * shape.inner + k, src[2].type);
-        for (unsigned n = 0; src[0].file != ISA_FILE_NULL && n < shape.columns; n++)
-            sums[m][n] = element(eu_at(thread, op->src[0]), m * shape.columns + n, src[0].type);
-        multiply_row(&shape, row, columns, eu_type_is_float(type), sums[m]);
-    }
+    read_columns(eu_at(thread, op->src[1]), src[1].type, &shape, columns);
+    read_elements(row_bytes, src[2].type, shape.rows * shape.inner, rows);
+    if (src[0].file != ISA_FILE_NULL)
+        read_elements(eu_at(thread, op->src[0]), src[0].type, shape.rows * shape.columns, sums);
 
     for (unsigned m = 0; m < shape.rows; m++) {
-        EU_FOR_EACH_LANE(n, eu_op_enabled(thread, op)) {
-            uint64_t bits =
-                eu_type_is_float(type)
-                    ? eu_bits_from_float(sums[m][n], type, instruction->saturate, UINT32_MAX)
-                    : eu_bits_from_integer((int64_t)sums[m][n], type, instruction->saturate, 0);
+        unsigned first = m * shape.columns;
 
-            memcpy(eu_at(thread, op->dst + (m * shape.columns + n) * eu_type_bytes(type)), &bits,
-                   eu_type_bytes(type));
-        }
+        multiply_row(&shape, &rows[m * shape.inner], columns,
+                     eu_type_is_float(instruction->dst.type), &sums[first]);
+        write_row(eu_at(thread, op->dst + first * eu_type_bytes(instruction->dst.type)),
+                  instruction, eu_op_enabled(thread, op), &sums[first]);
     }
 }
 

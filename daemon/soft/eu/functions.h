@@ -1,6 +1,8 @@
 /* What each of EU_MAPS computes, on one host vector. */
 #pragma once
 
+#include <float.h>
+
 #include "soft/eu/lane.h"
 #include "soft/eu/simd.h"
 
@@ -76,6 +78,16 @@ static ALWAYS_INLINE u32x8 truncate_to_ud(f32x8 value)
     return SELECT(value >= 0x1p31F, upper, truncate_to_d(value) & (u32x8)(value > 0));
 }
 
+static ALWAYS_INLINE u32x8 below_one(f32x8 value)
+{
+    return SELECT(value >= 1, (f32x8){0} + (1 - FLT_EPSILON / 2), value);
+}
+
+static ALWAYS_INLINE int32_t truncate_double(double value)
+{
+    return isnan(value) ? 0 : (int32_t)CLAMP(value, INT32_MIN, INT32_MAX);
+}
+
 static ALWAYS_INLINE uint32_t half_bits(float value)
 {
     return eu_bits_from_float(value, ISA_TYPE_HF, false, UINT32_MAX);
@@ -87,6 +99,7 @@ static ALWAYS_INLINE u32x8 field_at_top(const struct inputs *in)
     return in->b << (32 - in->op->field_bits - in->op->field_shift);
 }
 
+#define BY_ZERO(dividend) ((dividend) < 0 ? INT32_MIN : INT32_MAX)
 #define ROUND(mode, function) \
     EITHER(_mm256_round_ps((__m256)b, (mode) | _MM_FROUND_NO_EXC), EACH_LANE(f32x8, function(b[i])))
 
@@ -123,6 +136,11 @@ FUNCTION(multiply_high_ud, u32x8, multiply_high(a, b))
 FUNCTION(multiply_high_d, i32x8,
          multiply_high(in->a, in->b) - (u32x8)((a >> 31) & b) - (u32x8)((b >> 31) & a))
 
+FUNCTION(quotient_d, i32x8, EACH_LANE(u32x8, b[i] ? (int64_t)a[i] / b[i] : BY_ZERO(a[i])))
+FUNCTION(quotient_ud, u32x8, EACH_LANE(u32x8, b[i] ? a[i] / b[i] : UINT32_MAX))
+FUNCTION(remainder_d, i32x8, EACH_LANE(u32x8, b[i] ? (int64_t)a[i] % b[i] : BY_ZERO(a[i])))
+FUNCTION(remainder_ud, u32x8, EACH_LANE(u32x8, b[i] ? a[i] % b[i] : UINT32_MAX))
+
 FUNCTION(shift_left_32, u32x8, a << (b & 31))
 FUNCTION(shift_left_64, u64x4, a << (b & 63))
 FUNCTION(shift_right_ud, u32x8, a >> (b & 31))
@@ -131,6 +149,7 @@ FUNCTION(shift_right_d, i32x8, a >> (b & 31))
 FUNCTION(shift_right_q, i64x4, a >> (b & 63))
 FUNCTION(rotate_left_32, u32x8, a << (b & 31) | a >> (-b & 31))
 FUNCTION(leading_zeros_32, u32x8, EACH_LANE(u32x8, b[i] ? __builtin_clz(b[i]) : 32))
+FUNCTION(lowest_bit_32, u32x8, EACH_LANE(i32x8, __builtin_ffs(b[i]) - 1))
 FUNCTION(count_bits_32, u32x8, EACH_LANE(u32x8, __builtin_popcount(b[i])))
 
 FUNCTION(min_d, i32x8, SELECT(a < b, a, b))
@@ -167,6 +186,7 @@ FUNCTION(round_up_f, f32x8, ROUND(_MM_FROUND_TO_POS_INF, ceilf))
 FUNCTION(round_down_f, f32x8, ROUND(_MM_FROUND_TO_NEG_INF, floorf))
 FUNCTION(round_to_even_f, f32x8, ROUND(_MM_FROUND_TO_NEAREST_INT, nearbyintf))
 FUNCTION(round_to_zero_f, f32x8, ROUND(_MM_FROUND_TO_ZERO, truncf))
+FUNCTION(fraction_f, f32x8, below_one(b - (f32x8)round_down_f(in)))
 FUNCTION(invert_f, f32x8, 1 / b)
 FUNCTION(divide_f, f32x8, a / b)
 FUNCTION(square_root_f, f32x8, EITHER(_mm256_sqrt_ps(b), EACH_LANE(f32x8, sqrtf(b[i]))))
@@ -189,6 +209,8 @@ FUNCTION(hf_from_f, f32x8,
                 EACH_LANE(u32x8, half_bits(b[i]))))
 FUNCTION(df_from_f, f32x8, EITHER(_mm256_cvtps_pd((__m128)LOW_128(b)), EACH_LANE(f64x4, b[i])))
 FUNCTION(df_from_d, i32x8, EITHER(_mm256_cvtepi32_pd(LOW_128(b)), EACH_LANE(f64x4, b[i])))
+FUNCTION(df_from_ud, u32x8, EACH_LANE(f64x4, b[i]))
+FUNCTION(d_from_df, f64x4, EACH_LANE(i32x8, truncate_double(i < 4 ? b[i % 4] : c[i % 4])))
 FUNCTION(q_from_d, i32x8, EITHER(_mm256_cvtepi32_epi64(LOW_128(b)), EACH_LANE(i64x4, b[i])))
 FUNCTION(q_from_ud, u32x8, EITHER(_mm256_cvtepu32_epi64(LOW_128(b)), EACH_LANE(u64x4, b[i])))
 FUNCTION(d_from_ub, u32x8, simd_widen(b, 1))

@@ -55,16 +55,10 @@ static bool reads_across_lanes(enum isa_opcode opcode)
     return opcode >= ISA_OP_SAD2 && opcode <= ISA_OP_PLN;
 }
 
-static bool is_macro(const struct isa_instruction *instruction)
-{
-    return instruction->opcode == ISA_OP_MADM ||
-           (instruction->opcode == ISA_OP_MATH && instruction->math >= ISA_MATH_INVM);
-}
-
 uint32_t eu_effective_control(const struct isa_instruction *instruction, uint32_t control)
 {
     /* The extended math unit has one way of rounding, and keeps denormal halves. */
-    if (instruction->opcode == ISA_OP_MATH && !is_macro(instruction))
+    if (instruction->opcode == ISA_OP_MATH && !eu_is_macro(instruction))
         return (control & ~EU_CONTROL_ROUNDING) | EU_CONTROL_HALF_DENORMALS;
     return control;
 }
@@ -260,7 +254,7 @@ static bool execute_lane(struct eu_thread *thread, struct eu_lanes *lanes, unsig
         lanes->results[lane] = lanes->accumulator[lane] = -(uint64_t)holds;
         return holds;
     default:
-        if (is_macro(instruction))
+        if (eu_is_macro(instruction))
             return eu_macro_lane(lanes, lane, thread);
         return eu_type_is_float(lanes->execution_type) ? eu_float_lane(lanes, lane)
                                                        : eu_integer_lane(lanes, lane);
@@ -375,7 +369,7 @@ static bool execute(struct eu_thread *thread, struct eu_op *op)
     return write_results(thread, &lanes, &accumulator, enabled);
 }
 
-static struct eu_op *run_general(struct eu_thread *thread, struct eu_op *op)
+struct eu_op *eu_run_general(struct eu_thread *thread, struct eu_op *op)
 {
     return execute(thread, op) ? eu_next(thread, op) : eu_halt(thread, op, EU_STOP_FAULT);
 }
@@ -409,7 +403,7 @@ bool eu_translate_general(struct eu_builder *builder, const struct isa_instructi
     if (eu_is_sampled(instruction->src[0].file) || eu_is_sampled(instruction->src[1].file) ||
         eu_is_sampled(instruction->src[2].file))
         eu_emit(builder, instruction, run_sample_registers);
-    eu_emit_instruction(builder, instruction, run_general);
+    eu_emit_instruction(builder, instruction, eu_run_general);
     if (instruction->dst.file == ISA_FILE_IP)
         eu_emit_instruction(builder, instruction, run_follow_ip);
     return true;

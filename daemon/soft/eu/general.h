@@ -11,6 +11,9 @@ bool eu_prepare_arithmetic(const struct eu_target *target, struct isa_instructio
 bool eu_translate_general(struct eu_builder *builder, const struct isa_instruction *instruction,
                           struct error *error);
 
+/* The handler that eu_translate_general() emits. */
+eu_handler eu_run_general;
+
 /* The type in which an instruction computes: the widest of its sources', a float's first. */
 enum isa_type eu_execution_type(const struct isa_instruction *instruction);
 
@@ -19,6 +22,12 @@ uint32_t eu_effective_control(const struct isa_instruction *instruction, uint32_
 
 /* The accumulator that mac, mach, addc and AccWrEn use without naming it. */
 struct isa_operand eu_implicit_accumulator(const struct isa_instruction *instruction);
+
+static inline bool eu_is_macro(const struct isa_instruction *instruction)
+{
+    return instruction->opcode == ISA_OP_MADM ||
+           (instruction->opcode == ISA_OP_MATH && instruction->math >= ISA_MATH_INVM);
+}
 
 static inline bool eu_is_logic(enum isa_opcode opcode)
 {

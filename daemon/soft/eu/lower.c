@@ -61,13 +61,40 @@ static struct eu_op *compare(struct eu_lowering *lowering, const struct isa_oper
     return eu_test(lowering, lowering->instruction->condition, type, first, second);
 }
 
+static bool is_same_register(const struct isa_operand *a, const struct isa_operand *b,
+                             unsigned lanes)
+{
+    int stride = eu_operand_stride(a, lanes);
+
+    return a->file == ISA_FILE_GRF && b->file == ISA_FILE_GRF && a->type == b->type &&
+           a->number == b->number && a->byte == b->byte && a->negate == b->negate &&
+           a->absolute == b->absolute && stride >= 0 && stride == eu_operand_stride(b, lanes);
+}
+
+/* Comparing a register with itself is how compilers copy the active lanes to a flag. */
+static bool is_trivially_equal(const struct isa_instruction *instruction)
+{
+    return instruction->condition == ISA_CONDITION_EQ &&
+           !eu_type_is_float(instruction->src[0].type) &&
+           is_same_register(&instruction->src[0], &instruction->src[1], instruction->lanes);
+}
+
+static struct eu_op *run_set_flag(struct eu_thread *thread, struct eu_op *op)
+{
+    eu_op_set_flag(thread, op, UINT32_MAX);
+    return eu_next(thread, op);
+}
+
 static struct eu_value lower_cmp(struct eu_lowering *lowering)
 {
     const struct isa_instruction *instruction = lowering->instruction;
     unsigned bytes = eu_lane_bytes(instruction->dst.type);
     struct eu_value ones = eu_constant(UINT64_MAX, bytes);
 
-    compare(lowering, &instruction->src[0], &instruction->src[1]);
+    if (is_trivially_equal(instruction))
+        eu_emit(lowering->builder, instruction, run_set_flag)->mask = lowering->mask;
+    else
+        compare(lowering, &instruction->src[0], &instruction->src[1]);
     return instruction->dst.file == ISA_FILE_NULL
                ? ones
                : eu_apply1(lowering, EU_SIZED(IF_FLAG, bytes), ones);
@@ -78,27 +105,18 @@ static struct eu_value lower_choice(struct eu_lowering *lowering)
 {
     const struct isa_instruction *instruction = lowering->instruction;
     struct eu_value a = move(lowering, 0), b = move(lowering, 1);
-    struct eu_op *decision = NULL;
+    struct eu_bits choice = {0};
 
-    if (instruction->opcode == ISA_OP_CSEL) {
-        decision = compare(lowering, &instruction->src[2], NULL);
-        decision->flag = eu_temporary(lowering);
-    } else if (instruction->predicate != ISA_PREDICATE_LANE) {
-        lowering->failed |= eu_emit_predicate(lowering->builder, instruction) != EU_MASK_PREDICATED;
-    }
+    if (instruction->opcode == ISA_OP_CSEL)
+        choice.flag = compare(lowering, &instruction->src[2], NULL)->flag = eu_temporary(lowering);
+    else
+        choice = eu_emit_predicate_bits(lowering->builder, instruction);
 
     bool swaps = a.kind > b.kind;
     struct eu_value value =
         eu_apply2(lowering, EU_SIZED(SELECT, a.lane_bytes), swaps ? b : a, swaps ? a : b);
-    struct eu_op *op = lowering->producer;
-    op->inverted = swaps;
-    if (decision)
-        op->flag = decision->flag;
-    else if (instruction->predicate == ISA_PREDICATE_LANE)
-        op->inverted ^= instruction->predicate_inverted;
-    else
-        op->flag =
-            EU_OFFSET(masks[EU_MASK_PREDICATED]) + instruction->first_lane / 16 * sizeof(uint16_t);
+    lowering->producer->flag = choice.flag;
+    lowering->producer->inverted = choice.inverted != swaps;
     return value;
 }
 
@@ -153,13 +171,8 @@ static void lower(struct eu_lowering *lowering)
 static bool is_destination(const struct isa_instruction *instruction,
                            const struct isa_operand *source)
 {
-    const struct isa_operand *dst = &instruction->dst;
-    int stride = eu_operand_stride(dst, instruction->lanes);
-
-    return is_unmodified(instruction, source) && dst->file == ISA_FILE_GRF &&
-           source->file == dst->file && source->number == dst->number &&
-           source->byte == dst->byte && stride >= 0 &&
-           stride == eu_operand_stride(source, instruction->lanes);
+    return !instruction->saturate &&
+           is_same_register(&instruction->dst, source, instruction->lanes);
 }
 
 /* Compilers use such instructions to wait for a result, and to work around hardware faults. */
@@ -182,7 +195,7 @@ static bool is_ordinary(const struct eu_builder *builder, const struct isa_instr
     bool is_meant_to_accumulate =
         opcode == ISA_OP_MACH || opcode == ISA_OP_ADDC || opcode == ISA_OP_SUBB;
 
-    if (eu_is_sampled(instruction->dst.file) || builder->control & EU_CONTROL_ALTERNATE_FLOAT)
+    if (instruction->dst.file == ISA_FILE_IP || builder->control & EU_CONTROL_ALTERNATE_FLOAT)
         return false;
     for (unsigned i = 0; i < instruction->source_count; i++) {
         if (eu_is_sampled(instruction->src[i].file))
@@ -200,6 +213,8 @@ bool eu_lower(struct eu_builder *builder, const struct isa_instruction *instruct
                                    .mask = instruction->no_mask ? EU_MASK_ALL : EU_MASK_ACTIVE};
     unsigned count = builder->count;
 
+    if (eu_is_macro(instruction))
+        return eu_lower_macro(builder, instruction);
     if (!is_ordinary(builder, instruction))
         return false;
     if (has_no_effect(instruction))

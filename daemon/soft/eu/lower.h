@@ -57,6 +57,9 @@ struct eu_value eu_lower_float(struct eu_lowering *lowering);
 struct eu_value eu_lower_conversion(struct eu_lowering *lowering,
                                     const struct isa_operand *operand);
 
+/* madm, math.invm and math.rsqtm. Like eu_lower(), it can decline. */
+bool eu_lower_macro(struct eu_builder *builder, const struct isa_instruction *instruction);
+
 /* Writes the upper halves of a dword accumulator. */
 void eu_lower_high_halves(struct eu_lowering *lowering, const struct isa_operand *accumulator,
                           struct eu_value value);

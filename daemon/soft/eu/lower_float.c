@@ -84,21 +84,17 @@ static struct eu_value finish(struct eu_lowering *lowering, struct eu_value valu
 static struct eu_value convert_integer(struct eu_lowering *lowering,
                                        const struct isa_operand *operand)
 {
+    static const uint8_t maps[ISA_TYPE_COUNT][2] = {
+        [ISA_TYPE_D] = {EU_MAP_F_FROM_D, EU_MAP_DF_FROM_D},
+        [ISA_TYPE_UD] = {EU_MAP_F_FROM_UD, EU_MAP_DF_FROM_UD},
+    };
     enum isa_type type = eu_type_holding(lowering, eu_source_range(operand));
     struct eu_value value = eu_lower_integer_source(lowering, operand, 4);
+    enum isa_type lane_type = eu_float_lane_type(lowering->instruction->dst.type);
 
-    if (lowering->instruction->dst.type == ISA_TYPE_DF)
-        return finish(
-            lowering,
-            eu_apply1(lowering, type == ISA_TYPE_D ? EU_MAP_DF_FROM_D : EU_MAP_NONE, value),
-            ISA_TYPE_DF);
-    /* An integer that a float cannot hold exactly is far past the largest half. */
-    value = eu_apply1(lowering,
-                      type == ISA_TYPE_D    ? EU_MAP_F_FROM_D
-                      : type == ISA_TYPE_UD ? EU_MAP_F_FROM_UD
-                                            : EU_MAP_NONE,
-                      value);
-    return finish(lowering, value, ISA_TYPE_F);
+    /* For a half, rounding twice is safe: what a float cannot hold exactly overflows anyway. */
+    return finish(lowering, eu_apply1(lowering, maps[type][lane_type == ISA_TYPE_DF], value),
+                  lane_type);
 }
 
 struct eu_value eu_lower_conversion(struct eu_lowering *lowering, const struct isa_operand *operand)
@@ -112,11 +108,11 @@ struct eu_value eu_lower_conversion(struct eu_lowering *lowering, const struct i
     struct eu_value value = eu_lower_float_source(lowering, operand, type);
     if (eu_type_is_float(dst_type))
         return finish(lowering, value, type);
-    if (type == ISA_TYPE_DF || eu_lane_bytes(dst_type) == 8)
+    if (eu_lane_bytes(dst_type) == 8)
         return eu_give_up(lowering);
     if (dst_type == ISA_TYPE_UD)
-        return eu_apply1(lowering, EU_MAP_UD_FROM_F, value);
-    return eu_lower_clamp(lowering, eu_apply1(lowering, EU_MAP_D_FROM_F, value), ISA_TYPE_D,
+        return eu_apply1(lowering, type == ISA_TYPE_F ? EU_MAP_UD_FROM_F : EU_MAP_NONE, value);
+    return eu_lower_clamp(lowering, eu_apply1(lowering, BY_TYPE(D_FROM, type), value), ISA_TYPE_D,
                           (struct eu_range){INT32_MIN, INT32_MAX});
 }
 
@@ -206,6 +202,9 @@ static struct eu_value compute(struct eu_lowering *lowering, enum isa_type type)
         return multiply_add(lowering, type);
     case ISA_OP_MATH:
         return math(lowering);
+    case ISA_OP_FRC:
+        lowering->failed |= eu_execution_type(instruction) != ISA_TYPE_F;
+        return eu_apply1(lowering, EU_MAP_FRC_F, source(lowering, 0, ISA_TYPE_F));
     default:
         return eu_apply1(lowering, roundings[instruction->opcode], source(lowering, 0, ISA_TYPE_F));
     }

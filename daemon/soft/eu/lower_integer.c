@@ -206,6 +206,21 @@ static struct eu_value count_bits(struct eu_lowering *lowering)
                      eu_extract(lowering, source(lowering, 0, 4), 0, bits, false));
 }
 
+static struct eu_value divide(struct eu_lowering *lowering)
+{
+    const struct isa_instruction *instruction = lowering->instruction;
+    enum isa_type type = instruction->src[0].type;
+    struct eu_range range = both_sources(instruction), limits = type_range(type);
+    bool is_signed = type == ISA_TYPE_D;
+
+    if (instruction->math == ISA_MATH_INT_DIVIDE || (!is_signed && type != ISA_TYPE_UD) ||
+        range.min < limits.min || range.max > limits.max)
+        return eu_give_up(lowering);
+    if (instruction->math == ISA_MATH_INT_QUOTIENT)
+        return binary(lowering, is_signed ? EU_MAP_QUOTIENT_D : EU_MAP_QUOTIENT_UD, 4);
+    return binary(lowering, is_signed ? EU_MAP_REMAINDER_D : EU_MAP_REMAINDER_UD, 4);
+}
+
 static bool is_packed_dwords(const struct isa_operand *operand, unsigned lanes)
 {
     return eu_type_bytes(operand->type) == 4 &&
@@ -329,6 +344,10 @@ static struct eu_value lower_narrow(struct eu_lowering *lowering)
         return rotate(lowering);
     case ISA_OP_LZD:
         return eu_apply1(lowering, EU_MAP_LZD_32, source(lowering, 0, 4));
+    case ISA_OP_FBL:
+        return eu_apply1(lowering, EU_MAP_FBL_32, source(lowering, 0, 4));
+    case ISA_OP_MATH:
+        return divide(lowering);
     case ISA_OP_CBIT:
         return count_bits(lowering);
     case ISA_OP_ADD3:

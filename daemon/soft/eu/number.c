@@ -95,6 +95,16 @@ static uint64_t flush_denormal(uint64_t bits, enum isa_type type, uint32_t contr
     return bits & ~low_bits(format->fraction_bits);
 }
 
+/* Quicker than ldexp, for the exponents of narrow formats. */
+static double power_of_two(int exponent)
+{
+    uint64_t bits = (uint64_t)(exponent + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1);
+    double value;
+
+    memcpy(&value, &bits, sizeof(value));
+    return value;
+}
+
 static double decode_narrow(uint64_t bits, const struct float_format *format)
 {
     unsigned magnitude_bits = format->exponent_bits + format->fraction_bits;
@@ -107,8 +117,8 @@ static double decode_narrow(uint64_t bits, const struct float_format *format)
 
     /* Above the denormals, the lowest bit of the exponent stands for the hidden bit. */
     uint64_t binade = MAX(magnitude >> format->fraction_bits, 1) - 1;
-    return sign * ldexp(magnitude - (binade << format->fraction_bits),
-                        (int)binade + min_exponent(format) - format->fraction_bits);
+    return sign * (int)(magnitude - (binade << format->fraction_bits)) *
+           power_of_two((int)binade + min_exponent(format) - format->fraction_bits);
 }
 
 static bool overflows_to_infinity(double value)
@@ -126,7 +136,7 @@ static uint64_t encode_narrow(double value, const struct float_format *format)
         magnitude |= UINT64_C(1) << (format->fraction_bits - 1);
     } else if (isfinite(value)) {
         int exponent = MAX(value ? ilogb(value) : INT_MIN, min_exponent(format));
-        uint64_t units = fabs(nearbyint(ldexp(value, format->fraction_bits - exponent)));
+        uint64_t units = fabs(nearbyint(value * power_of_two(format->fraction_bits - exponent)));
         uint64_t binade = exponent - min_exponent(format);
 
         magnitude = MIN((binade << format->fraction_bits) + units,

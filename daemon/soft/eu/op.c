@@ -15,15 +15,27 @@ static struct eu_op *append(struct eu_builder *builder, eu_handler *run)
     return op;
 }
 
+static unsigned flag_offset(const struct isa_instruction *instruction)
+{
+    return EU_OFFSET(flags) + instruction->flag * sizeof(uint16_t);
+}
+
+/* Of the half that has the first lane's bit, among 32 bits at `offset`. */
+static unsigned half_offset(unsigned offset, const struct isa_instruction *instruction)
+{
+    return offset + instruction->first_lane / 16 * sizeof(uint16_t);
+}
+
 struct eu_op *eu_emit(struct eu_builder *builder, const struct isa_instruction *instruction,
                       eu_handler *run)
 {
     struct eu_op *op = append(builder, run);
 
     op->mask = instruction->no_mask ? EU_MASK_ALL : EU_MASK_ACTIVE;
+    op->size_bytes = instruction->size_bytes;
     op->first_lane = instruction->first_lane;
     op->lanes = low_bits(instruction->lanes);
-    op->flag = EU_OFFSET(flags) + sizeof(uint16_t) * (instruction->flag + op->first_lane / 16);
+    op->flag = half_offset(flag_offset(instruction), instruction);
     op->flag_shift = op->first_lane % 16;
     return op;
 }
@@ -42,13 +54,22 @@ struct eu_op *eu_emit_instruction(struct eu_builder *builder,
 static struct eu_op *run_lane_predicate(struct eu_thread *thread, struct eu_op *op)
 {
     uint32_t *masks = thread->registers.masks;
-    uint32_t bits = eu_op_flag(thread, op) ^ -(uint32_t)op->inverted;
 
-    masks[EU_MASK_PREDICATED] = masks[op->mask] & bits << op->first_lane;
+    masks[EU_MASK_PREDICATED] = masks[op->mask] & eu_op_predicate(thread, op) << op->first_lane;
     return eu_next(thread, op);
 }
 
-static struct eu_op *run_any_predicate(struct eu_thread *thread, struct eu_op *op)
+/* For one group, whose bits are the operation's lanes. */
+static struct eu_op *run_any_in_group(struct eu_thread *thread, struct eu_op *op)
+{
+    uint32_t *masks = thread->registers.masks;
+    bool passes = (eu_op_flag(thread, op) & op->lanes) != 0;
+
+    masks[EU_MASK_PREDICATED] = masks[op->mask] & -(uint32_t)(passes != op->inverted);
+    return eu_next(thread, op);
+}
+
+static struct eu_op *run_other_predicate(struct eu_thread *thread, struct eu_op *op)
 {
     uint32_t *masks = thread->registers.masks;
     uint32_t bits = eu_predicate(&thread->registers, op->instruction);
@@ -60,14 +81,40 @@ static struct eu_op *run_any_predicate(struct eu_thread *thread, struct eu_op *o
 enum eu_mask eu_emit_predicate(struct eu_builder *builder,
                                const struct isa_instruction *instruction)
 {
+    struct isa_instruction group = *instruction;
+
     if (instruction->predicate == ISA_PREDICATE_NONE)
         return instruction->no_mask ? EU_MASK_ALL : EU_MASK_ACTIVE;
+    if (instruction->predicate_group) {
+        group.lanes = instruction->predicate_group;
+        group.first_lane = align_down(instruction->first_lane, group.lanes);
+    }
+
+    bool is_one_group =
+        instruction->first_lane + instruction->lanes <= group.first_lane + group.lanes;
     if (instruction->predicate == ISA_PREDICATE_LANE)
         eu_emit(builder, instruction, run_lane_predicate)->inverted =
             instruction->predicate_inverted;
+    else if (instruction->predicate == ISA_PREDICATE_ANY && is_one_group &&
+             builder->vector_handlers)
+        eu_emit(builder, &group, run_any_in_group)->inverted = instruction->predicate_inverted;
     else
-        eu_emit_instruction(builder, instruction, run_any_predicate);
+        eu_emit_instruction(builder, instruction, run_other_predicate);
     return EU_MASK_PREDICATED;
+}
+
+struct eu_bits eu_emit_predicate_bits(struct eu_builder *builder,
+                                      const struct isa_instruction *instruction)
+{
+    struct isa_instruction unmasked = *instruction;
+
+    if (instruction->predicate == ISA_PREDICATE_LANE)
+        return (struct eu_bits){half_offset(flag_offset(instruction), instruction),
+                                instruction->predicate_inverted};
+    unmasked.no_mask = true;
+
+    unsigned mask = EU_OFFSET(masks) + eu_emit_predicate(builder, &unmasked) * sizeof(uint32_t);
+    return (struct eu_bits){half_offset(mask, instruction), false};
 }
 
 static struct eu_op *run_exit(struct eu_thread *thread, struct eu_op *op)

@@ -4,6 +4,8 @@
 #include "base/arena.h"
 #include "soft/eu/thread.h"
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 struct eu_op;
 
 /* A handler ends by calling the next one. The last returns the operation that left the block, with
@@ -13,7 +15,8 @@ typedef struct eu_op *eu_handler(struct eu_thread *thread, struct eu_op *op);
 struct eu_op {
     eu_handler *run;
     uint32_t ip;
-    uint16_t instructions; /* of the block, up to and including this one */
+    uint8_t instructions; /* of the block, up to and including this one */
+    uint8_t size_bytes;
 
     uint8_t mask; /* enum eu_mask */
     uint8_t first_lane;
@@ -26,13 +29,18 @@ struct eu_op {
 
     union {
         struct {
-            const struct isa_instruction *instruction;
+            union {
+                const struct isa_instruction *instruction;
+                uint32_t targets[2]; /* of a branch: JIP and UIP, from the instruction base */
+            };
             union {
                 struct eu_block *successor; /* where the last thread to leave here went */
                 struct eu_send *last_send;  /* what a computed send was, the last time */
             };
         };
         struct soft_message *message;
+        const struct eu_lane_places *places;
+        const uint32_t *constants;
         struct {
             uint64_t immediate;    /* stands in for src[1], if `has_immediate` */
             uint32_t vector_lanes; /* `lanes`, rounded up to whole vectors */
@@ -48,9 +56,14 @@ struct eu_op {
 };
 
 enum {
-    EU_BLOCK_INSTRUCTIONS = 256,
+    EU_BLOCK_INSTRUCTIONS = UINT8_MAX,
     EU_OPS_PER_INSTRUCTION = 128,
     EU_BLOCK_OPS = 1024,
+};
+
+struct eu_bits {
+    uint16_t flag;
+    bool inverted;
 };
 
 /* See accumulator.h. */
@@ -66,7 +79,7 @@ struct eu_builder {
     const struct eu_target *target;
     const struct eu_vector_handlers *vector_handlers; /* NULL for the general path alone */
     struct arena *arena;
-    uint32_t control; /* cr0.0, which is the same throughout a block */
+    uint32_t control; /* cr0.0, as it is at `ip` */
     uint32_t ip;
     unsigned instructions;
     bool ended; /* no thread gets past the last operation */
@@ -91,6 +104,11 @@ struct eu_op *eu_emit_instruction(struct eu_builder *builder,
 /* Appends what evaluates the predicate, if there is one. Returns the mask of enabled lanes. */
 enum eu_mask eu_emit_predicate(struct eu_builder *builder,
                                const struct isa_instruction *instruction);
+
+/* Appends what evaluates the predicate, if the flag is not that already. Returns what an
+ * operation needs in `flag` and `inverted` to find it with eu_op_predicate(). */
+struct eu_bits eu_emit_predicate_bits(struct eu_builder *builder,
+                                      const struct isa_instruction *instruction);
 
 /* Ends the block, to go on at `ip`. */
 void eu_emit_exit(struct eu_builder *builder, uint32_t ip);
@@ -140,6 +158,11 @@ static inline uint32_t eu_op_flag(struct eu_thread *thread, const struct eu_op *
     if (op->lanes << op->flag_shift > UINT16_MAX)
         bits |= (uint32_t)half[1] << 16;
     return bits >> op->flag_shift;
+}
+
+static inline uint32_t eu_op_predicate(struct eu_thread *thread, const struct eu_op *op)
+{
+    return eu_op_flag(thread, op) ^ -(uint32_t)op->inverted;
 }
 
 static inline void eu_op_set_flag(struct eu_thread *thread, const struct eu_op *op, uint32_t bits)

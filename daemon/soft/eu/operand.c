@@ -113,6 +113,8 @@ bool eu_check_lanes(const struct eu_target *target, const struct isa_instruction
     if (!is_power_of_two(instruction->lanes) || end > EU_MAX_LANES)
         return FAIL(error, ERROR_FAULT, NULL, "%u lanes cannot start at lane %u",
                     instruction->lanes, instruction->first_lane);
+    if (instruction->predicate == ISA_PREDICATE_ANY || instruction->predicate == ISA_PREDICATE_ALL)
+        end = align_up(end, instruction->predicate_group ?: 1);
     if ((instruction->predicate || instruction->condition) &&
         instruction->flag * 16 + end > file_bytes(target, ISA_FILE_FLAG) * 8)
         return FAIL(error, ERROR_FAULT, NULL, "the lanes reach past the last flag register");
@@ -205,6 +207,13 @@ uint64_t eu_immediate_element(const struct isa_operand *operand, unsigned lane)
     }
 }
 
+bool eu_fail_indirect(const struct eu_thread *thread, unsigned offset)
+{
+    return FAIL(eu_error(thread), ERROR_FAULT, NULL,
+                "an indirect operand at byte %u lies past the thread's %u registers", offset,
+                thread->target->grf_count);
+}
+
 static uint8_t *locate_indirect(struct eu_thread *thread, const struct isa_operand *operand,
                                 unsigned lane)
 {
@@ -219,9 +228,7 @@ static uint8_t *locate_indirect(struct eu_thread *thread, const struct isa_opera
     unsigned offset = start + eu_region_element(operand->region, lane) * size;
     if (range_fits(offset, size, file_bytes(thread->target, ISA_FILE_GRF)))
         return thread->registers.grf + offset;
-    error_set(eu_error(thread), ERROR_FAULT, NULL,
-              "an indirect operand at byte %u lies past the thread's %u registers", offset,
-              thread->target->grf_count);
+    eu_fail_indirect(thread, offset);
     return NULL;
 }
 

@@ -64,6 +64,10 @@ bool eu_read_operand(struct eu_thread *thread, const struct isa_operand *operand
 bool eu_write_operand(struct eu_thread *thread, const struct isa_operand *operand, uint32_t lanes,
                       const uint64_t values[static EU_MAX_LANES]);
 
+/* Sets the Fault for an indirect access at that byte of the general registers, and returns false.
+ */
+bool eu_fail_indirect(const struct eu_thread *thread, unsigned offset);
+
 enum isa_type eu_element_type(enum isa_type type);
 uint64_t eu_immediate_element(const struct isa_operand *operand, unsigned lane);
 

@@ -219,6 +219,7 @@ bool eu_translate_send(struct eu_builder *builder, const struct isa_instruction 
 
     if (fields->end_of_thread) {
         eu_emit(builder, instruction, run_end_of_thread);
+        eu_abandon_accumulator(builder);
         builder->ended = true;
     }
     return true;

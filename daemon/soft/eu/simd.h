@@ -8,8 +8,7 @@
 #endif
 
 #include "soft/eu/number.h"
-
-#define ALWAYS_INLINE inline __attribute__((always_inline))
+#include "soft/eu/op.h"
 
 typedef uint32_t u32x8 __attribute__((vector_size(32)));
 typedef int32_t i32x8 __attribute__((vector_size(32)));

@@ -5,6 +5,38 @@
 #include "soft/eu/lower.h"
 #include "soft/eu/operand.h"
 
+static bool is_control_word(const struct isa_operand *operand)
+{
+    return operand->file == ISA_FILE_CONTROL && operand->type == ISA_TYPE_UD && !operand->number &&
+           !operand->byte && !operand->negate;
+}
+
+/* Applies a write to cr0 to the builder's copy. False if its effect is known only as it runs. */
+static bool follow_control(struct eu_builder *builder, const struct isa_instruction *instruction)
+{
+    const struct isa_operand *change = &instruction->src[1];
+
+    if (!instruction->no_mask || instruction->predicate || instruction->saturate ||
+        instruction->lanes > 1 || !is_control_word(&instruction->dst) ||
+        !is_control_word(&instruction->src[0]) || change->file != ISA_FILE_IMMEDIATE ||
+        (change->type != ISA_TYPE_UW && change->type != ISA_TYPE_UD))
+        return false;
+
+    switch (instruction->opcode) {
+    case ISA_OP_AND:
+        builder->control &= change->immediate;
+        return true;
+    case ISA_OP_OR:
+        builder->control |= change->immediate;
+        return true;
+    case ISA_OP_XOR:
+        builder->control ^= change->immediate;
+        return true;
+    default:
+        return false;
+    }
+}
+
 static bool translate_arithmetic(struct eu_builder *builder, struct isa_instruction *instruction,
                                  struct error *error)
 {
@@ -16,8 +48,8 @@ static bool translate_arithmetic(struct eu_builder *builder, struct isa_instruct
             return false;
     }
 
-    /* A block is translated for one setting of the floating-point modes. */
-    if (instruction->dst.file == ISA_FILE_CONTROL)
+    /* Translation depends on the floating-point modes. */
+    if (instruction->dst.file == ISA_FILE_CONTROL && !follow_control(builder, instruction))
         eu_emit_exit(builder, builder->ip + instruction->size_bytes);
     return true;
 }

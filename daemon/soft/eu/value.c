@@ -1,7 +1,6 @@
 #include "soft/eu/value.h"
 
-#include <string.h>
-
+#include "soft/eu/lanewise.h"
 #include "soft/eu/number.h"
 #include "soft/eu/operand.h"
 
@@ -33,6 +32,11 @@ static bool is_vector(struct eu_value value)
 static bool is_uniform(struct eu_value value)
 {
     return value.kind == EU_VALUE_SCALAR || value.kind == EU_VALUE_IMMEDIATE;
+}
+
+static bool is_temporary(struct eu_value value)
+{
+    return value.offset >= EU_OFFSET(temporaries) && value.offset < EU_OFFSET(accumulators);
 }
 
 unsigned eu_temporary(struct eu_lowering *lowering)
@@ -235,55 +239,13 @@ int eu_operand_stride(const struct isa_operand *operand, unsigned lanes)
     return stride;
 }
 
-/* These two take any operand, as the instruction's src[0] or dst, lane by lane. */
-static struct eu_op *run_gather(struct eu_thread *thread, struct eu_op *op)
-{
-    const struct isa_operand *operand = &op->instruction->src[0];
-    uint32_t enabled = eu_op_enabled(thread, op);
-    uint8_t *to = eu_at(thread, op->dst);
-    uint64_t values[EU_MAX_LANES];
-
-    if (!eu_read_operand(thread, operand, enabled, values))
-        return eu_halt(thread, op, EU_STOP_FAULT);
-    EU_FOR_EACH_LANE(lane, enabled) {
-        if (eu_type_bytes(operand->type) == 8)
-            memcpy(to + lane * 8, &values[lane], 8);
-        else
-            memcpy(to + lane * 4, &values[lane], 4);
-    }
-    return eu_next(thread, op);
-}
-
-static struct eu_op *run_scatter(struct eu_thread *thread, struct eu_op *op)
-{
-    const struct isa_operand *operand = &op->instruction->dst;
-    uint32_t enabled = eu_op_enabled(thread, op);
-    uint64_t values[EU_MAX_LANES];
-
-    EU_FOR_EACH_LANE(lane, enabled)
-        memcpy(&values[lane], eu_at(thread, op->src[0] + lane * op->src[1]), sizeof(values[0]));
-    if (!eu_write_operand(thread, operand, enabled, values))
-        return eu_halt(thread, op, EU_STOP_FAULT);
-    return eu_next(thread, op);
-}
-
-static struct eu_op *emit_lane_by_lane(struct eu_lowering *lowering, eu_handler *run,
-                                       const struct isa_operand *operand)
-{
-    struct isa_instruction instruction = *lowering->instruction;
-
-    instruction.dst = instruction.src[0] = *operand;
-    struct eu_op *op = eu_emit_instruction(lowering->builder, &instruction, run);
-    op->mask = lowering->mask;
-    lowering->producer = NULL;
-    return op;
-}
-
 static struct eu_value gather(struct eu_lowering *lowering, const struct isa_operand *operand)
 {
     enum isa_type type = eu_element_type(operand->type);
-    struct eu_op *op = emit_lane_by_lane(lowering, run_gather, operand);
+    struct eu_op *op = eu_emit_gather(lowering->builder, lowering->instruction, operand);
 
+    lowering->producer = NULL;
+    op->mask = lowering->mask;
     op->dst = eu_temporary(lowering);
     struct eu_value value = {lowering->instruction->lanes > 1 ? EU_VALUE_VECTOR : EU_VALUE_SCALAR,
                              MAX(eu_type_bytes(type), 4), .offset = op->dst};
@@ -398,11 +360,12 @@ struct eu_value eu_store(struct eu_lowering *lowering, const struct isa_operand 
     struct eu_op *op;
 
     if (!is_in_fields(offset, size, pitch)) {
-        if (value.kind == EU_VALUE_IMMEDIATE || lowering->instruction->condition)
+        if (value.kind == EU_VALUE_IMMEDIATE || !is_temporary(value))
             value = copy(lowering, value, is_vector(value));
-        op = emit_lane_by_lane(lowering, run_scatter, operand);
-        op->src[0] = value.offset;
-        op->src[1] = is_vector(value) ? value.lane_bytes : 0;
+        op = eu_emit_scatter(lowering->builder, lowering->instruction, operand, value.offset,
+                             is_vector(value) ? value.lane_bytes : 0);
+        op->mask = lowering->mask;
+        lowering->producer = NULL;
     } else if (pitch == value.lane_bytes && size == value.lane_bytes) {
         return eu_store_packed(lowering, offset, value);
     } else if (lanes == 1) {

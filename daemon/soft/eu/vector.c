@@ -31,7 +31,7 @@ static ALWAYS_INLINE struct cursor begin(struct eu_thread *thread, const struct 
 
     *in = (struct inputs){.op = op};
     if (form.traits & EU_READS_FLAG)
-        in->flag = eu_op_flag(thread, op) ^ -(uint32_t)op->inverted;
+        in->flag = eu_op_predicate(thread, op);
     if (form.shape == EU_SHAPE_ONE_SCALAR)
         in->b = simd_broadcast(second_source(thread, op), form.source_bytes);
     if (form.shape == EU_SHAPE_SCALARS)

@@ -65,6 +65,11 @@ enum eu_trait {
     X(SHR_Q, shift_right_q, 2, 8, 8, 0)                               \
     X(ROL_32, rotate_left_32, 2, 4, 4, 0)                             \
     X(LZD_32, leading_zeros_32, 1, 4, 4, 0)                           \
+    X(FBL_32, lowest_bit_32, 1, 4, 4, 0)                              \
+    X(QUOTIENT_D, quotient_d, 2, 4, 4, 0)                             \
+    X(QUOTIENT_UD, quotient_ud, 2, 4, 4, 0)                           \
+    X(REMAINDER_D, remainder_d, 2, 4, 4, 0)                           \
+    X(REMAINDER_UD, remainder_ud, 2, 4, 4, 0)                         \
     X(CBIT_32, count_bits_32, 1, 4, 4, 0)                             \
     X(MIN_D, min_d, 2, 4, 4, EU_SWAPS_FIRST)                          \
     X(MAX_D, max_d, 2, 4, 4, EU_SWAPS_FIRST)                          \
@@ -92,6 +97,7 @@ enum eu_trait {
     X(RNDD_F, round_down_f, 1, 4, 4, 0)                               \
     X(RNDE_F, round_to_even_f, 1, 4, 4, 0)                            \
     X(RNDZ_F, round_to_zero_f, 1, 4, 4, 0)                            \
+    X(FRC_F, fraction_f, 1, 4, 4, EU_ROUNDS)                          \
     X(INV_F, invert_f, 1, 4, 4, 0)                                    \
     X(DIV_F, divide_f, 2, 4, 4, 0)                                    \
     X(SQRT_F, square_root_f, 1, 4, 4, 0)                              \
@@ -105,6 +111,8 @@ enum eu_trait {
     X(HF_FROM_F, hf_from_f, 1, 4, 4, EU_ROUNDS)                       \
     X(DF_FROM_F, df_from_f, 1, 4, 8, 0)                               \
     X(DF_FROM_D, df_from_d, 1, 4, 8, 0)                               \
+    X(DF_FROM_UD, df_from_ud, 1, 4, 8, 0)                             \
+    X(D_FROM_DF, d_from_df, 1, 8, 4, 0)                               \
     X(Q_FROM_D, q_from_d, 1, 4, 8, 0)                                 \
     X(Q_FROM_UD, q_from_ud, 1, 4, 8, 0)                               \
     X(D_FROM_UB, d_from_ub, 1, 1, 4, 0)                               \
