@@ -74,7 +74,7 @@ static const struct section rule_section = {policy_settings, {"name", "user", "g
 static struct config *config_new(void)
 {
     struct config *config = XNEW(struct config);
-    uint64_t memory_bytes = align_down(setting_all_memory_bytes(), 4 * MIB);
+    uint64_t memory_bytes = setting_all_memory_bytes();
 
     *config = (struct config){
         .total_connections = 4096,

@@ -51,7 +51,7 @@ uint64_t setting_all_memory_bytes(void)
 {
     uint64_t total = uv_get_total_memory(), constrained = uv_get_constrained_memory();
 
-    return constrained ? MIN(total, constrained) : total;
+    return align_down(constrained ? MIN(total, constrained) : total, 4 * MIB);
 }
 
 const struct setting *setting_find(const struct setting *table, const char *key)
@@ -106,11 +106,20 @@ static struct quantity_text format_quantity(enum setting_kind kind, uint64_t val
     return result;
 }
 
+static bool parse_switch(const char *text, bool *on)
+{
+    return tree_to_bool(&(struct tree_node){.text = text}, on);
+}
+
 static bool parse_choice(const struct setting *setting, const char *text, uint64_t *value,
                          char *expected, size_t size)
 {
     size_t used = 0;
+    bool on;
 
+    /* To YAML, "true" and "on" are one word. */
+    if (parse_switch(text, &on))
+        text = on ? "on" : "off";
     for (size_t i = 0; setting->choices[i]; i++) {
         const char *separator = i == 0 ? "" : setting->choices[i + 1] ? ", " : " or ";
 
@@ -133,7 +142,7 @@ bool setting_parse(const struct setting *setting, const char *text, void *struct
     if (kind == SETTING_CHOICE)
         return parse_choice(setting, text, value, expected, expected_size);
     if (kind == SETTING_SWITCH) {
-        bool on = false, understood = tree_to_bool(&(struct tree_node){.text = text}, &on);
+        bool on = false, understood = parse_switch(text, &on);
 
         snprintf(expected, expected_size, "true or false");
         *value = on;

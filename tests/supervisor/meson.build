@@ -1,0 +1,3 @@
+unit_tests += {'ledger': [files('test_ledger.c'), [supervisor]]}
+
+shared_module('probe', 'probe.c', dependencies: threads, include_directories: includes)
