@@ -166,9 +166,12 @@ void pool_balance(struct supervisor *supervisor)
         else
             child_hand_over(next_spare(pool), client);
     }
+    /* Clients that left while they waited leave too many. The very first is kept in any case. */
+    while (pool->counts[CHILD_SPARE] > MAX(supervisor->config->spare_workers, 1))
+        child_dismiss(next_spare(pool));
     if (!shortfall(supervisor))
         return;
-    if (*waiting)
+    if (*waiting || supervisor->clients.last_id == 0)
         uv_timer_start(&pool->refill_timer, on_refill, 0, 0);
     else if (!uv_is_active((uv_handle_t *)&pool->refill_timer))
         uv_timer_start(&pool->refill_timer, on_refill, POOL_REFILL_DELAY_MS, 0);

@@ -83,7 +83,7 @@ def test_every_flag_is_documented(page):
     SAMPLE.replace("\n", "\r\n").encode("utf-16"),
     ("\ufeff" + SAMPLE).encode("utf-16-be"),
     ("---\n" + SAMPLE.replace("\n", "  # note\n\n")).encode(),
-    SAMPLE.replace("3", '"3"').replace("low", "Low").rstrip().encode(),
+    SAMPLE.replace("3", '"3"').replace(": low", ": Low").rstrip().encode(),
 ], ids=["bom", "crlf", "utf-16-le", "utf-16-be", "comments", "quotes"])
 def test_a_file_means_the_same_however_it_is_saved(check, saved):
     assert check(saved).stdout == check(SAMPLE).stdout != ""

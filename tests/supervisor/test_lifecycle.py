@@ -157,7 +157,8 @@ def test_a_client_survives_a_spare_that_dies_during_the_hand_over():
             return [pid for pid in zebind.spares()
                     if service.process_fields(pid)["Name"] == "zebind-worker"]
 
-        calls.wait_until(lambda: waiting_spare() and not zebind.status()["connections"])
+        calls.wait_until(lambda: len(waiting_spare()) == 1
+                         and not zebind.status()["connections"])
         spare, = waiting_spare()
         service.freeze(spare)
         client = zebind.connect()
