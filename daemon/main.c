@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "proto/control.h"
 #include "supervisor/supervisor.h"
+#include "supervisor/systemd.h"
 #include "worker/main.h"
 
 #define DEFAULT_CONFIG "/etc/zebind.yaml"
@@ -206,6 +207,7 @@ int main(int argc, char **argv)
 
     if (argc == 1 && strcmp(argv[0], CONTROL_WORKER_NAME) == 0)
         return worker_main();
+    systemd_use_journal();
     if (!parse_command(&command, argc, argv))
         return EXIT_BAD_USAGE;
 

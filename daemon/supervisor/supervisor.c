@@ -277,7 +277,6 @@ int supervisor_run(const struct supervisor_options *options)
     struct supervisor supervisor = {.options = options};
 
     signal(SIGPIPE, SIG_IGN);
-    systemd_use_journal();
     supervisor.config = config_load(&options->config);
     if (!supervisor.config)
         return EXIT_BAD_CONFIG;

@@ -122,6 +122,7 @@ static void on_connection_ended(void *context)
     struct worker *worker = context;
 
     uv_signal_stop(&worker->terminate);
+    signal(SIGTERM, SIG_IGN);
     uv_timer_start(&worker->exit_timer, on_exit_overdue, EXIT_WAIT_MS, 0);
     uv_unref((uv_handle_t *)&worker->exit_timer);
 }

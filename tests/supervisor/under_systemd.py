@@ -15,10 +15,10 @@ import tempfile
 
 HERE = pathlib.Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent))
-from support import calls, installed, paths  # noqa: E402
+from support import calls, paths  # noqa: E402
 
 PACKAGES = ["systemd", "libsystemd-shared"]
-TOOLS = "sh cat grep kill ln mount rm setpriv sleep stat true umount".split()
+TOOLS = "sh cat grep kill ln mount rm seq setpriv sleep stat true umount".split()
 TIMEOUT_S = 900
 PASSED = "all steps passed"
 
@@ -37,13 +37,6 @@ WorkingDirectory=/check
 ExecStart=/bin/sh under_systemd.sh
 StandardOutput=tty
 TTYPath=/dev/console
-""",
-    "check/add.yaml": """\
-zebin: kernels.zebin
-buffers:
-  data: {type: uint, values: [40, 1], expect: [42, 3]}
-run:
-  - {kernel: add, global: 2, args: [data, 2]}
 """,
     "check/endless.yaml": """\
 zebin: kernels.zebin
@@ -91,7 +84,7 @@ def make_root(root):
             copy_in(root, path)
     for tool in TOOLS:
         copy_in(root, pathlib.Path("/usr/bin", tool))
-    installed.install(root)
+    output("meson", "install", "--quiet", "--no-rebuild", "-C", paths.BUILD, "--destdir", root)
 
     programs = [path for path in root.glob("usr/**/*")
                 if not path.is_symlink() and path.is_file() and os.access(path, os.X_OK)]
@@ -102,15 +95,16 @@ def make_root(root):
     for name, text in FILES.items():
         (root / name).write_text(text)
     (root / "check/kernels.zebin").write_bytes(calls.zebin())
-    shutil.copy(HERE / "under_systemd.sh", root / "check")
+    for name in ("under_systemd.sh", "add.yaml"):
+        shutil.copy(HERE / name, root / "check")
 
 
 def boot(disk):
     """Yields the lines of the guest's console."""
     options = ("root=/dev/nvme0n1 rootwait rw init=/lib/systemd/systemd console=ttyS0 quiet "
-               "panic=-1 systemd.unit=check.service systemd.show_status=0")
-    command = ["timeout", str(TIMEOUT_S), "qemu-system-x86_64", "-accel", "tcg", "-m", "1G",
-               "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
+               "panic=-1 systemd.unit=check.service systemd.show_status=0 loglevel=0")
+    command = ["timeout", "--foreground", str(TIMEOUT_S), "qemu-system-x86_64", "-accel", "tcg",
+               "-m", "1G", "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
                "-drive", f"file={disk},format=raw,if=none,id=root",
                "-device", "nvme,drive=root,serial=root", "-kernel", kernel(), "-append", options]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True,

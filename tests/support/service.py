@@ -109,7 +109,8 @@ class Service:
 
     def connect(self, second=False):
         """The connection is closed at the end, if the test has not done it."""
-        return self.clients.enter_context(calls.Client(self.second_socket if second else self.socket))
+        path = self.second_socket if second else self.socket
+        return self.clients.enter_context(calls.Client(path))
 
     def admin(self, method, **parameters):
         with wire.Connection(self.admin_socket) as connection:
