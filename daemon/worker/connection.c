@@ -14,7 +14,7 @@ enum {
     /* Work goes on for this long before the loop gets to look for a Cancel or a hang-up. */
     WORK_SLICE_NS = 2 * NS_PER_MS,
     /* After so long with no call, the memory that is kept for speed is given back. */
-    IDLE_MS = 1000,
+    IDLE_MS = 500,
     KEPT_HEAP_BYTES = 8 * MIB,
 };
 

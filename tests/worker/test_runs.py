@@ -240,7 +240,7 @@ def test_read_ahead_is_bounded_in_bytes_too(client, gate):
 
 def test_a_connection_works_again_after_it_has_idled(client):
     client.execute(dispatch("say", 1), digit(1))
-    time.sleep(2.1)
+    time.sleep(1.1)
     assert client.execute(dispatch("say", 2), digit(2))["printf"] == "said 2\n"
     assert digits(client) == 12
 
