@@ -177,37 +177,38 @@ static bool apply_change(struct plan *plan, const struct plan *base, const struc
     return true;
 }
 
-/* Turns a field of a dispatch into that of the change which most likely spoilt it. */
+/* The member of a change that sets this field of a dispatch; NULL if it has none. */
+static const char *member_for_field(const struct change_request *change, const char *field)
+{
+    char argument[32];
+
+    snprintf(argument, sizeof argument, "args[%" PRIu64 "]", change->argument.value);
+    if (change->value && strstr(field, argument))
+        return ".value";
+    if (change->global.count && strstr(field, "global"))
+        return ".global";
+    if (change->local.count && strstr(field, "local"))
+        return ".local";
+    return change->offset.count && strstr(field, "offset") ? ".offset" : NULL;
+}
+
+/* Moves the blame from a dispatch's field to the change that set it, or else to its last change. */
 static void blame_change(const struct job_request *job, size_t dispatch, struct error *error)
 {
+    const char *blamed_member = NULL;
     size_t blamed = 0;
-    const char *member = "";
 
     for (size_t i = 0; i < job->changes.count; i++) {
-        const struct change_request *change = &job->changes.items[i];
-        char argument[32];
+        if (job->changes.items[i].dispatch.value != dispatch)
+            continue;
 
-        snprintf(argument, sizeof argument, "args[%" PRIu64 "]", change->argument.value);
-        const struct {
-            bool given;
-            const char *in_dispatch, *in_change;
-        } parts[] = {
-            {change->value, argument, ".value"},
-            {change->global.count, "global", ".global"},
-            {change->local.count, "local", ".local"},
-            {change->offset.count, "offset", ".offset"},
-            {!*member, "", ""},
-        };
-        for (size_t p = 0; change->dispatch.value == dispatch && p < ARRAY_SIZE(parts); p++) {
-            if (parts[p].given &&
-                !strncmp(error->subject, parts[p].in_dispatch, strlen(parts[p].in_dispatch))) {
-                blamed = i;
-                member = parts[p].in_change;
-                break;
-            }
+        const char *member = member_for_field(&job->changes.items[i], error->subject);
+        if (member || !blamed_member) {
+            blamed = i;
+            blamed_member = member;
         }
     }
-    snprintf(error->subject, sizeof error->subject, "changes[%zu]%s", blamed, member);
+    snprintf(error->subject, sizeof error->subject, "changes[%zu]%s", blamed, blamed_member ?: "");
 }
 
 bool plan_changes(struct plan *plan, const struct plan *base, struct scope *scope,

@@ -1,10 +1,13 @@
 """Conversations that use every method. Descriptor 0 is an empty memfd, and 1 is the zebin."""
 
+import re
+
 from support.calls import dispatch, message
 
 SQUARE = dispatch("square", "a", {"buffer": "a", "offset": 4}, 4, size=[4], local=[2], offset=[0])
 IMAGE = {"kind": "image2d_array", "order": "rg", "channel": "float", "width": 3, "height": 2,
          "layers": 2, "rowPitch": 32}
+EDGES = [0, 3, 4097, 1 << 31, (1 << 32) - 1, 1 << 32, (1 << 63) - 1]
 SAMPLER = {"normalized": True, "addressing": "repeat", "filter": "linear"}
 
 
@@ -39,5 +42,9 @@ def seeds():
         create(image=IMAGE) + transfers + message("Load", {"zebin": {"fd": 1}}),
     ]
     for conversation in conversations:
-        yield conversation.rstrip(b"\0")
-        yield b"\0" + conversation.rstrip(b"\0")
+        text = conversation.rstrip(b"\0")
+        yield from (text, b"\0" + text)
+        # Changing bytes seldom makes one valid number out of another.
+        for number in re.finditer(rb"(?<=[ \[])\d+", text):
+            yield from (b"%s%d%s" % (text[:number.start()], edge, text[number.end():])
+                        for edge in EDGES)
