@@ -144,8 +144,9 @@ static void adopt_config(struct supervisor *supervisor)
         log_info("the limit on open files leaves room for %" PRIu64 " connections",
                  supervisor->max_connections);
 
-    for (const struct rule *rule = config->rules; rule != config->rules + config->rule_count;
-         rule++) {
+    for (size_t i = 0; i < config->rule_count; i++) {
+        const struct rule *rule = &config->rules[i];
+
         if (rule->socket && !is_listening_on(supervisor, rule->socket))
             log_warning("%s is for the socket %s, on which this daemon does not listen", rule->name,
                         rule->socket);
