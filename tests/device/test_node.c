@@ -87,7 +87,7 @@ TEST(xe_refuses_a_bad_binding)
     struct xe_object_create cached = {
         .size = 4 * KIB, .placement = 1, .cpu_caching = XE_CPU_WRITE_BACK};
 
-    open_node("bmg", "xe", "");
+    open_node("dg2", "xe", "");
     assert_int_equal(call(XE_IOCTL_VM_CREATE, &vm), 0);
     assert_int_equal(call(XE_IOCTL_OBJECT_CREATE, &local), EINVAL);
     local.cpu_caching = XE_CPU_WRITE_COMBINED;
@@ -98,17 +98,17 @@ TEST(xe_refuses_a_bad_binding)
         {.handle = local.handle, .address = 4 * KIB, .size = 64 * KIB},
         {.handle = local.handle, .size = 128 * KIB},
         {.handle = local.handle, .size = 64 * KIB, .address = UINT64_C(1) << 48},
-        {.handle = local.handle, .size = 64 * KIB, .pat_index = 17},
+        {.handle = local.handle, .size = 64 * KIB, .pat_index = 4},
         {.handle = local.handle, .size = 64 * KIB, .more_zero[3] = 1},
         {.handle = local.handle, .size = 64 * KIB, .action = XE_BIND_NOTHING},
-        {.handle = cached.handle, .size = 4 * KIB, .pat_index = 0},
+        {.handle = cached.handle, .size = 4 * KIB, .pat_index = 1},
     };
     struct xe_bind request = {.vm = vm.vm, .binding_count = 1};
     for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
         request.binding = bad[i];
         assert_int_equal(call(XE_IOCTL_BIND, &request), EINVAL);
     }
-    request.binding.pat_index = 1;
+    request.binding.pat_index = 0;
     assert_int_equal(call(XE_IOCTL_BIND, &request), 0);
     close(fd);
 }

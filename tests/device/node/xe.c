@@ -9,10 +9,12 @@ struct pat_table {
 };
 
 #define BIT(index) (UINT32_C(1) << (index))
+#define XE2_SNOOPING (BIT(1) | BIT(2) | BIT(4) | BIT(5) | BIT(7))
 
-/* The entries for compression and for cache classes of service are left out. */
+/* The entries for cache classes of service are left out. */
 static const struct pat_table newest_pat_first[] = {
-    {2000, (BIT(9) - 1) | BIT(13), BIT(1) | BIT(2) | BIT(4) | BIT(5) | BIT(7)},
+    {3000, BIT(17) - 1, XE2_SNOOPING | BIT(16)},
+    {2000, BIT(16) - 1, XE2_SNOOPING},
     {1270, BIT(5) - 1, BIT(3) | BIT(4)},
     {1260, BIT(8) - 1, BIT(3) | BIT(5) | BIT(7)},
     {0, BIT(4) - 1, BIT(0)},
@@ -27,6 +29,12 @@ static const struct pat_table *pat_table(void)
     return table;
 }
 
+/* From Xe2 on, a card's memory can have small pages too. */
+static uint64_t local_page_bytes(void)
+{
+    return settings.version < 2000 ? LOCAL_PAGE_BYTES : PAGE_BYTES;
+}
+
 static int create_object(void *argument)
 {
     struct xe_object_create *request = argument;
@@ -38,8 +46,7 @@ static int create_object(void *argument)
     REQUIRE(!(request->flags & ~(XE_OBJECT_VISIBLE | XE_OBJECT_DEFERRED | XE_OBJECT_UNCOMPRESSED)),
             EINVAL);
     REQUIRE(may_be_local || !(request->flags & XE_OBJECT_VISIBLE), EINVAL);
-    REQUIRE(request->size &&
-                request->size % (may_be_local ? xe_local_page_bytes() : PAGE_BYTES) == 0,
+    REQUIRE(request->size && request->size % (may_be_local ? local_page_bytes() : PAGE_BYTES) == 0,
             EINVAL);
     REQUIRE(request->cpu_caching == XE_CPU_WRITE_COMBINED ||
                 (request->cpu_caching == XE_CPU_WRITE_BACK && !may_be_local),
@@ -125,8 +132,7 @@ static int add_binding(struct job *job, uint32_t vm, const struct xe_binding *re
         REQUIRE(range_fits(request->source, request->size, buffer->size), EINVAL);
         REQUIRE(snoops || !buffer->cpu_caches, EINVAL);
         REQUIRE(!buffer->is_local ||
-                    (request->address | request->size | request->source) % xe_local_page_bytes() ==
-                        0,
+                    (request->address | request->size | request->source) % local_page_bytes() == 0,
                 EINVAL);
         binding.span.map = buffer->memory + request->source;
         binding.buffer = buffer;

@@ -50,4 +50,3 @@ struct xe_queue_ban {
 #define XE_IOCTL_QUEUE_BAN DRM_IOWR(DRM_COMMAND_BASE + 8, struct xe_queue_ban)
 
 bool xe_has_engine(struct xe_engine engine);
-uint64_t xe_local_page_bytes(void);

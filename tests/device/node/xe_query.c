@@ -14,11 +14,6 @@ bool xe_has_engine(struct xe_engine engine)
     return engine.engine_class <= XE_ENGINE_COPY && !engine.instance;
 }
 
-uint64_t xe_local_page_bytes(void)
-{
-    return settings.local_bytes ? LOCAL_PAGE_BYTES : PAGE_BYTES;
-}
-
 static size_t describe_engines(struct xe_engine_list *list)
 {
     struct xe_engine engine = {0};
@@ -37,7 +32,7 @@ static size_t describe_regions(struct xe_region_list *list)
         list->entries[list->count++] = (struct xe_region){
             .region_class = XE_REGION_LOCAL,
             .instance = 1,
-            .page_bytes = xe_local_page_bytes(),
+            .page_bytes = LOCAL_PAGE_BYTES,
             .total_bytes = settings.local_bytes,
             .visible_bytes = settings.visible_bytes,
         };
@@ -50,7 +45,7 @@ static size_t describe_config(struct xe_config *config)
         .value_count = 5,
         .revision_and_device = settings.part->revision << 16 | settings.faults.pci_id,
         .flags = settings.local_bytes ? XE_CONFIG_HAS_LOCAL_MEMORY : 0,
-        .alignment = xe_local_page_bytes(),
+        .alignment = settings.local_bytes ? LOCAL_PAGE_BYTES : PAGE_BYTES,
         .address_bits = settings.faults.address_bits,
         .max_priority = XE_PRIORITY_NORMAL,
     };
