@@ -54,17 +54,21 @@ static bool refuse_kind(const struct check *check, const char *wanted)
                   is_image ? "an image" : argument_kind_names[argument->kind]);
 }
 
+static bool may_be_scalar(const struct program_parameter *parameter)
+{
+    return !parameter->is_struct && parameter->element_count <= 1 &&
+           parameter->size <= sizeof(uint64_t) && is_power_of_two(parameter->size);
+}
+
 static bool takes_integer(const struct program_parameter *parameter)
 {
-    return parameter->value_class != VALUE_REAL && parameter->element_count <= 1 &&
-           parameter->size <= sizeof(uint64_t) && is_power_of_two(parameter->size);
+    return may_be_scalar(parameter) && parameter->value_class != VALUE_REAL;
 }
 
 static bool takes_real(const struct program_parameter *parameter)
 {
-    return (parameter->value_class == VALUE_REAL || parameter->value_class == VALUE_UNKNOWN) &&
-           parameter->element_count <= 1 &&
-           (parameter->size == 2 || parameter->size == 4 || parameter->size == 8);
+    return may_be_scalar(parameter) && parameter->size > 1 &&
+           (parameter->value_class == VALUE_REAL || parameter->value_class == VALUE_UNKNOWN);
 }
 
 static bool refuse_value_kind(const struct check *check)
@@ -104,7 +108,8 @@ static bool check_bytes(const struct check *check)
         return size >= parameter->size || (size && parameter->size == sizeof(uint32_t)) ||
                refuse(check, "takes at least %u bytes, not %zu", parameter->size, size);
     return size == parameter->size ||
-           refuse(check, "takes %u bytes, not %zu%s", parameter->size, size,
+           refuse(check, "takes %u byte%s, not %zu%s", parameter->size,
+                  parameter->size == 1 ? "" : "s", size,
                   parameter->element_count == 3 ? "; a vector of three has the size of four" : "");
 }
 

@@ -23,8 +23,11 @@ uint32_t launch_device_max_group_size(const struct hw_gpu *gpu)
 {
     uint32_t narrowest_simd = gpu->product->generation->grf_bytes / sizeof(uint32_t);
     uint32_t items = gpu->topology.eus_per_subslice * gpu->topology.threads_per_eu * narrowest_simd;
+    uint32_t most = GROUP_MAX_ITEMS;
 
-    return MIN(UINT32_C(1) << (log2_ceil(items + 1) - 1), GROUP_MAX_ITEMS);
+    while (most > items)
+        most /= 2;
+    return most;
 }
 
 static uint32_t subslice_threads(const struct hw_gpu *gpu, const struct program_kernel *kernel)

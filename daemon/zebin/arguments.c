@@ -1,14 +1,9 @@
 #include "zebin/arguments.h"
 
-#include <string.h>
-
-#include "base/alloc.h"
 #include "zebin/schema.h"
+#include "zebin/slots.h"
 
 #define CROSS_THREAD_ALIGNMENT 32
-
-/* Hardware drops the low five bits of a bindless sampler's offset, and a state has 16 bytes. */
-#define BINDLESS_SAMPLER_STRIDE 2
 
 enum address_space {
     SPACE_NONE,
@@ -34,6 +29,7 @@ struct entry {
     enum access access;
     uint32_t offset, size, source_offset, slm_alignment;
     uint32_t parameter, sampler_index, binding_table_index;
+    bool is_piece; /* of a struct */
 };
 
 static const char *const address_spaces[] = {
@@ -67,39 +63,6 @@ static const struct attribute entry_attributes[] = {
 };
 static const struct schema entry_schema = SCHEMA("a payload argument", entry_attributes);
 
-struct binding {
-    uint32_t index, parameter;
-};
-
-static const struct attribute binding_attributes[] = {
-    ATTRIBUTE("bti_value", NUMBER, struct binding, index, .required = true),
-    ATTRIBUTE("arg_index", NUMBER, struct binding, parameter, .required = true),
-};
-static const struct schema binding_schema = SCHEMA("a binding table entry", binding_attributes);
-
-struct inline_sampler {
-    uint32_t index;
-    struct hw_sampler state;
-};
-
-static const char *const sampler_addressings[] = {
-    [HW_ADDRESSING_NONE] = "none",
-    [HW_ADDRESSING_CLAMP_TO_EDGE] = "clamp_edge",
-    [HW_ADDRESSING_CLAMP] = "clamp_border",
-    [HW_ADDRESSING_REPEAT] = "repeat",
-    [HW_ADDRESSING_MIRRORED_REPEAT] = "mirror",
-};
-
-static const struct attribute sampler_attributes[] = {
-    ATTRIBUTE("sampler_index", NUMBER, struct inline_sampler, index, .required = true),
-    ATTRIBUTE("addrmode", CHOICE, struct inline_sampler, state.addressing,
-              CHOICES(sampler_addressings), .required = true),
-    ATTRIBUTE("filtermode", CHOICE, struct inline_sampler, state.filter, CHOICES(hw_filter_names),
-              .required = true),
-    ATTRIBUTE("normalized", FLAG, struct inline_sampler, state.normalized),
-};
-static const struct schema sampler_schema = SCHEMA("an inline sampler", sampler_attributes);
-
 /* What the payload has shown of a parameter so far. */
 struct usage {
     bool has_kind;
@@ -114,8 +77,7 @@ struct builder {
     struct program_parameter *parameters;
     struct usage *usages;
     struct payload_field *fields;
-    struct program_slot *surfaces, *samplers; /* with room for the most */
-    const struct hw_sampler *inline_samplers[KERNEL_MAX_SAMPLERS];
+    struct slots slots;
 };
 
 static bool count_parameter(struct builder *builder, uint32_t index)
@@ -132,7 +94,8 @@ static bool read_entry(struct builder *builder, const struct tree_node *node)
     struct decoder *decoder = builder->decoder;
     struct entry entry = {.node = node};
 
-    entry.offset = entry.parameter = entry.sampler_index = entry.binding_table_index = ABSENT;
+    entry.offset = entry.source_offset = entry.parameter = ABSENT;
+    entry.sampler_index = entry.binding_table_index = ABSENT;
     if (!schema_read(decoder, &entry_schema, node, &entry))
         return false;
 
@@ -150,6 +113,9 @@ static bool read_entry(struct builder *builder, const struct tree_node *node)
         return decoder_invalid(decoder, node, "%s lacks its arg_index", entry.type->text);
     else if (!count_parameter(builder, entry.parameter))
         return false;
+    entry.is_piece = entry.source_offset != ABSENT;
+    if (!entry.is_piece)
+        entry.source_offset = 0;
     builder->entries[builder->entry_count++] = entry;
     return true;
 }
@@ -238,6 +204,7 @@ static bool read_parameter_use(struct builder *builder, const struct entry *entr
                                parameter_kind_name(kind));
     usage->has_kind = true;
     parameter->kind = kind;
+    parameter->is_struct |= entry->is_piece && parameter->value_class == VALUE_UNKNOWN;
     parameter->has_buffer_offset |= entry->kind == PAYLOAD_BUFFER_OFFSET;
 
     if (entry->kind == PAYLOAD_VALUE && (!parameter->size || parameter->size_is_least)) {
@@ -245,86 +212,6 @@ static bool read_parameter_use(struct builder *builder, const struct entry *entr
         parameter->size_is_least = true;
     }
     return entry->kind != PAYLOAD_POINTER || read_pointer(builder, entry);
-}
-
-static bool bind_surface(struct builder *builder, const struct tree_node *node, uint32_t index,
-                         struct program_slot slot)
-{
-    struct program_kernel *kernel = builder->kernel;
-
-    if (index >= KERNEL_MAX_BINDING_TABLE)
-        return decoder_invalid(builder->decoder, node, "bti_value is %u, and must be below %d",
-                               index, KERNEL_MAX_BINDING_TABLE);
-
-    struct program_slot *bound = &builder->surfaces[index];
-    if (bound->source && (bound->source != slot.source || bound->parameter != slot.parameter))
-        return decoder_invalid(builder->decoder, node, "bti_value %u is taken", index);
-    *bound = slot;
-    kernel->surface_count = kernel->binding_table_count = MAX(kernel->surface_count, index + 1);
-    return true;
-}
-
-static bool read_binding(struct builder *builder, const struct tree_node *node)
-{
-    struct binding binding = {0};
-
-    if (!schema_read(builder->decoder, &binding_schema, node, &binding))
-        return false;
-    if (builder->kernel->unsupported_feature)
-        return true;
-    if (binding.parameter >= builder->kernel->parameter_count ||
-        (builder->parameters[binding.parameter].kind != PARAMETER_BUFFER &&
-         builder->parameters[binding.parameter].kind != PARAMETER_IMAGE))
-        return decoder_invalid(builder->decoder, node, "argument %u is no buffer or image",
-                               binding.parameter);
-    return bind_surface(builder, node, binding.index,
-                        (struct program_slot){SLOT_ARGUMENT, .parameter = binding.parameter});
-}
-
-static bool check_sampler_index(struct builder *builder, const struct tree_node *node,
-                                uint32_t index)
-{
-    return index < KERNEL_MAX_SAMPLERS ||
-           decoder_invalid(builder->decoder, node, "a sampler needs a sampler_index below %d",
-                           KERNEL_MAX_SAMPLERS);
-}
-
-static bool bind_sampler(struct builder *builder, const struct tree_node *node, uint32_t index,
-                         struct program_slot slot)
-{
-    if (!check_sampler_index(builder, node, index))
-        return false;
-    if (builder->samplers[index].source)
-        return decoder_invalid(builder->decoder, node, "sampler_index %u is taken", index);
-    builder->samplers[index] = slot;
-    builder->kernel->sampler_count = MAX(builder->kernel->sampler_count, index + 1);
-    return true;
-}
-
-static bool has_bindless_field(const struct builder *builder, uint32_t sampler_index)
-{
-    for (size_t i = 0; i < builder->entry_count; i++)
-        if (builder->entries[i].kind == PAYLOAD_INLINE_SAMPLER &&
-            builder->entries[i].sampler_index == sampler_index)
-            return true;
-    return false;
-}
-
-/* Bindless inline samplers are numbered apart from the arguments, so they take no such slot. */
-static bool read_inline_sampler(struct builder *builder, const struct tree_node *node)
-{
-    struct inline_sampler *sampler =
-        ARENA_NEW(&builder->decoder->scratch, struct inline_sampler, 1);
-
-    if (!schema_read(builder->decoder, &sampler_schema, node, sampler) ||
-        !check_sampler_index(builder, node, sampler->index))
-        return false;
-    if (builder->inline_samplers[sampler->index])
-        return decoder_invalid(builder->decoder, node, "sampler_index %u is taken", sampler->index);
-    builder->inline_samplers[sampler->index] = &sampler->state;
-    return has_bindless_field(builder, sampler->index) ||
-           bind_sampler(builder, node, sampler->index,
-                        (struct program_slot){SLOT_INLINE_SAMPLER, .sampler = sampler->state});
 }
 
 static struct program_slot entry_slot(const struct entry *entry)
@@ -343,40 +230,39 @@ static struct program_slot entry_slot(const struct entry *entry)
     }
 }
 
-static bool bind_entry(struct builder *builder, const struct entry *entry)
+static bool bind_entry(struct slots *slots, const struct entry *entry)
 {
     struct program_slot slot = entry_slot(entry);
 
     if ((slot.source == SLOT_CONSTANTS || slot.source == SLOT_GLOBALS) &&
         entry->binding_table_index != ABSENT)
-        return bind_surface(builder, entry->node, entry->binding_table_index, slot);
+        return slots_bind_surface(slots, entry->node, entry->binding_table_index, slot);
     if (slot.source == SLOT_ARGUMENT && entry->space == SPACE_SAMPLER &&
         entry->addressing == ADDRESSING_STATEFUL)
-        return bind_sampler(builder, entry->node, entry->sampler_index, slot);
+        return slots_bind_sampler(slots, entry->node, entry->sampler_index, slot);
+    if (slot.source == SLOT_INLINE_SAMPLER && entry->sampler_index < KERNEL_MAX_SAMPLERS)
+        slots->inline_samplers[entry->sampler_index].is_bindless = true;
     return true;
 }
 
-static bool add_bindless_slot(struct builder *builder, const struct entry *entry, uint16_t *index)
+static bool add_bindless_slot(struct slots *slots, const struct entry *entry, uint16_t *index)
 {
-    struct program_kernel *kernel = builder->kernel;
     struct program_slot slot = entry_slot(entry);
 
     if (slot.source == SLOT_UNUSED)
-        return decoder_invalid(builder->decoder, entry->node, "%s cannot be bindless",
+        return decoder_invalid(slots->decoder, entry->node, "%s cannot be bindless",
                                entry->type->text);
     if (slot.source == SLOT_INLINE_SAMPLER) {
         if (entry->sampler_index >= KERNEL_MAX_SAMPLERS ||
-            !builder->inline_samplers[entry->sampler_index])
-            return decoder_invalid(builder->decoder, entry->node,
-                                   "there is no such inline sampler");
-        slot.sampler = *builder->inline_samplers[entry->sampler_index];
-    } else if (slot.source != SLOT_ARGUMENT || entry->space != SPACE_SAMPLER) {
-        *index = kernel->surface_count++;
-        builder->surfaces[*index] = slot;
-        return true;
+            !slots->inline_samplers[entry->sampler_index].state)
+            return decoder_invalid(slots->decoder, entry->node, "there is no such inline sampler");
+        slot.sampler = *slots->inline_samplers[entry->sampler_index].state;
+        return slots_add_sampler(slots, entry->node, slot, index);
     }
-    *index = align_up(kernel->sampler_count, BINDLESS_SAMPLER_STRIDE);
-    return bind_sampler(builder, entry->node, *index, slot);
+    if (slot.source == SLOT_ARGUMENT && entry->space == SPACE_SAMPLER)
+        return slots_add_sampler(slots, entry->node, slot, index);
+    *index = slots_add_surface(slots, slot);
+    return true;
 }
 
 static bool check_field_size(struct builder *builder, const struct entry *entry)
@@ -415,8 +301,8 @@ static bool add_field(struct builder *builder, struct entry *entry)
         return entry->binding_table_index != ABSENT ||
                decoder_invalid(builder->decoder, entry->node, "%s lacks its offset",
                                entry->type->text);
-    if (!check_field_size(builder, entry) ||
-        (entry->addressing == ADDRESSING_BINDLESS && !add_bindless_slot(builder, entry, &slot)))
+    if (!check_field_size(builder, entry) || (entry->addressing == ADDRESSING_BINDLESS &&
+                                              !add_bindless_slot(&builder->slots, entry, &slot)))
         return false;
     if (!range_fits(entry->offset, entry->size, KERNEL_MAX_PAYLOAD_BYTES)) {
         decoder_refuse(builder->decoder, kernel, "payload-size",
@@ -440,22 +326,15 @@ static bool add_field(struct builder *builder, struct entry *entry)
     return true;
 }
 
-static const struct program_slot *keep_slots(struct builder *builder,
-                                             const struct program_slot *slots, size_t count)
-{
-    return memcpy(ARENA_NEW(&builder->decoder->program->arena, struct program_slot, count), slots,
-                  count * sizeof *slots);
-}
-
 static void finish_parameters(struct builder *builder)
 {
     struct program_kernel *kernel = builder->kernel;
 
     /* A kernel built for large buffers lists surfaces that it never uses. */
     for (size_t i = 0; i < kernel->surface_count; i++) {
-        uint16_t index = builder->surfaces[i].parameter;
+        uint16_t index = kernel->surfaces[i].parameter;
 
-        if (builder->surfaces[i].source == SLOT_ARGUMENT)
+        if (kernel->surfaces[i].source == SLOT_ARGUMENT)
             builder->parameters[index].needs_surface =
                 !kernel->has_4gb_buffers || !builder->usages[index].has_address;
     }
@@ -476,17 +355,13 @@ static bool place_entries(struct builder *builder, const struct argument_lists *
         const struct entry *entry = &builder->entries[i];
 
         if ((entry->parameter != NO_INDEX && !read_parameter_use(builder, entry)) ||
-            !bind_entry(builder, entry))
+            !bind_entry(&builder->slots, entry))
             return false;
     }
-    TREE_FOR_EACH(node, lists->binding_table)
-        if (!read_binding(builder, node))
-            return false;
-    TREE_FOR_EACH(node, lists->inline_samplers)
-        if (!read_inline_sampler(builder, node))
-            return false;
+    if (!slots_read_binding_table(&builder->slots, lists->binding_table) ||
+        !slots_read_inline_samplers(&builder->slots, lists->inline_samplers))
+        return false;
 
-    /* Bindless states follow the tables, which are only now complete. */
     for (size_t i = 0; i < builder->entry_count; i++)
         if (!add_field(builder, &builder->entries[i]))
             return false;
@@ -496,31 +371,27 @@ static bool place_entries(struct builder *builder, const struct argument_lists *
 bool decode_arguments(struct decoder *decoder, const struct argument_lists *lists)
 {
     struct program_kernel *kernel = decoder->kernel;
-    struct program_slot samplers[KERNEL_MAX_SAMPLERS] = {0};
-    struct builder builder = {.decoder = decoder, .kernel = kernel, .samplers = samplers};
+    struct builder builder = {.decoder = decoder, .kernel = kernel};
     size_t count = lists->payload->count;
 
     if (count > KERNEL_MAX_FIELDS)
         return decoder_over_limit(decoder, "payload-arguments", KERNEL_MAX_FIELDS,
                                   "payload arguments in one kernel");
-
-    CLEANUP(free)
-    struct program_slot *surfaces =
-        XNEW_ARRAY(struct program_slot, KERNEL_MAX_BINDING_TABLE + count);
-    builder.surfaces = surfaces;
     builder.entries = ARENA_NEW(&decoder->scratch, struct entry, count);
     kernel->fields = builder.fields =
         ARENA_NEW(&decoder->program->arena, struct payload_field, count);
+    kernel->cross_thread_bytes = kernel->inline_bytes;
 
     TREE_FOR_EACH(node, lists->payload)
         if (!read_entry(&builder, node))
             return false;
-    if (!read_parameters(&builder, lists->infos) || !place_entries(&builder, lists))
+    if (!read_parameters(&builder, lists->infos))
         return false;
 
-    finish_parameters(&builder);
-    kernel->surfaces = keep_slots(&builder, surfaces, kernel->surface_count);
-    kernel->samplers = keep_slots(&builder, samplers, kernel->sampler_count);
-    kernel->cross_thread_bytes = MAX(kernel->cross_thread_bytes, kernel->inline_bytes);
-    return true;
+    slots_begin(&builder.slots, decoder, count);
+    bool placed = place_entries(&builder, lists);
+    slots_end(&builder.slots);
+    if (placed)
+        finish_parameters(&builder);
+    return placed;
 }

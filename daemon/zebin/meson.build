@@ -15,6 +15,7 @@ zebin = declare_dependency(
       'program.c',
       'refusal.c',
       'schema.c',
+      'slots.c',
       'spirv.c',
       'target.c',
       'types.c',

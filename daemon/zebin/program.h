@@ -52,6 +52,7 @@ struct program_parameter {
 
     uint32_t size;      /* of a value; 0 if the zebin says nothing at all of the parameter */
     bool size_is_least; /* the zebin has no types, and only shows how much the kernel reads */
+    bool is_struct;
     enum value_class value_class;
     uint8_t element_bytes, element_count; /* a float3 has 4 and 3, and a size of 16 */
 

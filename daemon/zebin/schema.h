@@ -28,19 +28,19 @@ struct attribute {
     enum refusal refusal;
 };
 
-#define ATTRIBUTE(key, its_type, structure, member, ...)                                  \
-    {                                                                                     \
-        .name = key, .type = ATTRIBUTE_##its_type, .offset = offsetof(structure, member), \
-        __VA_ARGS__                                                                       \
+#define ATTRIBUTE(key, its_type, structure, member, ...)                                    \
+    {                                                                                       \
+        .name = (key), .type = ATTRIBUTE_##its_type, .offset = offsetof(structure, member), \
+        __VA_ARGS__                                                                         \
     }
 #define CHOICES(names) .choices = (names), .choice_count = ARRAY_SIZE(names)
-#define IGNORED(key)                           \
-    {                                          \
-        .name = key, .type = ATTRIBUTE_IGNORED \
+#define IGNORED(key)                             \
+    {                                            \
+        .name = (key), .type = ATTRIBUTE_IGNORED \
     }
-#define REFUSED(key, why)                                        \
-    {                                                            \
-        .name = key, .type = ATTRIBUTE_REFUSED, .refusal = (why) \
+#define REFUSED(key, why)                                          \
+    {                                                              \
+        .name = (key), .type = ATTRIBUTE_REFUSED, .refusal = (why) \
     }
 
 struct schema {
@@ -50,9 +50,9 @@ struct schema {
     bool descriptive; /* no attribute here could change execution */
 };
 
-#define SCHEMA(its_name, table, ...)                                                     \
-    {                                                                                    \
-        .name = its_name, .attributes = (table), .count = ARRAY_SIZE(table), __VA_ARGS__ \
+#define SCHEMA(its_name, table, ...)                                                       \
+    {                                                                                      \
+        .name = (its_name), .attributes = (table), .count = ARRAY_SIZE(table), __VA_ARGS__ \
     }
 
 /* Members whose attribute is absent keep their value, as all do if the map is NULL. */

@@ -186,7 +186,7 @@ static void spread_to_callers(struct module *module)
         if (module->ids[id].refusal)
             pending[count++] = id;
 
-    while (count) {
+    while (count && module->calls) {
         const struct id *callee = &module->ids[pending[--count]];
 
         for (uint32_t link = callee->first_call; link; link = module->calls[link - 1].next) {

@@ -120,6 +120,12 @@ static void classify_value(struct program_parameter *parameter)
     char *end;
     unsigned long count = strtoul(parameter->type_name + stem, &end, 10) ?: 1;
 
+    if (strncmp(parameter->type_name, "enum ", strlen("enum ")) == 0 &&
+        is_power_of_two(parameter->size) && parameter->size <= sizeof(uint64_t)) {
+        parameter->value_class = VALUE_SIGNED;
+        parameter->element_bytes = parameter->size;
+        parameter->element_count = 1;
+    }
     if (*end || count > MAX_VECTOR_ELEMENTS)
         return;
     for (size_t i = 0; i < ARRAY_SIZE(scalar_types); i++) {

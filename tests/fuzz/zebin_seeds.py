@@ -4,7 +4,7 @@ import re
 
 from support import kernels, paths, zebin_file
 
-CASES = """square args_struct calls_implicit_args calls_relocated constants image_bindless
+CASES = """square image_1d args_struct calls_implicit_args calls_relocated constants image_bindless
            image_queries program_globals printf_scalars reduce_scan required_group_size""".split()
 
 

@@ -28,7 +28,7 @@ TEST(an_integer_fits_signed_or_not)
     assert_refused("args[0]", "-129 does not fit", ARGUMENTS(INTEGER(-129)));
     assert_refused("args[0]", "takes an integer, not a real", ARGUMENTS(REAL(1)));
     assert_refused("args[0]", "not null", ARGUMENTS(NULL_POINTER));
-    assert_refused("args[0]", "takes 1 bytes, not 4", ARGUMENTS(BYTES("abcd")));
+    assert_refused("args[0]", "takes 1 byte, not 4", ARGUMENTS(BYTES("abcd")));
     assert_refused("args", "takes 1 argument, not 2", ARGUMENTS(INTEGER(1), INTEGER(2)));
 }
 
@@ -71,6 +71,18 @@ TEST(a_typedef_takes_either_number)
     assert_payload(0, 4, 0x40000000);
     LAUNCH(ARGUMENTS(INTEGER(2)));
     assert_payload(0, 4, 2);
+}
+
+TEST(an_enum_takes_an_integer_and_a_small_struct_only_bytes)
+{
+    RIG(KERNEL("", PAYLOAD(FIELD(arg_byvalue, 0, 0, 4, "")
+                               FIELD(arg_byvalue, 1, 4, 4, "source_offset: 0")))
+            TYPES("{index: 0, type_name: 'enum e;4'}, {index: 1, type_name: 'S;4'}"));
+
+    LAUNCH(ARGUMENTS(INTEGER('a'), BYTES("wxyz")));
+    assert_memory_equal(rig->payload, "a\0\0\0wxyz", 8);
+    assert_refused("args[0]", "an integer, not a real", ARGUMENTS(REAL(1), BYTES("wxyz")));
+    assert_refused("args[1]", "4 bytes in base64", ARGUMENTS(INTEGER(1), INTEGER(1)));
 }
 
 TEST(a_vector_takes_its_exact_bytes)
@@ -350,6 +362,7 @@ int main(void)
         cmocka_unit_test(a_long_takes_every_integer),
         cmocka_unit_test(a_real_is_rounded_once),
         cmocka_unit_test(a_typedef_takes_either_number),
+        cmocka_unit_test(an_enum_takes_an_integer_and_a_small_struct_only_bytes),
         cmocka_unit_test(a_vector_takes_its_exact_bytes),
         cmocka_unit_test(a_struct_arrives_in_pieces),
         cmocka_unit_test(without_types_a_struct_may_be_larger_than_what_is_read),
