@@ -21,8 +21,16 @@ void soft_group_prepare(struct soft_group *group, const struct soft_walk *walk, 
     group->shared.slm_bytes = walk->slm_bytes;
     group->shared.thread_count = walk->thread_count;
     group->shared.barrier_count = walk->barrier_count;
-    for (uint32_t index = 0; index < walk->thread_count; index++)
-        soft_place_thread(&group->places[index], walk, slot, index);
+    group->shared.has_named_barriers = walk->bindings.generation->max_barriers > 1;
+    for (uint32_t index = 0; index < walk->thread_count; index++) {
+        struct soft_thread_place *place = &group->places[index];
+
+        soft_place_thread(place, walk, slot, index);
+        if (walk->bindings.generation->has_fused_eus && (index | 1) < walk->thread_count) {
+            place->start.pair = &group->pairs[index / 2];
+            place->start.is_second = index % 2;
+        }
+    }
 }
 
 void soft_group_finish(struct soft_group *group)
@@ -96,10 +104,7 @@ static void start_thread(struct soft_group *group)
         registers += payload->size;
     }
 
-    thread->port.shared = &group->shared;
-    thread->port.thread_id = place->thread_id;
-    thread->port.fence_pending = false;
-    thread->port.awaited_barriers = 0;
+    soft_port_begin_thread(&thread->port, &group->shared, place->thread_id);
     eu_thread_reset(&thread->eu, &place->start);
 }
 

@@ -35,6 +35,7 @@ struct soft_group {
     unsigned started_count, live_count, turn;
     struct soft_thread *threads[SOFT_MAX_GROUP_THREADS];
     struct soft_thread_place places[SOFT_MAX_GROUP_THREADS];
+    struct eu_pair pairs[SOFT_MAX_GROUP_THREADS / 2];
 
     /* Of this round of turns. */
     bool any_unblocked, any_polling;

@@ -58,11 +58,11 @@ static bool arrive(struct soft_port *port, unsigned id, enum barrier_role role, 
     }
 
     struct soft_barrier *barrier = &shared->barriers[id];
-    if (role != ROLE_PRODUCER) {
+    if (role != ROLE_PRODUCER && shared->has_named_barriers) {
         port->awaited_barriers |= UINT32_C(1) << id;
         port->awaited_phases[id] = barrier->phase;
-        barrier->consumers++;
     }
+    barrier->consumers += role != ROLE_PRODUCER;
     barrier->producers += role != ROLE_CONSUMER;
     barrier->needed_producers = producers;
     barrier->needed_consumers = consumers;

@@ -71,7 +71,9 @@ struct soft_shared {
     uint32_t slm_bytes;
     unsigned thread_count;
     unsigned ended_threads;
-    uint32_t completions;   /* of all its barriers */
+    uint32_t completions; /* of all its barriers */
+    /* They notify only the consumers that signalled. A lone barrier notifies every thread. */
+    bool has_named_barriers;
     bool polled;            /* a thread has done what one that waits for another group would do */
     unsigned barrier_count; /* that the interface descriptor asked for */
     struct soft_barrier barriers[SOFT_MAX_BARRIERS];
@@ -83,7 +85,7 @@ struct soft_port {
     struct soft_shared *shared;
     uint32_t thread_id;        /* among all that the GPU holds at once; selects scratch */
     bool fence_pending;        /* its next read of memory must follow its earlier writes */
-    uint32_t awaited_barriers; /* a bit for each that it has signalled as a consumer */
+    uint32_t awaited_barriers; /* a bit for each that will notify it */
     uint32_t awaited_phases[SOFT_MAX_BARRIERS];
 };
 
@@ -95,12 +97,23 @@ static inline bool soft_port_pass_barrier(struct soft_port *port, unsigned id)
     if (!(port->awaited_barriers >> id & 1) ||
         port->shared->barriers[id].phase == port->awaited_phases[id])
         return false;
-    port->awaited_barriers &= ~(UINT32_C(1) << id);
+    port->awaited_phases[id]++;
+    port->awaited_barriers &= ~((uint32_t)port->shared->has_named_barriers << id);
     return true;
 }
 
 /* The value of n0.0: a bit for each barrier that the thread could pass. */
 uint32_t soft_port_notifications(const struct soft_port *port);
+
+static inline void soft_port_begin_thread(struct soft_port *port, struct soft_shared *shared,
+                                          uint32_t thread_id)
+{
+    port->shared = shared;
+    port->thread_id = thread_id;
+    port->fence_pending = false;
+    port->awaited_barriers = !shared->has_named_barriers && shared->barrier_count;
+    port->awaited_phases[0] = 0;
+}
 
 void soft_port_end_thread(struct soft_port *port);
 
