@@ -58,9 +58,9 @@ static bool decode_descriptor(struct soft_gpu *gpu,
     walk->bindings.binding_table_offset = descriptor->binding_table_offset;
     walk->bindings.sampler_table_offset = descriptor->sampler_offset;
     walk->kernel_offset = descriptor->kernel_offset;
+    /* Denormals start flushed: the descriptor only says whether the kernel will change that. */
     walk->control = descriptor->rounding_mode << EU_CONTROL_ROUNDING_SHIFT |
-                    (descriptor->alternate_float_mode ? EU_CONTROL_ALTERNATE_FLOAT : 0) |
-                    (descriptor->retain_denormals ? EU_CONTROL_FLOAT_DENORMALS : 0);
+                    (descriptor->alternate_float_mode ? EU_CONTROL_ALTERNATE_FLOAT : 0);
     return soft_heap_check(&gpu->memory, SOFT_HEAP_INSTRUCTION, descriptor->kernel_offset, 1) &&
            decode_resources(gpu, descriptor, walk);
 }
