@@ -9,6 +9,7 @@ from soft import jobs
 from support import calls, conformance, kernels, zebin_file
 
 BUILDS = ["skl-22", "tgllp-22", "dg2-22", "pvc-22"]
+SCRATCH_SIZE = r"(type: +scratch\s+usage: +\w+\s+size: +|spill_size: +|private_size: +)\d+"
 
 
 def outcome_with_metadata(daemon, build, name, pattern, replacement):
@@ -31,15 +32,12 @@ def test_a_wrong_payload_offset_shows(daemon, build):
 
 @pytest.mark.parametrize("build", kernels.BUILDS)
 def test_too_little_scratch_for_spills_shows(daemon, build):
-    outcome_with_metadata(daemon, build, "spill_large",
-                          r"(type: +scratch\s+usage: +\w+\s+size: +|spill_size: +)\d+", r"\g<1>1024")
+    outcome_with_metadata(daemon, build, "spill_large", SCRATCH_SIZE, r"\g<1>1024")
 
 
 @pytest.mark.parametrize("build", ["skl-22", "tgllp-26"])
 def test_private_arrays_that_overrun_scratch_are_a_fault(daemon, build):
-    problem = outcome_with_metadata(daemon, build, "private_huge",
-                                    r"(type: +scratch\s+usage: +\w+\s+size: +|private_size: +)\d+",
-                                    r"\g<1>65536")
+    problem = outcome_with_metadata(daemon, build, "private_huge", SCRATCH_SIZE, r"\g<1>65536")
     assert "scratch space, which has 65536 bytes" in problem
 
 

@@ -40,7 +40,8 @@ def test_groups_wait_for_later_ones_on_one_host_thread(zebin):
 
 def test_atomics_lose_nothing_between_host_threads(connection, zebin):
     size = 100_000
-    totals, wide = jobs.run(connection, zebin, "count", size, 50, jobs.zeros(3), jobs.zeros(1, "u8"))
+    totals, wide = jobs.zeros(3), jobs.zeros(1, "u8")
+    totals, wide = jobs.run(connection, zebin, "count", size, 50, totals, wide)
     mixed = np.bitwise_xor.reduce(np.arange(size, dtype="u4") * np.uint32(2654435761))
     assert totals.tolist() == [size, size - 1, mixed]
     assert wide[0] == size * 0x1_0000_0001

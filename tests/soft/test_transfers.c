@@ -1,0 +1,297 @@
+/* Loads and stores, legacy and LSC. */
+#include "sender.h"
+
+#include <string.h>
+
+#define UNTYPED_SIMD16(channels) (1 << 4 | (~(channels)&15))
+
+static unsigned seed = 1;
+
+static unsigned below(unsigned limit)
+{
+    return rand_r(&seed) % limit;
+}
+
+static void spread_addresses(uint32_t first, uint32_t step)
+{
+    for (uint32_t lane = 0; lane < 32; lane++)
+        sender.src0.dwords[lane] = first + lane * step;
+}
+
+struct trial {
+    enum {
+        FLAT,
+        SLM,
+        SHORT
+    } place;
+    bool stores;
+    unsigned lane_count, element_count;
+    uint32_t offsets[32];
+};
+
+/* Addresses that are consecutive, equal or scattered, often with one odd lane. */
+static struct trial random_trial(void)
+{
+    struct trial trial = {below(3), below(2), 8 << below(3), below(2) ? 1 : 1 + below(4), {0}};
+    uint32_t room = trial.place == FLAT ? SENDER_BYTES / 4 - 36 : trial.place == SLM ? 1040 : 260;
+    uint32_t first = below(2) ? room - below(48) : below(room), pattern = below(3);
+
+    for (unsigned lane = 0; lane < trial.lane_count; lane++)
+        trial.offsets[lane] = 4 * (pattern == 2 ? below(room) : first + lane * pattern);
+    if (below(2))
+        trial.offsets[below(trial.lane_count)] = 4 * below(room);
+    sender.lanes = below(4) ? UINT32_MAX : (uint32_t)rand_r(&seed);
+    return trial;
+}
+
+static void send_trial(const struct trial *trial)
+{
+    unsigned address_bytes = trial->place == FLAT ? 8 : 4;
+
+    for (unsigned lane = 0; lane < trial->lane_count; lane++) {
+        uint64_t address = trial->offsets[lane] + (trial->place == FLAT ? SENDER_ADDRESS : 0);
+
+        memcpy(sender.src0.bytes + lane * address_bytes, &address, address_bytes);
+    }
+    sender.extended = SURFACE_SHORT << 24;
+    sender_send(trial->place == SLM ? ISA_SFID_SLM : ISA_SFID_UGM,
+                LSC(trial->stores ? LSC_STORE : LSC_LOAD, trial->place == FLAT ? A64 : A32, D32,
+                    trial->element_count - 1) |
+                    (trial->place == SHORT ? LSC_TABLE : 0),
+                trial->lane_count, trial->lane_count * address_bytes / 32);
+}
+
+TEST(every_pattern_of_addresses_agrees_with_one_lane_at_a_time)
+{
+    sender_begin("dg2");
+    for (int round = 0; round < 8000; round++) {
+        struct trial trial = random_trial();
+        union bytes *target = trial.place == SLM ? sender.slm : sender.memory;
+        union bytes memory = *target, response = sender.dst;
+        uint32_t limit = trial.place == SHORT ? SHORT_SURFACE_BYTES : SENDER_BYTES;
+
+        for (unsigned i = 0; i < trial.element_count * trial.lane_count; i++) {
+            uint32_t lane = i % trial.lane_count,
+                     dword = trial.offsets[lane] / 4 + i / trial.lane_count;
+
+            sender.src1.dwords[i] = rand_r(&seed);
+            if (!(sender.lanes >> lane & 1))
+                continue;
+            if (!trial.stores)
+                response.dwords[i] = dword < limit / 4 ? memory.dwords[dword] : 0;
+            else if (dword < limit / 4)
+                memory.dwords[dword] = sender.src1.dwords[i];
+        }
+        send_trial(&trial);
+        assert_true(!memcmp(target->bytes, memory.bytes, SENDER_BYTES));
+        assert_true(!memcmp(sender.dst.bytes, response.bytes, SENDER_BYTES));
+    }
+}
+
+TEST(surfaces_end_silently_and_mappings_with_a_fault)
+{
+    sender_begin("skl");
+    spread_addresses(SENDER_BYTES - 60, 4);
+    sender_send(ISA_SFID_DC1, LEGACY(DC1_READ, UNTYPED_SIMD16(1), SURFACE_WHOLE), 16, 2);
+    assert_memory_equal(&sender.dst.dwords[14], ((uint32_t[]){2023, 0}), 8);
+    sender_send(ISA_SFID_DC1, LEGACY(DC1_READ, UNTYPED_SIMD16(1), SURFACE_NULL), 16, 2);
+    assert_int_equal(sender.dst.dwords[14], 0);
+    sender_expect_fault(ISA_SFID_DC1, LEGACY(DC1_WRITE, UNTYPED_SIMD16(1), SURFACE_OVERSIZED), 16,
+                        2, "write to unmapped address 0x500001000");
+    sender_expect_fault(ISA_SFID_DC1, LEGACY(DC1_READ, UNTYPED_SIMD16(1), 200), 16, 2,
+                        "outside the surface state heap");
+}
+
+TEST(one_lane_four_gibibytes_away_is_not_taken_for_a_neighbour)
+{
+    sender_begin("tgllp");
+    for (uint64_t lane = 0; lane < 16; lane++)
+        sender.src0.qwords[lane] = SENDER_ADDRESS + 4 * lane + (lane == 9 ? 4 * GIB : 0);
+    sender_expect_fault(ISA_SFID_DC1, LEGACY(DC1_A64_READ, UNTYPED_SIMD16(1), TABLE_STATELESS), 16,
+                        4, "read of unmapped address 0x600000024");
+}
+
+TEST(channels_skip_memory_but_not_registers)
+{
+    sender_begin("dg2");
+    spread_addresses(2, 16); /* the low bits of a legacy dword's address do not count */
+    sender_send(ISA_SFID_DC1, LEGACY(DC1_READ, UNTYPED_SIMD16(10), TABLE_SLM), 16, 2);
+    assert_int_equal(sender.dst.dwords[2], 5000 + 8 + 1);
+    assert_int_equal(sender.dst.dwords[16 + 2], 5000 + 8 + 3);
+
+    spread_addresses(0, 16);
+    sender.src1.dwords[8 + 1] = 7;
+    sender_send(ISA_SFID_SLM, LSC(LSC_STORE_QUAD, A32, D32, 9), 8, 1);
+    assert_memory_equal(&sender.slm->dwords[4], ((uint32_t[]){0, 5005, 5006, 7}), 16);
+}
+
+TEST(a_payload_can_be_split_anywhere)
+{
+    for (unsigned split = 1; split <= 4; split++) {
+        uint32_t payload[32];
+
+        sender_begin("skl");
+        for (uint32_t lane = 0; lane < 16; lane++) {
+            payload[lane] = 4 * lane;
+            payload[16 + lane] = 70 + lane;
+        }
+        memcpy(sender.src0.bytes, payload, 32 * split);
+        memcpy(sender.src1.bytes, payload + 8 * split, 32 * (4 - split));
+        assert_true(sender_try(
+            (struct soft_send){.sfid = ISA_SFID_DC1,
+                               .descriptor = LEGACY(DC1_WRITE, UNTYPED_SIMD16(1), SURFACE_WHOLE),
+                               .lane_count = 16,
+                               .src0_length = split,
+                               .src1_length = 4 - split}));
+        assert_memory_equal(sender.memory, payload + 16, 64);
+    }
+}
+
+TEST(a_header_adds_an_offset_in_the_messages_own_unit)
+{
+    enum {
+        FOUR_OWORDS = 3,
+        HIGH_OWORD = 1,
+        TWO_BYTES = 1 << 2
+    };
+
+    sender_begin("bdw");
+    sender.src0.dwords[2] = 60;
+    sender.src1.dwords[1] = 4;
+    sender_send(ISA_SFID_DCRO, LEGACY(DC0_DWORD_READ, 0, SURFACE_WHOLE) | LEGACY_HEADER, 8, 1);
+    assert_int_equal(sender.dst.dwords[1], 1064);
+    sender_send(ISA_SFID_DC0, LEGACY(DC0_BYTE_READ, TWO_BYTES, SURFACE_WHOLE) | LEGACY_HEADER, 8,
+                1);
+    assert_int_equal(sender.dst.dwords[1], 1016);
+
+    sender_send(ISA_SFID_DC0, LEGACY(DC0_BLOCK_READ, FOUR_OWORDS, SURFACE_SHORT) | LEGACY_HEADER, 8,
+                1);
+    assert_memory_equal(&sender.dst.dwords[8], ((uint32_t[]){1248, 1249, 0}), 12);
+
+    sender.src1.dwords[4] = 77;
+    sender_send(ISA_SFID_DC0, LEGACY(DC0_BLOCK_WRITE, HIGH_OWORD, TABLE_SLM) | LEGACY_HEADER, 8, 1);
+    assert_memory_equal(&sender.slm->dwords[240], ((uint32_t[]){77, 0, 0, 0, 5244}), 20);
+}
+
+TEST(small_elements_are_packed_or_extended)
+{
+    sender_begin("pvc");
+    for (uint16_t lane = 0; lane < 16; lane++)
+        sender.src0.words[lane] = 4 * lane;
+
+    sender_send(ISA_SFID_SLM, LSC(LSC_LOAD, A16, D16, 0), 16, 1);
+    assert_int_equal(sender.dst.words[3], 5003);
+    sender_send(ISA_SFID_SLM, LSC(LSC_LOAD, A16, D8, 1), 16, 1);
+    assert_int_equal(sender.dst.bytes[3] | sender.dst.bytes[64 + 3] << 8, 5003);
+    sender_send(ISA_SFID_SLM, LSC(LSC_LOAD, A16, D8_IN_32, 0), 16, 1);
+    assert_int_equal(sender.dst.dwords[3], 5003 % 256);
+    sender_send(ISA_SFID_SLM, LSC(LSC_LOAD, A16, D16_IN_HIGH, 0), 16, 1);
+    assert_int_equal(sender.dst.dwords[3], 5003 << 16);
+
+    sender.src1.dwords[3] = 9 << 16 | 8;
+    sender_send(ISA_SFID_SLM, LSC(LSC_STORE, A16, D16_IN_HIGH, 0), 16, 1);
+    assert_int_equal(sender.slm->dwords[3], 9);
+}
+
+TEST(strides_and_immediate_offsets_move_every_lane)
+{
+    sender_begin("bmg");
+    sender.src0.qwords[0] = SENDER_ADDRESS + 400;
+    sender.src0.dwords[2] = 12;
+    sender.extended = (uint32_t)-40 << 12;
+    sender_send(ISA_SFID_UGM, LSC(LSC_LOAD_STRIDED, A64, D32, 1), 32, 1);
+    assert_int_equal(sender.dst.dwords[32 + 5], 1090 + 5 * 3 + 1);
+
+    sender.src0.qwords[0] = 400;
+    sender.extended = SURFACE_WHOLE << 24 | 40 << 12;
+    sender_send(ISA_SFID_UGM, LSC(LSC_LOAD, A32, D64, 2) | LSC_TRANSPOSED | LSC_TABLE, 1, 1);
+    assert_memory_equal(sender.dst.dwords, &sender.memory->dwords[110], 24);
+
+    sender.lanes = 5;
+    sender_send(ISA_SFID_UGM, LSC(LSC_STATUS, A64, D32, 0), 32, 4);
+    assert_int_equal(sender.dst.dwords[0], 5);
+}
+
+TEST(messages_that_cannot_be_done_are_faults_that_name_them)
+{
+    enum {
+        DC0_DUAL_BLOCK_READ = 2,
+        LSC_COMPRESSION = 29
+    };
+
+    sender_begin("dg2");
+    sender_expect_fault(ISA_SFID_DC0, LEGACY(DC0_DUAL_BLOCK_READ, 0, 0), 8, 1,
+                        "oword dual block read: not implemented");
+    sender_expect_fault(ISA_SFID_UGM, LSC_COMPRESSION, 8, 1, "opcode 29 is not implemented");
+    sender_expect_fault(ISA_SFID_UGM, LSC(LSC_LOAD, A32, D64, 5), 16, 2,
+                        "its response has 2048 bytes, and room for 512");
+    sender_expect_fault(ISA_SFID_URB, 0, 8, 1, "not implemented");
+    sender_begin("bmg");
+    sender_expect_fault(ISA_SFID_DC1, LEGACY(DC1_READ, UNTYPED_SIMD16(1), 0), 16, 1,
+                        "no such data port");
+}
+
+/* Each operand is as long as the instruction says and no longer, so a sanitizer sees any overrun.
+ */
+static bool send_random_message(void)
+{
+    static const enum isa_sfid sfids[] = {ISA_SFID_DC0, ISA_SFID_DC1, ISA_SFID_DCRO,
+                                          ISA_SFID_UGM, ISA_SFID_SLM, ISA_SFID_GATEWAY};
+    struct soft_send send = {
+        .sfid = sfids[below(ARRAY_SIZE(sfids))],
+        .descriptor = (uint32_t)rand_r(&seed) & (below(2) ? UINT32_MAX : ~UINT32_C(252)),
+        .lane_count = 1 << below(6),
+        .src0_length = below(9),
+        .src1_length = below(9),
+        .dst_length = below(9),
+    };
+    size_t grf_bytes = sender.generation->grf_bytes;
+    CLEANUP(free) uint32_t *src0 = calloc(1, send.src0_length * grf_bytes + 1);
+    CLEANUP(free) uint8_t *src1 = calloc(1, send.src1_length * grf_bytes + 1);
+    CLEANUP(free) uint8_t *dst = calloc(1, send.dst_length * grf_bytes + 1);
+    struct soft_operands operands = {(uint8_t *)src0, src1, dst, low_bits(send.lane_count), 0};
+    struct soft_message message;
+    bool wide = below(2);
+
+    for (size_t i = 0; i < send.src0_length * grf_bytes / 4; i++)
+        src0[i] = wide && i % 2 ? SENDER_ADDRESS >> 32 : 8 * below(SENDER_BYTES / 8 + 1);
+    sender.host.error.kind = ERROR_NONE;
+    return soft_message_decode(&message, sender.generation, &send, &sender.host.error) &&
+           message.handler(&message, sender.port, &operands);
+}
+
+TEST(random_messages_stay_within_their_registers)
+{
+    static const char *const targets[] = {"bdw", "dg2", "pvc", "bmg"};
+
+    for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
+        unsigned done = 0;
+
+        sender_begin(targets[i]);
+        for (int round = 0; round < 20000; round++) {
+            if (send_random_message())
+                done++;
+            else
+                assert_int_equal(sender.host.error.kind, ERROR_FAULT);
+        }
+        assert_in_range(done, 400, 19000);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_pattern_of_addresses_agrees_with_one_lane_at_a_time),
+        cmocka_unit_test(surfaces_end_silently_and_mappings_with_a_fault),
+        cmocka_unit_test(one_lane_four_gibibytes_away_is_not_taken_for_a_neighbour),
+        cmocka_unit_test(channels_skip_memory_but_not_registers),
+        cmocka_unit_test(a_payload_can_be_split_anywhere),
+        cmocka_unit_test(a_header_adds_an_offset_in_the_messages_own_unit),
+        cmocka_unit_test(small_elements_are_packed_or_extended),
+        cmocka_unit_test(strides_and_immediate_offsets_move_every_lane),
+        cmocka_unit_test(messages_that_cannot_be_done_are_faults_that_name_them),
+        cmocka_unit_test(random_messages_stay_within_their_registers),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, sender_tear_down);
+}
