@@ -96,6 +96,8 @@ bool batch_add(struct batch *batch, const struct launch *launch)
             family_of(batch)->emit_mode(batch, old, &mode);
         emit_invalidation(batch, launch);
     }
+    if (launch->request.kernel != batch->last.kernel)
+        emit_code_prefetch(batch, launch);
 
     batch->last = (struct batch_slot){batch->at, mode, launch->request.kernel, launch->region_count,
                                       state_bytes};

@@ -29,7 +29,7 @@ static void emit_compute_mode(struct batch *batch, const struct batch_mode *mode
     const bool non_coherent = batch->gpu->product->discrete;
 
     if (needs_workaround(batch, HW_WA_STALL_BEFORE_MODE))
-        emit_stall(batch);
+        EMIT_STALL(batch, .data_port_flush = true, .untyped_cache_flush = true);
     EMIT(batch, state_compute_mode,
          .coherency = non_coherent ? HW_COHERENCY_NOT_WITH_GPU : HW_COHERENCY_AS_SURFACE,
          .coherency_mask = non_coherent, .large_grf = mode->large_grf, .large_grf_mask = !pipelined,
@@ -111,12 +111,11 @@ static unsigned dispatch_size_log2(const struct batch *batch, const struct progr
         return region->threads_per_group == 1;
 
     /* They must not straddle two rows of groups. */
-    if (count[0] > 1 && (count[1] > 1 || count[2] > 1))
-        log2 = MIN(log2, (unsigned)__builtin_ctz(count[0]));
-    else if (count[1] > 1 && count[2] > 1)
-        log2 = MIN(log2, (unsigned)__builtin_ctz(count[1]));
-    while (log2 && (group_total(region) >> log2 < batch->gpu->topology.subslices ||
-                    region->threads_per_group << log2 > subslice_threads(batch->gpu, kernel)))
+    const uint32_t row = count[0] > 1 ? count[0] : count[1] > 1 ? count[1] : count[2];
+
+    while (log2 &&
+           (row % (1U << log2) || group_total(region) >> log2 < batch->gpu->topology.subslices ||
+            region->threads_per_group << log2 > subslice_threads(batch->gpu, kernel)))
         log2--;
     return log2;
 }
@@ -127,16 +126,11 @@ static uint64_t subslice_slm_bytes(const struct batch *batch, const struct launc
 {
     const struct hw_topology *topology = &batch->gpu->topology;
     const uint32_t threads = topology->eus_per_subslice * topology->threads_per_eu;
-    uint64_t groups;
 
     if (!launch->slm_bytes)
         return 0;
-    if (batch_isa(batch) >= HW_ISA_XE2)
-        groups = MIN(threads / region->threads_per_group,
-                     div_round_up(group_total(region), topology->subslices));
-    else
-        groups = div_round_up(threads, region->threads_per_group);
-    return MAX(groups, 1) * hw_slm_round(batch_generation(batch), launch->slm_bytes);
+    return div_round_up(threads, region->threads_per_group) *
+           hw_slm_round(batch_generation(batch), launch->slm_bytes);
 }
 
 static void pack_descriptor(const struct batch *batch, uint32_t *dwords,

@@ -23,7 +23,7 @@ struct decoder {
 struct decoded_walker {
     const struct program_kernel *kernel;
     struct hw_interface_descriptor descriptor;
-    uint64_t indirect_address;
+    uint64_t indirect_address;  /* of the cross-thread data that is not inline */
     const uint8_t *inline_data; /* or NULL */
     uint32_t last_thread_mask;
     bool hardware_local_ids;

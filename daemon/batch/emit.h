@@ -55,6 +55,18 @@ HW_INLINE void emit_dwords(struct batch *batch, const uint32_t *dwords, unsigned
         emit_dwords(batch, packed, PACK(batch, command, packed, __VA_ARGS__)); \
     })
 
+/* A PIPE_CONTROL that waits for all earlier work, and does what its other fields ask. */
+#define EMIT_STALL(batch, ...) emit_stalling(batch, (struct hw_pipe_control){__VA_ARGS__})
+
+HW_INLINE void emit_stalling(struct batch *batch, struct hw_pipe_control fields)
+{
+    uint32_t dwords[HW_MAX_LAYOUT_DWORDS];
+
+    fields.cs_stall = true;
+    fields.data_cache_flush |= needs_workaround(batch, HW_WA_STALL_NEEDS_FLUSH);
+    emit_dwords(batch, dwords, hw_pipe_control_pack(batch_isa(batch), dwords, &fields));
+}
+
 #define EMIT_REGISTER(batch, id, layout, ...)          \
     ({                                                 \
         uint32_t value;                                \
@@ -68,12 +80,12 @@ HW_INLINE void emit_dwords(struct batch *batch, const uint32_t *dwords, unsigned
 
 /* pipeline.c */
 void emit_register(struct batch *batch, enum hw_register offset, uint32_t value);
-void emit_stall(struct batch *batch);
 void emit_pipeline_select(struct batch *batch, enum hw_pipeline pipeline, bool systolic);
 void emit_preemption(struct batch *batch, enum hw_preemption preemption);
 void emit_base_addresses(struct batch *batch, uint64_t general_base, enum hw_l1_policy l1_policy);
 void emit_start(struct batch *batch);
 void emit_invalidation(struct batch *batch, const struct launch *launch);
+void emit_code_prefetch(struct batch *batch, const struct launch *launch);
 void emit_finish(struct batch *batch, uint64_t mark_address);
 
 /* mode.c */

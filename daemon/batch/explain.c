@@ -74,7 +74,12 @@ static bool next_kernel(struct decoder *decoder, struct decoded_walker *walker)
     if ((size_t)decoder->launch >= source->launch_count)
         return FAIL(decoder->error, ERROR_FAULT, NULL, "the batch has more walkers than expected");
     decoder->walkers_seen++;
-    walker->kernel = source->launches[decoder->launch].kernel;
+
+    const struct explain_launch *launch = &source->launches[decoder->launch];
+
+    walker->kernel = launch->kernel;
+    if (launch->kernel->implicit_arguments == IMPLICIT_ARGUMENTS_BEFORE_PAYLOAD)
+        walker->indirect_address += implicit_arguments_bytes(launch->program);
     return true;
 }
 
@@ -239,10 +244,14 @@ void batch_explain(const struct batch *batch, const struct launch *const *launch
     struct error error;
 
     for (size_t i = 0; i < batch->launch_count; i++)
-        kernels[i] =
-            (struct explain_launch){launches[i]->request.kernel, launches[i]->region_count};
+        kernels[i] = (struct explain_launch){
+            launches[i]->request.program, launches[i]->request.kernel, launches[i]->region_count};
 
-    UNUSED bool understood = explain(&source, visitor, &error);
-
-    assert(understood);
+    /* Metadata whose fields overlap can make a payload point anywhere. */
+    if (!explain(&source, visitor, &error)) {
+        visitor->begin(visitor->context,
+                       &(struct explain_item){EXPLAIN_STATE, "UNREADABLE", 0, -1});
+        visitor->field(visitor->context, &(struct explain_field){"reason", error.message});
+        visitor->end(visitor->context);
+    }
 }

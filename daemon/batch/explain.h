@@ -45,6 +45,7 @@ struct explain_source {
     size_t memory_count;
     uint64_t start_address;
     const struct explain_launch {
+        const struct program *program;
         const struct program_kernel *kernel;
         size_t walker_count;
     } * launches;

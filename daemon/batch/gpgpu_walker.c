@@ -30,11 +30,11 @@ static void emit_l3(struct batch *batch, bool slm)
 static void emit_scheduling(struct batch *batch, enum hw_scheduling scheduling)
 {
     if (batch_isa(batch) == HW_ISA_GEN9) {
-        emit_stall(batch);
+        EMIT_STALL(batch, 0);
         EMIT_REGISTER(batch, DEBUG_CONTROL2, debug_control2,
                       .round_robin = scheduling != HW_SCHEDULING_OLDEST_FIRST);
     } else if (batch_isa(batch) == HW_ISA_GEN11) {
-        emit_stall(batch);
+        EMIT_STALL(batch, 0);
         EMIT_REGISTER(batch, ROW_CHICKEN4, row_chicken4, .scheduling_mask = true,
                       .round_robin = scheduling == HW_SCHEDULING_ROUND_ROBIN,
                       .round_robin_on_stall = scheduling == HW_SCHEDULING_ROUND_ROBIN_ON_STALL);
@@ -58,14 +58,14 @@ static void emit_front_end(struct batch *batch, const struct batch_mode *mode)
 {
     const struct hw_topology *topology = &batch->gpu->topology;
     const bool flush = needs_workaround(batch, HW_WA_FLUSH_BEFORE_FRONT_END);
-    const bool flush_3d = flush && batch_isa(batch) == HW_ISA_GEN9;
+
     const uint32_t scratch_size = hw_scratch_encode(mode->scratch_bytes[0]);
     const uint32_t thread_ids =
         topology->subslices * topology->eus_per_subslice *
         MAX(topology->threads_per_eu, batch_generation(batch)->thread_ids_per_eu);
 
-    EMIT(batch, pipe_control, .cs_stall = true, .data_cache_flush = flush,
-         .render_target_flush = flush_3d, .depth_cache_flush = flush_3d);
+    EMIT_STALL(batch, .data_cache_flush = flush, .render_target_flush = flush,
+               .depth_cache_flush = flush);
     EMIT(batch, media_vfe_state, .scratch_size = scratch_size, .stack_size = scratch_size,
          .scratch_offset = mode->scratch_bytes[0] ? SCRATCH_OFFSET : 0,
          .disable_eu_fusion = mode->unfused, .last_thread = thread_ids - 1, .urb_entries = 1,
@@ -117,9 +117,8 @@ static void emit_image_fence_workaround(struct batch *batch, bool on)
     emit_dwords(batch, math, hw_pack_math(batch_isa(batch), math, steps, ARRAY_SIZE(steps)));
     EMIT(batch, mi_load_register_reg, .source = HW_REGISTER_GENERAL_PURPOSE,
          .destination = HW_REGISTER_L3_SQC4);
-    EMIT(batch, pipe_control, .cs_stall = true, .data_cache_flush = true,
-         .texture_cache_invalidate = true, .pipe_control_flush = true,
-         .state_cache_invalidate = true);
+    EMIT_STALL(batch, .data_cache_flush = true, .texture_cache_invalidate = true,
+               .pipe_control_flush = true, .state_cache_invalidate = true);
 }
 
 static uint32_t write_descriptor(struct batch *batch, const struct launch *launch,
@@ -157,22 +156,24 @@ static void emit_region(struct batch *batch, const struct launch *launch,
 {
     const struct program_kernel *kernel = launch->request.kernel;
     const bool image_fence = kernel->has_image_fence && needs_workaround(batch, HW_WA_IMAGE_FENCE);
+    const bool whole_threads = region->last_thread_mask == low_bits(kernel->simd);
     const uint32_t *first = region->first_group, *count = region->group_count;
     const uint32_t descriptor = write_descriptor(batch, launch, region, states);
     const uint32_t payload = write_payload(batch, launch, region, states, NULL);
 
-    if (image_fence)
-        emit_image_fence_workaround(batch, true);
     EMIT(batch, media_interface_descriptor_load, .offset = descriptor,
          .bytes = HW_INTERFACE_DESCRIPTOR_BYTES);
+    if (image_fence)
+        emit_image_fence_workaround(batch, true);
     EMIT(batch, gpgpu_walker, .indirect_offset = payload, .indirect_bytes = region->indirect_bytes,
          .simd = hw_simd_encode(kernel->simd), .last_thread_x = region->threads_per_group - 1,
          .start_x = first[0], .end_x = first[0] + count[0], .start_y = first[1],
          .end_y = first[1] + count[1], .start_z = first[2], .end_z = first[2] + count[2],
-         .right_mask = region->last_thread_mask, .bottom_mask = UINT32_MAX);
+         .right_mask = whole_threads ? UINT32_MAX : region->last_thread_mask,
+         .bottom_mask = UINT32_MAX);
     EMIT(batch, media_state_flush, 0);
     if (image_fence) {
-        emit_stall(batch);
+        EMIT_STALL(batch, 0);
         emit_image_fence_workaround(batch, false);
     }
 }

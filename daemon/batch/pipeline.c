@@ -4,15 +4,12 @@
 /* A heap's size has 20 bits, so this is as near to unbounded as it gets. */
 #define ALL_PAGES low_bits(20)
 
+#define CACHE_LINE_BYTES 64
+#define MAX_PREFETCH_LINES 1024
+
 void emit_register(struct batch *batch, enum hw_register offset, uint32_t value)
 {
     EMIT(batch, mi_load_register_imm, .remap = true, .register_offset = offset, .data = value);
-}
-
-void emit_stall(struct batch *batch)
-{
-    EMIT(batch, pipe_control, .cs_stall = true, .data_port_flush = batch_generation(batch)->has_lsc,
-         .untyped_cache_flush = true);
 }
 
 void emit_pipeline_select(struct batch *batch, enum hw_pipeline pipeline, bool systolic)
@@ -20,7 +17,7 @@ void emit_pipeline_select(struct batch *batch, enum hw_pipeline pipeline, bool s
     bool gates_media_clock = !batch_generation(batch)->has_compute_walker;
 
     if (needs_workaround(batch, HW_WA_STALL_BEFORE_SELECT))
-        EMIT(batch, pipe_control, .cs_stall = true, .render_target_flush = true);
+        EMIT_STALL(batch, .render_target_flush = true);
     EMIT(batch, pipeline_select, .pipeline = pipeline, .pipeline_mask = true,
          .media_sampler_clock_gate = gates_media_clock,
          .media_sampler_clock_gate_mask = gates_media_clock,
@@ -96,9 +93,9 @@ void emit_base_addresses(struct batch *batch, uint64_t general_base, enum hw_l1_
 {
     const struct hw_generation *generation = batch_generation(batch);
 
-    EMIT(batch, pipe_control, .cs_stall = true, .data_port_flush = true,
-         .untyped_cache_flush = needs_workaround(batch, HW_WA_STALL_BEFORE_MODE),
-         .data_cache_flush = generation->needs_l3_flush, .texture_cache_invalidate = true);
+    EMIT_STALL(batch, .data_port_flush = true,
+               .untyped_cache_flush = needs_workaround(batch, HW_WA_STALL_BEFORE_MODE),
+               .data_cache_flush = generation->needs_l3_flush, .texture_cache_invalidate = true);
     if (needs_workaround(batch, HW_WA_STATE_NEEDS_3D))
         emit_pipeline_select(batch, HW_PIPELINE_3D, false);
     emit_state_base_address(batch, general_base, l1_policy);
@@ -112,18 +109,17 @@ void emit_base_addresses(struct batch *batch, uint64_t general_base, enum hw_l1_
 static void prepare_post_sync(struct batch *batch)
 {
     if (needs_workaround(batch, HW_WA_STALL_BEFORE_POST_SYNC))
-        EMIT(batch, pipe_control, .cs_stall = true);
+        EMIT_STALL(batch, 0);
 }
 
 /* Addresses are used again, for other states and other code, so no cache may remember them. */
 void emit_start(struct batch *batch)
 {
     prepare_post_sync(batch);
-    EMIT(batch, pipe_control, .cs_stall = true, .state_cache_invalidate = true,
-         .constant_cache_invalidate = true, .texture_cache_invalidate = true,
-         .instruction_cache_invalidate = true,
-         .post_sync_operation = HW_PIPE_CONTROL_WRITE_TIMESTAMP,
-         .address = batch->memory.address + offsetof(struct batch_control, start_ticks));
+    EMIT_STALL(batch, .state_cache_invalidate = true, .constant_cache_invalidate = true,
+               .texture_cache_invalidate = true, .instruction_cache_invalidate = true,
+               .post_sync_operation = HW_PIPE_CONTROL_WRITE_TIMESTAMP,
+               .address = batch->memory.address + offsetof(struct batch_control, start_ticks));
 }
 
 /* An invalidation does not wait for a flush in the same command, so it gets one of its own. */
@@ -133,8 +129,19 @@ void emit_invalidation(struct batch *batch, const struct launch *launch)
     bool states = launch->surface_count && needs_workaround(batch, HW_WA_STALE_STATE_CACHE);
 
     if (textures || states)
-        EMIT(batch, pipe_control, .cs_stall = true, .texture_cache_invalidate = textures,
-             .state_cache_invalidate = true);
+        EMIT_STALL(batch, .texture_cache_invalidate = textures, .state_cache_invalidate = true);
+}
+
+void emit_code_prefetch(struct batch *batch, const struct launch *launch)
+{
+    const struct program_kernel *kernel = launch->request.kernel;
+    const uint32_t lines = div_round_up(kernel->code_bytes, CACHE_LINE_BYTES);
+
+    if (batch_isa(batch) >= HW_ISA_XE_HPC)
+        EMIT(batch, state_prefetch, .instructions = true,
+             .mocs = batch_generation(batch)->mocs_cached,
+             .address = program_kernel_address(launch->request.program, kernel),
+             .last_line = CLAMP(lines, 1, MAX_PREFETCH_LINES) - 1);
 }
 
 void emit_finish(struct batch *batch, uint64_t mark_address)
@@ -142,9 +149,9 @@ void emit_finish(struct batch *batch, uint64_t mark_address)
     const struct hw_generation *generation = batch_generation(batch);
 
     prepare_post_sync(batch);
-    EMIT(batch, pipe_control, .cs_stall = true, .data_port_flush = generation->has_lsc,
-         .untyped_cache_flush = true, .data_cache_flush = generation->needs_l3_flush,
-         .post_sync_operation = HW_PIPE_CONTROL_WRITE_TIMESTAMP, .address = mark_address);
+    EMIT_STALL(batch, .data_port_flush = generation->has_lsc, .untyped_cache_flush = true,
+               .data_cache_flush = generation->needs_l3_flush,
+               .post_sync_operation = HW_PIPE_CONTROL_WRITE_TIMESTAMP, .address = mark_address);
     if (generation->isa == HW_ISA_XE_HPC)
         EMIT(batch, mi_mem_fence, 0);
 }

@@ -74,7 +74,9 @@ uint32_t hw_thread_id_count(const struct hw_gpu *gpu)
 {
     const struct hw_topology *topology = &gpu->topology;
 
-    return topology->max_subslices * topology->eus_per_subslice *
+    /* Ids are spent on fused-off EUs too. */
+    return topology->max_subslices *
+           MAX(topology->eus_per_subslice, gpu->product->topology.eus_per_subslice) *
            MAX(topology->threads_per_eu, gpu->product->generation->thread_ids_per_eu);
 }
 

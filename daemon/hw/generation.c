@@ -7,14 +7,8 @@
 
 /* Gen8 has no table: the state itself says how to cache. */
 #define GEN8_MOCS(memory_type, target_cache, age) ((memory_type) << 5 | (target_cache) << 3 | (age))
-enum {
-    GEN8_UNCACHED = 1,
-    GEN8_WRITE_BACK = 3
-};
-enum {
-    GEN8_ELLC_ONLY = 0,
-    GEN8_L3_AND_LLC = 3
-};
+#define GEN8_WRITE_BACK 3
+#define GEN8_L3_AND_LLC 3
 
 // clang-format off
 #define GEN8                                                       \
@@ -32,17 +26,15 @@ enum {
     .max_barriers = 1,                                             \
     .timestamp_bits = 36,                                          \
     .mocs_cached = GEN8_MOCS(GEN8_WRITE_BACK, GEN8_L3_AND_LLC, 1), \
-    .mocs_uncached = GEN8_MOCS(GEN8_UNCACHED, GEN8_ELLC_ONLY, 0),  \
     .needs_l3_flush = true,                                        \
-    .workarounds = HW_WA_FLUSH_BEFORE_FRONT_END | HW_WA_IMAGE_FENCE
+    .workarounds = HW_WA_STALL_NEEDS_FLUSH | HW_WA_IMAGE_FENCE
 
-#define GEN9 GEN8,                  \
-    .name = "Gen9",                 \
-    .isa = HW_ISA_GEN9,             \
-    .core_family = 12,              \
-    .can_preempt = true,            \
-    .mocs_cached = MOCS_INDEX(2),   \
-    .mocs_uncached = MOCS_INDEX(0), \
+#define GEN9 GEN8,                \
+    .name = "Gen9",               \
+    .isa = HW_ISA_GEN9,           \
+    .core_family = 12,            \
+    .can_preempt = true,          \
+    .mocs_cached = MOCS_INDEX(2), \
     .workarounds = HW_WA_FLUSH_BEFORE_FRONT_END | HW_WA_STALL_BEFORE_POST_SYNC
 
 #define GEN9_EARLY GEN9, \
@@ -66,16 +58,14 @@ enum {
     .drivers = HW_DRIVER_I915 | HW_DRIVER_XE, \
     .has_fused_eus = true,                    \
     .subslice_slm_bytes = 128 * KIB,          \
-    .mocs_uncached = MOCS_INDEX(3),           \
     .workarounds = HW_WA_STATE_NEEDS_3D
 
 #define XE_LP_ATOM XE_LP, \
     .workarounds = HW_WA_STATE_NEEDS_3D | HW_WA_STALL_BEFORE_POST_SYNC
 
-#define XE_LP_DISCRETE XE_LP,     \
-    .has_llc = false,             \
-    .mocs_cached = MOCS_INDEX(5), \
-    .mocs_uncached = MOCS_INDEX(1)
+#define XE_LP_DISCRETE XE_LP, \
+    .has_llc = false,         \
+    .mocs_cached = MOCS_INDEX(5)
 
 #define XE_HPG XE_LP,               \
     .name = "Xe-HPG",               \
@@ -89,55 +79,51 @@ enum {
     .max_scratch_bytes = 256 * KIB, \
     .thread_ids_per_eu = 0,         \
     .mocs_cached = MOCS_INDEX(3),   \
-    .mocs_uncached = MOCS_INDEX(1), \
     .l1_write_back = true,          \
     .workarounds = HW_WA_STALL_BEFORE_MODE | HW_WA_UNFUSE_ODD_DPAS
 
-#define XE_LPG XE_HPG,              \
-    .name = "Xe-LPG",               \
-    .has_fp64 = true,               \
-    .has_dpas = false,              \
-    .mocs_cached = MOCS_INDEX(1),   \
-    .mocs_uncached = MOCS_INDEX(2), \
-    .l1_write_back = false,         \
+#define XE_LPG XE_HPG,            \
+    .name = "Xe-LPG",             \
+    .has_fp64 = true,             \
+    .has_dpas = false,            \
+    .mocs_cached = MOCS_INDEX(1), \
+    .l1_write_back = false,       \
     .workarounds = 0
 
 #define XE_LPG_PLUS XE_LPG, \
     .has_dpas = true,       \
     .workarounds = HW_WA_STALL_BEFORE_SELECT
 
-#define XE_HPC XE_HPG,              \
-    .name = "Xe-HPC",               \
-    .isa = HW_ISA_XE_HPC,           \
-    .core_family = 3080,            \
-    .drivers = 0,                   \
-    .grf_bytes = 64,                \
-    .has_images = false,            \
-    .has_fp64 = true,               \
-    .has_fused_eus = false,         \
-    .max_slm_bytes = 128 * KIB,     \
-    .max_barriers = 32,             \
-    .thread_ids_per_eu = 16,        \
-    .mocs_cached = MOCS_INDEX(2),   \
-    .mocs_uncached = MOCS_INDEX(1), \
-    .has_system_fence = true,       \
-    .needs_l3_flush = false,        \
-    .l1_write_back = false,         \
+#define XE_HPC XE_HPG,            \
+    .name = "Xe-HPC",             \
+    .isa = HW_ISA_XE_HPC,         \
+    .core_family = 3080,          \
+    .drivers = 0,                 \
+    .grf_bytes = 64,              \
+    .has_images = false,          \
+    .has_fp64 = true,             \
+    .has_fused_eus = false,       \
+    .max_slm_bytes = 128 * KIB,   \
+    .max_barriers = 32,           \
+    .thread_ids_per_eu = 16,      \
+    .mocs_cached = MOCS_INDEX(2), \
+    .has_system_fence = true,     \
+    .needs_l3_flush = false,      \
+    .l1_write_back = false,       \
     .workarounds = 0
 
 /* Entry 0 leaves caching to the page's attributes. */
-#define XE2_LPG XE_HPC,             \
-    .name = "Xe2",                  \
-    .isa = HW_ISA_XE2,              \
-    .core_family = 3081,            \
-    .drivers = HW_DRIVER_XE,        \
-    .has_images = true,             \
-    .thread_ids_per_eu = 0,         \
-    .timestamp_bits = 64,           \
-    .mocs_cached = MOCS_INDEX(0),   \
-    .mocs_uncached = MOCS_INDEX(3), \
-    .has_system_fence = false,      \
-    .needs_l3_flush = true,         \
+#define XE2_LPG XE_HPC,           \
+    .name = "Xe2",                \
+    .isa = HW_ISA_XE2,            \
+    .core_family = 3081,          \
+    .drivers = HW_DRIVER_XE,      \
+    .has_images = true,           \
+    .thread_ids_per_eu = 0,       \
+    .timestamp_bits = 64,         \
+    .mocs_cached = MOCS_INDEX(0), \
+    .has_system_fence = false,    \
+    .needs_l3_flush = true,       \
     .workarounds = HW_WA_STALE_STATE_CACHE
 
 #define XE2_HPG XE2_LPG,                                                    \

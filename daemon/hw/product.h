@@ -33,6 +33,7 @@ enum hw_workaround {
     HW_WA_UNFUSE_ODD_DPAS = 1 << 7,     /* a fused thread needs a partner for DPAS */
     HW_WA_DOUBLE_SCRATCH = 1 << 8,      /* accesses go beyond the last thread's slot */
     HW_WA_SPREAD_SMALL_LAUNCH = 1 << 9, /* or its groups crowd into a few slices */
+    HW_WA_STALL_NEEDS_FLUSH = 1 << 10,  /* a PIPE_CONTROL must do more than stall */
 };
 
 struct hw_generation {
@@ -64,9 +65,8 @@ struct hw_generation {
     unsigned thread_ids_per_eu; /* where there are more ids than threads; else 0 */
     unsigned timestamp_bits;
 
-    /* Memory object control states: entries of the kernel driver's table, from Gen9 on. */
+    /* The memory object control state: from Gen9 on, an entry of the kernel driver's table. */
     uint8_t mocs_cached;
-    uint8_t mocs_uncached;
 };
 
 struct hw_topology {

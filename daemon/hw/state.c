@@ -20,8 +20,8 @@ enum {
     LOD_PRECLAMP_OPENGL = 2
 };
 enum {
-    NO_MIP_TAIL = 15
-};
+    MAX_LOD = 14 << 8
+}; /* with eight bits of fraction */
 
 static const enum hw_surface_type surface_types[HW_IMAGE_KIND_COUNT] = {
     [HW_IMAGE_1D] = HW_SURFACE_1D,
@@ -89,6 +89,7 @@ void hw_encode_scratch(const struct hw_gpu *gpu, uint32_t *state, uint64_t addre
 
     set_elements(&fields, hw_thread_id_count(gpu), MAX(thread_bytes, 1));
     fields.l1_policy = HW_L1_WRITE_BACK;
+    fields.sampler_through_lsc = generation->isa == HW_ISA_XE2;
     hw_surface_state_pack(generation->isa, state, &fields);
 }
 
@@ -134,7 +135,7 @@ void hw_encode_image(const struct hw_generation *generation, uint32_t *state, ui
         set_image_size(generation->isa, &fields, image, media_block);
 
     fields.format = format->surface_format;
-    fields.mip_tail_start = NO_MIP_TAIL;
+    fields.keep_zero_taps = generation->isa == HW_ISA_GEN11 && format->components[3].bits;
     fields.select_red = format->components[0].bits ? HW_SELECT_RED : HW_SELECT_ZERO;
     fields.select_green = format->components[1].bits ? HW_SELECT_GREEN : HW_SELECT_ZERO;
     fields.select_blue = format->components[2].bits ? HW_SELECT_BLUE : HW_SELECT_ZERO;
@@ -155,6 +156,7 @@ void hw_encode_sampler(const struct hw_generation *generation, uint32_t *state,
         .mag_filter = filter,
         .mip_filter = MIP_FILTER_NEAREST,
         .lod_preclamp = LOD_PRECLAMP_OPENGL,
+        .max_lod = MAX_LOD,
         .border_color_offset = border_color_offset,
         .wrap_x = wrap,
         .wrap_y = wrap,

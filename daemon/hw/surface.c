@@ -4,8 +4,9 @@
 
 /* Slices start on a multiple of the smallest vertical alignment. */
 #define SLICE_ALIGNMENT_ROWS 4
-/* The widest horizontal alignment, and a whole number of cache lines. */
-#define ROW_ALIGNMENT_BYTES 128
+/* Rows are whole cache lines; from Xe-HPG on, whole units of horizontal alignment. */
+#define GEN8_ROW_ALIGNMENT_BYTES 64
+#define XE_HPG_ROW_ALIGNMENT_BYTES 128
 /* From Gen9 on, the layers of a 1D image lie in one row, each on such a boundary. */
 #define LAYER_ALIGNMENT_PIXELS 64
 
@@ -66,15 +67,17 @@ static bool take_row_pitch(struct hw_image *image, uint64_t given, struct error 
 static void choose_pitches(struct hw_image *image, const struct hw_generation *generation)
 {
     bool one_row = image->kind == HW_IMAGE_1D || image->kind == HW_IMAGE_1D_ARRAY;
+    unsigned alignment =
+        generation->isa >= HW_ISA_XE_HPG ? XE_HPG_ROW_ALIGNMENT_BYTES : GEN8_ROW_ALIGNMENT_BYTES;
 
     if (image->kind == HW_IMAGE_1D_BUFFER) {
         image->row_pitch = image->slice_pitch = image->client_row_pitch;
     } else if (one_row && generation->isa >= HW_ISA_GEN9) {
         image->row_pitch = image->slice_pitch =
             align_up(image->client_row_pitch,
-                     MAX(LAYER_ALIGNMENT_PIXELS * image->format->pixel_bytes, ROW_ALIGNMENT_BYTES));
+                     MAX(LAYER_ALIGNMENT_PIXELS * image->format->pixel_bytes, alignment));
     } else {
-        image->row_pitch = align_up(image->client_row_pitch, ROW_ALIGNMENT_BYTES);
+        image->row_pitch = align_up(image->client_row_pitch, alignment);
         image->slice_pitch = image->row_pitch * align_up(image->height, SLICE_ALIGNMENT_ROWS);
     }
 }

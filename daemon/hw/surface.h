@@ -9,6 +9,8 @@
 #define HW_IMAGE_MAX_LAYERS 2048
 #define HW_IMAGE_MAX_BUFFER_PIXELS (UINT32_C(1) << 27)
 #define HW_IMAGE_MAX_ROW_PITCH (256 * KIB)
+/* Block messages measure a row in dwords, with the field that otherwise counts pixels. */
+#define HW_MEDIA_BLOCK_MAX_ROW_BYTES (4 * HW_IMAGE_MAX_SIDE)
 
 /* The most that a buffer's surface state can span. */
 #define HW_SURFACE_MAX_BYTES (4 * GIB)

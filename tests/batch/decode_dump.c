@@ -84,8 +84,8 @@ int main(int argc, char **argv)
         memory[i] = map_file(address, separator + (*separator == '='));
     }
 
-    const struct explain_launch launch = {program_find_kernel(program, argv[KERNEL], &error),
-                                          SIZE_MAX};
+    const struct explain_launch launch = {
+        program, program_find_kernel(program, argv[KERNEL], &error), SIZE_MAX};
     const struct explain_source source = {product->generation, memory,  count,
                                           memory[0].address,   &launch, 1};
     const struct explain_visitor visitor = {print_item, print_field, end_line, NULL};

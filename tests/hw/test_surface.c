@@ -132,7 +132,7 @@ TEST(copying_by_runs_reaches_each_byte_once)
         for (uint64_t height = 3; height <= 4; height++) {
             uint64_t offset, run;
 
-            assert_true(hw_image_lay_out(&image, generation_of("skl"),
+            assert_true(hw_image_lay_out(&image, generation_of("dg2"),
                                          &SHAPE(HW_IMAGE_3D, pixel, width, height, 2, 0, 0),
                                          &error));
             for (uint64_t at = 5; at < image.client_bytes; at += run) {

@@ -78,40 +78,42 @@ enum hw_l1_policy {
 };
 
 /* The bindless surface heap is measured in surface states, less one. */
-#define HW_FIELDS_state_base_address(FIELD, MOVED)                           \
-    FIELD(general_modify,           FLAG,     1,  0,  0, ALL)                \
-    FIELD(general_mocs,             NUMBER,   1, 10,  4, ALL)                \
-    FIELD(general_base,             ADDRESS,  1, 47, 12, ALL)                \
-    FIELD(stateless_mocs,           NUMBER,   3, 22, 16, ALL)                \
-    FIELD(stateless_l1_policy,      NUMBER,   3, 25, 23, FROM(XE_HPG))       \
-    FIELD(surface_modify,           FLAG,     4,  0,  0, ALL)                \
-    FIELD(surface_mocs,             NUMBER,   4, 10,  4, ALL)                \
-    FIELD(surface_base,             ADDRESS,  4, 47, 12, ALL)                \
-    FIELD(dynamic_modify,           FLAG,     6,  0,  0, ALL)                \
-    FIELD(dynamic_mocs,             NUMBER,   6, 10,  4, ALL)                \
-    FIELD(dynamic_base,             ADDRESS,  6, 47, 12, ALL)                \
-    FIELD(indirect_modify,          FLAG,     8,  0,  0, UNTIL(XE_LP))       \
-    FIELD(indirect_mocs,            NUMBER,   8, 10,  4, UNTIL(XE_LP))       \
-    FIELD(indirect_base,            ADDRESS,  8, 47, 12, UNTIL(XE_LP))       \
-    FIELD(instruction_modify,       FLAG,    10,  0,  0, ALL)                \
-    FIELD(instruction_mocs,         NUMBER,  10, 10,  4, ALL)                \
-    FIELD(instruction_base,         ADDRESS, 10, 47, 12, ALL)                \
-    FIELD(general_pages_modify,     FLAG,    12,  0,  0, ALL)                \
-    FIELD(general_pages,            NUMBER,  12, 31, 12, ALL)                \
-    FIELD(dynamic_pages_modify,     FLAG,    13,  0,  0, ALL)                \
-    FIELD(dynamic_pages,            NUMBER,  13, 31, 12, ALL)                \
-    FIELD(indirect_pages_modify,    FLAG,    14,  0,  0, UNTIL(XE_HPC))      \
-    FIELD(indirect_pages,           NUMBER,  14, 31, 12, UNTIL(XE_HPC))      \
-    FIELD(instruction_pages_modify, FLAG,    15,  0,  0, ALL)                \
-    FIELD(instruction_pages,        NUMBER,  15, 31, 12, ALL)                \
-    FIELD(bindless_surface_modify,  FLAG,    16,  0,  0, FROM(GEN9))         \
-    FIELD(bindless_surface_mocs,    NUMBER,  16, 10,  4, FROM(GEN9))         \
-    FIELD(bindless_surface_base,    ADDRESS, 16, 47, 12, FROM(GEN9))         \
-    FIELD(bindless_surface_last,    NUMBER,  18, 31, 12, RANGE(GEN9, XE_LP)) \
-    MOVED(bindless_surface_last,    NUMBER,  18, 31,  0, FROM(XE_HPG))       \
-    FIELD(bindless_sampler_modify,  FLAG,    19,  0,  0, FROM(GEN11))        \
-    FIELD(bindless_sampler_mocs,    NUMBER,  19, 10,  4, FROM(GEN11))        \
-    FIELD(bindless_sampler_base,    ADDRESS, 19, 47, 12, FROM(GEN11))        \
+#define HW_FIELDS_state_base_address(FIELD, MOVED)                              \
+    FIELD(general_modify,           FLAG,     1,  0,  0, ALL)                   \
+    FIELD(general_mocs,             NUMBER,   1, 10,  4, ALL)                   \
+    FIELD(general_base,             ADDRESS,  1, 47, 12, ALL)                   \
+    FIELD(single_tile_atomics,      FLAG,     3, 14, 14, RANGE(XE_HPG, XE_HPC)) \
+    FIELD(single_tile_writes,       FLAG,     3, 15, 15, RANGE(XE_HPG, XE_HPC)) \
+    FIELD(stateless_mocs,           NUMBER,   3, 22, 16, ALL)                   \
+    FIELD(stateless_l1_policy,      NUMBER,   3, 25, 23, FROM(XE_HPG))          \
+    FIELD(surface_modify,           FLAG,     4,  0,  0, ALL)                   \
+    FIELD(surface_mocs,             NUMBER,   4, 10,  4, ALL)                   \
+    FIELD(surface_base,             ADDRESS,  4, 47, 12, ALL)                   \
+    FIELD(dynamic_modify,           FLAG,     6,  0,  0, ALL)                   \
+    FIELD(dynamic_mocs,             NUMBER,   6, 10,  4, ALL)                   \
+    FIELD(dynamic_base,             ADDRESS,  6, 47, 12, ALL)                   \
+    FIELD(indirect_modify,          FLAG,     8,  0,  0, UNTIL(XE_LP))          \
+    FIELD(indirect_mocs,            NUMBER,   8, 10,  4, UNTIL(XE_LP))          \
+    FIELD(indirect_base,            ADDRESS,  8, 47, 12, UNTIL(XE_LP))          \
+    FIELD(instruction_modify,       FLAG,    10,  0,  0, ALL)                   \
+    FIELD(instruction_mocs,         NUMBER,  10, 10,  4, ALL)                   \
+    FIELD(instruction_base,         ADDRESS, 10, 47, 12, ALL)                   \
+    FIELD(general_pages_modify,     FLAG,    12,  0,  0, ALL)                   \
+    FIELD(general_pages,            NUMBER,  12, 31, 12, ALL)                   \
+    FIELD(dynamic_pages_modify,     FLAG,    13,  0,  0, ALL)                   \
+    FIELD(dynamic_pages,            NUMBER,  13, 31, 12, ALL)                   \
+    FIELD(indirect_pages_modify,    FLAG,    14,  0,  0, UNTIL(XE_HPC))         \
+    FIELD(indirect_pages,           NUMBER,  14, 31, 12, UNTIL(XE_HPC))         \
+    FIELD(instruction_pages_modify, FLAG,    15,  0,  0, ALL)                   \
+    FIELD(instruction_pages,        NUMBER,  15, 31, 12, ALL)                   \
+    FIELD(bindless_surface_modify,  FLAG,    16,  0,  0, FROM(GEN9))            \
+    FIELD(bindless_surface_mocs,    NUMBER,  16, 10,  4, FROM(GEN9))            \
+    FIELD(bindless_surface_base,    ADDRESS, 16, 47, 12, FROM(GEN9))            \
+    FIELD(bindless_surface_last,    NUMBER,  18, 31, 12, RANGE(GEN9, XE_LP))    \
+    MOVED(bindless_surface_last,    NUMBER,  18, 31,  0, FROM(XE_HPG))          \
+    FIELD(bindless_sampler_modify,  FLAG,    19,  0,  0, FROM(GEN11))           \
+    FIELD(bindless_sampler_mocs,    NUMBER,  19, 10,  4, FROM(GEN11))           \
+    FIELD(bindless_sampler_base,    ADDRESS, 19, 47, 12, FROM(GEN11))           \
     FIELD(bindless_sampler_pages,   NUMBER,  21, 31, 12, FROM(GEN11))
 
 #define HW_FIELDS_binding_table_pool_alloc(FIELD, MOVED) \
@@ -157,7 +159,7 @@ enum hw_scheduling {
     FIELD(address, ADDRESS,  1, 47, 12, ALL)
 
 #define HW_FIELDS_state_prefetch(FIELD, MOVED)    \
-    FIELD(cache_lines,  NUMBER,   1,  9,  0, ALL) \
+    FIELD(last_line,    NUMBER,   1,  9,  0, ALL) \
     FIELD(instructions, FLAG,     1, 16, 16, ALL) \
     FIELD(parser_stall, FLAG,     1, 20, 20, ALL) \
     FIELD(mocs,         NUMBER,   1, 30, 24, ALL) \

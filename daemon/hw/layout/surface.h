@@ -48,6 +48,7 @@ enum hw_select {
     FIELD(is_array,                FLAG,     0, 28, 28, ALL)                   \
     FIELD(type,                    NUMBER,   0, 31, 29, ALL)                   \
     FIELD(quarter_slice_pitch,     NUMBER,   1, 14,  0, ALL)                   \
+    FIELD(keep_zero_taps,          FLAG,     1, 15, 15, RANGE(GEN11, XE2))     \
     FIELD(base_mip_level,          NUMBER,   1, 23, 19, ALL)                   \
     FIELD(mocs,                    NUMBER,   1, 30, 24, ALL)                   \
     FIELD(unorm_color_path,        FLAG,     1, 31, 31, RANGE(GEN11, XE_LP))   \
