@@ -1,6 +1,8 @@
 scdoc = find_program('scdoc', required: get_option('man'))
 
-foreach page : scdoc.found() ? ['libzebind.3', 'zebinctl.1', 'zebinctl-job.5'] : []
+pages = ['libzebind.3', 'zebinctl.1', 'zebinctl-job.5', 'zebind.8', 'zebind.yaml.5']
+
+foreach page : scdoc.found() ? pages : []
   custom_target(
     input: page + '.scd',
     output: page,

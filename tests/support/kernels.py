@@ -36,7 +36,7 @@ def require_intel_current():
 
 def compile_source(source, build="tgllp-22", options="", internal_options="", flags=()):
     """Compile OpenCL C. A build of compiler 26 skips the test where that is not installed."""
-    target, compiler = build.split("-")
+    target, compiler = build.rsplit("-", 1)
     command = ["ocloc", "compile", "-q", "-file", "k.cl", "-device", target, "-output", "k",
                "-output_no_suffix"]
     command += ["-options", options] if options else []
