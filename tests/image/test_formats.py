@@ -1,14 +1,16 @@
 """Every image format is read and written as OpenCL says."""
 
+import itertools
 import math
 import random
+import re
 import struct
 
 import pytest
 
 from image import jobs
-from image.reference import CHANNELS, PACKED, Format
-from support import kernels, wire
+from image.reference import CHANNELS, ORDERS, PACKED, Format
+from support import kernels, paths, wire
 
 # Binding tables; bindless; and bindless with the messages of the load and store cache.
 BUILDS = ["tgllp-22", "dg2-26", "bmg-26"]
@@ -123,3 +125,25 @@ def test_depth(connection, build, form):
     assert written == b"".join(map(form.write, colors))
     assert (as_read(form, struct.unpack(f"<{PIXELS}f", values))
             == as_read(form, [form.read(pixel)[0] for pixel in pixels]))
+
+
+def documented():
+    """{format: whether it can be written}, from the table in docs/images.md."""
+    rows = re.findall(r"^\| (.*) \| (.*) \| (read|read, write) \|$",
+                      (paths.ROOT / "docs/images.md").read_text(), re.M)
+    return {Format(order, channel): "write" in access for orders, channels, access in rows
+            for order in re.findall(r"\w+", orders) for channel in re.findall(r"\w+", channels)}
+
+
+def test_the_documented_formats_are_those_tested():
+    assert documented() == {form: form not in READ_ONLY for form in WRITABLE + READ_ONLY + DEPTH}
+
+
+def test_no_other_format_is_accepted(connection):
+    orders = [*ORDERS, "ra", "argb", "abgr", "rx", "rgx", "rgbx", "srgb", "srgbx", "depth_stencil"]
+    channels = [*CHANNELS, *PACKED, "unorm_int24", "unorm_int_101010_2"]
+    zebin, out = kernels.zebin("image_read_formats"), {"name": "out", "size": 16}
+    for form in {Format(*pair) for pair in itertools.product(orders, channels)} - set(documented()):
+        with pytest.raises(wire.CallError, match="Unsupported.*image-format"):
+            jobs.run(connection, zebin, "read_f", [1, 1],
+                     [jobs.image("image", form, b"", width=1, height=1), out], ["out"])

@@ -74,21 +74,24 @@ LANE_STEP bool image_locate(const struct image_surface *surface, struct lane_set
     uintptr_t map = (uintptr_t)map_whole(surface, access);
 
     locations->inside = lanes_inside(surface, lanes, places);
+    memset(locations->nowhere, 0, sizeof(locations->nowhere));
     if (map) {
         FOR_EACH_LANE(lane, lanes.count)
             locations->pixels[lane] =
                 (uint8_t *)(map +
                             (z[lane] * slice_pitch + y[lane] * row_pitch + x[lane] * pixel_bytes));
+        FOR_EACH_BIT(lane, ~locations->inside & low_bits(lanes.count))
+            locations->pixels[lane] = locations->nowhere;
+        return true;
     }
-    FOR_EACH_BIT(lane, map ? 0 : locations->inside) {
+    FOR_EACH_LANE(lane, lanes.count) {
         locations->pixels[lane] =
-            image_bytes(surface, x[lane] * pixel_bytes, y[lane], z[lane], pixel_bytes, access);
+            locations->inside >> lane & 1
+                ? image_bytes(surface, x[lane] * pixel_bytes, y[lane], z[lane], pixel_bytes, access)
+                : locations->nowhere;
         if (!locations->pixels[lane])
             return false;
     }
-    FOR_EACH_BIT(lane, ~locations->inside & low_bits(lanes.count))
-        locations->pixels[lane] = locations->nowhere;
-    memset(locations->nowhere, 0, sizeof(locations->nowhere));
     return true;
 }
 

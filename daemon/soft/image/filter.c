@@ -232,7 +232,7 @@ LANE_STEP static void mix(unsigned count, const float *restrict weights,
                   b = second->channels[channel].value[lane];
             float mixed = (1 - weights[lane]) * a + weights[lane] * b;
 
-            first->channels[channel].value[lane] = (weights[lane] == 0) | (a == b) ? a : mixed;
+            first->channels[channel].value[lane] = weights[lane] == 0 || a == b ? a : mixed;
         }
     }
 }

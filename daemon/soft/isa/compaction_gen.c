@@ -152,41 +152,26 @@ COMPACTION_TABLE(ternary_sources, 4,
      ALIGN16_F, NEG, SWIZZLE_XYZW},
 };
 
-const struct compaction gen8_compaction = {
-    .lookups = {
-        {BITS(12, 8), &control},
-        {BITS(17, 13), &gen8_types},
-        {BITS(22, 18), &offsets},
-        {BITS(34, 30), &src0_regions},
-        {BITS(39, 35), &src1_regions},
-    },
-    .copies = {
-        {BIT(23), FIELD_WRITES_ACCUMULATOR},
-        {BITS(27, 24), FIELD_CONDITION},
-        {BITS(47, 40), DST(NUMBER)},
-        {BITS(55, 48), SRC0(NUMBER)},
-        {BITS(63, 56), SRC1(NUMBER)},
-    },
-    .immediate = SPLIT(PART(63, 56), PART(39, 35)),
-};
+#define BASIC(types) {                              \
+    .lookups = {                                    \
+        {BITS(12, 8), &control},                    \
+        {BITS(17, 13), &(types)},                   \
+        {BITS(22, 18), &offsets},                   \
+        {BITS(34, 30), &src0_regions},              \
+        {BITS(39, 35), &src1_regions},              \
+    },                                              \
+    .copies = {                                     \
+        {BIT(23), FIELD_WRITES_ACCUMULATOR},        \
+        {BITS(27, 24), FIELD_CONDITION},            \
+        {BITS(47, 40), DST(NUMBER)},                \
+        {BITS(55, 48), SRC0(NUMBER)},               \
+        {BITS(63, 56), SRC1(NUMBER)},               \
+    },                                              \
+    .immediate = SPLIT(PART(63, 56), PART(39, 35)), \
+}
 
-const struct compaction gen11_compaction = {
-    .lookups = {
-        {BITS(12, 8), &control},
-        {BITS(17, 13), &gen11_types},
-        {BITS(22, 18), &offsets},
-        {BITS(34, 30), &src0_regions},
-        {BITS(39, 35), &src1_regions},
-    },
-    .copies = {
-        {BIT(23), FIELD_WRITES_ACCUMULATOR},
-        {BITS(27, 24), FIELD_CONDITION},
-        {BITS(47, 40), DST(NUMBER)},
-        {BITS(55, 48), SRC0(NUMBER)},
-        {BITS(63, 56), SRC1(NUMBER)},
-    },
-    .immediate = SPLIT(PART(63, 56), PART(39, 35)),
-};
+const struct compaction gen8_compaction = BASIC(gen8_types);
+const struct compaction gen11_compaction = BASIC(gen11_types);
 
 const struct compaction gen8_ternary_compaction = {
     .lookups = {

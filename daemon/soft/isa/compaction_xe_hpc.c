@@ -308,93 +308,41 @@ COMPACTION_TABLE(dpas_sources, 16,
     {GRF, GRF, GRF, REPEAT(8), 0, 0}, {GRF, GRF, GRF, REPEAT(8), 1, 1},
 };
 
-const struct compaction xe_hpc_compaction = {
-    .lookups = {
-        {BITS(22, 18), &hpc_control},
-        {BITS(25, 23), &hpc_src0_regions},
-        {SPLIT(PART(28, 26), PART(31, 30)), &hpc_types},
-        {BITS(51, 48), &hpc_offsets},
-        {BITS(55, 52), &hpc_src1_regions},
-    },
-    .copies = {
-        {BITS(39, 32), DST(NUMBER)},
-        {BITS(47, 40), SRC0(NUMBER)},
-        {BITS(63, 56), SRC1(NUMBER)},
-    },
-    .immediate = BITS(63, 52),
-    .immediate_is_typed = true,
-};
+#define BASIC(prefix) {                                       \
+    .lookups = {                                              \
+        {BITS(22, 18), &prefix##_control},                    \
+        {BITS(25, 23), &prefix##_src0_regions},               \
+        {SPLIT(PART(28, 26), PART(31, 30)), &prefix##_types}, \
+        {BITS(51, 48), &prefix##_offsets},                    \
+        {BITS(55, 52), &prefix##_src1_regions},               \
+    },                                                        \
+    .copies = {                                               \
+        {BITS(39, 32), DST(NUMBER)},                          \
+        {BITS(47, 40), SRC0(NUMBER)},                         \
+        {BITS(63, 56), SRC1(NUMBER)},                         \
+    },                                                        \
+    .immediate = BITS(63, 52),                                \
+    .immediate_is_typed = true,                               \
+}
 
-const struct compaction xe_hpc_ternary_compaction = {
-    .lookups = {
-        {BITS(21, 18), &hpc_ternary_control},
-        {BITS(25, 22), &hpc_ternary_sources},
-        {SPLIT(PART(28, 26), PART(31, 30)), &hpc_ternary_offsets},
-    },
-    .copies = {
-        {BITS(39, 32), DST(NUMBER)},
-        {BITS(47, 40), SRC0(NUMBER)},
-        {BITS(63, 56), SRC1(NUMBER)},
-        {BITS(55, 48), SRC2(NUMBER)},
-    },
-};
+#define TERNARY(kind, prefix) {                                         \
+    .lookups = {                                                        \
+        {BITS(21, 18), &kind##_control},                                \
+        {BITS(25, 22), &kind##_sources},                                \
+        {SPLIT(PART(28, 26), PART(31, 30)), &prefix##_ternary_offsets}, \
+    },                                                                  \
+    .copies = {                                                         \
+        {BITS(39, 32), DST(NUMBER)},                                    \
+        {BITS(47, 40), SRC0(NUMBER)},                                   \
+        {BITS(63, 56), SRC1(NUMBER)},                                   \
+        {BITS(55, 48), SRC2(NUMBER)},                                   \
+    },                                                                  \
+}
 
-const struct compaction xe_hpc_dpas_compaction = {
-    .lookups = {
-        {BITS(21, 18), &dpas_control},
-        {BITS(25, 22), &dpas_sources},
-        {SPLIT(PART(28, 26), PART(31, 30)), &hpc_ternary_offsets},
-    },
-    .copies = {
-        {BITS(39, 32), DST(NUMBER)},
-        {BITS(47, 40), SRC0(NUMBER)},
-        {BITS(63, 56), SRC1(NUMBER)},
-        {BITS(55, 48), SRC2(NUMBER)},
-    },
-};
-
-const struct compaction xe2_compaction = {
-    .lookups = {
-        {BITS(22, 18), &xe2_control},
-        {BITS(25, 23), &xe2_src0_regions},
-        {SPLIT(PART(28, 26), PART(31, 30)), &xe2_types},
-        {BITS(51, 48), &xe2_offsets},
-        {BITS(55, 52), &xe2_src1_regions},
-    },
-    .copies = {
-        {BITS(39, 32), DST(NUMBER)},
-        {BITS(47, 40), SRC0(NUMBER)},
-        {BITS(63, 56), SRC1(NUMBER)},
-    },
-    .immediate = BITS(63, 52),
-    .immediate_is_typed = true,
-};
-
-const struct compaction xe2_ternary_compaction = {
-    .lookups = {
-        {BITS(21, 18), &xe2_ternary_control},
-        {BITS(25, 22), &xe2_ternary_sources},
-        {SPLIT(PART(28, 26), PART(31, 30)), &xe2_ternary_offsets},
-    },
-    .copies = {
-        {BITS(39, 32), DST(NUMBER)},
-        {BITS(47, 40), SRC0(NUMBER)},
-        {BITS(63, 56), SRC1(NUMBER)},
-        {BITS(55, 48), SRC2(NUMBER)},
-    },
-};
-
-const struct compaction xe2_dpas_compaction = {
-    .lookups = {
-        {BITS(21, 18), &dpas_control},
-        {BITS(25, 22), &dpas_sources},
-        {SPLIT(PART(28, 26), PART(31, 30)), &xe2_ternary_offsets},
-    },
-    .copies = {
-        {BITS(39, 32), DST(NUMBER)},
-        {BITS(47, 40), SRC0(NUMBER)},
-        {BITS(63, 56), SRC1(NUMBER)},
-        {BITS(55, 48), SRC2(NUMBER)},
-    },
-};
+const struct compaction xe_hpc_compaction = BASIC(hpc);
+const struct compaction xe_hpc_ternary_compaction = TERNARY(hpc_ternary, hpc);
+const struct compaction xe_hpc_dpas_compaction = TERNARY(dpas, hpc);
+const struct compaction xe2_compaction = BASIC(xe2);
+const struct compaction xe2_ternary_compaction = TERNARY(xe2_ternary, xe2);
+const struct compaction xe2_dpas_compaction = TERNARY(dpas, xe2);
 /* clang-format on */

@@ -277,65 +277,39 @@ COMPACTION_TABLE(ternary_offsets, 32,
     {20, 0,  16}, {4,  0,  12}, {28, 0,  20}, {4,  0,  8},
 };
 
-const struct compaction xe_lp_compaction = {
-    .lookups = {
-        {BITS(28, 24), &control},
-        {BITS(34, 30), &types},
-        {BITS(39, 35), &offsets},
-        {BITS(51, 48), &lp_src0_regions},
-        {BITS(55, 52), &lp_src1_regions},
-    },
-    .copies = {
-        {BITS(23, 16), DST(NUMBER)},
-        {BITS(47, 40), SRC0(NUMBER)},
-        {BITS(63, 56), SRC1(NUMBER)},
-    },
-    .immediate = BITS(63, 52),
-    .immediate_is_typed = true,
-};
+#define BASIC(prefix) {                         \
+    .lookups = {                                \
+        {BITS(28, 24), &control},               \
+        {BITS(34, 30), &types},                 \
+        {BITS(39, 35), &offsets},               \
+        {BITS(51, 48), &prefix##_src0_regions}, \
+        {BITS(55, 52), &prefix##_src1_regions}, \
+    },                                          \
+    .copies = {                                 \
+        {BITS(23, 16), DST(NUMBER)},            \
+        {BITS(47, 40), SRC0(NUMBER)},           \
+        {BITS(63, 56), SRC1(NUMBER)},           \
+    },                                          \
+    .immediate = BITS(63, 52),                  \
+    .immediate_is_typed = true,                 \
+}
 
-const struct compaction xe_lp_ternary_compaction = {
-    .lookups = {
-        {BITS(28, 24), &lp_ternary_control},
-        {BITS(34, 30), &lp_ternary_sources},
-        {BITS(39, 35), &ternary_offsets},
-    },
-    .copies = {
-        {BITS(23, 16), DST(NUMBER)},
-        {BITS(47, 40), SRC0(NUMBER)},
-        {BITS(63, 56), SRC1(NUMBER)},
-        {BITS(55, 48), SRC2(NUMBER)},
-    },
-};
+#define TERNARY(prefix) {                          \
+    .lookups = {                                   \
+        {BITS(28, 24), &prefix##_ternary_control}, \
+        {BITS(34, 30), &prefix##_ternary_sources}, \
+        {BITS(39, 35), &ternary_offsets},          \
+    },                                             \
+    .copies = {                                    \
+        {BITS(23, 16), DST(NUMBER)},               \
+        {BITS(47, 40), SRC0(NUMBER)},              \
+        {BITS(63, 56), SRC1(NUMBER)},              \
+        {BITS(55, 48), SRC2(NUMBER)},              \
+    },                                             \
+}
 
-const struct compaction xe_hpg_compaction = {
-    .lookups = {
-        {BITS(28, 24), &control},
-        {BITS(34, 30), &types},
-        {BITS(39, 35), &offsets},
-        {BITS(51, 48), &hpg_src0_regions},
-        {BITS(55, 52), &hpg_src1_regions},
-    },
-    .copies = {
-        {BITS(23, 16), DST(NUMBER)},
-        {BITS(47, 40), SRC0(NUMBER)},
-        {BITS(63, 56), SRC1(NUMBER)},
-    },
-    .immediate = BITS(63, 52),
-    .immediate_is_typed = true,
-};
-
-const struct compaction xe_hpg_ternary_compaction = {
-    .lookups = {
-        {BITS(28, 24), &hpg_ternary_control},
-        {BITS(34, 30), &hpg_ternary_sources},
-        {BITS(39, 35), &ternary_offsets},
-    },
-    .copies = {
-        {BITS(23, 16), DST(NUMBER)},
-        {BITS(47, 40), SRC0(NUMBER)},
-        {BITS(63, 56), SRC1(NUMBER)},
-        {BITS(55, 48), SRC2(NUMBER)},
-    },
-};
+const struct compaction xe_lp_compaction = BASIC(lp);
+const struct compaction xe_lp_ternary_compaction = TERNARY(lp);
+const struct compaction xe_hpg_compaction = BASIC(hpg);
+const struct compaction xe_hpg_ternary_compaction = TERNARY(hpg);
 /* clang-format on */
