@@ -38,6 +38,7 @@ enum {
     GEN11_SAMPLER_POINTER = BIT_RANGE(31, 4),
 };
 
+#define TYPE_LOAD 7
 #define TYPE_FLUSH 31
 
 enum action {
@@ -77,7 +78,7 @@ static const struct message_type message_types[TYPE_FLUSH + 1] = {
     [4] = {"sample_d", ACTION_SAMPLE_BY_GRADIENT, {[U] = 1, [V] = 4, [R] = 7}, HW_ISA_GEN8},
     [5] = {.name = "sample_b_c"},
     [6] = {.name = "sample_l_c"},
-    [7] = {"ld", ACTION_LOAD, {[U] = 1, [V] = 2, [LOD] = 3, [R] = 4}, HW_ISA_GEN8},
+    [TYPE_LOAD] = {"ld", ACTION_LOAD, {[U] = 1, [V] = 2, [LOD] = 3, [R] = 4}, HW_ISA_GEN8},
     [8] = {"gather4", ACTION_GATHER, {[U] = 1, [V] = 2, [R] = 3}, HW_ISA_GEN8},
     [9] = {.name = "lod"},
     [10] = {"resinfo", ACTION_SIZES, {[LOD] = 1}, HW_ISA_GEN8},
@@ -115,11 +116,9 @@ static unsigned field(const struct soft_message *message, unsigned range)
 
 static const struct message_type *find_type(const struct soft_message *message, enum hw_isa isa)
 {
-    const struct message_type *type = &message_types[field(message, MESSAGE_TYPE)];
+    unsigned code = field(message, MESSAGE_TYPE);
 
-    return isa == HW_ISA_GEN8 && type->action == ACTION_LOAD && type->since == HW_ISA_GEN8
-               ? &gen8_load
-               : type;
+    return isa == HW_ISA_GEN8 && code == TYPE_LOAD ? &gen8_load : &message_types[code];
 }
 
 static struct vectors vector_shape(const struct soft_message *message, unsigned half_range)

@@ -287,7 +287,7 @@ struct isa_send {
     uint32_t extended;
     bool extended_is_surface_offset; /* ExBSO: all of the register is a surface state's offset */
 
-    bool src1_length_in_register; /* bits 10:6 of the extended descriptor, before Gen11 9:6 */
+    bool src1_length_in_register; /* bits 10:6 of the extended descriptor, before Xe-LP 9:6 */
     uint8_t src1_length;
 };
 
