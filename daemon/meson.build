@@ -11,5 +11,7 @@ zebind = executable(
   'zebind',
   files('main.c', 'worker/confine.c', 'worker/main.c'),
   dependencies: [supervisor, worker, libseccomp],
+  # A spare then has no symbols left to resolve when its client comes.
+  link_args: '-Wl,-z,relro,-z,now',
   install: true,
 )

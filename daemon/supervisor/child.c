@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "supervisor/discard.h"
 #include "supervisor/state.h"
 
 enum {
@@ -178,7 +179,7 @@ static void on_taken(struct child *child)
 {
     if (child->client->fd < 0)
         return;
-    close(take_fd(&child->client->fd));
+    discard_socket(take_fd(&child->client->fd));
 
     /* It was dismissed before it could catch the signal. */
     if (child->state == CHILD_LEAVING && child->process.pid)
@@ -255,7 +256,7 @@ bool child_spawn(struct supervisor *supervisor, const struct control_setup *setu
     struct child *child = XNEW(struct child);
 
     if (!process_spawn(&child->process, &supervisor->loop, setup, &callbacks)) {
-        log_error("cannot start a worker: %m");
+        log_error("cannot start a worker from /proc/self/exe: %m");
         free(child);
         return false;
     }

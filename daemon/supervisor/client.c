@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "proto/varlink.h"
+#include "supervisor/discard.h"
 #include "supervisor/refusal.h"
 #include "supervisor/state.h"
 
@@ -82,7 +83,7 @@ static void client_free(struct client *client)
     lease_shrink(&client->lease, 0);
     client->account->references--;
     if (client->fd >= 0)
-        close(client->fd);
+        discard_socket(client->fd);
     peer_finish(&client->peer);
     free(client);
 }
@@ -199,7 +200,7 @@ void client_arrive(struct supervisor *supervisor, const char *socket, int fd)
 
     if (!peer_read(&peer, fd, socket)) {
         log_warning("cannot read the credentials of a client on %s: %m", socket);
-        close(fd);
+        discard_socket(fd);
         return;
     }
 

@@ -8,6 +8,7 @@ supervisor = declare_dependency(
       'child.c',
       'client.c',
       'config.c',
+      'discard.c',
       'ledger.c',
       'listener.c',
       'peer.c',

@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 
 #include "base/alloc.h"
+#include "supervisor/discard.h"
 
 struct refusal {
     TAILQ_ENTRY(refusal) link;
@@ -31,7 +32,7 @@ static void refusal_close(struct refusal *refusal)
     lingering_count--;
     uv_timer_stop(&refusal->timer);
     uv_close((uv_handle_t *)&refusal->poll, on_poll_closed);
-    close(refusal->fd);
+    discard_socket(refusal->fd);
 }
 
 static void on_timeout(uv_timer_t *timer)
@@ -42,8 +43,7 @@ static void on_timeout(uv_timer_t *timer)
 static void on_readable(uv_poll_t *poll, int status, UNUSED int events)
 {
     struct refusal *refusal = CONTAINER_OF(poll, struct refusal, poll);
-    char discarded[64 * KIB];
-    ssize_t size = read(refusal->fd, discarded, sizeof discarded);
+    ssize_t size = discard_input(refusal->fd);
 
     if (status < 0 || size == 0 || (size < 0 && errno != EAGAIN))
         refusal_close(refusal);

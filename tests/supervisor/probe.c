@@ -1,6 +1,7 @@
 /* Preloaded into the daemon. Just before a worker first reads from its client, this tries what a
  * worker must not be able to do, and logs "probe: NAME: ok" or the error's name for each. The file
- * and the process that it aims at are the test's own: $PROBE_FILE and $PROBE_PID. */
+ * and the process that it aims at are the test's own: $PROBE_FILE and $PROBE_PID.
+ * While the file $PROBE_FAIL_IF exists, workers fail as they start. */
 
 #include <errno.h>
 #include <fcntl.h>
@@ -86,12 +87,24 @@ static void probe(int client_fd)
     dprintf(STDERR_FILENO, "probing is over\n");
 }
 
+static bool is_worker(void)
+{
+    return strcmp(program_invocation_name, CONTROL_WORKER_NAME) == 0;
+}
+
+__attribute__((constructor)) static void fail_on_request(void)
+{
+    const char *path = getenv("PROBE_FAIL_IF");
+
+    if (path && is_worker() && access(path, F_OK) == 0)
+        _exit(EXIT_FAILURE);
+}
+
 __attribute__((visibility("default"))) ssize_t recvmsg(int fd, struct msghdr *message, int flags)
 {
     static bool probed;
 
-    if (!probed && fd != CONTROL_SOCKET_FD &&
-        strcmp(program_invocation_name, CONTROL_WORKER_NAME) == 0) {
+    if (!probed && fd != CONTROL_SOCKET_FD && is_worker()) {
         probed = true;
         probe(fd);
     }

@@ -1,7 +1,10 @@
 """Who is let in, and what each tenant may use."""
 
+import contextlib
 import os
 import signal
+import socket
+import struct
 
 import pytest
 
@@ -45,6 +48,31 @@ def test_a_flood_of_refusals_leaves_a_short_log_and_no_descriptors():
                 assert refusal(client) == "access"
         calls.wait_until(lambda: len(os.listdir(f"/proc/{zebind.pid}/fd")) < 30)
         assert zebind.log().count("refused") < 50
+
+
+def lingering_socket(stack):
+    """One whose last close() waits an hour, for its peer to read."""
+    server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+    sender = socket.create_connection(server.getsockname())
+    sender.setblocking(False)
+    with contextlib.suppress(BlockingIOError):
+        while True:
+            sender.send(bytes(MIB))
+    sender.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 3600))
+    return sender
+
+
+@pytest.mark.parametrize("refused", [True, False], ids=["refused", "gone"])
+def test_a_descriptor_that_is_slow_to_close_does_not_stall_the_supervisor(refused):
+    with service.started("tenants: [{socket: SECOND, allow: false}]") as zebind:
+        calls.wait_until(lambda: len(zebind.spares()) == 2)
+        service.freeze(zebind.pid)
+        with zebind.connect(second=refused) as client, lingering_socket(zebind.clients) as slow:
+            client.send("ListDevices", {}, fds=[slow.fileno()])
+        os.kill(zebind.pid, signal.SIGCONT)
+        calls.wait_until(lambda: any(tenant["socket"] in (zebind.socket, zebind.second_socket)
+                                     for tenant in zebind.status()["tenants"]))
+        assert zebind.status()["pid"] == zebind.pid
 
 
 @service.needs_root

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support import calls, kernels, paths, render_node, service, wire
+from support import calls, kernels, render_node, service, wire
 
 PROBES = """open open-in-thread stat truncate exec unlink kill tgkill sigqueue set-owner renice
             trace fork socket socketpair connect ioctl map-code set-dumpable set-limit""".split()
@@ -28,12 +28,10 @@ def probe(folder, confined):
     """Returns each probe's outcome, from a real worker that has just been given a client."""
     (folder / "file").write_text("untouched")
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
-        env = {"LD_PRELOAD": str(paths.BUILD / "tests/supervisor/libprobe.so"),
-               "ASAN_OPTIONS": "verify_asan_link_order=0",
+        env = {**service.PROBE_ENVIRONMENT,
                "PROBE_FILE": str(folder / "file"), "PROBE_PID": str(bystander.pid)}
         with service.started(env=env, confined=confined) as zebind:
-            client, entry = zebind.connect_with_entry()
-            assert service.adds_up(client)
+            assert service.adds_up(zebind.connect())
             zebind.wait_for_log("probing is over")
             first = zebind.log().partition("probing is over")[0]
             connection = re.search(r"connection \d+ (?=.*probe: )", first)[0]

@@ -168,6 +168,25 @@ def test_a_client_survives_a_spare_that_dies_during_the_hand_over():
         assert client.outcome() == "ok"
 
 
+def test_a_daemon_whose_first_worker_fails_exits(tmp_path):
+    env = {**service.PROBE_ENVIRONMENT, "PROBE_FAIL_IF": str(tmp_path)}
+    with process(paths.ZEBIND, "--socket", tmp_path / "socket", env=env) as zebind:
+        assert zebind.wait(60) == 1 and "exited with status 1" in zebind.stderr.read()
+    assert not (tmp_path / "socket").exists()
+
+
+def test_clients_are_told_while_workers_fail_and_are_served_afterwards(tmp_path):
+    env = {**service.PROBE_ENVIRONMENT, "PROBE_FAIL_IF": str(tmp_path / "fail")}
+    with service.started(env=env) as zebind:
+        (tmp_path / "fail").touch()
+        zebind.reload("")
+        assert calls.exceeded_limit(zebind.connect().call, "ListDevices") == "workers"
+        calls.wait_until(lambda: not zebind.spares())
+        (tmp_path / "fail").unlink()
+        assert service.adds_up(zebind.connect())
+        calls.wait_until(lambda: len(zebind.spares()) == 2)
+
+
 def test_a_shortage_of_descriptors_is_a_stated_limit(tmp_path):
     def lower_limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 400))

@@ -19,7 +19,7 @@ from support import calls, paths  # noqa: E402
 
 PACKAGES = ["systemd", "libsystemd-shared"]
 TOOLS = "sh cat grep kill ln mount rm seq setpriv sleep stat true umount".split()
-TIMEOUT_S = 900
+TIMEOUT_S = 1200
 PASSED = "all steps passed"
 
 FILES = {

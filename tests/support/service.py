@@ -8,9 +8,12 @@ import tempfile
 
 import pytest
 
-from support import calls, daemon, wire
+from support import calls, daemon, paths, wire
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to act as other users")
+
+PROBE_ENVIRONMENT = {"LD_PRELOAD": str(paths.BUILD / "tests/supervisor/libprobe.so"),
+                     "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
 def children(pid):
