@@ -13,29 +13,23 @@ static void on_alarm(UNUSED int number)
 {
 }
 
-/* It repeats, since the first signal may come before the wait has begun. */
-static void interrupt_every(suseconds_t period_us)
+void discard_begin(void)
 {
-    struct timeval period = {.tv_usec = period_us};
+    /* It repeats, since the first signal may come before the wait has begun. */
+    struct timeval period = {.tv_usec = PATIENCE_US};
 
-    if (period_us)
-        signal(SIGALRM, on_alarm);
+    signal(SIGALRM, on_alarm);
     setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
 }
 
-ssize_t discard_input(int fd)
+void discard_end(void)
 {
-    char bytes[64 * KIB];
-
-    interrupt_every(PATIENCE_US);
-    ssize_t size = read(fd, bytes, sizeof bytes);
-    interrupt_every(0);
-    return size;
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
 }
 
 void discard_socket(int fd)
 {
-    interrupt_every(PATIENCE_US);
+    discard_begin();
     close(fd);
-    interrupt_every(0);
+    discard_end();
 }

@@ -1,12 +1,12 @@
-/* Throws away what a client has sent, without letting it hold up the loop.
+/* Throws away descriptors that somebody else has sent, without letting them hold up the loop.
  *
- * Unread messages can carry descriptors, and whoever drops the last reference to one waits while it
- * closes: for a socket with SO_LINGER, as long as the sender likes. A signal ends that wait. */
+ * Whoever drops the last reference to a descriptor waits while it closes: for a socket with
+ * SO_LINGER, as long as its sender likes. A signal ends that wait. */
 #pragma once
 
-#include <sys/types.h>
+/* Put these around a read that leaves no room for descriptors, and so drops them. */
+void discard_begin(void);
+void discard_end(void);
 
-/* As read(), into nowhere. */
-ssize_t discard_input(int fd);
-
+/* Closes a socket whose unread messages may hold some. */
 void discard_socket(int fd);

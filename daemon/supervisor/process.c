@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "supervisor/discard.h"
+
 enum {
     PACKETS_PER_WAKE_UP = 8,
     MAX_FLUSH_READS = 512,
@@ -48,7 +50,11 @@ static bool read_packet(struct process *process)
 {
     struct control_packet packet;
 
-    if (control_receive(process->control_fd, &packet, NULL)) {
+    discard_begin();
+    bool received = control_receive(process->control_fd, &packet, NULL);
+    discard_end();
+
+    if (received) {
         process->callbacks->packet(process, packet);
         return true;
     }
@@ -192,7 +198,7 @@ static void on_control_closed(uv_handle_t *poll)
 {
     struct process *process = CONTAINER_OF(poll, struct process, control_poll);
 
-    close(process->control_fd);
+    discard_socket(process->control_fd);
     uv_close((uv_handle_t *)&process->stderr_poll, on_stderr_closed);
 }
 

@@ -43,7 +43,11 @@ static void on_timeout(uv_timer_t *timer)
 static void on_readable(uv_poll_t *poll, int status, UNUSED int events)
 {
     struct refusal *refusal = CONTAINER_OF(poll, struct refusal, poll);
-    ssize_t size = discard_input(refusal->fd);
+    char bytes[64 * KIB];
+
+    discard_begin();
+    ssize_t size = read(refusal->fd, bytes, sizeof bytes);
+    discard_end();
 
     if (status < 0 || size == 0 || (size < 0 && errno != EAGAIN))
         refusal_close(refusal);

@@ -9,9 +9,6 @@ fuzz_targets = {
 source_root = '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root())
 
 foreach name, needs : fuzz_targets
-  if not import('fs').exists(name + '.c')
-    continue
-  endif
   target = {'sources': name + '.c', 'dependencies': needs, 'c_args': source_root}
   if '-fsanitize=fuzzer-no-link' in get_option('c_args')
     executable('fuzz-' + name, kwargs: target, link_args: '-fsanitize=fuzzer')
