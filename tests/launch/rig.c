@@ -63,6 +63,14 @@ void rig_write(struct rig *rig, size_t region)
     rig->payload = copies[0];
 }
 
+void rig_launch(struct rig *rig, struct launch_request request)
+{
+    if (rig_plan(rig, request))
+        rig_write(rig, 0);
+    else
+        fail_msg("%s", rig->error.message);
+}
+
 uint64_t rig_number(const struct rig *rig, size_t offset, size_t size)
 {
     uint64_t number = 0;

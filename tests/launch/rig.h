@@ -59,15 +59,13 @@ DEFINE_CLEANUP(struct rig *, rig_free)
 /* Plans the first kernel, over one work item if the request has no dimensions. */
 bool rig_plan(struct rig *rig, struct launch_request request);
 void rig_write(struct rig *rig, size_t region);
+
+/* Both of those, for the first region. Fails the test on a refusal. */
+void rig_launch(struct rig *rig, struct launch_request request);
 uint64_t rig_number(const struct rig *rig, size_t offset, size_t size);
 
 /* Both take fields of a launch_request. */
-#define LAUNCH(...)                                               \
-    do {                                                          \
-        if (!rig_plan(rig, (struct launch_request){__VA_ARGS__})) \
-            fail_msg("%s", rig->error.message);                   \
-        rig_write(rig, 0);                                        \
-    } while (0)
+#define LAUNCH(...) rig_launch(rig, (struct launch_request){__VA_ARGS__})
 
 #define assert_refused(its_subject, part, ...)                             \
     do {                                                                   \

@@ -88,6 +88,26 @@ def test_printf_output_survives_a_fault(connection):
     assert (name, fault["printf"]) == ("Fault", "last words\n")
 
 
+def square_past_4_gib(connection, build):
+    """Squares the float at 4 GiB. The buffer's pages are never touched, so it costs nothing."""
+    loaded = connection.call("Load", {"zebin": wire.inline(kernels.zebin("square", build))})
+    place = {"name": "large", "offset": 4 << 30}
+    connection.call("CreateBuffer", {"buffer": {"name": "large", "size": (4 << 30) + 4}})
+    connection.call("WriteBuffer", {**place, "data": wire.inline(struct.pack("<f", 3))})
+    job = dispatch("square", "large", "large", 1 << 31, offset=[1 << 30])
+    connection.run({"program": loaded["program"], "dispatches": [job]})
+    return connection.call("ReadBuffer", place)["chunks"][0]["base64"]
+
+
+def test_a_kernel_built_for_large_buffers_reaches_past_4_gib(connection):
+    assert square_past_4_gib(connection, "bmg-26") == wire.inline(struct.pack("<f", 9))["base64"]
+
+
+def test_any_other_is_refused_such_a_buffer(connection):
+    field = calls.invalid_field(square_past_4_gib, connection, "tgllp-26")
+    assert field == "dispatches[0].args[0]"
+
+
 RUNTIME = """
 void __devicelib_assert_fail(char *, char *, int, char *, long, long, long, long, long, long);
 void global_barrier(void);
