@@ -65,7 +65,8 @@ def test_integer_division(connection, build, name, dtype):
 
 
 SPLIT_PRODUCT = """
-    int8 __attribute__((overloadable)) intel_sub_group_i8_i8_split_matrix_mad_k32(int4, int8, int8);
+    __attribute__((overloadable))
+    int8 intel_sub_group_i8_i8_split_matrix_mad_k32(int4, int8, int8);
 
     __attribute__((intel_reqd_sub_group_size(8)))
     kernel void k(global int *a, global int *b, global int *out) {

@@ -78,7 +78,7 @@ static void read_columns(const uint8_t *bytes, enum isa_type type, const struct 
                          double columns[][MAX_COLUMNS])
 {
     unsigned per_dword = 32 / isa_type_bits(type);
-    double runs[MAX_COLUMNS * MAX_PER_DWORD];
+    double runs[MAX_COLUMNS * MAX_PER_DWORD] = {0};
 
     for (unsigned k = 0; k < shape->inner; k += per_dword) {
         read_elements(bytes, type, shape->columns * per_dword, runs);

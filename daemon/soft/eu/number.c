@@ -14,13 +14,19 @@ struct float_format {
 };
 
 static const struct float_format formats[ISA_TYPE_COUNT] = {
-    [ISA_TYPE_DF] = {11, 52, .denormal_bit = EU_CONTROL_DOUBLE_DENORMALS},
-    [ISA_TYPE_F] = {8, 23, .denormal_bit = EU_CONTROL_FLOAT_DENORMALS},
-    [ISA_TYPE_HF] = {5, 10, .denormal_bit = EU_CONTROL_HALF_DENORMALS},
-    [ISA_TYPE_TF32] = {8, 10, .padding_bits = 13},
-    [ISA_TYPE_BF] = {8, 7},
-    [ISA_TYPE_BF8] = {5, 2},
-    [ISA_TYPE_HF8] = {4, 3, .finite = true},
+    [ISA_TYPE_DF] = {.exponent_bits = 11,
+                     .fraction_bits = 52,
+                     .denormal_bit = EU_CONTROL_DOUBLE_DENORMALS},
+    [ISA_TYPE_F] = {.exponent_bits = 8,
+                    .fraction_bits = 23,
+                    .denormal_bit = EU_CONTROL_FLOAT_DENORMALS},
+    [ISA_TYPE_HF] = {.exponent_bits = 5,
+                     .fraction_bits = 10,
+                     .denormal_bit = EU_CONTROL_HALF_DENORMALS},
+    [ISA_TYPE_TF32] = {.exponent_bits = 8, .fraction_bits = 10, .padding_bits = 13},
+    [ISA_TYPE_BF] = {.exponent_bits = 8, .fraction_bits = 7},
+    [ISA_TYPE_BF8] = {.exponent_bits = 5, .fraction_bits = 2},
+    [ISA_TYPE_HF8] = {.exponent_bits = 4, .fraction_bits = 3, .finite = true},
 };
 
 bool eu_type_is_float(enum isa_type type)

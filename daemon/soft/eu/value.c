@@ -351,7 +351,8 @@ struct eu_value eu_store(struct eu_lowering *lowering, const struct isa_operand 
 {
     unsigned lanes = lowering->instruction->lanes, size = eu_type_bytes(operand->type);
 
-    if (operand->file == ISA_FILE_NONE || operand->file == ISA_FILE_NULL)
+    lowering->failed |= value.lane_bytes != MAX(size, sizeof(uint32_t));
+    if (lowering->failed || operand->file == ISA_FILE_NONE || operand->file == ISA_FILE_NULL)
         return value;
 
     int stride = eu_operand_stride(operand, lanes);
