@@ -179,6 +179,13 @@ static bool check_image(const struct check *check)
         return refuse(check, "takes an %s, not an %s",
                       hw_image_kind_names[__builtin_ctz(parameter->image_kinds)],
                       hw_image_kind_names[image->kind]);
+    uint64_t row_bytes = (uint64_t)image->width * image->format->pixel_bytes;
+    if (parameter->media_block && row_bytes > HW_MEDIA_BLOCK_MAX_ROW_BYTES)
+        return FAIL(check->error, ERROR_LIMIT_EXCEEDED, "image-size",
+                    "kernel %.128s takes image %zu in blocks, so its rows can have %" PRIu64
+                    " bytes, not %" PRIu64,
+                    check->kernel->name, check->index, (uint64_t)HW_MEDIA_BLOCK_MAX_ROW_BYTES,
+                    row_bytes);
     if (image->format->read_only && !parameter->read_only && parameter->needs_surface)
         return refuse(check, "is written, and an image of %s %s can only be read",
                       hw_order_name(image->format->order), hw_channel_name(image->format->channel));

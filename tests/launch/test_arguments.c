@@ -303,6 +303,8 @@ TEST(an_image_must_suit_its_parameter)
     assert_refused("args[0]", "no offset", ARGUMENTS(BUFFER(&buffer, 4)));
     assert_refused("args[0]", "an image, not a buffer", ARGUMENTS(BUFFER(&small, 0)));
     assert_refused("args[0]", "an image, not null", ARGUMENTS(NULL_POINTER));
+    image.width = HW_MEDIA_BLOCK_MAX_ROW_BYTES / 4 + 1;
+    assert_refused("image-size", "65536 bytes, not 65540", ARGUMENTS(BUFFER(&buffer, 0)));
     image = lay_out(rig, HW_IMAGE_3D, "rgba");
     assert_refused("args[0]", "an image2d, not an image3d", ARGUMENTS(BUFFER(&buffer, 0)));
     image = lay_out(rig, HW_IMAGE_2D, "luminance");
