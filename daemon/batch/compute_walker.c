@@ -8,12 +8,10 @@
 enum {
     GROUP_WALK_X_FIRST,
     GROUP_WALK_Y_FIRST,
-    GROUP_WALK_MORTON
+    GROUP_WALK_MORTON,
 };
-enum {
-    GROUP_BATCH_OF_1 = 0,
-    GROUP_BATCH_OF_4 = 2
-};
+
+#define GROUP_BATCH_OF_4 2
 
 static uint32_t max_threads(const struct hw_gpu *gpu)
 {
@@ -23,7 +21,7 @@ static uint32_t max_threads(const struct hw_gpu *gpu)
 static void emit_compute_mode(struct batch *batch, const struct batch_mode *mode)
 {
     const struct hw_generation *generation = batch_generation(batch);
-    /* Then these two come with each descriptor. */
+    /* Then the register count and the scheduling come with each descriptor. */
     const bool pipelined = generation->has_variable_grf;
     /* The processor reads local memory only after a flush. */
     const bool non_coherent = batch->gpu->product->discrete;

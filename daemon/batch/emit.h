@@ -76,7 +76,12 @@ HW_INLINE void emit_stalling(struct batch *batch, struct hw_pipe_control fields)
 
 /* Whether a member of the mode must be set. `old` is NULL at the start of a batch. */
 #define CHANGED(old, mode, member) \
-    (!(old) || memcmp(&(old)->member, &(mode)->member, sizeof((mode)->member)) != 0)
+    bytes_changed(old, mode, offsetof(struct batch_mode, member), sizeof((mode)->member))
+
+HW_INLINE bool bytes_changed(const void *old, const void *mode, size_t offset, size_t size)
+{
+    return !old || memcmp((const char *)old + offset, (const char *)mode + offset, size) != 0;
+}
 
 /* pipeline.c */
 void emit_register(struct batch *batch, enum hw_register offset, uint32_t value);

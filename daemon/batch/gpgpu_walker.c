@@ -58,7 +58,6 @@ static void emit_front_end(struct batch *batch, const struct batch_mode *mode)
 {
     const struct hw_topology *topology = &batch->gpu->topology;
     const bool flush = needs_workaround(batch, HW_WA_FLUSH_BEFORE_FRONT_END);
-
     const uint32_t scratch_size = hw_scratch_encode(mode->scratch_bytes[0]);
     const uint32_t thread_ids =
         topology->subslices * topology->eus_per_subslice *

@@ -163,14 +163,6 @@ const struct hw_product *hw_product_by_pci_id(uint16_t id)
     return NULL;
 }
 
-const struct hw_product *hw_product_by_ip_version(uint32_t version)
-{
-    for (size_t i = 0; i < hw_product_count; i++)
-        if (same_release(hw_products[i].ip_version, version))
-            return &hw_products[i];
-    return NULL;
-}
-
 const struct hw_product *hw_product_by_family(uint32_t product_family)
 {
     for (size_t i = 0; i < hw_product_count; i++)

@@ -116,13 +116,12 @@ struct gpu_span {
 extern const struct hw_product hw_products[];
 extern const size_t hw_product_count;
 
-/* Each gives NULL if there is none. A target may be an alias; a revision is disregarded. */
+/* Each gives NULL if there is none. A target may be an alias. */
 const struct hw_product *hw_product_by_target(const char *target);
 const struct hw_product *hw_product_by_pci_id(uint16_t id);
-const struct hw_product *hw_product_by_ip_version(uint32_t version);
 const struct hw_product *hw_product_by_family(uint32_t product_family);
 
-/* What code was compiled for. The first of these that is not 0 decides. */
+/* What code was compiled for. The first of these that is not 0 decides; revisions do not count. */
 struct hw_code_target {
     uint32_t ip_version;
     uint32_t product_family;

@@ -9,19 +9,11 @@
 /* The pitch between slices is given in fours of rows, or of pixels. */
 #define SLICE_PITCH_UNIT 4
 
-enum {
-    ALIGN_4_PIXELS = 1,
-    ALIGN_128_BYTES = 3
-};
-enum {
-    MIP_FILTER_NEAREST = 1
-};
-enum {
-    LOD_PRECLAMP_OPENGL = 2
-};
-enum {
-    MAX_LOD = 14 << 8
-}; /* with eight bits of fraction */
+#define ALIGN_4_PIXELS 1
+#define ALIGN_128_BYTES 3
+#define MIP_FILTER_NEAREST 1
+#define LOD_PRECLAMP_OPENGL 2
+#define MAX_LOD (14 << 8) /* with eight bits of fraction */
 
 static const enum hw_surface_type surface_types[HW_IMAGE_KIND_COUNT] = {
     [HW_IMAGE_1D] = HW_SURFACE_1D,

@@ -6,8 +6,11 @@ TEST(each_name_id_and_version_finds_its_own_product)
 {
     for (const struct hw_product *p = hw_products; p < hw_products + hw_product_count; p++) {
         assert_ptr_equal(hw_product_by_target(p->target), p);
-        assert_ptr_equal(hw_product_by_ip_version(p->ip_version), p);
-        assert_ptr_equal(hw_product_by_ip_version(p->ip_version ^ 1), p);
+        for (const struct hw_product *q = hw_products; q < hw_products + hw_product_count; q++) {
+            const struct hw_code_target other_revision = {.ip_version = p->ip_version ^ 1};
+
+            assert_int_equal(hw_product_match(q, other_revision) == HW_MATCH_EXACT, p == q);
+        }
         assert_int_equal(hw_product_by_family(p->product_family)->generation->isa,
                          p->generation->isa);
         assert_in_range(p->topology.subslices, 1, p->topology.max_subslices);
