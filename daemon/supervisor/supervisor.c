@@ -1,6 +1,7 @@
 #include "supervisor/supervisor.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -12,6 +13,7 @@
 #define DEFAULT_ADMIN_SOCKET "/run/zebind-admin/io.zebind.admin"
 
 enum {
+    TRIM_DELAY_MS = 200,
     FDS_PER_WORKER = 2,
     RESERVED_FDS = 64 + REFUSAL_MAX_LINGERING + CLIENT_MAX_HELD + ADMIN_MAX_CONNECTIONS,
 };
@@ -83,14 +85,19 @@ static void on_idle(uv_timer_t *timer)
 {
     struct supervisor *supervisor = timer->loop->data;
 
-    if (supervisor->ledger.connections == 0)
+    if (supervisor->ledger.connections > 0)
+        return;
+    if (supervisor->options->exit_when_idle)
         stop(supervisor);
+    else
+        malloc_trim(0);
 }
 
 void supervisor_client_has_gone(struct supervisor *supervisor)
 {
-    if (supervisor->options->exit_when_idle)
-        uv_timer_start(&supervisor->idle_timer, on_idle, 0, 0);
+    uint64_t delay_ms = supervisor->options->exit_when_idle ? 0 : TRIM_DELAY_MS;
+
+    uv_timer_start(&supervisor->idle_timer, on_idle, delay_ms, 0);
 }
 
 void supervisor_worker_is_ready(struct supervisor *supervisor)
