@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "soft/message/transfer.h"
+
 #define UNTYPED_SIMD16(channels) (1 << 4 | (~(channels)&15))
 
 static unsigned seed = 1;
@@ -82,6 +84,7 @@ TEST(every_pattern_of_addresses_agrees_with_one_lane_at_a_time)
             else if (dword < limit / 4)
                 memory.dwords[dword] = sender.src1.dwords[i];
         }
+        soft_dwords_stay_portable = round % 2;
         send_trial(&trial);
         assert_true(!memcmp(target->bytes, memory.bytes, SENDER_BYTES));
         assert_true(!memcmp(sender.dst.bytes, response.bytes, SENDER_BYTES));

@@ -198,64 +198,79 @@ uint64_t soft_atomic_apply(enum soft_atomic operation, unsigned bytes, void *hos
     return apply(operation, bytes, host, first & mask, second & mask, false);
 }
 
-/* `operation` and `bytes` are the message's, as constants where that pays. */
+/* The message's own, as constants where that pays. */
+struct shape {
+    enum soft_atomic operation;
+    unsigned bytes;
+    bool in_slm; /* which only one host thread at a time can reach */
+};
+
+static bool misaligned(struct soft_port *port, unsigned bytes, uint64_t address)
+{
+    return FAIL(&port->memory->error, ERROR_FAULT, NULL,
+                "%u-byte atomic operation on misaligned address 0x%" PRIx64, bytes, address);
+}
+
 static ALWAYS_INLINE bool apply_to_lanes(const struct soft_message *message, struct soft_port *port,
-                                         const struct soft_operands *operands,
-                                         enum soft_atomic operation, unsigned bytes)
+                                         const struct soft_operands *operands, struct shape shape)
 {
     const struct soft_transfer *transfer = &message->transfer;
-    unsigned register_bytes = MAX(bytes, sizeof(uint32_t));
-    unsigned source_count = soft_atomic_source_count(operation);
-    bool in_slm = transfer->target == SOFT_TARGET_SLM, returns = message->send.dst_length;
+    unsigned bytes = shape.bytes, register_bytes = MAX(bytes, sizeof(uint32_t));
+    unsigned source_count = soft_atomic_source_count(shape.operation);
     uint64_t addresses[TRANSFER_MAX_LANES];
     uint8_t spare[2 * sizeof(addresses)], results[sizeof(addresses)];
-    struct soft_window window;
+    struct soft_window opened;
 
     uint32_t lanes = soft_transfer_addresses(message, operands, addresses);
     if (!lanes)
         return true;
-    if (!soft_window_open(&window, message, port, operands, addresses[__builtin_ctz(lanes)],
+    if (!soft_window_open(&opened, message, port, operands, addresses[__builtin_ctz(lanes)],
                           SOFT_WRITE))
         return false;
-    if (returns && !in_slm)
-        port->shared->polled = true;
 
+    const struct soft_window window = opened;
     const uint8_t *sources =
         soft_payload_range(message, operands, source_count ? transfer->data_position : 0,
                            soft_transfer_data_bytes(transfer, source_count), spare);
     FOR_EACH_BIT(lane, lanes) {
         uint64_t address = addresses[lane], values[2] = {0}, old = 0;
-        uint8_t *host;
+        uint8_t *host = NULL, *distant;
 
         if (LIKELY(soft_window_reaches(&window, address, bytes)))
             host = soft_window_pointer(&window, address);
-        else if (!soft_window_locate(&window, message, port, address, bytes, &host))
+        else if (soft_window_locate(&opened, message, port, address, bytes, &distant))
+            host = distant;
+        else
             return false;
         if (UNLIKELY((uintptr_t)host % bytes))
-            return FAIL(&port->memory->error, ERROR_FAULT, NULL,
-                        "%u-byte atomic operation on misaligned address 0x%" PRIx64, bytes,
-                        window.base + address);
+            return misaligned(port, bytes, window.base + address);
 
         for (unsigned i = 0; i < source_count; i++)
             memcpy(&values[i], sources + i * transfer->element_stride + lane * register_bytes,
                    bytes);
         if (LIKELY(host))
-            old = apply(operation, bytes, host, values[0], values[1], in_slm);
+            old = apply(shape.operation, bytes, host, values[0], values[1], shape.in_slm);
         memcpy(results + lane * register_bytes, &old, register_bytes);
     }
+    if (!message->send.dst_length)
+        return true;
 
     /* Only now, as the response may overlap the sources. */
-    FOR_EACH_BIT(lane, returns ? lanes : 0)
+    FOR_EACH_BIT(lane, lanes)
         memcpy(operands->dst + lane * register_bytes, results + lane * register_bytes,
                register_bytes);
+    port->shared->polled |= !shape.in_slm;
     return true;
 }
 
-#define HANDLER(name, operation, bytes)                                          \
-    static bool name(const struct soft_message *message, struct soft_port *port, \
-                     const struct soft_operands *operands)                       \
-    {                                                                            \
-        return apply_to_lanes(message, port, operands, operation, bytes);        \
+#define HANDLER(name, operation, bytes)                                                          \
+    static bool name(const struct soft_message *message, struct soft_port *port,                 \
+                     const struct soft_operands *operands)                                       \
+    {                                                                                            \
+        if (message->transfer.target == SOFT_TARGET_SLM)                                         \
+            return apply_to_lanes(message, port, operands,                                       \
+                                  (struct shape){operation, bytes, true});                       \
+        return apply_to_lanes(message, port, operands, (struct shape){operation, bytes, false}); \
     }
 HANDLER(any_on_words, message->transfer.atomic_operation, sizeof(uint16_t))
 HANDLER(any_on_dwords, message->transfer.atomic_operation, sizeof(uint32_t))

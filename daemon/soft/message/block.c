@@ -55,18 +55,38 @@ static ALWAYS_INLINE bool move_block(const struct soft_window *window,
     return true;
 }
 
+/* Every thread begins by reading its payload so, from COMPUTE_WALKER on. */
+static ALWAYS_INLINE const uint8_t *find_in_general_heap(const struct soft_transfer *transfer,
+                                                         struct soft_port *port, uint64_t address)
+{
+    const struct soft_heap *heap = &port->memory->bindings.heaps[SOFT_HEAP_GENERAL];
+
+    if (transfer->target != SOFT_TARGET_GENERAL || transfer->access != SOFT_READ ||
+        port->fence_pending || address + transfer->block_bytes > heap->size)
+        return NULL;
+    return soft_view_translate(&port->memory->view, heap->address + address, transfer->block_bytes,
+                               SOFT_READ);
+}
+
 bool soft_block(const struct soft_message *message, struct soft_port *port,
                 const struct soft_operands *operands)
 {
-    uint64_t addresses[TRANSFER_MAX_LANES];
+    const struct soft_transfer *transfer = &message->transfer;
+    uint64_t address = (soft_address_value(operands->src0, 0, transfer->address_bytes) +
+                        soft_transfer_offset(transfer, operands->src0)) &
+                       transfer->address_mask;
     struct soft_window window;
 
     if (!operands->lanes)
         return true;
-    soft_transfer_addresses(message, operands, addresses);
-    return soft_window_open(&window, message, port, operands, addresses[0],
-                            message->transfer.access) &&
-           move_block(&window, message, port, operands, addresses[0], UINT32_MAX);
+
+    const uint8_t *payload = find_in_general_heap(transfer, port, address);
+    if (payload) {
+        memcpy(operands->dst + transfer->data_position, payload, transfer->block_bytes);
+        return true;
+    }
+    return soft_window_open(&window, message, port, operands, address, transfer->access) &&
+           move_block(&window, message, port, operands, address, UINT32_MAX);
 }
 
 /* The execution mask repeats over the block. With 16-byte elements, any lane enables its four. */
@@ -118,7 +138,7 @@ bool soft_scratch_block(const struct soft_message *message, struct soft_port *po
 
 bool soft_block_prepare(struct soft_message *message, struct error *error)
 {
-    struct soft_transfer *transfer = &message->transfer;
+    const struct soft_transfer *transfer = &message->transfer;
     unsigned data_end = transfer->data_position + transfer->block_bytes;
 
     if (!transfer->block_bytes || transfer->block_bytes > MAX_BLOCK_BYTES)
@@ -126,7 +146,6 @@ bool soft_block_prepare(struct soft_message *message, struct error *error)
     if (!message->send.src0_length)
         return FAIL(error, ERROR_FAULT, NULL, "it has no address");
 
-    transfer->lane_count = 1;
     if (transfer->access == SOFT_WRITE)
         return soft_message_check_lengths(message, data_end, 0, error);
     if (message->send.dst_length)

@@ -42,6 +42,7 @@ enum soft_target {
     SOFT_TARGET_GENERAL, /* offsets from the general state base */
     SOFT_TARGET_SLM,
     SOFT_TARGET_SURFACE,
+    SOFT_TARGET_COUNT
 };
 
 /* What an untyped message moves, in the same terms for the legacy data ports and for LSC. */

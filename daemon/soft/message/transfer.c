@@ -62,58 +62,47 @@ bool soft_message_check_lengths(const struct soft_message *message, unsigned pay
     return true;
 }
 
-static inline uint64_t address_at(const uint8_t *values, unsigned lane, unsigned bytes)
+static ALWAYS_INLINE void widen_addresses(uint64_t *addresses, const struct soft_transfer *transfer,
+                                          const uint8_t *values, unsigned bytes, uint64_t offset)
 {
-    uint16_t word;
-    uint64_t qword;
+    uint64_t mask = transfer->address_mask, shift = transfer->address_shift;
 
-    switch (bytes) {
-    case sizeof(word):
-        memcpy(&word, values + lane * sizeof(word), sizeof(word));
-        return word;
-    case sizeof(uint32_t):
-        return dword_at(values, lane);
-    case sizeof(qword):
-        memcpy(&qword, values + lane * sizeof(qword), sizeof(qword));
-        return qword;
-    default:
-        return 0;
-    }
+#pragma GCC unroll 4
+    for (size_t lane = 0, count = transfer->lane_count; lane < count; lane++)
+        addresses[lane] = ((soft_address_value(values, lane, bytes) << shift) + offset) & mask;
 }
 
 uint32_t soft_transfer_addresses(const struct soft_message *message,
                                  const struct soft_operands *operands,
                                  uint64_t addresses[static TRANSFER_MAX_LANES])
 {
-    const struct soft_transfer transfer = message->transfer;
+    const struct soft_transfer *transfer = &message->transfer;
     const uint8_t *header = operands->src0;
-    uint32_t lanes = transfer.block_bytes ? 1 : operands->lanes & low_bits(transfer.lane_count);
-    uint64_t offset = (int64_t)transfer.address_offset;
+    uint32_t lanes = operands->lanes & low_bits(transfer->lane_count);
+    uint64_t offset = soft_transfer_offset(transfer, header);
 
-    if (transfer.header_fields & HEADER_OFFSET)
-        offset += (uint64_t)dword_at(header, HEADER_OFFSET_DWORD) << transfer.address_shift;
-    if (transfer.header_fields & HEADER_BUFFER_BASE)
-        offset += dword_at(header, HEADER_BUFFER_BASE_DWORD) & range_mask(HEADER_BUFFER_BASE_RANGE);
-    if (transfer.header_fields & HEADER_LANE_MASK)
+    if (transfer->header_fields & HEADER_LANE_MASK)
         lanes &= range_get(dword_at(header, HEADER_LANE_MASK_DWORD), HEADER_LANE_MASK_RANGE);
 
-    if (transfer.strided) {
+    if (transfer->strided) {
         int64_t pitch = (int32_t)dword_at(header, STRIDED_PITCH_DWORD);
 
-        offset += address_at(header, 0, transfer.address_bytes);
+        offset += soft_address_value(header, 0, transfer->address_bytes);
         FOR_EACH_BIT(lane, lanes)
-            addresses[lane] = (offset + lane * pitch) & transfer.address_mask;
+            addresses[lane] = (offset + lane * pitch) & transfer->address_mask;
         return lanes;
     }
 
     uint8_t spare[TRANSFER_MAX_LANES * sizeof(uint64_t)];
-    const uint8_t *values = soft_payload_range(message, operands, transfer.address_position,
-                                               transfer.lane_count * transfer.address_bytes, spare);
-    FOR_EACH_BIT(lane, lanes) {
-        uint64_t value = address_at(values, lane, transfer.address_bytes);
-
-        addresses[lane] = ((value << transfer.address_shift) + offset) & transfer.address_mask;
-    }
+    const uint8_t *values =
+        soft_payload_range(message, operands, transfer->address_position,
+                           transfer->lane_count * transfer->address_bytes, spare);
+    if (transfer->address_bytes == sizeof(uint32_t))
+        widen_addresses(addresses, transfer, values, sizeof(uint32_t), offset);
+    else if (transfer->address_bytes == sizeof(uint64_t))
+        widen_addresses(addresses, transfer, values, sizeof(uint64_t), offset);
+    else
+        widen_addresses(addresses, transfer, values, sizeof(uint16_t), offset);
     return lanes;
 }
 

@@ -92,6 +92,38 @@ static inline const uint8_t *soft_payload_range(const struct soft_message *messa
     return spare;
 }
 
+static inline uint64_t soft_address_value(const uint8_t *values, unsigned lane, unsigned bytes)
+{
+    uint16_t word;
+    uint64_t qword;
+
+    switch (bytes) {
+    case sizeof(word):
+        memcpy(&word, values + lane * sizeof(word), sizeof(word));
+        return word;
+    case sizeof(uint32_t):
+        return dword_at(values, lane);
+    case sizeof(qword):
+        memcpy(&qword, values + lane * sizeof(qword), sizeof(qword));
+        return qword;
+    default:
+        return 0;
+    }
+}
+
+/* What the header and the descriptor add to each address. */
+static inline uint64_t soft_transfer_offset(const struct soft_transfer *transfer,
+                                            const uint8_t *header)
+{
+    uint64_t offset = (int64_t)transfer->address_offset;
+
+    if (transfer->header_fields & HEADER_OFFSET)
+        offset += (uint64_t)dword_at(header, HEADER_OFFSET_DWORD) << transfer->address_shift;
+    if (transfer->header_fields & HEADER_BUFFER_BASE)
+        offset += dword_at(header, HEADER_BUFFER_BASE_DWORD) & range_mask(HEADER_BUFFER_BASE_RANGE);
+    return offset;
+}
+
 /* Returns the lanes that take part. */
 uint32_t soft_transfer_addresses(const struct soft_message *message,
                                  const struct soft_operands *operands,
@@ -99,6 +131,9 @@ uint32_t soft_transfer_addresses(const struct soft_message *message,
 
 /* The handler for whole dwords in all lanes, or NULL if the message is not of that shape. */
 soft_handler *soft_dword_handler(const struct soft_message *message);
+
+/* Lets tests run what a host with no AVX2 would. */
+extern bool soft_dwords_stay_portable;
 
 soft_handler soft_scatter, soft_block, soft_scratch_block, soft_block_2d;
 soft_handler soft_fence, soft_no_effect;

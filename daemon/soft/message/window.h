@@ -1,9 +1,8 @@
 /* The memory that one untyped message addresses, and the part that it can reach by pointer. */
 #pragma once
 
+#include "soft/bits.h"
 #include "soft/message/message.h"
-
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 struct soft_window {
     /* Addresses from `first` on are at `map`, with every check already made. */
@@ -114,6 +113,40 @@ static ALWAYS_INLINE bool soft_window_open(struct soft_window *window,
     else
         soft_window_of_general_heap(window, port, address, access);
     return true;
+}
+
+/* The direct part of that window, if getting it takes no more than a look in a cache. */
+static ALWAYS_INLINE bool soft_window_peek(struct soft_window *window,
+                                           const struct soft_message *message,
+                                           const struct soft_port *port,
+                                           const struct soft_operands *operands, uint64_t address,
+                                           enum soft_target target, enum soft_access access)
+{
+    if (target == SOFT_TARGET_SLM) {
+        *window =
+            (struct soft_window){.map = port->shared->slm, .direct_bytes = port->shared->slm_bytes};
+        return true;
+    }
+    if (target == SOFT_TARGET_GENERAL || (access == SOFT_READ && port->fence_pending))
+        return false;
+
+    if (target == SOFT_TARGET_SURFACE) {
+        struct soft_surface surface = soft_surface_named(message, operands);
+        const struct soft_buffer *buffer = soft_buffer_entry(port->memory, surface);
+
+        *window =
+            (struct soft_window){.map = buffer->map, .direct_bytes = buffer->direct_bytes[access]};
+        return buffer->key == soft_buffer_key(surface) && !buffer->thread_count;
+    }
+
+    uint64_t plain = soft_view_plain_address(&port->memory->view, address);
+    const struct soft_mapping *mapping = soft_view_entry(&port->memory->view, plain);
+    *window = (struct soft_window){
+        .map = mapping->span.map,
+        .first = mapping->span.address + (address - plain),
+        .direct_bytes = mapping->span.size,
+    };
+    return access == SOFT_READ || mapping->writable;
 }
 
 static ALWAYS_INLINE bool soft_window_reaches(const struct soft_window *window, uint64_t address,
