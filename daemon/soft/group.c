@@ -9,14 +9,28 @@
 #define THREAD_BUDGET 2048
 #define TYPICAL_SHORT_TURN 64
 #define RUN_BUDGET 4096
+#define MIN_WORK_BETWEEN_CHECKS (UINT64_C(1) << 14) /* for each thread */
+#define MAX_WORK_BETWEEN_CHECKS (UINT64_C(1) << 17)
 
-void soft_group_prepare(struct soft_group *group, const struct soft_walk *walk, uint32_t slot)
+static void make_room(struct soft_group *group, const struct soft_walk *walk)
 {
+    if (walk->thread_count > group->place_capacity) {
+        free(group->places);
+        free(group->pairs);
+        group->places = allocate_lines(walk->thread_count * sizeof(*group->places));
+        group->pairs = allocate_lines(div_round_up(walk->thread_count, 2) * sizeof(*group->pairs));
+        group->place_capacity = walk->thread_count;
+    }
     if (walk->slm_bytes > group->slm_capacity) {
         free(group->shared.slm);
         group->shared.slm = allocate_lines(walk->slm_bytes);
         group->slm_capacity = walk->slm_bytes;
     }
+}
+
+void soft_group_prepare(struct soft_group *group, const struct soft_walk *walk, uint32_t slot)
+{
+    make_room(group, walk);
     group->walk = walk;
     group->shared.slm_bytes = walk->slm_bytes;
     group->shared.thread_count = walk->thread_count;
@@ -37,6 +51,8 @@ void soft_group_finish(struct soft_group *group)
 {
     for (size_t i = 0; i < ARRAY_SIZE(group->threads); i++)
         free(group->threads[i]);
+    free(group->places);
+    free(group->pairs);
     free(group->shared.slm);
 }
 
@@ -53,6 +69,8 @@ static void begin(struct soft_group *group)
         group->shared.barriers[id] = (struct soft_barrier){0};
     group->shared.ended_threads = 0;
     group->started_count = group->live_count = 0;
+    group->unchecked_work = 0;
+    group->work_between_checks = MIN_WORK_BETWEEN_CHECKS;
     begin_round(group);
 }
 
@@ -60,6 +78,7 @@ void soft_group_begin(struct soft_group *group, uint64_t number)
 {
     const struct soft_walk *walk = group->walk;
 
+    group->number = number;
     for (unsigned axis = 0; axis < 3; axis++) {
         group->id[axis] = walk->first_group[axis] + number % walk->group_counts[axis];
         number /= walk->group_counts[axis];
@@ -71,6 +90,7 @@ void soft_group_begin_next(struct soft_group *group)
 {
     const struct soft_walk *walk = group->walk;
 
+    group->number++;
     for (unsigned axis = 0; axis < 3; axis++) {
         if (++group->id[axis] - walk->first_group[axis] < walk->group_counts[axis])
             break;
@@ -126,7 +146,9 @@ static bool take_turn(struct soft_group *group, struct soft_core *core)
     group->shared.polled = false;
 
     enum eu_stop stop = eu_thread_run(&thread->eu, core->code, &thread->port, THREAD_BUDGET);
-    core->work += stop == EU_STOP_BUDGET ? THREAD_BUDGET : TYPICAL_SHORT_TURN;
+    unsigned work = stop == EU_STOP_BUDGET ? THREAD_BUDGET : TYPICAL_SHORT_TURN;
+    core->work += work;
+    group->unchecked_work += work;
 
     switch (stop) {
     case EU_STOP_END:
@@ -152,10 +174,39 @@ static bool is_stuck(const struct soft_group *group)
     return !group->any_unblocked && group->shared.completions == group->completions_before;
 }
 
+static uint64_t register_checksum(const struct soft_group *group)
+{
+    size_t bytes = (size_t)group->walk->grf_count * group->walk->bindings.generation->grf_bytes;
+    uint64_t sum = 0, weighted_sum = 0, qword;
+
+    for (unsigned i = 0; i < group->live_count; i++) {
+        for (size_t byte = 0; byte < bytes; byte += sizeof(qword)) {
+            memcpy(&qword, group->threads[i]->eu.registers.grf + byte, sizeof(qword));
+            sum += qword;
+            weighted_sum += sum;
+        }
+    }
+    return weighted_sum;
+}
+
+/* A loop that waits with plain loads shows only in that it changes no register. Groups that do get
+ * on are checked less and less often. */
+static bool gets_nowhere(struct soft_group *group)
+{
+    if (group->unchecked_work < group->work_between_checks * group->live_count)
+        return false;
+
+    uint64_t before = group->register_checksum;
+    group->register_checksum = register_checksum(group);
+    if (group->register_checksum == before)
+        return true;
+    group->unchecked_work = 0;
+    group->work_between_checks = MIN(2 * group->work_between_checks, MAX_WORK_BETWEEN_CHECKS);
+    return false;
+}
+
 static enum soft_progress end_round(struct soft_group *group, struct soft_core *core)
 {
-    bool polling = group->any_polling;
-
     if (!group->live_count)
         return SOFT_FINISHED;
     if (is_stuck(group)) {
@@ -166,6 +217,8 @@ static enum soft_progress end_round(struct soft_group *group, struct soft_core *
             group->live_count, group->shared.thread_count, group->shared.ended_threads);
         return SOFT_STOPPED;
     }
+
+    bool polling = group->any_polling || gets_nowhere(group);
     begin_round(group);
     return polling ? SOFT_POLLING : SOFT_RUNNING;
 }

@@ -29,17 +29,24 @@ struct soft_group {
     const struct soft_walk *walk;
     struct soft_shared shared;
     uint32_t slm_capacity;
+    uint64_t number; /* within the walk */
     uint32_t id[3];
 
     /* A thread is started when its first turn comes, in the registers of one that has ended. */
-    unsigned started_count, live_count, turn;
+    unsigned started_count, turn, live_count;
     struct soft_thread *threads[SOFT_MAX_GROUP_THREADS];
-    struct soft_thread_place places[SOFT_MAX_GROUP_THREADS];
-    struct eu_pair pairs[SOFT_MAX_GROUP_THREADS / 2];
+
+    unsigned place_capacity;
+    struct soft_thread_place *places;
+    struct eu_pair *pairs;
 
     /* Of this round of turns. */
     bool any_unblocked, any_polling;
     uint32_t completions_before;
+
+    /* For noticing that its threads run and get nowhere. */
+    uint64_t unchecked_work, work_between_checks;
+    uint64_t register_checksum;
 
     uint32_t fault_offset;
 };

@@ -113,7 +113,7 @@ bool soft_media_vfe_state(struct soft_gpu *gpu, const struct command *command)
     if (!hw_scratch_decode(fields.scratch_size, &bindings->scratch_bytes))
         return COMMAND_FAULT(gpu, "scratch size %" PRIu32 " is reserved", fields.scratch_size);
 
-    /* No size means none: a null pointer does, as Intel's driver has it. */
+    /* The field has no value for "none", so a null pointer with the least size stands for it. */
     if (!fields.scratch_offset && !fields.scratch_size)
         bindings->scratch_bytes = 0;
     bindings->scratch_offset = fields.scratch_offset;

@@ -1,6 +1,6 @@
-/* A host thread runs one group after another in the same place. A group that takes long may be
- * waiting for one that has not begun, so it is parked in favour of a new one, until as many are
- * resident as the hardware would hold. Any host thread can go on with a parked group. */
+/* A host thread runs one group after another in the same place. A group that waits for one that has
+ * not begun is parked in favour of a new one, until as many are resident as the hardware would
+ * hold. Any host thread can go on with a parked group. */
 #include "soft/pool.h"
 
 #include <inttypes.h>
@@ -9,12 +9,14 @@
 #include <sys/queue.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "soft/group.h"
 #include "soft/lines.h"
 
-/* In instructions: waking a thread costs about as much as the first. */
-#define WORK_WORTH_SHARING 4096
-#define WORK_BEFORE_PARKING (UINT64_C(1) << 20)
+/* About what it takes to wake a thread. */
+#define WAKE_UP_NS 15000
+
+#define TURN_INSTRUCTIONS (UINT64_C(1) << 20)
 
 /* Groups are claimed in runs, to keep host threads off each other's cache lines. */
 #define MAX_CLAIMED_THREADS 512
@@ -45,17 +47,18 @@ struct soft_pool {
     const atomic_bool *cancel;
     struct soft_fault *fault;
     uint64_t group_count;
-    uint32_t max_residents;
     atomic_bool stopped;
 
     alignas(HOST_LINE_BYTES) _Atomic uint64_t next_group;
 
     alignas(HOST_LINE_BYTES) pthread_mutex_t lock; /* for all below */
     pthread_cond_t invited, helpers_left;
-    unsigned invitations, busy_helpers;
+    unsigned invitations;
+    atomic_uint busy_helpers;
     bool closing;
     struct resident **residents; /* by slot */
     size_t resident_count, used_residents;
+    size_t patient_turns; /* since a group that did not seem to wait let a new one in */
     STAILQ_HEAD(, resident) parked, vacant;
     atomic_uint parked_count;
 };
@@ -77,15 +80,6 @@ static void host_thread_free(struct host_thread *thread)
     free(thread);
 }
 
-/* Groups that could all be resident may wait for each other, so none may queue behind another. */
-static uint64_t claim_size(const struct soft_pool *pool, uint64_t unclaimed)
-{
-    if (pool->group_count <= pool->max_residents)
-        return 1;
-    return CLAMP(unclaimed / (CLAIMS_PER_HOST_THREAD * pool->max_threads), 1,
-                 MAX_CLAIMED_THREADS / pool->walk->thread_count);
-}
-
 static bool claim_groups(struct soft_pool *pool, struct resident *resident)
 {
     uint64_t first = pool->next_group, count;
@@ -93,7 +87,8 @@ static bool claim_groups(struct soft_pool *pool, struct resident *resident)
     do {
         if (first == pool->group_count)
             return false;
-        count = claim_size(pool, pool->group_count - first);
+        count = CLAMP((pool->group_count - first) / (CLAIMS_PER_HOST_THREAD * pool->max_threads), 1,
+                      MAX_CLAIMED_THREADS / pool->walk->thread_count);
     } while (!atomic_compare_exchange_weak(&pool->next_group, &first, first + count));
 
     soft_group_begin(&resident->group, first);
@@ -101,16 +96,11 @@ static bool claim_groups(struct soft_pool *pool, struct resident *resident)
     return true;
 }
 
-static struct resident *admit(struct soft_pool *pool)
+static struct resident *find_vacancy(struct soft_pool *pool)
 {
-    if (pool->next_group == pool->group_count)
-        return NULL;
+    size_t slot = pool->used_residents;
 
-    if (STAILQ_EMPTY(&pool->vacant)) {
-        size_t slot = pool->used_residents;
-
-        if (slot == pool->max_residents)
-            return NULL;
+    if (STAILQ_EMPTY(&pool->vacant) && slot < pool->walk->max_resident_groups) {
         if (slot == pool->resident_count)
             *XAPPEND(pool->residents, pool->resident_count) =
                 allocate_lines(sizeof(struct resident));
@@ -118,10 +108,23 @@ static struct resident *admit(struct soft_pool *pool)
         STAILQ_INSERT_HEAD(&pool->vacant, pool->residents[slot], link);
         pool->used_residents++;
     }
+    return STAILQ_FIRST(&pool->vacant);
+}
 
-    struct resident *resident = STAILQ_FIRST(&pool->vacant);
-    if (!claim_groups(pool, resident))
+/* The groups that queue behind a parked one come first: it may be waiting for them. */
+static struct resident *admit(struct soft_pool *pool, struct resident *parked)
+{
+    bool takes_over = parked && parked->groups_to_follow;
+    struct resident *resident =
+        takes_over || pool->next_group < pool->group_count ? find_vacancy(pool) : NULL;
+
+    if (!resident || (!takes_over && !claim_groups(pool, resident)))
         return NULL;
+    if (takes_over) {
+        soft_group_begin(&resident->group, parked->group.number + 1);
+        resident->groups_to_follow = parked->groups_to_follow - 1;
+        parked->groups_to_follow = 0;
+    }
     STAILQ_REMOVE_HEAD(&pool->vacant, link);
     return resident;
 }
@@ -137,12 +140,21 @@ static struct resident *unpark(struct soft_pool *pool)
     return resident;
 }
 
-static struct resident *park_and_take_another(struct soft_pool *pool, struct resident *resident)
+/* A group that only takes long could still be waiting, in a way that does not show. It lets new
+ * ones in too, but slowly, since each takes memory: one for each round of all that are resident. */
+static struct resident *park_and_take_another(struct soft_pool *pool, struct resident *resident,
+                                              bool waits)
 {
     pthread_mutex_lock(&pool->lock);
     STAILQ_INSERT_TAIL(&pool->parked, resident, link);
     pool->parked_count++;
-    resident = admit(pool) ?: unpark(pool);
+
+    bool admits = waits || ++pool->patient_turns >= pool->used_residents;
+    resident = admits ? admit(pool, resident) : NULL;
+    if (resident)
+        pool->patient_turns = 0;
+    else
+        resident = unpark(pool);
     pthread_mutex_unlock(&pool->lock);
     return resident;
 }
@@ -161,7 +173,7 @@ static struct resident *take_next(struct soft_pool *pool, struct resident *finis
     pthread_mutex_lock(&pool->lock);
     if (finished)
         STAILQ_INSERT_HEAD(&pool->vacant, finished, link);
-    struct resident *resident = unpark(pool) ?: admit(pool);
+    struct resident *resident = unpark(pool) ?: admit(pool, NULL);
     pthread_mutex_unlock(&pool->lock);
     return resident;
 }
@@ -187,7 +199,9 @@ static void invite_helpers(struct soft_pool *pool);
 
 static void run_groups(struct soft_pool *pool, struct soft_core *core)
 {
-    bool may_invite = core == &pool->threads[0]->core && pool->max_threads > 1;
+    bool may_invite =
+        core == &pool->threads[0]->core && pool->max_threads > 1 && pool->group_count > 1;
+    uint64_t worth_sharing_ns = may_invite ? monotonic_ns() + WAKE_UP_NS : 0;
     struct resident *resident = take_next(pool, NULL);
     uint64_t turn_start = 0;
 
@@ -198,15 +212,16 @@ static void run_groups(struct soft_pool *pool, struct soft_core *core)
             stop_walk(pool, &resident->group, &core->memory.error);
             return;
         }
-        if (may_invite && core->work >= WORK_WORTH_SHARING) {
+        if (may_invite && monotonic_ns() >= worth_sharing_ns) {
             invite_helpers(pool);
             may_invite = false;
         }
-        if (progress == SOFT_RUNNING && core->work - turn_start < WORK_BEFORE_PARKING)
+        if (progress == SOFT_RUNNING && core->work - turn_start < TURN_INSTRUCTIONS)
             continue;
 
-        resident = progress == SOFT_FINISHED ? take_next(pool, resident)
-                                             : park_and_take_another(pool, resident);
+        resident = progress == SOFT_FINISHED
+                       ? take_next(pool, resident)
+                       : park_and_take_another(pool, resident, progress == SOFT_POLLING);
         turn_start = core->work;
     }
 }
@@ -291,6 +306,14 @@ static void invite_helpers(struct soft_pool *pool)
 
 static void wait_for_helpers(struct soft_pool *pool)
 {
+    /* The last claims are small, so the helpers are mostly about to finish. */
+    if (pool->busy_helpers) {
+        uint64_t deadline_ns = monotonic_ns() + WAKE_UP_NS;
+
+        while (pool->busy_helpers && monotonic_ns() < deadline_ns)
+            ;
+    }
+
     pthread_mutex_lock(&pool->lock);
     pool->invitations = 0;
     while (pool->busy_helpers)
@@ -319,8 +342,7 @@ bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const a
     pool->walk = walk;
     pool->cancel = cancel;
     pool->fault = fault;
-    pool->max_residents = walk->thread_id_count / walk->thread_count;
-    pool->used_residents = 0;
+    pool->used_residents = pool->patient_turns = 0;
     atomic_init(&pool->stopped, false);
     atomic_init(&pool->next_group, 0);
     atomic_init(&pool->parked_count, 0);

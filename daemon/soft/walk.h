@@ -22,7 +22,7 @@ struct soft_walk {
     uint32_t thread_count; /* in a group */
     uint32_t barrier_count;
     uint32_t slm_bytes;
-    uint32_t thread_id_count;
+    uint32_t max_resident_groups;
 
     uint32_t kernel_offset;
     uint32_t grf_count;

@@ -17,6 +17,28 @@ static bool check_pipeline(struct soft_gpu *gpu)
     return true;
 }
 
+static bool count_resident_groups(struct soft_gpu *gpu, struct soft_walk *walk)
+{
+    const struct hw_topology *topology = &gpu->hw.topology;
+    uint32_t id_count = MIN(gpu->state.max_threads, hw_thread_id_count(&gpu->hw));
+    uint32_t room = topology->eus_per_subslice * hw_threads_per_eu(&gpu->hw, walk->grf_count);
+
+    room = MIN(MIN(room, id_count), SOFT_MAX_GROUP_THREADS);
+    if (!walk->thread_count || walk->thread_count > room)
+        return COMMAND_FAULT(gpu, "a group has %" PRIu32 " threads, and must have 1 to %" PRIu32,
+                             walk->thread_count, room);
+
+    walk->max_resident_groups = id_count / walk->thread_count;
+    if (walk->slm_bytes) {
+        uint32_t per_subslice =
+            MAX(gpu->hw.product->generation->subslice_slm_bytes / walk->slm_bytes, 1);
+
+        walk->max_resident_groups =
+            MIN(walk->max_resident_groups, per_subslice * topology->subslices);
+    }
+    return true;
+}
+
 static bool decode_resources(struct soft_gpu *gpu, const struct hw_interface_descriptor *descriptor,
                              struct soft_walk *walk)
 {
@@ -36,15 +58,7 @@ static bool decode_resources(struct soft_gpu *gpu, const struct hw_interface_des
         return COMMAND_FAULT(gpu, "register count %" PRIu32 " is reserved", descriptor->grf_count);
 
     walk->thread_count = descriptor->threads;
-    walk->thread_id_count = MIN(gpu->state.max_threads, hw_thread_id_count(&gpu->hw));
-
-    uint32_t room =
-        gpu->hw.topology.eus_per_subslice * hw_threads_per_eu(&gpu->hw, walk->grf_count);
-    room = MIN(MIN(room, walk->thread_id_count), SOFT_MAX_GROUP_THREADS);
-    if (!walk->thread_count || walk->thread_count > room)
-        return COMMAND_FAULT(gpu, "a group has %" PRIu32 " threads, and must have 1 to %" PRIu32,
-                             walk->thread_count, room);
-    return true;
+    return count_resident_groups(gpu, walk);
 }
 
 static bool decode_descriptor(struct soft_gpu *gpu,

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from soft import jobs
-from support import daemon as daemons
 
 BUILDS = ["skl-22", "tgllp-22", "dg2-22", "pvc-22", "bmg-26", "ptl-26"]
 pytestmark = pytest.mark.parametrize("build", BUILDS)
@@ -31,11 +30,16 @@ def test_resident_groups_meet_and_keep_their_private_memory(connection, zebin):
     assert np.array_equal(out, np.arange(size) * 64 + 9)
 
 
-def test_groups_wait_for_later_ones_on_one_host_thread(zebin):
-    chain = np.array([0, 0, 0, 0, 1], "u4")
-    with daemons.started("--soft-threads", "1") as daemon, daemon.connect() as connection:
-        (chain,) = jobs.run(connection, zebin, "follow", 3, 1, chain, 1)
-    assert chain.tolist() == [0, 4, 3, 2, 1]
+@pytest.mark.parametrize("groups, step", [(100, 0), (5, 1)])
+def test_groups_wait_for_later_ones_with_plain_loads(connection, zebin, groups, step):
+    chain = np.array([0] * groups + [1], "u4")
+    chain, _ = jobs.run(connection, zebin, "follow", groups, 1, chain, jobs.zeros(groups), step)
+    assert chain.tolist() == list(range(groups + 1, 0, -1))
+
+
+def test_neighbours_meet_in_a_grid_that_cannot_all_be_resident(connection, zebin):
+    (arrivals,) = jobs.run(connection, zebin, "pair_up", 300 * 256, 256, jobs.zeros(150))
+    assert arrivals.tolist() == [2] * 150
 
 
 def test_atomics_lose_nothing_between_host_threads(connection, zebin):

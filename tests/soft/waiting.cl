@@ -45,13 +45,30 @@ kernel void meet(global volatile uint *arrived, global uint *out, uint index)
     out[get_global_id(0)] = mine[index];
 }
 
-/* With plain loads, so nothing shows that it waits. */
-kernel void follow(global volatile uint *chain, int direction)
+/* Each group waits for the next with plain loads, and perhaps keeps busy meanwhile. */
+kernel void follow(global volatile uint *chain, global uint *spins, uint step)
 {
-    int link = get_group_id(0) + 1;
-    while (!chain[link + direction])
-        ;
-    chain[link] = chain[link + direction] + 1;
+    uint link = get_group_id(0), count = 0;
+    while (!chain[link + 1])
+        count += step;
+    chain[link] = chain[link + 1] + 1;
+    spins[link] = count;
+}
+
+/* Groups meet in pairs, in a grid that cannot all be resident. */
+kernel void pair_up(global volatile uint *arrivals)
+{
+    global volatile uint *ours = arrivals + get_group_id(0) / 2;
+    local uint seen;
+    if (get_local_id(0) == 0)
+        atomic_inc(ours);
+    for (bool met = false; !met;) {
+        if (get_sub_group_id() == 0)
+            seen = *ours;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        met = seen == 2;
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
 }
 
 kernel void count(global uint *totals, global ulong *wide)
