@@ -22,7 +22,8 @@ enum {
 
 struct call {
     char text[32 * KIB];
-    size_t size; /* with the NUL */
+    size_t size;   /* with the NUL */
+    char *varying; /* digits that change each time it is sent, if any */
 };
 
 static char reply[64 * KIB];
@@ -40,6 +41,7 @@ static struct call *compose(struct call *call, const char *method, const char *f
     fputs("}}", text);
     fclose(text);
     call->size = strlen(call->text) + 1;
+    call->varying = NULL;
     return call;
 }
 
@@ -91,6 +93,10 @@ static void send_call(int socket, const struct call *call, int fd)
         .msg_control = &control,
         .msg_controllen = sizeof control,
     };
+
+    static unsigned sent;
+    for (unsigned i = 0, number = sent++; call->varying && i < 3; i++, number /= 10)
+        call->varying[i] = '0' + number % 10;
 
     memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
     if ((fd < 0 ? write(socket, call->text, call->size) : sendmsg(socket, &message, 0)) !=
@@ -206,8 +212,15 @@ static void time_runs(int socket, long program)
     compose(&call, "Run", "\"program\":%ld,%s", program, dispatches(1, "in"));
     compare_round_trips(
         (struct trip[]){{"round_trip_us", socket, &call}, {"echo_us", echo, &call}});
-    close(echo);
     report("flushed_per_s", calls_per_second(socket, &call, STREAMED_DISPATCHES, RUN_WINDOW));
+
+    /* The daemon does not parse a short run again if it has just had the same text. */
+    call.varying = strstr(call.text, "000}");
+    compare_round_trips(
+        (struct trip[]){{"varied_round_trip_us", socket, &call}, {"varied_echo_us", echo, &call}});
+    report("varied_flushed_per_s",
+           calls_per_second(socket, &call, STREAMED_DISPATCHES, RUN_WINDOW));
+    close(echo);
 
     compose(&call, "Run", "\"program\":%ld,%s", program, dispatches(LONG_RUN, "in"));
     report("pipelined_per_s",

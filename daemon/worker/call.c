@@ -9,6 +9,7 @@
 enum {
     /* A longer message is parsed with malloc, which can reuse what jansson frees on the way. */
     LONGEST_ARENA_MESSAGE = 256 * KIB,
+    LONGEST_KEPT_MESSAGE = 4 * KIB,
 };
 
 static struct arena *json_memory;
@@ -41,22 +42,16 @@ static void decode_parameters(struct call *call, const struct varlink_call *enve
 {
     call->method = find_method(envelope->method);
     if (call->method)
-        schema_decode(call->method->schema, envelope->parameters, &call->request, &call->arena,
-                      &call->error);
+        schema_decode(call->method->schema, envelope->parameters, &call->request,
+                      call->method->is_run ? &call->run_arena : &call->arena, &call->error);
     else
         call->unknown = !varlink_answer_service(&call->answer, envelope, &varlink_zebind_interface);
 }
 
-void call_decode(struct call *call, struct session *session, struct stream_message *message,
-                 struct arena *json_arena)
+static void parse(struct call *call, const struct stream_message *message, struct arena *json_arena)
 {
     bool in_arena = message->length <= LONGEST_ARENA_MESSAGE;
     struct varlink_call envelope;
-
-    memset(call, 0, offsetof(struct call, arena));
-    call->error.kind = ERROR_NONE;
-    call->session = session;
-    files_init(&call->files, message);
 
     json_memory = json_arena;
     if (in_arena)
@@ -69,10 +64,37 @@ void call_decode(struct call *call, struct session *session, struct stream_messa
     } else {
         json_decref(envelope.root);
     }
-
     call->more = envelope.more;
     call->oneway = envelope.oneway;
-    call->held_bytes = call->arena.used_bytes + call->answer.capacity;
+}
+
+bool call_matches(const struct call *call, const struct stream_message *message)
+{
+    return call->text.bytes && call->text.size == message->length && !message->too_many_fds &&
+           !memcmp(call->text.bytes, message->text, message->length);
+}
+
+void call_decode(struct call *call, struct session *session, struct stream_message *message,
+                 struct arena *json_arena)
+{
+    memset(call, 0, offsetof(struct call, method));
+    call->error.kind = ERROR_NONE;
+    call->session = session;
+    files_init(&call->files, message);
+
+    if (!call_matches(call, message)) {
+        call->method = NULL;
+        memset(&call->request, 0, sizeof call->request);
+        call->text = (struct blob){0};
+        arena_reset(&call->run_arena);
+
+        parse(call, message, json_arena);
+        if (call_is_run(call) && !call->error.kind && message->length <= LONGEST_KEPT_MESSAGE)
+            call->text = (struct blob){
+                (uint8_t *)arena_strndup(&call->run_arena, message->text, message->length),
+                message->length};
+    }
+    call->held_bytes = call->arena.used_bytes + call->run_arena.used_bytes + call->answer.capacity;
 }
 
 static void drop_zebin(struct call *call)
@@ -98,6 +120,8 @@ void call_finish(struct call *call)
     undo_steps(call);
     files_finish(&call->files, call->session->loop);
     arena_reset(&call->arena);
+    if (!call->text.bytes)
+        arena_reset(&call->run_arena);
 }
 
 static bool has_next_step(const struct call *call)

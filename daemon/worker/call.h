@@ -32,9 +32,6 @@ struct method {
 
 struct call {
     struct session *session;
-    const struct method *method; /* NULL for one that was answered or refused as it was read */
-    union request request;
-    bool more, oneway;
     size_t held_bytes;    /* by its request */
     uint64_t early_bytes; /* by being readied before its turn */
 
@@ -54,9 +51,21 @@ struct call {
     struct call *next;
 
     /* A call that is reused is zeroed up to here. */
+    const struct method *method; /* NULL for one that was answered or refused as it was read */
+    union request request;
+    bool more, oneway;
+
+    /* A short run keeps its text and its request once it is finished. A client in a loop sends the
+     * same text again, and parsing is half of what such a run costs. */
+    struct blob text;
+    struct arena run_arena;
+
     struct arena arena;
     struct error error;
 };
+
+/* Whether a finished call already holds what this message decodes to. */
+bool call_matches(const struct call *call, const struct stream_message *message);
 
 /* Fills in a call that is new, or has been finished. A bad message makes one that has failed. */
 void call_decode(struct call *call, struct session *session, struct stream_message *message,

@@ -7,6 +7,7 @@
 
 enum {
     MAX_SPARE_CALLS = 64,
+    SEARCHED_SPARE_CALLS = 8,
     /* No more runs are readied early once those that were have taken this much memory. */
     MAX_EARLY_BYTES = 64 * MIB,
 };
@@ -40,6 +41,7 @@ void queue_init(struct queue *queue, uv_loop_t *loop, const struct device_list *
 static void free_call(struct call *call)
 {
     arena_finish(&call->arena);
+    arena_finish(&call->run_arena);
     free(call);
 }
 
@@ -55,15 +57,27 @@ static void recycle(struct queue *queue, struct call *call)
     queue->spare_count++;
 }
 
-static struct call *take_spare(struct queue *queue)
+static struct call *take_spare(struct queue *queue, struct call **link)
 {
-    struct call *call = queue->spare;
+    struct call *call = *link;
 
-    if (call) {
-        queue->spare = call->next;
-        queue->spare_count--;
-    }
+    *link = call->next;
+    queue->spare_count--;
     return call;
+}
+
+/* A recent call that had the same text; else one that keeps no text, or the least recent. */
+static struct call *call_for_message(struct queue *queue, const struct stream_message *message)
+{
+    struct call **link = &queue->spare, **fallback = NULL;
+
+    for (int i = 1; *link && i <= SEARCHED_SPARE_CALLS; i++, link = &(*link)->next) {
+        if (call_matches(*link, message))
+            return take_spare(queue, link);
+        if (!fallback && (!(*link)->text.bytes || i == SEARCHED_SPARE_CALLS))
+            fallback = link;
+    }
+    return fallback ? take_spare(queue, fallback) : XNEW(struct call);
 }
 
 static void on_files_done(struct files *files)
@@ -110,8 +124,8 @@ void queue_abort(struct queue *queue)
 
 static void free_spares(struct queue *queue)
 {
-    for (struct call *call; (call = take_spare(queue));)
-        free_call(call);
+    while (queue->spare)
+        free_call(take_spare(queue, &queue->spare));
     arena_finish(&queue->json_arena);
 }
 
@@ -152,7 +166,7 @@ static void cancel_runs(struct queue *queue)
 
 void queue_add(struct queue *queue, struct stream_message *message)
 {
-    struct call *call = take_spare(queue) ?: XNEW(struct call);
+    struct call *call = call_for_message(queue, message);
 
     call_decode(call, &queue->session, message, &queue->json_arena);
     if (call->method == &cancel_method && !call->error.kind)

@@ -260,3 +260,19 @@ def test_a_run_can_end_while_its_file_is_being_read(fresh, ending):
         fresh.pipeline(message("Cancel", oneway=True))
     assert fresh.outcome() == ending
     assert fresh.load()["device"] == "soft-tgllp"
+
+
+def test_a_repeated_call_is_checked_against_the_present_state(client):
+    """Its text is not parsed again, but nothing else may be remembered."""
+    def repeat(value):
+        with calls.memfd(words(value)) as file:
+            job = client.job(dispatch("add", "t", 1), dispatch("add", "x", 1), read=["t", "x"],
+                             buffers=[{"name": "t", "data": {"fd": 0}}])
+            return client.run(job, [file.fileno()])["buffers"]
+
+    assert repeat(1) == {"t": words(2), "x": words(1, 0, 0, 0)}
+    assert repeat(5) == {"t": words(6), "x": words(2, 0, 0, 0)}
+    client.call("Release", {"buffers": ["x"]})
+    assert calls.invalid_field(repeat, 1) == "dispatches[1].args[0]"
+    client.create("x", size=4)
+    assert repeat(1) == {"t": words(2), "x": words(1)}
