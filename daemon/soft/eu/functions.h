@@ -29,13 +29,14 @@ static ALWAYS_INLINE u32x8 multiplex_bits(u32x8 selector, u32x8 yes, u32x8 no)
     return no ^ ((no ^ yes) & selector);
 }
 
-/* The rows of a truth table that start at `row`, as a function of two inputs. */
-static ALWAYS_INLINE u32x8 look_up_bits(unsigned table, u32x8 a, u32x8 b)
+/* Four rows of a truth table, as a function of two inputs. */
+static ALWAYS_INLINE u32x8 look_up_bits(unsigned table, unsigned first_row, u32x8 a, u32x8 b)
 {
     u32x8 rows[4];
 
+#pragma GCC unroll 4
     for (unsigned row = 0; row < ARRAY_SIZE(rows); row++)
-        rows[row] = ZERO - (table >> row & 1);
+        rows[row] = (u32x8)((i32x8)((ZERO + table) << (31 - first_row - row)) >> 31);
     return multiplex_bits(b, multiplex_bits(a, rows[3], rows[2]),
                           multiplex_bits(a, rows[1], rows[0]));
 }
@@ -106,8 +107,6 @@ static ALWAYS_INLINE u32x8 field_at_top(const struct inputs *in)
 FUNCTION(mov, u32x8, b)
 FUNCTION(select_32, u32x8, simd_select(simd_mask_from_bits(in->flag, 4), a, b))
 FUNCTION(select_64, u32x8, simd_select(simd_mask_from_bits(in->flag, 8), a, b))
-FUNCTION(if_flag_32, u32x8, simd_mask_from_bits(in->flag, 4) & b)
-FUNCTION(if_flag_64, u32x8, simd_mask_from_bits(in->flag, 8) & b)
 
 FUNCTION(bit_and, u32x8, (a & b))
 FUNCTION(bit_or, u32x8, a | b)
@@ -115,8 +114,8 @@ FUNCTION(bit_xor, u32x8, a ^ b)
 FUNCTION(xor3, u32x8, a ^ b ^ c)
 FUNCTION(multiplex, u32x8, multiplex_bits(a, b, c))
 FUNCTION(boolean_function, u32x8,
-         multiplex_bits(c, look_up_bits(in->op->function >> 4, a, b),
-                        look_up_bits(in->op->function, a, b)))
+         multiplex_bits(c, look_up_bits(in->op->function, 4, a, b),
+                        look_up_bits(in->op->function, 0, a, b)))
 
 FUNCTION(add_32, u32x8, a + b)
 FUNCTION(add_64, u64x4, a + b)

@@ -39,8 +39,8 @@ static struct eu_value move(struct eu_lowering *lowering, unsigned index)
 }
 
 /* Compares two sources; if `b` is NULL, the first with zero. */
-static struct eu_op *compare(struct eu_lowering *lowering, const struct isa_operand *a,
-                             const struct isa_operand *b)
+static struct eu_outcome compare(struct eu_lowering *lowering, const struct isa_operand *a,
+                                 const struct isa_operand *b)
 {
     enum isa_type type = eu_element_type(a->type);
     struct isa_operand zero = {.file = ISA_FILE_IMMEDIATE, .type = type};
@@ -91,13 +91,17 @@ static struct eu_value lower_cmp(struct eu_lowering *lowering)
     unsigned bytes = eu_lane_bytes(instruction->dst.type);
     struct eu_value ones = eu_constant(UINT64_MAX, bytes);
 
-    if (is_trivially_equal(instruction))
+    if (is_trivially_equal(instruction)) {
         eu_emit(lowering->builder, instruction, run_set_flag)->mask = lowering->mask;
-    else
-        compare(lowering, &instruction->src[0], &instruction->src[1]);
-    return instruction->dst.file == ISA_FILE_NULL
-               ? ones
-               : eu_apply1(lowering, EU_SIZED(IF_FLAG, bytes), ones);
+        return ones;
+    }
+
+    struct eu_outcome outcome = compare(lowering, &instruction->src[0], &instruction->src[1]);
+    if (instruction->dst.file == ISA_FILE_NULL)
+        return ones;
+
+    struct eu_value value = eu_resize(lowering, outcome.lanes, bytes, true);
+    return outcome.op->inverted ? eu_apply2(lowering, EU_SIZED(XOR, bytes), value, ones) : value;
 }
 
 /* A predicated sel, or csel. */
@@ -108,7 +112,8 @@ static struct eu_value lower_choice(struct eu_lowering *lowering)
     struct eu_bits choice = {0};
 
     if (instruction->opcode == ISA_OP_CSEL)
-        choice.flag = compare(lowering, &instruction->src[2], NULL)->flag = eu_temporary(lowering);
+        choice.flag = compare(lowering, &instruction->src[2], NULL).op->flag =
+            eu_temporary(lowering);
     else
         choice = eu_emit_predicate_bits(lowering->builder, instruction);
 

@@ -206,8 +206,8 @@ static const struct {
     [ISA_CONDITION_LE] = {ISA_CONDITION_GE, ISA_CONDITION_GT},
 };
 
-struct eu_op *eu_test(struct eu_lowering *lowering, enum isa_condition condition,
-                      enum isa_type type, struct eu_value a, struct eu_value b)
+struct eu_outcome eu_test(struct eu_lowering *lowering, enum isa_condition condition,
+                          enum isa_type type, struct eu_value a, struct eu_value b)
 {
     bool has_vectors = is_vector(a) || is_vector(b);
 
@@ -221,9 +221,11 @@ struct eu_op *eu_test(struct eu_lowering *lowering, enum isa_condition condition
     struct eu_op *op =
         emit(lowering, handlers(lowering)->tests[test][shape_of(has_vectors, b)], a.lane_bytes, b);
     op->src[0] = a.offset;
+    op->dst = eu_temporary(lowering);
     op->inverted = !tests[type][condition];
     lowering->failed |= test == EU_TEST_NONE;
-    return op;
+    return (struct eu_outcome){
+        op, {has_vectors ? EU_VALUE_VECTOR : EU_VALUE_SCALAR, a.lane_bytes, .offset = op->dst}};
 }
 
 int eu_operand_stride(const struct isa_operand *operand, unsigned lanes)

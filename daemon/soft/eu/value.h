@@ -64,10 +64,15 @@ struct eu_value eu_extract(struct eu_lowering *lowering, struct eu_value value, 
 struct eu_value eu_resize(struct eu_lowering *lowering, struct eu_value value, unsigned lane_bytes,
                           bool is_signed);
 
+struct eu_outcome {
+    struct eu_op *op;
+    struct eu_value lanes; /* all ones or zeros; the opposite of the flag if op->inverted */
+};
+
 /* Sets the flag of the enabled lanes to whether `a condition b`, where both are of `type`, which
- * has 32 or 64 bits. Returns the operation. */
-struct eu_op *eu_test(struct eu_lowering *lowering, enum isa_condition condition,
-                      enum isa_type type, struct eu_value a, struct eu_value b);
+ * has 32 or 64 bits. */
+struct eu_outcome eu_test(struct eu_lowering *lowering, enum isa_condition condition,
+                          enum isa_type type, struct eu_value a, struct eu_value b);
 
 /* An operand's bits, extended to at least 32 if it is narrower. Modifiers are not applied. */
 struct eu_value eu_load(struct eu_lowering *lowering, const struct isa_operand *operand);

@@ -87,18 +87,24 @@ static ALWAYS_INLINE void map(struct eu_thread *thread, const struct eu_op *op, 
 
 static ALWAYS_INLINE void test(struct eu_thread *thread, const struct eu_op *op, struct form form)
 {
-    unsigned lanes = EU_VECTOR_BYTES / form.result_bytes, step = 0;
+    unsigned lanes = EU_VECTOR_BYTES / form.result_bytes, steps = op->steps, step = 0;
+    uint8_t *to = eu_at(thread, op->dst);
     uint32_t bits = 0;
     struct inputs in;
     struct cursor from = begin(thread, op, form, &in);
 
     if (form.shape == EU_SHAPE_SCALARS) {
-        bits = compute(form, from, 0, in)[0];
+        u32x8 mask = compute(form, from, 0, in);
+
+        simd_store(to, mask, form.result_bytes);
+        bits = mask[0];
     } else {
-        do
-            bits |= simd_bits_from_mask(compute(form, from, step, in), form.result_bytes)
-                    << step * lanes;
-        while (++step < op->steps);
+        do {
+            u32x8 mask = compute(form, from, step, in);
+
+            simd_store(to + step * EU_VECTOR_BYTES, mask, EU_VECTOR_BYTES);
+            bits |= simd_bits_from_mask(mask, form.result_bytes) << step * lanes;
+        } while (++step < steps);
     }
     eu_op_set_flag(thread, op, bits ^ -(uint32_t)op->inverted);
 }
