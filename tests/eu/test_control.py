@@ -78,6 +78,18 @@ def test_jmpi_moves_the_whole_thread_by_one_flag_bit(target):
     assert r(9, "i4") == [1] * 8
 
 
+def test_brd_and_brc_part_lanes_until_they_meet():
+    r = run("""cmp (8) (lt)f0.0 null:d r2:d 3:w
+               (f0.0) brc (8) MEET MEET
+               add (8) r9:d r9:d 1:w
+               MEET: join (8) LOOP
+               LOOP: add (8) r9:d r9:d 10:w
+               add (8) (gt)f0.0 r2:d r2:d -4:w
+               (f0.0) brd (8) LOOP
+               add (8) r9:d r9:d 100:w""", "skl", 0xFF, r2=LANES)
+    assert r(9, "i4") == [110, 110, 110, 111, 111, 121, 121, 121]
+
+
 def test_a_write_to_ip_is_a_jump():
     r = run("(W) add (1) ip:ud ip:ud 32:uw\n mov (1) r9.0:d 1:w\n mov (1) r9.1:d 2:w", "skl")
     assert r(9, "i4", 2) == [0, 2]

@@ -138,6 +138,16 @@ def test_bfloat16_rounds_to_even():
     assert r(10, "u4", 4) == [0x3F800000, 0x3F820000, 0x3F810000, 0xFF800000]
 
 
+def test_bfloat8_is_the_top_byte_of_a_half():
+    r = run(KEEP_DENORMALS + "(W) mov (4) r9.0<2>:bf8 r2:hf\n (W) mov (4) r10:hf r9.0<2;1,0>:bf8",
+            "pvc", r2=f16(1.125, 1.375, -65504, 2**-16))
+    assert r(10, "f2", 4) == [1, 1.5, -inf, 2**-16]
+
+
+def test_math_keeps_denormal_halves_in_any_mode():
+    assert run("math.sqt (8) r9:hf r2:hf", r2=f16(2**-20))(9, "f2") == [2**-10] * 8
+
+
 def test_stochastic_rounding_adds_the_random_bits():
     r = run("(W) srnd (2) r9.0<2>:hf r2:f r3:f", "pvc", r2=f32(1 + 2**-11), r3=u32(0xFFF, 0x1000))
     assert r(9, "f2", 3)[::2] == [1, 1 + 2**-10]

@@ -104,6 +104,22 @@ def test_indirect_addressing():
     assert r(11, "i4", 4) == [10, 0, 11, 0]
 
 
+def test_movi_takes_an_address_for_each_lane():
+    r = run("(W) mov (8) a0.0:uw r4:uw\n movi (8) r9:d r[a0.0]<1;1,0>:d", "skl",
+            r2=i32(*range(10, 18)), r4=u16(92, 64, 64, 68, 80, 76, 72, 88))
+    assert r(9, "i4") == [17, 10, 10, 11, 14, 13, 12, 16]
+
+
+def test_integer_division_can_give_both_results():
+    r = run("math.idiv (8) r9:d r2:d r3:d", "skl", r2=i32(-23), r3=i32(5))
+    assert r(9, "i4", 16) == [-4] * 8 + [-3] * 8
+
+
+def test_sad2_adds_the_differences_of_neighbours():
+    r = run("sad2 (4) r9:uw r2:ub r3:ub", "bdw", r2=u8(1, 200, 5, 5), r3=u8(4, 100, 5, 6))
+    assert r(9, "u2", 4)[::2] == [103, 1]
+
+
 def test_smov_moves_the_lanes_that_its_mask_names():
     r = run("(W) mov (1) a0.0:uw 288:uw\n smov (8) r[a0.0]<1>:d r2:d 0x85:uw",
             "skl", lanes=0x7F, r2=i32(*range(1, 9)))

@@ -234,16 +234,16 @@ static eu_handler *const handlers[ISA_OPCODE_COUNT] = {
 bool eu_translate_branch(struct eu_builder *builder, const struct isa_instruction *instruction,
                          struct error *error)
 {
-    const struct eu_target *on = builder->target;
+    const struct eu_target *target = builder->target;
     enum isa_opcode opcode = instruction->opcode;
     bool calls = opcode == ISA_OP_CALL || opcode == ISA_OP_CALLA;
     bool has_source = instruction->source_count;
     unsigned source_dwords = opcode == ISA_OP_RET || opcode == ISA_OP_BRC ? 2 : 1;
 
-    if (calls && !eu_check_range(on, &instruction->dst, sizeof(struct frame), error))
+    if (calls && !eu_check_range(target, &instruction->dst, sizeof(struct frame), error))
         return false;
     if (has_source &&
-        !eu_check_range(on, &instruction->src[0], source_dwords * sizeof(uint32_t), error))
+        !eu_check_range(target, &instruction->src[0], source_dwords * sizeof(uint32_t), error))
         return false;
 
     struct eu_bits predicate = eu_emit_predicate_bits(builder, instruction);
@@ -253,14 +253,14 @@ bool eu_translate_branch(struct eu_builder *builder, const struct isa_instructio
     if (opcode == ISA_OP_ELSE && !instruction->branch.control)
         targets[UIP] = targets[JIP];
     /* Before Gen11, a forward goto is taken by the lanes that fail its predicate. */
-    if (opcode == ISA_OP_GOTO && on->generation->isa < HW_ISA_GEN11 && instruction->predicate &&
+    if (opcode == ISA_OP_GOTO && target->generation->isa < HW_ISA_GEN11 && instruction->predicate &&
         instruction->branch.uip > 0)
         predicate.inverted = !predicate.inverted;
     if (has_source && opcode != ISA_OP_RET)
         emit_branch(builder, instruction, run_add_register, targets);
 
     struct eu_op *op = emit_branch(builder, instruction, handlers[opcode], targets);
-    op->dst = calls ? eu_operand_offset(on, &instruction->dst) : 0;
+    op->dst = calls ? eu_operand_offset(target, &instruction->dst) : 0;
     op->flag = predicate.flag;
     op->inverted = predicate.inverted;
 

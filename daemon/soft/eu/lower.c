@@ -185,13 +185,16 @@ static bool has_no_effect(const struct isa_instruction *instruction)
 {
     const struct isa_operand *src = instruction->src;
 
-    if (eu_writes_flag(instruction) || instruction->writes_accumulator)
+    /* An indirect source can still fault. */
+    if (eu_writes_flag(instruction) || instruction->writes_accumulator ||
+        src[0].file == ISA_FILE_INDIRECT || src[1].file == ISA_FILE_INDIRECT ||
+        src[2].file == ISA_FILE_INDIRECT)
         return false;
+    if (instruction->dst.file == ISA_FILE_NULL)
+        return true;
     if (instruction->opcode == ISA_OP_CSEL)
-        return is_destination(instruction, &src[0]) && is_destination(instruction, &src[1]) &&
-               eu_is_register(&src[2]);
-    return instruction->opcode == ISA_OP_MOV && eu_is_register(&src[0]) &&
-           (instruction->dst.file == ISA_FILE_NULL || is_destination(instruction, &src[0]));
+        return is_destination(instruction, &src[0]) && is_destination(instruction, &src[1]);
+    return instruction->opcode == ISA_OP_MOV && is_destination(instruction, &src[0]);
 }
 
 static bool is_ordinary(const struct eu_builder *builder, const struct isa_instruction *instruction)

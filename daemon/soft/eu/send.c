@@ -126,6 +126,7 @@ static bool gather_payload(struct eu_thread *thread, const struct isa_operand *l
 
     if (!eu_check_range(target, list, length, eu_error(thread)))
         return false;
+    memset(payload + length * target->grf_bytes, 0, SOFT_REGISTER_SLACK_BYTES);
     for (unsigned i = 0; i < length; i++) {
         struct isa_operand source = {
             .file = ISA_FILE_GRF,
