@@ -240,7 +240,8 @@ void eu_lower_high_halves(struct eu_lowering *lowering, const struct isa_operand
 
     lowering->failed |= !is_packed_dwords(accumulator, lowering->instruction->lanes);
     eu_store_packed(lowering, high_offset(lowering, accumulator), value);
-    lowering->high_write = &builder->ops[builder->count - 1];
+    if (!lowering->failed)
+        lowering->high_write = &builder->ops[builder->count - 1];
 }
 
 static enum eu_map multiply_high_map(struct eu_lowering *lowering)
