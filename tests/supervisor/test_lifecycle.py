@@ -153,13 +153,16 @@ def test_a_worker_that_ignores_its_deadline_is_killed():
 
 def test_a_client_survives_a_spare_that_dies_during_the_hand_over():
     with service.started("spare_workers: 1") as zebind:
-        def waiting_spare():
-            return [pid for pid in zebind.spares()
-                    if service.process_fields(pid)["Name"] == "zebind-worker"]
+        spares = []
 
-        calls.wait_until(lambda: len(waiting_spare()) == 1
-                         and not zebind.status()["connections"])
-        spare, = waiting_spare()
+        def one_spare_waits():
+            spares[:] = service.children(zebind.pid)
+            with contextlib.suppress(OSError):
+                return (len(spares) == 1 and spares == zebind.spares()
+                        and service.process_fields(spares[0])["State"][0] == "S")
+
+        calls.wait_until(one_spare_waits)
+        spare, = spares
         service.freeze(spare)
         client = zebind.connect()
         client.send("ListDevices", {})
@@ -201,9 +204,10 @@ def test_an_idle_daemon_sleeps():
 
         def wake_ups():
             time.sleep(1.1)
-            tasks = [task for pid in (zebind.pid, *service.children(zebind.pid))
-                     for task in pathlib.Path(f"/proc/{pid}/task").iterdir()]
-            return [service.process_fields(task.name)["voluntary_ctxt_switches"] for task in tasks]
+            with contextlib.suppress(OSError):  # a worker that is leaving
+                return [service.process_fields(task.name)["voluntary_ctxt_switches"]
+                        for pid in (zebind.pid, *service.children(zebind.pid))
+                        for task in pathlib.Path(f"/proc/{pid}/task").iterdir()]
 
         counts = [wake_ups()]
-        calls.wait_until(lambda: counts.append(wake_ups()) or counts[-1] == counts[-2])
+        calls.wait_until(lambda: counts.append(wake_ups()) or counts[-2] == counts[-1] is not None)
