@@ -67,10 +67,7 @@ static const char *parse_type(struct npy *npy, const char *text)
     }
     const char *kind = memchr(kind_letters, letter, sizeof kind_letters);
     npy->scalar = kind ? scalar_type_of(kind - kind_letters, size) : NULL;
-    if (npy->scalar)
-        return NULL;
-    return arena_printf(&process_arena, "has the type '%.*s', which a kernel cannot take",
-                        (int)strcspn(text, "'\""), text);
+    return npy->scalar ? NULL : "does not hold integers or floats of a size that kernels have";
 }
 
 const char *npy_parse(struct npy *npy, const uint8_t *file, uint64_t size)

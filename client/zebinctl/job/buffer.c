@@ -82,7 +82,7 @@ static struct element_type type_for_npy(const struct buffer *buffer, struct elem
         (wanted.scalar->kind == SCALAR_FLOAT) != (npy->scalar->kind == SCALAR_FLOAT))
         JOB_MISTAKE(buffer->contents.node,
                     "%s holds %s, but the kernel takes %s; add 'type: %s' to convert it",
-                    buffer->contents.path, npy->scalar->numpy_name, buffer->parameter->type_name,
+                    buffer->contents.path, npy->scalar->numpy_name, element_type_name(wanted),
                     element_type_name(wanted));
     return (struct element_type){npy->scalar, wanted.lanes};
 }
@@ -97,7 +97,7 @@ static struct element_type type_for_picture(const struct buffer *buffer, struct 
         JOB_MISTAKE(buffer->contents.node,
                     "%s has several channels, but the kernel takes %s; add 'type: uchar4' for "
                     "RGBA or 'type: uchar' for grey",
-                    buffer->contents.path, buffer->parameter->type_name);
+                    buffer->contents.path, element_type_name(wanted));
     return wanted;
 }
 
