@@ -43,9 +43,11 @@ static inline double median(double *samples, size_t count)
     return samples[count / 2];
 }
 
+static const char *figure_prefix = "";
+
 static inline void report(const char *name, double value)
 {
-    printf("%s %.3f\n", name, value);
+    printf("%s%s %.3f\n", figure_prefix, name, value);
 }
 
 /* Into memory that the next call reuses. */

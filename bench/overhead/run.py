@@ -36,6 +36,7 @@ RATIOS = [
     ("pipelined runs / Intel's flushed", "flushed_per_s", "intel flushed_per_s", ">= 0.7"),
     ("  with an argument that varies", "varied_flushed_per_s", "intel flushed_per_s", ">= 0.7"),
     ("long runs / Intel's pipelined", "pipelined_per_s", "intel pipelined_per_s", ">= 1"),
+    ("  with an argument that varies", "varied_pipelined_per_s", "intel pipelined_per_s", ">= 1"),
     ("replays / Intel's pipelined", "replayed_per_s", "intel pipelined_per_s", ">= 10"),
     ("shared 1 GiB / 4 KiB", "shared_1_gib_us", "shared_4_kib_us", "<= 1.2"),
     ("copy in / plain read", "copy_in_mib_per_s", "plain_read_mib_per_s", ">= 0.7"),

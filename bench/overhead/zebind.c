@@ -204,28 +204,30 @@ static void create_buffer(int socket, const char *name, uint64_t size)
     round_trip_us(socket, &call, -1);
 }
 
-static void time_runs(int socket, long program)
+/* The daemon does not parse a run again if it has just had the same text, so both are timed. */
+static void time_runs(int socket, long program, bool varied)
 {
     struct call call;
-    int echo = start_echo();
+    CLEANUP(close) int echo = start_echo();
 
+    figure_prefix = varied ? "varied_" : "";
     compose(&call, "Run", "\"program\":%ld,%s", program, dispatches(1, "in"));
+    call.varying = varied ? strstr(call.text, "000}") : NULL;
     compare_round_trips(
         (struct trip[]){{"round_trip_us", socket, &call}, {"echo_us", echo, &call}});
     report("flushed_per_s", calls_per_second(socket, &call, STREAMED_DISPATCHES, RUN_WINDOW));
 
-    /* The daemon does not parse a short run again if it has just had the same text. */
-    call.varying = strstr(call.text, "000}");
-    compare_round_trips(
-        (struct trip[]){{"varied_round_trip_us", socket, &call}, {"varied_echo_us", echo, &call}});
-    report("varied_flushed_per_s",
-           calls_per_second(socket, &call, STREAMED_DISPATCHES, RUN_WINDOW));
-    close(echo);
-
     compose(&call, "Run", "\"program\":%ld,%s", program, dispatches(LONG_RUN, "in"));
+    call.varying = varied ? strstr(call.text, "000}") : NULL;
     report("pipelined_per_s",
            LONG_RUN *
                calls_per_second(socket, &call, STREAMED_DISPATCHES / LONG_RUN, LONG_RUN_WINDOW));
+    figure_prefix = "";
+}
+
+static void time_replays(int socket, long program)
+{
+    struct call call;
 
     compose(&call, "Prepare", "\"program\":%ld,%s", program, dispatches(LONG_RUN, "in"));
     round_trip_us(socket, &call, -1);
@@ -322,7 +324,9 @@ int main(int argc, char **argv)
     long program = reply_number("\"program\":");
     create_buffer(socket, "in", BUFFER_BYTES);
     create_buffer(socket, "out", BUFFER_BYTES);
-    time_runs(socket, program);
+    time_runs(socket, program, false);
+    time_runs(socket, program, true);
+    time_replays(socket, program);
     time_shared_buffers(socket, program);
     time_copies(socket);
     return EXIT_SUCCESS;

@@ -9,7 +9,7 @@
 enum {
     /* A longer message is parsed with malloc, which can reuse what jansson frees on the way. */
     LONGEST_ARENA_MESSAGE = 256 * KIB,
-    LONGEST_KEPT_MESSAGE = 4 * KIB,
+    LONGEST_KEPT_MESSAGE = 32 * KIB,
 };
 
 static struct arena *json_memory;

@@ -55,8 +55,8 @@ struct call {
     union request request;
     bool more, oneway;
 
-    /* A short run keeps its text and its request once it is finished. A client in a loop sends the
-     * same text again, and parsing is half of what such a run costs. */
+    /* A finished run keeps its request, and its text unless that is long. A client in a loop sends
+     * the same text again, and parsing is half of what a run costs. */
     struct blob text;
     struct arena run_arena;
 
