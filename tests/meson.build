@@ -1,7 +1,7 @@
 # Each folder adds its cmocka programs to `unit_tests`, as name: [sources, dependencies].
 # pytest finds the tests that drive whole programs.
 cmocka = declare_dependency(
-  dependencies: [dependency('cmocka'), base],
+  dependencies: [libcmocka, base],
   include_directories: include_directories('.'),
 )
 unit_tests = {}

@@ -2,10 +2,12 @@
 """Time workloads.cl on the software GPU, on PoCL and on Oclgrind, and compare their results.
 
 A time is of the kernel alone, as its caller sees it: the best of several runs, and of one on
-Oclgrind. Needs ocloc, oclgrind, pocl-opencl-icd and python3-pyopencl.
+Oclgrind. The gain from a second thread is the median of runs made side by side.
+Needs ocloc, oclgrind, pocl-opencl-icd and python3-pyopencl.
 """
 
 import argparse
+import contextlib
 import functools
 import importlib
 import json
@@ -23,7 +25,7 @@ import numpy.typing as npt
 
 HERE = pathlib.Path(__file__).resolve().parent
 SOURCE = HERE / "workloads.cl"
-REPEATS = 3
+REPEATS = 20
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(HERE.parents[1] / "tests"))
@@ -95,7 +97,8 @@ def compile_for(target: str) -> bytes:
         return pathlib.Path(folder, "k").read_bytes()
 
 
-def run_workload(connection: Any, program: int, work: Workload) -> Outcome:
+def set_up(connection: Any, program: int, work: Workload, expected: bytes) -> Callable[[], object]:
+    """Check the result once, and return what launches the kernel again."""
     names = [f"{work.name}{index}" for index in range(len(work.buffers))]
     for name, array in zip(names, work.buffers):
         buffer = {"name": name, "data": wire.inline(array.tobytes())}
@@ -103,22 +106,26 @@ def run_workload(connection: Any, program: int, work: Workload) -> Outcome:
     args = [{"buffer": name} for name in names] + [wire.inline(v.tobytes()) for v in work.values]
     run: dict[str, Any] = {"program": program, "dispatches": [
         {"kernel": work.name, "global": work.global_size, "local": work.local_size, "args": args}]}
-    result = connection.run(run | {"read": names[-1:]})["buffers"][names[-1]]
-    launch = functools.partial(connection.run, run)
-    return Outcome(min(timed(launch) for _ in range(REPEATS)), bytes(result))
+    if connection.run(run | {"read": names[-1:]})["buffers"][names[-1]] != expected:
+        sys.exit(f"{work.name}: the result differs from PoCL's")
+    return functools.partial(connection.run, run)
 
 
-def on_zebind(zebin: bytes, threads: int, expected: list[Outcome]) -> list[float]:
-    """0 threads is the daemon's default: one for each processor, as PoCL takes."""
-    with tempfile.NamedTemporaryFile("w") as config:
-        print(f"soft_threads: {threads}", file=config, flush=True)
-        with daemon.started("--config", config.name) as server, server.connect() as connection:
+def on_zebind(zebin: bytes, thread_counts: list[int], expected: list[Outcome]) -> npt.NDArray[Any]:
+    """Seconds, by workload, round and daemon.
+
+    The daemons take turns, so that a slow spell of the machine falls on all of them.
+    """
+    launches = []
+    with contextlib.ExitStack() as stack:
+        for threads in thread_counts:
+            server = stack.enter_context(daemon.started("--soft-threads", str(threads)))
+            connection = stack.enter_context(server.connect())
             program = connection.call("Load", {"zebin": wire.inline(zebin)})["program"]
-            outcomes = [run_workload(connection, program, work) for work in workloads()]
-    for work, ours, theirs in zip(workloads(), outcomes, expected):
-        if ours.result != theirs.result:
-            sys.exit(f"{work.name}: the result differs from PoCL's")
-    return [outcome.seconds for outcome in outcomes]
+            launches.append([set_up(connection, program, work, outcome.result)
+                             for work, outcome in zip(workloads(), expected)])
+        return np.array([[[timed(launch) for launch in turns] for _ in range(REPEATS)]
+                         for turns in zip(*launches)])
 
 
 def mean_ratio(slow: list[float], fast: list[float]) -> float:
@@ -146,12 +153,15 @@ def main() -> None:
     pocl = [outcome.seconds for outcome in expected]
     columns, ratios = {"PoCL": pocl, "Oclgrind": oclgrind}, {}
     for target in options.targets:
-        zebin = compile_for(target)
-        ours, one, two = (on_zebind(zebin, threads, expected) for threads in (0, 1, 2))
+        # 0 threads is the daemon's default: one for each processor, as PoCL takes.
+        seconds = on_zebind(compile_for(target), [0, 1, 2], expected)
+        ours, one, two = seconds.min(axis=1).T.tolist()
+        gains = np.median(seconds[..., 1] / seconds[..., 2], axis=1)
         columns |= {target: ours, f"{target}, 1 thread": one}
         ratios[target] = {"times_faster_than_oclgrind": mean_ratio(oclgrind, ours),
                           "times_slower_than_pocl": mean_ratio(ours, pocl),
-                          "two_threads_over_one": mean_ratio(one, two)}
+                          "two_threads_over_one": round(statistics.geometric_mean(gains), 2),
+                          "two_threads_over_one_by_best_times": mean_ratio(one, two)}
     print_table(columns)
     print(json.dumps(ratios))
 

@@ -5,8 +5,6 @@
 
 #include "base/macro.h"
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
 /* An integer constant, so that an enum can name the ranges of a word. */
 #define BIT_RANGE(high, low) (((high) - (low) + 1) << 8 | (low))
 

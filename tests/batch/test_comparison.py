@@ -13,6 +13,8 @@ BUILDS = """bdw-22 skl-22 icllp-22 tgllp-22 dg2-22
             dg2-26 pvc-26 mtl-26 lnl-26 bmg-26 ptl-26""".split()
 DOCUMENT = (paths.ROOT / "docs/batches.md").read_text()
 
+pytestmark = pytest.mark.skipif(paths.SANITIZED, reason="Python cannot preload a sanitized node")
+
 Row = collections.namedtuple("Row", "structures fields builds jobs")
 
 

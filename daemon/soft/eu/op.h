@@ -4,8 +4,6 @@
 #include "base/arena.h"
 #include "soft/eu/thread.h"
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
 struct eu_op;
 
 /* A handler ends by calling the next one. The last returns the operation that left the block, with
