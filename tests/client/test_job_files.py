@@ -113,3 +113,9 @@ def test_saving_keeps_links_and_modes_and_may_replace_the_input(zebinctl):
     zebinctl.run("run: [{kernel: twice, global: 1, args: [{file: link, save: link}]}]")
     assert (zebinctl.folder / "link").is_symlink() and target.stat().st_mode & 0o777 == 0o640
     assert list(np.fromfile(target, "f4")) == [8]
+
+
+def test_a_buffer_can_be_both_saved_and_printed(zebinctl):
+    job = "run: [{kernel: twice, global: 1, args: [{values: [2], save: out.npy, print: true}]}]"
+    assert zebinctl.results(job) == {"data": [4]}
+    assert list(np.load(zebinctl.folder / "out.npy")) == [4]

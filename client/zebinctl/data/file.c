@@ -45,7 +45,7 @@ static bool read_stream(struct region *region, int fd, uint64_t max_size)
     *region = region_new(0);
     while ((size = TEMP_FAILURE_RETRY(read(fd, piece, sizeof piece))) > 0) {
         region->size += size;
-        if (region->size > max_size) {
+        if (region->size > MIN(max_size, PIPE_MAX_BYTES)) {
             errno = EFBIG;
             return false;
         }

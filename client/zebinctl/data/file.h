@@ -3,6 +3,8 @@
 
 #include "base/macro.h"
 
+#define PIPE_MAX_BYTES (4 * GIB)
+
 struct region {
     int fd;
     uint64_t offset;
@@ -10,7 +12,7 @@ struct region {
 };
 
 /* A path, or "-" for standard input. What is not a regular file is read into memory, up to
- * `max_size`. Sets errno and returns false on failure; past the limit, it is EFBIG. */
+ * PIPE_MAX_BYTES. Sets errno and returns false on failure; past either limit, it is EFBIG. */
 bool region_open(struct region *region, const char *path, uint64_t max_size);
 
 /* `size` bytes of zeros, in memory. */

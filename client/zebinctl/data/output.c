@@ -117,10 +117,10 @@ void output_commit(void)
 {
     sigset_t all, before;
 
-    /* All that is likely to fail comes before the first rename. */
+    /* All that is likely to fail comes before the first rename. A close reports delayed errors. */
     flush_output();
     for (const struct output *output = outputs; output; output = output->next)
-        if (output->temporary ? close(output->fd) < 0 : !send_to_stream(output))
+        if (output->temporary ? close(dup(output->fd)) < 0 : !send_to_stream(output))
             die(EXIT_SYSTEM, "cannot write %s: %s", output->path, strerror(errno));
 
     sigfillset(&all);

@@ -155,6 +155,26 @@ uint64_t size_evaluate(const struct job *job, const struct tree_node *node, uint
     return node_size(expand_property(job, node), least);
 }
 
+/* The same, for a scalar or for each lane of a vector. */
+static const struct tree_node *expand_properties(const struct job *job,
+                                                 const struct tree_node *node)
+{
+    if (node->kind != TREE_LIST)
+        return expand_property(job, node);
+
+    struct tree_node *list = ARENA_NEW(&process_arena, struct tree_node, 1);
+    const struct tree_node **link = &list->first;
+    *list = *node;
+    TREE_FOR_EACH(lane, node) {
+        struct tree_node *copy = ARENA_NEW(&process_arena, struct tree_node, 1);
+
+        *copy = *expand_property(job, lane);
+        *link = copy;
+        link = &copy->next;
+    }
+    return list;
+}
+
 static void append_element(const struct job *job, struct value *value, const struct tree_node *node,
                            struct element_type type, uint64_t room)
 {
@@ -162,19 +182,7 @@ static void append_element(const struct job *job, struct value *value, const str
 
     if (!range_fits(offset, element_size(type), room))
         JOB_MISTAKE(node, "this is past the parameter's %" PRIu64 " bytes", room);
-    if (node->kind == TREE_LIST) {
-        struct tree_node *list = ARENA_NEW(&process_arena, struct tree_node, node->count + 1);
-        const struct tree_node **link = &list->first;
-
-        *list = *node;
-        node = list;
-        TREE_FOR_EACH(lane, node) {
-            *++list = *expand_property(job, lane);
-            *link = list;
-            link = &list->next;
-        }
-    }
-    element_from_node(expand_property(job, node), type, value->bytes + offset);
+    element_from_node(expand_properties(job, node), type, value->bytes + offset);
     value->size = offset + element_size(type);
 }
 

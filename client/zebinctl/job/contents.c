@@ -35,9 +35,13 @@ static void open_file(struct contents *contents, uint64_t max_bytes)
     uint64_t max_file_bytes = sizeof(double) * max_bytes + MIB;
 
     contents->path = node_path(contents->node);
-    if (!region_open(&contents->file, contents->path, max_file_bytes))
-        die_at(contents->node, errno == EFBIG ? EXIT_LIMIT_EXCEEDED : EXIT_SYSTEM,
-               "cannot read %s: %s", contents->path, strerror(errno));
+    if (!region_open(&contents->file, contents->path, max_file_bytes)) {
+        if (errno == EFBIG)
+            die_at(contents->node, EXIT_LIMIT_EXCEEDED,
+                   "%s is too large: a buffer has at most %s, and a pipe %s", contents->path,
+                   format_bytes(max_bytes), format_bytes(PIPE_MAX_BYTES));
+        die_at(contents->node, EXIT_SYSTEM, "cannot read %s: %s", contents->path, strerror(errno));
+    }
     contents->file_bytes = region_map(&contents->file, false);
 
     if (npy_recognize(contents->file_bytes, contents->file.size)) {
