@@ -124,8 +124,9 @@ def on_zebind(zebin: bytes, thread_counts: list[int], expected: list[Outcome]) -
             program = connection.call("Load", {"zebin": wire.inline(zebin)})["program"]
             launches.append([set_up(connection, program, work, outcome.result)
                              for work, outcome in zip(workloads(), expected)])
-        return np.array([[[timed(launch) for launch in turns] for _ in range(REPEATS)]
-                         for turns in zip(*launches)])
+        seconds = [[[timed(launch) for launch in turns] for _ in range(REPEATS)]
+                   for turns in zip(*launches)]
+    return np.array(seconds)
 
 
 def mean_ratio(slow: list[float], fast: list[float]) -> float:
