@@ -27,6 +27,7 @@
 struct resident {
     struct soft_group group;
     uint64_t groups_to_follow; /* that it has claimed */
+    uint64_t reserved_groups;
     STAILQ_ENTRY(resident) link;
 };
 
@@ -49,18 +50,17 @@ struct soft_pool {
     uint64_t group_count;
     atomic_bool stopped;
 
-    alignas(HOST_LINE_BYTES) _Atomic uint64_t next_group;
-
     alignas(HOST_LINE_BYTES) pthread_mutex_t lock; /* for all below */
     pthread_cond_t invited, helpers_left;
     unsigned invitations;
     atomic_uint busy_helpers;
     bool closing;
+    uint64_t next_group, reserved_groups;
     struct resident **residents; /* by slot */
     size_t resident_count, used_residents;
     size_t patient_turns; /* since a group that did not seem to wait let a new one in */
     STAILQ_HEAD(, resident) parked, vacant;
-    atomic_uint parked_count;
+    size_t parked_count;
 };
 
 static struct host_thread *host_thread_new(struct soft_pool *pool)
@@ -80,20 +80,22 @@ static void host_thread_free(struct host_thread *thread)
     free(thread);
 }
 
-static bool claim_groups(struct soft_pool *pool, struct resident *resident)
+static void reserve(struct soft_pool *pool, struct resident *resident, uint64_t groups)
 {
-    uint64_t first = pool->next_group, count;
+    pool->reserved_groups += groups - resident->reserved_groups;
+    resident->reserved_groups = groups;
+}
 
-    do {
-        if (first == pool->group_count)
-            return false;
-        count = CLAMP((pool->group_count - first) / (CLAIMS_PER_HOST_THREAD * pool->max_threads), 1,
-                      MAX_CLAIMED_THREADS / pool->walk->thread_count);
-    } while (!atomic_compare_exchange_weak(&pool->next_group, &first, first + count));
+/* Every claimed group has a place reserved. Else later groups could take all the places, and wait
+ * for an earlier one that hardware would have started before them. */
+static uint64_t groups_to_claim(const struct soft_pool *pool)
+{
+    uint64_t left = pool->group_count - pool->next_group, places = pool->walk->max_resident_groups;
+    uint64_t longest =
+        MIN(MAX_CLAIMED_THREADS / pool->walk->thread_count, places / pool->max_threads);
+    uint64_t wanted = MIN(left / (CLAIMS_PER_HOST_THREAD * pool->max_threads), longest);
 
-    soft_group_begin(&resident->group, first);
-    resident->groups_to_follow = count - 1;
-    return true;
+    return MIN(MAX(wanted, 1), MIN(left, places - pool->reserved_groups));
 }
 
 static struct resident *find_vacancy(struct soft_pool *pool)
@@ -104,6 +106,7 @@ static struct resident *find_vacancy(struct soft_pool *pool)
         if (slot == pool->resident_count)
             *XAPPEND(pool->residents, pool->resident_count) =
                 allocate_lines(sizeof(struct resident));
+        pool->residents[slot]->reserved_groups = 0;
         soft_group_prepare(&pool->residents[slot]->group, pool->walk, slot);
         STAILQ_INSERT_HEAD(&pool->vacant, pool->residents[slot], link);
         pool->used_residents++;
@@ -115,17 +118,21 @@ static struct resident *find_vacancy(struct soft_pool *pool)
 static struct resident *admit(struct soft_pool *pool, struct resident *parked)
 {
     bool takes_over = parked && parked->groups_to_follow;
-    struct resident *resident =
-        takes_over || pool->next_group < pool->group_count ? find_vacancy(pool) : NULL;
+    uint64_t count = takes_over ? parked->groups_to_follow : groups_to_claim(pool);
+    struct resident *resident = count ? find_vacancy(pool) : NULL;
 
-    if (!resident || (!takes_over && !claim_groups(pool, resident)))
+    if (!resident)
         return NULL;
-    if (takes_over) {
-        soft_group_begin(&resident->group, parked->group.number + 1);
-        resident->groups_to_follow = parked->groups_to_follow - 1;
-        parked->groups_to_follow = 0;
-    }
     STAILQ_REMOVE_HEAD(&pool->vacant, link);
+    soft_group_begin(&resident->group, takes_over ? parked->group.number + 1 : pool->next_group);
+    if (takes_over) {
+        parked->groups_to_follow = 0;
+        reserve(pool, parked, 1);
+    } else {
+        pool->next_group += count;
+    }
+    resident->groups_to_follow = count - 1;
+    reserve(pool, resident, count);
     return resident;
 }
 
@@ -148,6 +155,7 @@ static struct resident *park_and_take_another(struct soft_pool *pool, struct res
     pthread_mutex_lock(&pool->lock);
     STAILQ_INSERT_TAIL(&pool->parked, resident, link);
     pool->parked_count++;
+    reserve(pool, resident, 1 + resident->groups_to_follow);
 
     bool admits = waits || ++pool->patient_turns >= pool->used_residents;
     resident = admits ? admit(pool, resident) : NULL;
@@ -167,12 +175,12 @@ static struct resident *take_next(struct soft_pool *pool, struct resident *finis
         soft_group_begin_next(&finished->group);
         return finished;
     }
-    if (finished && !pool->parked_count && claim_groups(pool, finished))
-        return finished;
 
     pthread_mutex_lock(&pool->lock);
-    if (finished)
+    if (finished) {
+        reserve(pool, finished, 0);
         STAILQ_INSERT_HEAD(&pool->vacant, finished, link);
+    }
     struct resident *resident = unpark(pool) ?: admit(pool, NULL);
     pthread_mutex_unlock(&pool->lock);
     return resident;
@@ -289,12 +297,9 @@ static bool start_helper(struct soft_pool *pool)
 /* If the system refuses more threads, those that there are do the work. */
 static void invite_helpers(struct soft_pool *pool)
 {
+    pthread_mutex_lock(&pool->lock);
     uint64_t waiting = pool->group_count - pool->next_group + pool->parked_count;
     unsigned wanted = MIN(waiting, pool->max_threads - 1);
-
-    if (!wanted)
-        return;
-    pthread_mutex_lock(&pool->lock);
     pool->invitations = wanted;
     pthread_mutex_unlock(&pool->lock);
 
@@ -342,10 +347,9 @@ bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const a
     pool->walk = walk;
     pool->cancel = cancel;
     pool->fault = fault;
-    pool->used_residents = pool->patient_turns = 0;
+    pool->next_group = pool->reserved_groups = 0;
+    pool->used_residents = pool->parked_count = pool->patient_turns = 0;
     atomic_init(&pool->stopped, false);
-    atomic_init(&pool->next_group, 0);
-    atomic_init(&pool->parked_count, 0);
     STAILQ_INIT(&pool->parked);
     STAILQ_INIT(&pool->vacant);
 
