@@ -21,7 +21,7 @@ void soft_space_unmap(struct soft_space *space, uint64_t address, uint64_t size)
 struct soft_gpu;
 
 /* `threads` host threads execute groups, the caller's included; the others start on demand. */
-struct soft_gpu *soft_gpu_new(const struct hw_gpu *gpu, struct soft_space *space, unsigned threads);
+struct soft_gpu *soft_gpu_new(const struct hw_gpu *hw, struct soft_space *space, unsigned threads);
 void soft_gpu_free(struct soft_gpu *gpu);
 
 struct soft_fault {

@@ -11,7 +11,7 @@ static unsigned seed = 1;
 
 static unsigned below(unsigned limit)
 {
-    return rand_r(&seed) % limit;
+    return (uint64_t)rand_r(&seed) * limit / (RAND_MAX + UINT64_C(1));
 }
 
 static void spread_addresses(uint32_t first, uint32_t step)
