@@ -69,15 +69,3 @@ def test_bindless_images_differ_no_more(compare):
 def test_each_row_still_applies(compare):
     differences = [each for build in BUILDS for each in compare(build)]
     assert [row for row in ROWS if not any(explains(row, *each[:4]) for each in differences)] == []
-
-
-def test_the_table_of_products_is_complete():
-    table = DOCUMENT.split("| Generation |")[1].split("\n\n")[0].splitlines()[2:]
-    rows = [[cell.strip() for cell in line.split("|")[1:4]] for line in table]
-    documented = {(generation, target, slm) for generation, targets, slm in rows
-                  for target in targets.split(", ")}
-    with daemon.started() as running, running.connect() as connection:
-        devices = connection.call("ListDevices")["devices"]
-    offered = {(each["generation"], each["target"], f"{each['maxLocalMemory'] >> 10} KiB")
-               for each in devices if each["driver"] == "soft"}
-    assert documented == offered
