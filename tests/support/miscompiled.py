@@ -1,7 +1,7 @@
 """Conformance cases that Intel's compiler gets wrong.
 
 No GPU can give the source's values for these, so the tests expect, exactly, what the machine code
-computes. docs/development.md has the evidence.
+computes. docs/compiler-faults.md has the evidence.
 """
 
 import base64
