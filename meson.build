@@ -44,4 +44,5 @@ libcmocka = dependency('cmocka', required: get_option('tests'))
 if libcmocka.found()
   subdir('tests')
   subdir('bench/overhead')
+  subdir('tools/pci-gpu')
 endif

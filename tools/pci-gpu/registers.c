@@ -1,0 +1,280 @@
+/* SPDX-License-Identifier: MIT */
+/* The registers. One that is not named here keeps what is written to it, and starts as 0. */
+#include "pci_gpu.h"
+
+enum {
+    CLOCK_CONFIG = 0xd00,
+    CLOCK_19_2_MHZ = 1 << 3 | 3 << 1,
+    RENDER_WAKE_ACK = 0xd84,
+    GMD_ID = 0xd8c,
+    GT_WAKE_ACK_NEW = 0xdfc,
+    STEERING_SEMAPHORE = 0xfd0,
+    COMPUTE_ENGINE_FUSE = 0x9114,
+    FIRST_COMPUTE_ENGINE = BIT(16),
+    L3_FUSE = 0x9118,
+    PRODUCTION_FUSE = 0x9120,
+    IS_PRODUCTION_PART = BIT(2),
+    EU_FUSE = 0x9134,
+    SLICE_FUSE = 0x9138,
+    GEOMETRY_SUBSLICE_FUSE = 0x913c,
+    MEDIA_FUSE = 0x9140,
+    MEDIA_ALL_OFF = 0xf00ff,
+    COMPUTE_SUBSLICE_FUSE = 0x9144,
+    RESET = 0x941c,
+    RESET_ALL = BIT(0),
+    RESET_GUC = BIT(3),
+    GT_WAKE = 0xa188,
+    RENDER_WAKE = 0xa278,
+
+    GUC_STATUS = 0xc000,
+    GUC_IN_RESET = BIT(0),
+    GUC_RUNNING = BIT(31) | 0xf0 << 8 | 0x76 << 1, /* authentic, ready, past the boot ROM */
+    GUC_MEMORY_SIZE = 0xc050,
+    GUC_DMA_CONTROL = 0xc314,
+    GUC_DMA_START = BIT(0),
+    GUC_MEMORY_OFFSET = 0xc340,
+    GUC_MEMORY_LOCKED = BIT(0),
+    RENDER_TLB_INVALIDATE = 0xced8,
+    COPY_TLB_INVALIDATE = 0xcee4,
+    GUC_TLB_INVALIDATE = 0xcee8,
+    OA_TLB_INVALIDATE = 0xceec,
+    COMPUTE_TLB_INVALIDATE = 0xcf04,
+
+    POWER_WELL_FUSES = 0x42000,
+    POWER_INTERRUPTS = 0x444e8,
+    MISC_INTERRUPTS = 0x444f8,
+    POWER_WELLS = 0x45404,
+    POWER_WELL_STATES = 0x55555555, /* each below the bit that requests it */
+    DISPLAY_FUSE = 0x51000,
+    DISPLAY_PIPES_OFF = BIT(30) | BIT(28) | BIT(22) | BIT(21),
+    FUNCTION_RESET = 0x101010,
+    FUNCTION_RESET_STATUS = 0x101018,
+    FUNCTION_RESET_DONE = BIT(31),
+    GRAPHICS_CONTROL = 0x108040,
+    NO_STOLEN_MEMORY = 0xff << 8 | 3 << 6,
+    GT_WAKE_ACK = 0x130044,
+    FREQUENCY_LIMITS_NEW = 0x138000,
+    POWER_MAILBOX = 0x138124,
+    FREQUENCY_LIMITS = 0x145998,
+
+    TILE_INTERRUPT = 0x190008,
+    MASTER_INTERRUPT = 0x190010,
+    MASTER_ENABLE = BIT(31),
+    INTERRUPT_SOURCES = 0x190018,
+    INTERRUPT_IDENTITY = 0x190060,
+    IDENTITY_VALID = BIT(31),
+    IDENTITY_CLASS_SHIFT = 16,
+    INTERRUPT_SELECTOR = 0x190070,
+    GUC_DOORBELL = 0x1901f0,
+    PAGING_ENGINE_BASE = 0x3ee000, /* xe's own copy engine; its work runs on the other */
+};
+
+/* From an engine's base. */
+enum {
+    ENGINE_IDLE_LIMIT = 0x54,
+    ENGINE_MODE = 0x9c,
+    MODE_IDLE = BIT(9),
+    ENGINE_RESET_CONTROL = 0xd0,
+    RESET_REQUESTED = BIT(0),
+    RESET_READY = BIT(1),
+    ENGINE_TIMESTAMP = 0x358,
+    ENGINE_TIMESTAMP_HIGH = 0x35c,
+    ENGINE_STATUS_POINTERS = 0x3a0,
+    ENGINE_QUEUE_CONTROL = 0x550,
+    ENGINE_BYTES = 0x1000,
+};
+
+uint32_t registers[REGISTER_BYTES / sizeof(uint32_t)];
+const uint32_t engine_bases[ENGINE_COUNT] = {0x2000, 0x22000, 0x1a000};
+static const uint32_t engine_reset_bits[ENGINE_COUNT] = {BIT(1), BIT(2), BIT(1)};
+
+static struct source {
+    uint32_t bit, class;
+    uint16_t events;
+} sources[] = {
+    [ENGINE_RENDER] = {.bit = BIT(0), .class = 0},
+    [ENGINE_COPY] = {.bit = BIT(15), .class = 3},
+    [ENGINE_COMPUTE] = {.bit = BIT(4), .class = 5},
+    [SOURCE_GUC] = {.bit = BIT(25), .class = 4},
+};
+
+static bool interrupts_enabled;
+
+void registers_init(void)
+{
+    REGISTER(CLOCK_CONFIG) = CLOCK_19_2_MHZ;
+    REGISTER(GMD_ID) = model->gmd_id;
+    REGISTER(COMPUTE_ENGINE_FUSE) = FIRST_COMPUTE_ENGINE;
+    REGISTER(L3_FUSE) = model->l3_fuse;
+    REGISTER(PRODUCTION_FUSE) = IS_PRODUCTION_PART;
+    REGISTER(EU_FUSE) = model->eu_fuse;
+    REGISTER(SLICE_FUSE) = 1;
+    REGISTER(GEOMETRY_SUBSLICE_FUSE) = REGISTER(COMPUTE_SUBSLICE_FUSE) = model->subslice_mask;
+    REGISTER(MEDIA_FUSE) = model->gmd_id ? 0 : MEDIA_ALL_OFF;
+    REGISTER(GUC_STATUS) = GUC_IN_RESET;
+    REGISTER(POWER_WELL_FUSES) = UINT32_MAX;
+    REGISTER(DISPLAY_FUSE) = DISPLAY_PIPES_OFF;
+    REGISTER(GRAPHICS_CONTROL) = NO_STOLEN_MEMORY;
+    REGISTER(PAGING_ENGINE_BASE + ENGINE_IDLE_LIMIT) = 1;
+    for (enum engine_id engine = 0; engine < ENGINE_COUNT; engine++)
+        REGISTER(engine_bases[engine] + ENGINE_IDLE_LIMIT) = 1;
+    /* 300 to 1,200 MHz, in steps of 50, and of 50/3. */
+    REGISTER(FREQUENCY_LIMITS) = 6 << 16 | 6 << 8 | 24;
+    REGISTER(FREQUENCY_LIMITS_NEW) = 18 << 16 | 72;
+}
+
+static uint32_t pending_sources(void)
+{
+    uint32_t bits = 0;
+
+    for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+        bits |= sources[i].events ? sources[i].bit : 0;
+    return bits;
+}
+
+void raise_interrupt(unsigned source, uint16_t events)
+{
+    sources[source].events |= events;
+    if (interrupts_enabled)
+        send_msi();
+}
+
+static void select_source(uint32_t bit)
+{
+    for (struct source *source = sources; source < sources + ARRAY_SIZE(sources); source++) {
+        if (source->bit == bit) {
+            REGISTER(INTERRUPT_IDENTITY) =
+                IDENTITY_VALID | source->class << IDENTITY_CLASS_SHIFT | source->events;
+            source->events = 0;
+        }
+    }
+}
+
+static void reset(uint32_t domains)
+{
+    if (domains & (RESET_ALL | RESET_GUC)) {
+        REGISTER(GUC_STATUS) = GUC_IN_RESET;
+        guc_reset();
+    }
+    for (enum engine_id engine = 0; engine < ENGINE_COUNT; engine++)
+        if (domains & (RESET_ALL | engine_reset_bits[engine]))
+            execlists_reset(engine);
+}
+
+/* The upper half of the value says which bits of the lower half count. */
+static uint32_t masked(uint32_t old, uint32_t value)
+{
+    return (old & ~(value >> 16)) | (value & value >> 16);
+}
+
+static enum engine_id engine_at(uint32_t offset)
+{
+    enum engine_id engine = 0;
+
+    while (engine < ENGINE_COUNT && offset - engine_bases[engine] >= ENGINE_BYTES)
+        engine++;
+    return engine;
+}
+
+static uint32_t value_of(uint32_t offset)
+{
+    uint64_t ticks = now_us() * (TIMESTAMP_HZ / 100000) / 10;
+
+    switch (engine_at(offset) < ENGINE_COUNT ? offset % ENGINE_BYTES : 0) {
+    case ENGINE_MODE:
+        return MODE_IDLE;
+    case ENGINE_RESET_CONTROL:
+        return REGISTER(offset) & RESET_REQUESTED ? RESET_REQUESTED | RESET_READY : 0;
+    case ENGINE_TIMESTAMP:
+        return ticks;
+    case ENGINE_TIMESTAMP_HIGH:
+        return ticks >> 32;
+    }
+
+    switch (offset) {
+    case RENDER_WAKE_ACK:
+        return REGISTER(RENDER_WAKE);
+    case GT_WAKE_ACK:
+    case GT_WAKE_ACK_NEW:
+        return REGISTER(GT_WAKE);
+    case POWER_WELLS:
+        return (REGISTER(offset) & ~POWER_WELL_STATES) |
+               (REGISTER(offset) >> 1 & POWER_WELL_STATES);
+    case STEERING_SEMAPHORE:
+        return 1;
+    case TILE_INTERRUPT:
+    case MASTER_INTERRUPT: /* Bit 0 stands for the first tile, and for the first bank. */
+        return (interrupts_enabled ? MASTER_ENABLE : 0) | !!pending_sources();
+    case INTERRUPT_SOURCES:
+        return pending_sources();
+    case FUNCTION_RESET_STATUS:
+        return FUNCTION_RESET_DONE;
+    case POWER_INTERRUPTS:
+    case MISC_INTERRUPTS:
+    case RESET: /* What these ask for is done at once. */
+    case FUNCTION_RESET:
+    case POWER_MAILBOX:
+    case GUC_DMA_CONTROL:
+    case RENDER_TLB_INVALIDATE:
+    case COPY_TLB_INVALIDATE:
+    case GUC_TLB_INVALIDATE:
+    case OA_TLB_INVALIDATE:
+    case COMPUTE_TLB_INVALIDATE:
+        return 0;
+    }
+    return REGISTER(offset);
+}
+
+uint32_t register_read(uint32_t offset)
+{
+    uint32_t value = offset < REGISTER_BYTES ? value_of(offset) : 0;
+
+    TRACE("read  %06x = %08x", offset, value);
+    return value;
+}
+
+void register_write(uint32_t offset, uint32_t value)
+{
+    enum engine_id engine = engine_at(offset);
+
+    TRACE("write %06x = %08x", offset, value);
+    if (offset >= REGISTER_BYTES)
+        return;
+
+    if (engine < ENGINE_COUNT && offset % ENGINE_BYTES == ENGINE_STATUS_POINTERS)
+        execlists_reset_status(engine);
+    if (engine < ENGINE_COUNT && offset % ENGINE_BYTES == ENGINE_QUEUE_CONTROL)
+        execlists_load(engine);
+
+    switch (offset) {
+    case GT_WAKE:
+    case RENDER_WAKE:
+        value = masked(REGISTER(offset), value);
+        break;
+    case RESET:
+        reset(value);
+        break;
+    case GUC_MEMORY_SIZE:
+    case GUC_MEMORY_OFFSET:
+        value |= GUC_MEMORY_LOCKED;
+        break;
+    case GUC_DMA_CONTROL:
+        if (masked(0, value) & GUC_DMA_START)
+            REGISTER(GUC_STATUS) = GUC_RUNNING;
+        break;
+    case GUC_DOORBELL:
+        guc_notify();
+        break;
+    case TILE_INTERRUPT:
+    case MASTER_INTERRUPT:
+        if (offset == (model->gmd_id ? TILE_INTERRUPT : MASTER_INTERRUPT))
+            interrupts_enabled = value & MASTER_ENABLE;
+        if (interrupts_enabled && pending_sources())
+            send_msi();
+        break;
+    case INTERRUPT_SELECTOR:
+        select_source(value);
+        break;
+    }
+    REGISTER(offset) = value;
+}
