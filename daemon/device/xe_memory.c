@@ -16,14 +16,21 @@ int xe_fence_binds(struct xe *xe, struct xe_fence *fence)
     if (!xe->has_new_binds)
         return 0;
 
-    /* This is a call of its own, since a binding cannot be undone until its fence has signalled. */
+    /* This is a call of its own, since a binding cannot be undone until its fence has signalled.
+     * The driver wants an operation with every fence, so we unmap page 0, which is never bound. */
     struct xe_sync sync = {
         .type = XE_SYNC_USER_FENCE,
         .flags = XE_SYNC_SIGNAL,
         .address = (uintptr_t)fence->word,
         .value = ++fence->expected,
     };
-    struct xe_bind request = {.vm = xe->vm, .sync_count = 1, .syncs = (uintptr_t)&sync};
+    struct xe_bind request = {
+        .vm = xe->vm,
+        .binding_count = 1,
+        .binding = {.action = XE_BIND_NOTHING, .size = xe->node.base.device.page_bytes},
+        .sync_count = 1,
+        .syncs = (uintptr_t)&sync,
+    };
     int result = node_call(&xe->node, XE_IOCTL_BIND, &request);
     if (result < 0)
         return result;
