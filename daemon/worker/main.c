@@ -98,13 +98,18 @@ static bool get_ready(struct worker *worker)
     set_up_process();
     open_devices(worker);
 
+    /* The loop comes second. Given the chance, libuv would open an io_uring, whose operations no
+     * filter sees, and abort when it may not enter it. */
+    if (worker->setup.confine && !confine(device_ioctls, device_ioctl_count))
+        return false;
+
     int result = uv_loop_init(&worker->loop) ?: uv_signal_init(&worker->loop, &worker->terminate);
     if (result < 0) {
         log_error("cannot make a worker's loop: %s", uv_strerror(result));
         return false;
     }
     uv_timer_init(&worker->loop, &worker->exit_timer);
-    return !worker->setup.confine || confine(device_ioctls, device_ioctl_count);
+    return true;
 }
 
 static void on_terminate(uv_signal_t *handle, UNUSED int number)

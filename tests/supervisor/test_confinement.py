@@ -76,6 +76,17 @@ def test_a_worker_holds_no_socket_but_its_own_two():
         assert kinds.count("socket") == 2 and not any(zebind.daemon.folder.name in k for k in kinds)
 
 
+@service.needs_root
+def test_a_worker_holds_no_io_uring():
+    """libuv opens one from 1.45 on, if it can, and a ring's operations pass by the filter."""
+    with service.started(confined=True) as zebind:
+        client, entry = zebind.connect_with_entry()
+        assert service.adds_up(client)
+        folder = f"/proc/{entry['workerPid']}/fd"
+        names = [os.readlink(f"{folder}/{fd}") for fd in os.listdir(folder)]
+        assert "anon_inode:[eventpoll]" in names and "anon_inode:[io_uring]" not in names
+
+
 @pytest.mark.parametrize("driver", ["i915", "xe"])
 def test_the_kernel_drivers_work_in_confinement(driver):
     with service.started(env=render_node.environment("tgllp", driver), confined=True) as zebind:
