@@ -212,20 +212,6 @@ static bool check_argument(const struct check *check)
     }
 }
 
-bool launch_check_value(const struct program_kernel *kernel, size_t index,
-                        const struct launch_argument *argument, struct error *error)
-{
-    if (index >= kernel->parameter_count)
-        return FAIL(error, ERROR_INVALID_JOB, "args", "kernel %.128s has no parameter %zu",
-                    kernel->name, index);
-
-    struct check check = {kernel, index, &kernel->parameters[index], argument, error};
-    if (check.parameter->kind != PARAMETER_VALUE)
-        return refuse(&check, "is a %s, and only values can be changed",
-                      parameter_kind_name(check.parameter->kind));
-    return check_value(&check);
-}
-
 /* Local arguments follow the kernel's own SLM. */
 static bool place_local_arguments(struct launch *launch, struct arena *arena, struct error *error)
 {

@@ -59,6 +59,10 @@ void groups_choose_size(const struct launch *launch, uint32_t size[3])
         memcpy(size, kernel->required_group_size, sizeof kernel->required_group_size);
         return;
     }
+    if (launch_is_empty(launch)) {
+        size[0] = size[1] = size[2] = 1;
+        return;
+    }
 
     struct group_constraints constraints = {
         .simd = kernel->simd,
@@ -89,9 +93,9 @@ static bool check_range(struct launch *launch, struct error *error)
 
     launch->local_chosen = true;
     for (unsigned i = 0; i < request->dimensions; i++) {
-        if (request->global[i] == 0 || request->global[i] >= ID_LIMIT)
+        if (request->global[i] >= ID_LIMIT)
             return FAIL(error, ERROR_INVALID_JOB, element(field, "global", i),
-                        "the global size is %" PRIu64 ", and must be from 1 to %" PRIu64,
+                        "the global size is %" PRIu64 ", and must be at most %" PRIu64,
                         request->global[i], ID_LIMIT - 1);
         if (!range_fits(request->offset[i], request->global[i], ID_LIMIT))
             return FAIL(error, ERROR_INVALID_JOB, element(field, "offset", i),
@@ -248,6 +252,10 @@ bool groups_plan(struct launch *launch, struct arena *arena, struct error *error
         for (unsigned i = 0; i < 3; i++)
             launch->request.local[i] = size[i];
     }
-    return check_group_size(launch, error) && cut_regions(launch, arena, error) &&
+    if (!check_group_size(launch, error))
+        return false;
+    if (launch_is_empty(launch))
+        return true;
+    return cut_regions(launch, arena, error) &&
            (!launch->request.kernel->has_sync_buffer || check_residency(launch, error));
 }

@@ -83,6 +83,8 @@ size_t launch_hints(const struct launch *launch, struct arena *arena,
     const uint32_t size[3] = {request->local[0], request->local[1], request->local[2]};
     size_t count = 0;
 
+    if (launch_is_empty(launch))
+        return 0;
     if (launch->local_chosen)
         hints[count++] = describe_choice(launch, size, arena);
     else if (criticise_size(launch, size, arena, &hints[count]))

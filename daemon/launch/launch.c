@@ -125,10 +125,17 @@ bool launch_plan(struct launch *launch, const struct launch_request *request, st
                  struct error *error)
 {
     *launch = (struct launch){.request = *request};
-    return program_kernel_is_supported(launch->request.kernel, error) &&
-           check_capabilities(&launch->request, error) && count_local_ids(launch, error) &&
-           size_memory(launch, error) && arguments_plan(launch, arena, error) &&
-           groups_plan(launch, arena, error);
+    if (!program_kernel_is_supported(launch->request.kernel, error) ||
+        !check_capabilities(&launch->request, error) || !count_local_ids(launch, error) ||
+        !size_memory(launch, error) || !arguments_plan(launch, arena, error) ||
+        !groups_plan(launch, arena, error))
+        return false;
+
+    if (launch_is_empty(launch)) {
+        memset(launch->memory_bytes, 0, sizeof launch->memory_bytes);
+        memset(launch->scratch_bytes, 0, sizeof launch->scratch_bytes);
+    }
+    return true;
 }
 
 void launch_memory_reset(enum launch_memory kind, struct gpu_span memory)

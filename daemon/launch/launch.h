@@ -115,16 +115,19 @@ struct launch {
 bool launch_plan(struct launch *launch, const struct launch_request *request, struct arena *arena,
                  struct error *error);
 
+/* A global size of 0. Such a launch is checked like any other, but has no regions and no memory. */
+static inline bool launch_is_empty(const struct launch *launch)
+{
+    const uint64_t *global = launch->request.global;
+
+    return !global[0] || !global[1] || !global[2];
+}
+
 /* 0 if the launch needs none of that kind. */
 static inline uint64_t launch_memory_address(const struct launch *launch, enum launch_memory kind)
 {
     return launch->memory_bytes[kind] ? launch->memory[kind].address : 0;
 }
-
-/* Checks another value for a by-value parameter. If it passes, it may replace the request's
- * argument, and only the payload has to be written again. The error's field is "args[INDEX]". */
-bool launch_check_value(const struct program_kernel *kernel, size_t index,
-                        const struct launch_argument *argument, struct error *error);
 
 /* Where batch/ has put a region's data. States lie one after another, in the launch's order. */
 struct launch_placement {

@@ -10,18 +10,28 @@ static const uint8_t walk_orders[][3] = {
     {0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {2, 0, 1}, {1, 2, 0}, {2, 1, 0},
 };
 
-/* A dimension whose ids the kernel does not take is flat, so its place does not matter. */
-static bool keeps_order(const uint8_t order[3], const uint32_t required[3], unsigned dimensions)
+/* Whether two orders differ only in where they put the dimensions of the mask `flat`. */
+static bool keeps_order(const uint8_t order[3], const uint32_t required[3], unsigned flat)
 {
     for (unsigned i = 0, j = 0; i < 3; i++) {
-        if (order[i] >= dimensions)
+        if (flat >> order[i] & 1)
             continue;
-        while (required[j] >= dimensions)
+        while (flat >> required[j] & 1)
             j++;
         if (order[i] != required[j++])
             return false;
     }
     return true;
+}
+
+/* The dimensions that may go anywhere in the walk. A kernel that states no order may still need x
+ * first: ocloc 22 states none for scans and shuffles. One that states it gets it to the letter,
+ * as from Intel's driver, but for the ids that it does not take. */
+static unsigned flat_dimensions(const struct launch *launch, const uint32_t size[3])
+{
+    if (launch->request.kernel->requires_walk_order)
+        return ~low_bits(launch->local_id_dimensions);
+    return (size[0] == 1) | (size[1] == 1) << 1 | (size[2] == 1) << 2;
 }
 
 /* The walker counts with shifts and masks: all but its slowest dimension are powers of two. */
@@ -43,7 +53,7 @@ static const uint8_t *find_hardware_order(const struct launch *launch, const uin
         const uint8_t *order = walk_orders[i];
 
         if (is_power_of_two(size[order[0]]) && is_power_of_two(size[order[1]]) &&
-            (!kernel->requires_walk_order || keeps_order(order, kernel->walk_order, dimensions)))
+            keeps_order(order, kernel->walk_order, flat_dimensions(launch, size)))
             return order;
     }
     return NULL;

@@ -83,7 +83,6 @@ static bool check_dispatch(const void *object, struct error *error)
 
     return request_check_dimensions(&dispatch->local, dispatch->global.count, "local", error) &&
            request_check_dimensions(&dispatch->offset, dispatch->global.count, "offset", error) &&
-           check_no_zeros(&dispatch->global, "global", error) &&
            check_no_zeros(&dispatch->local, "local", error);
 }
 
@@ -94,8 +93,7 @@ static bool check_change(const void *object, struct error *error)
     if (change->argument.given != !!change->value)
         return INVALID(error, change->value ? "argument" : "value",
                        "\"argument\" and \"value\" go together");
-    return check_no_zeros(&change->global, "global", error) &&
-           check_no_zeros(&change->local, "local", error);
+    return check_no_zeros(&change->local, "local", error);
 }
 
 static bool check_read(const void *object, struct error *error)

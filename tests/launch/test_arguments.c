@@ -116,17 +116,6 @@ TEST(without_types_a_struct_may_be_larger_than_what_is_read)
     assert_refused("args[0]", "at least 12 bytes, not 3", ARGUMENTS(BYTES("012")));
 }
 
-TEST(only_values_can_be_changed_after_planning)
-{
-    RIG(KERNEL("", PAYLOAD(STATELESS FIELD(arg_byvalue, 1, 8, 4, ""))));
-    const struct launch_argument one = INTEGER(1), large = INTEGER(INT64_MAX);
-
-    assert_true(launch_check_value(rig->program->kernels, 1, &one, &rig->error));
-    assert_false(launch_check_value(rig->program->kernels, 1, &large, &rig->error));
-    assert_false(launch_check_value(rig->program->kernels, 0, &one, &rig->error));
-    assert_false(launch_check_value(rig->program->kernels, 2, &one, &rig->error));
-}
-
 TEST(with_a_buffer_offset_the_surface_spans_the_buffer)
 {
     RIG(KERNEL("", PAYLOAD(STATEFUL FIELD(buffer_offset, 0, 8, 4, "")
@@ -368,7 +357,6 @@ int main(void)
         cmocka_unit_test(a_vector_takes_its_exact_bytes),
         cmocka_unit_test(a_struct_arrives_in_pieces),
         cmocka_unit_test(without_types_a_struct_may_be_larger_than_what_is_read),
-        cmocka_unit_test(only_values_can_be_changed_after_planning),
         cmocka_unit_test(with_a_buffer_offset_the_surface_spans_the_buffer),
         cmocka_unit_test(without_one_the_surface_starts_at_the_pointer),
         cmocka_unit_test(a_buffer_over_4_gib_is_refused_where_offsets_would_wrap),

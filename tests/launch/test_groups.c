@@ -126,7 +126,6 @@ TEST(bad_ranges_are_refused)
     RIG(KERNEL("", ""));
 
     assert_refused("global", "one to three", .dimensions = 4);
-    assert_refused("global[1]", "from 1 to", .dimensions = 2, .global = {4, 0});
     assert_refused("global[0]", "4294967295", .dimensions = 1, .global = {4 * GIB});
     assert_refused("offset[0]", "past 4294967295", .dimensions = 1, .global = {2},
                    .offset = {UINT32_MAX});
@@ -137,6 +136,25 @@ TEST(bad_ranges_are_refused)
                    .local = {4 * GIB, 4 * GIB});
     assert_refused("local", "-cl-std=CL3.0", .dimensions = 1, .global = {10}, .local = {4});
     LAUNCH(.dimensions = 1, .global = {1}, .offset = {UINT32_MAX});
+}
+
+TEST(an_empty_range_is_checked_but_has_no_regions_and_needs_no_memory)
+{
+    RIG(KERNEL("barrier_count: 1", PAYLOAD(FIELD(sync_buffer, 0, 8))));
+    struct hint hints[LAUNCH_MAX_HINTS];
+    const struct launch_request requests[] = {
+        {.dimensions = 1},
+        {.dimensions = 3, .global = {7, 0, 5}},
+        {.dimensions = 2, .global = {0, 5}, .local = {4, 2}, .offset = {9, 9}},
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(requests); i++) {
+        assert_true(rig_plan(rig, requests[i]));
+        assert_int_equal(rig->launch.region_count, 0);
+        assert_int_equal(rig->launch.memory_bytes[LAUNCH_MEMORY_SYNC], 0);
+        assert_int_equal(launch_hints(&rig->launch, &rig->arena, hints), 0);
+    }
+    assert_refused("local", "the limit", .dimensions = 1, .local = {4096});
 }
 
 TEST(a_required_size_is_used_and_enforced)
@@ -210,6 +228,10 @@ TEST(the_walker_makes_ids_where_it_can)
         {KERNEL("", LOCAL_IDS(96) XYZ), {40, 1, 1}, NULL},
         {KERNEL("", LOCAL_IDS(96)), {40, 1, 1}, "\1\2\0"},
         {KERNEL("", LOCAL_IDS(96)), {3, 3, 1}, NULL},
+        {KERNEL("", LOCAL_IDS(96)), {6, 4, 1}, NULL},
+        {KERNEL("", LOCAL_IDS(96)), {4, 3, 2}, NULL},
+        {KERNEL("", LOCAL_IDS(96)), {4, 3, 1}, "\0\2\1"},
+        {KERNEL("", LOCAL_IDS(64)), {6, 4, 1}, NULL},
         {KERNEL("", LOCAL_IDS(64) XYZ), {8, 3, 1}, "\0\2\1"},
         {KERNEL("", LOCAL_IDS(32)), {8, 1, 1}, "\0\1\2"},
         {KERNEL("", LOCAL_IDS(32)), {8, 2, 1}, NULL},
@@ -273,6 +295,7 @@ int main(void)
         cmocka_unit_test(any_choice_divides_the_range_and_fits),
         cmocka_unit_test(more_registers_leave_room_for_fewer_work_items),
         cmocka_unit_test(bad_ranges_are_refused),
+        cmocka_unit_test(an_empty_range_is_checked_but_has_no_regions_and_needs_no_memory),
         cmocka_unit_test(a_required_size_is_used_and_enforced),
         cmocka_unit_test(remainders_get_regions_of_their_own),
         cmocka_unit_test(each_lane_gets_its_ids_in_the_kernels_order),

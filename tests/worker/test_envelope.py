@@ -128,7 +128,7 @@ def with_image(**fields):
     (one(kernel="nope"), "dispatches[1].kernel"),
     (one(program=99), "dispatches[1].program"),
     (one(**{"global": []}), "dispatches[1].global"),
-    (one(**{"global": [0]}), "dispatches[1].global"),
+    (one(local=[0]), "dispatches[1].local"),
     (one(**{"global": [1, 1, 1, 1]}), "dispatches[1].global"),
     (one(**{"global": [1, -1]}), "dispatches[1].global"),
     (one(local=[0]), "dispatches[1].local"),

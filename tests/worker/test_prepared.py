@@ -75,7 +75,7 @@ def test_each_repeat_prints(client):
     ({"changes": [{"dispatch": 0, "argument": 1}]}, "changes[0].value"),
     ({"changes": [value(0, 0, "y")]}, "changes[0].value"),
     ({"changes": [value(0, 1, 0.5), value(0, 0, "x")]}, "changes[0].value"),
-    ({"changes": [value(0, 1, 1), {"dispatch": 0, "global": [0]}]}, "changes[1].global"),
+    ({"changes": [value(0, 1, 1), {"dispatch": 0, "local": [0]}]}, "changes[1].local"),
     ({"changes": [{"dispatch": 0, "local": [1, 1]}]}, "changes[0].local"),
 ])
 def test_a_bad_replay_is_refused_and_spoils_nothing(client, fields, path):

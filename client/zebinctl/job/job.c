@@ -190,7 +190,7 @@ static void read_geometry(const struct job *job, struct dispatch *dispatch)
     const struct tree_node *local = node_member(dispatch->node, "local");
     const struct tree_node *offset = node_member(dispatch->node, "offset");
     unsigned dimensions =
-        read_sizes(job, node_member(dispatch->node, "global"), 1, dispatch->global);
+        read_sizes(job, node_member(dispatch->node, "global"), 0, dispatch->global);
 
     dispatch->dimensions = dimensions;
     dispatch->has_local = local;
