@@ -45,7 +45,7 @@ RATIOS = [
 
 
 def null_device(product: str) -> dict[str, str]:
-    return {**os.environ, "LD_PRELOAD": str(BUILD / "tests/device/librender-node.so"),
+    return {**os.environ, "LD_PRELOAD": str(BUILD / "tools/render-node/librender-node.so"),
             "RENDER_NODE_PRODUCT": product, "RENDER_NODE_DRIVER": DRIVERS[product],
             "RENDER_NODE_NULL": "1"}
 

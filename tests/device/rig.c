@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "hw/layout.h"
-#include "node/listen.h"
+#include "tools/render-node/listen.h"
 
 const struct setup all_setups[] = {
     {"tgllp", "soft", ""}, {"skl", "i915", ""}, {"dg2", "i915", ""}, {"mtl", "i915", ""},

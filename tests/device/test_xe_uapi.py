@@ -9,7 +9,7 @@ import pytest
 
 from support import paths
 
-OURS = [paths.ROOT / "daemon/device/xe_uapi.h", paths.ROOT / "tests/device/node/xe.h"]
+OURS = [paths.ROOT / "daemon/device/xe_uapi.h", paths.ROOT / "tools/render-node/xe.h"]
 HEADERS = [paths.INTEL_CURRENT_ROOT / "usr/include/drm/xe_drm.h",
            pathlib.Path("/usr/include/drm/xe_drm.h")]
 

@@ -1,10 +1,10 @@
-"""The environment that puts a program on the strict render node of tests/device/node."""
+"""The environment that puts a program on the strict render node of tools/render-node."""
 
 import re
 
 from support import paths
 
-LIBRARY = paths.BUILD / "tests/device/librender-node.so"
+LIBRARY = paths.BUILD / "tools/render-node/librender-node.so"
 
 
 def environment(product, driver=None, faults="", null=False):

@@ -1,4 +1,4 @@
-/* A strict Intel render node, as an LD_PRELOAD library. docs/hardware.md says how to use it.
+/* A strict Intel render node, as an LD_PRELOAD library. docs/render-node.md says how to use it.
  *
  * Every buffer object is a range of one sparse memfd, and the node's descriptors are duplicates of
  * it. A process has one set of handles. One lock covers all state; a queue's thread drops it while

@@ -175,6 +175,7 @@ static int bind_memory(void *argument)
     REQUIRE(!request->extensions && !request->zero && !request->more_zero, EINVAL);
     REQUIRE(IS_ZERO(request->last_zero) && !request->queue, EINVAL);
     REQUIRE(vm, EINVAL);
+    REQUIRE(request->binding_count || !request->sync_count, EOPNOTSUPP);
     if (vm->is_banned)
         return -ENOENT;
 
