@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <i915_drm.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
@@ -144,6 +145,76 @@ TEST(leaks_are_counted)
     close(export.fd);
 }
 
+/* Maps 64 KiB of a card's memory, or of the system's. */
+static uint8_t *map_on_card(const char *driver, bool local)
+{
+    struct drm_i915_gem_memory_class_instance region = {.memory_class = local};
+    struct drm_i915_gem_create_ext_memory_regions regions = {.num_regions = 1,
+                                                             .regions = (uintptr_t)&region};
+    struct drm_i915_gem_create_ext i915 = {.size = 64 * KIB, .extensions = (uintptr_t)&regions};
+    struct drm_i915_gem_mmap_offset i915_offset = {.flags = I915_MMAP_OFFSET_FIXED};
+    struct xe_object_create xe = {
+        .size = 64 * KIB, .placement = 1 << local, .cpu_caching = XE_CPU_WRITE_COMBINED};
+    struct xe_object_offset xe_offset = {0};
+
+    if (strcmp(driver, "xe") == 0) {
+        assert_int_equal(call(XE_IOCTL_OBJECT_CREATE, &xe), 0);
+        xe_offset.handle = xe.handle;
+        assert_int_equal(call(XE_IOCTL_OBJECT_OFFSET, &xe_offset), 0);
+    } else {
+        assert_int_equal(call(DRM_IOCTL_I915_GEM_CREATE_EXT, &i915), 0);
+        i915_offset.handle = i915.handle;
+        assert_int_equal(call(DRM_IOCTL_I915_GEM_MMAP_OFFSET, &i915_offset), 0);
+    }
+    return mmap(NULL, 64 * KIB, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+                xe_offset.offset ?: i915_offset.offset);
+}
+
+/* Reads 1 + 2 + 8 KiB and writes 4 + 3 + 16, each in another way. */
+static void use_memory(uint8_t *map)
+{
+    volatile uint8_t *bytes = map;
+    uint8_t copy[8 * KIB], *to = map + 8 * KIB, *from = map + 12 * KIB;
+    size_t size = 16 * KIB;
+    int file = memfd_create("file", 0);
+
+    for (size_t i = 0; i < 4 * KIB; i++)
+        bytes[i] = i / 7;
+    for (size_t i = 0; i < KIB; i++)
+        assert_int_equal(bytes[i], i / 7);
+
+    assert_int_equal(write(file, map, 2 * KIB), 2 * KIB);
+    assert_int_equal(ftruncate(file, 3 * KIB), 0);
+    assert_int_equal(pread(file, map + 4 * KIB, 4 * KIB, 0), 3 * KIB);
+    close(file);
+
+    __asm__ volatile("rep stosb" : "+D"(to), "+c"(size) : "a"(42) : "memory");
+    assert_ptr_equal(to, map + 24 * KIB);
+    to = copy;
+    size = sizeof(copy);
+    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+    assert_int_equal(to[-1], 42);
+}
+
+TEST(the_meter_counts_what_the_cpu_does_to_a_cards_memory_alone)
+{
+    static const char *const drivers[] = {"i915", "xe"};
+
+    setenv("RENDER_NODE_METER", "1", true);
+    for (size_t i = 0; i < ARRAY_SIZE(drivers); i++) {
+        open_node("dg2", drivers[i], "");
+        for (int local = 0; local <= 1; local++) {
+            uint8_t *map = map_on_card(drivers[i], local);
+
+            use_memory(map);
+            munmap(map, 64 * KIB);
+        }
+        close(fd);
+        assert_int_equal(node_report_count("metered: 11264 bytes read, 23552 bytes written"), 1);
+    }
+    unsetenv("RENDER_NODE_METER");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -151,6 +222,7 @@ int main(void)
         cmocka_unit_test(xe_refuses_a_bad_binding),
         cmocka_unit_test(cached_writes_do_not_reach_memory_that_is_not_coherent),
         cmocka_unit_test(leaks_are_counted),
+        cmocka_unit_test(the_meter_counts_what_the_cpu_does_to_a_cards_memory_alone),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -56,6 +56,7 @@ static int create_object(void *argument)
     request->size = align_up(request->size, classes & LOCAL ? LOCAL_PAGE_BYTES : PAGE_BYTES);
     struct buffer buffer = {
         .size = request->size,
+        .may_be_local = classes & LOCAL,
         .is_visible = !(classes & LOCAL) || request->flags || !settings.faults.small_bar,
         .gpu_snoops = has_shared_cache() || settings.version >= 1255,
     };

@@ -58,7 +58,8 @@ int node_open(int flags)
     arena_open();
     int fd = check_descriptor(arena_duplicate(flags));
     node_descriptors[fd] = true;
-    open_count++;
+    if (!open_count++ && settings.meters)
+        meter_start();
     pthread_mutex_unlock(&node_lock);
     return fd;
 }
@@ -69,6 +70,8 @@ static void close_last(void)
     unsigned handles = handle_close_all(), descriptors = 0;
 
     queues_finish();
+    if (settings.meters)
+        meter_stop();
     for (int fd = 0; fd < MAX_DESCRIPTORS; fd++)
         descriptors += is_fence(fd);
 

@@ -10,6 +10,7 @@
 struct mapping {
     LIST_ENTRY(mapping) link;
     void *start;
+    size_t size;
     struct buffer *buffer;
 };
 
@@ -116,6 +117,11 @@ static int check_mapping(const struct buffer *buffer, size_t size, int flags)
     return node.is_unplugged ? -ENODEV : 0;
 }
 
+static bool is_metered(const struct buffer *buffer)
+{
+    return settings.meters && buffer->may_be_local;
+}
+
 static void *map_buffer(void *address, size_t size, int protection, int flags, off_t offset)
 {
     struct buffer *buffer = handle_find_by_offset(offset);
@@ -129,13 +135,15 @@ static void *map_buffer(void *address, size_t size, int protection, int flags, o
     /* What the CPU writes to its cache never reaches a GPU that does not look there. */
     if (buffer->cpu_caches && !buffer->gpu_snoops)
         flags ^= MAP_SHARED | MAP_PRIVATE;
+    if (is_metered(buffer))
+        protection = PROT_NONE;
 
     void *start = map_directly(address, size, protection, flags, arena_fd, offset);
     if (start == MAP_FAILED)
         return start;
 
     struct mapping *mapping = XNEW(struct mapping);
-    *mapping = (struct mapping){.start = start, .buffer = buffer_hold(buffer)};
+    *mapping = (struct mapping){.start = start, .size = size, .buffer = buffer_hold(buffer)};
     pthread_mutex_lock(&mapping_lock);
     LIST_INSERT_HEAD(&mappings, mapping, link);
     pthread_mutex_unlock(&mapping_lock);
@@ -177,6 +185,23 @@ EXPORT int munmap(void *addr, size_t len)
         buffer_drop(mapping->buffer);
     }
     return syscall(SYS_munmap, addr, len);
+}
+
+void *metered_bytes(const void *address)
+{
+    void *bytes = NULL;
+
+    if (!settings.meters)
+        return NULL;
+    pthread_mutex_lock(&mapping_lock);
+    for (const struct mapping *at = LIST_FIRST(&mappings); at; at = LIST_NEXT(at, link)) {
+        size_t offset = (uintptr_t)address - (uintptr_t)at->start;
+
+        if (offset < at->size && is_metered(at->buffer))
+            bytes = at->buffer->memory + offset;
+    }
+    pthread_mutex_unlock(&mapping_lock);
+    return bytes;
 }
 
 unsigned mapping_count(void)

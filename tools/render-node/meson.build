@@ -12,6 +12,7 @@ render_node = shared_library(
     'i915_query.c',
     'ioctl.c',
     'memory.c',
+    'meter.c',
     'queue.c',
     'settings.c',
     'space.c',

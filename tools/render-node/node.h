@@ -65,6 +65,7 @@ struct settings {
     bool is_xe;
     bool is_null;
     bool reports;
+    bool meters;
     const char *dump_folder;
     uint64_t local_bytes, visible_bytes;
     struct {
@@ -101,11 +102,12 @@ struct buffer {
     uint64_t size;
     bool is_user_memory;
     bool is_local;
-    bool is_visible;  /* the CPU can map it */
-    bool gpu_snoops;  /* i915 */
-    bool cpu_caches;  /* its mapping is write-back */
-    bool has_offset;  /* for mmap */
-    uint32_t only_vm; /* xe */
+    bool may_be_local; /* so its mapping is write-combined, even after a spill */
+    bool is_visible;   /* the CPU can map it */
+    bool gpu_snoops;   /* i915 */
+    bool cpu_caches;   /* its mapping is write-back */
+    bool has_offset;   /* for mmap */
+    uint32_t only_vm;  /* xe */
 };
 
 void arena_open(void);
@@ -119,6 +121,14 @@ struct buffer *buffer_hold(struct buffer *buffer);
 void buffer_drop(struct buffer *buffer);
 bool local_memory_has_room(uint64_t size, bool visible);
 unsigned mapping_count(void);
+
+/* The arena's view of an address in a metered mapping, or NULL for any other address. */
+void *metered_bytes(const void *address);
+
+/* meter.c */
+
+void meter_start(void);
+void meter_stop(void);
 
 /* handles.c */
 

@@ -112,6 +112,7 @@ void settings_read(void)
         .is_xe = !strcmp(driver, "xe"),
         .is_null = getenv("RENDER_NODE_NULL"),
         .reports = getenv("RENDER_NODE_REPORT"),
+        .meters = getenv("RENDER_NODE_METER"),
         .dump_folder = getenv("RENDER_NODE_DUMP"),
         .local_bytes = part->local_gib * GIB,
         .faults = {.address_bits = 48, .pci_id = part->pci_id, .clock_speed = 1},

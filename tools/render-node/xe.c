@@ -55,6 +55,7 @@ static int create_object(void *argument)
 
     struct buffer buffer = {
         .size = request->size,
+        .may_be_local = may_be_local,
         .is_visible =
             !may_be_local || request->flags & XE_OBJECT_VISIBLE || !settings.faults.small_bar,
         .cpu_caches = request->cpu_caching == XE_CPU_WRITE_BACK,
