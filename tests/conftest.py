@@ -2,6 +2,8 @@ import pytest
 
 from support import daemon as daemons
 
+collect_ignore = ["real_drivers"]  # ./dev real-drivers names this folder
+
 
 @pytest.fixture(scope="module")
 def daemon():

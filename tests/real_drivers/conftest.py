@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: MIT
+"""Each test runs on each chosen machine, where one boot serves test after test."""
+
+import collections
+import contextlib
+import fnmatch
+import itertools
+
+import pytest
+
+from real_drivers import guest as guests
+from real_drivers import remote
+from real_drivers.kernel_log import KernelLog
+from real_drivers.matrix import MACHINES
+from support import paths
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="only the machines that CI runs")
+    parser.addoption("--machine", action="append", metavar="GLOB",
+                     help="only the machines that match: " + ", ".join(map(str, MACHINES)))
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "only(predicate): the machines that a test applies to")
+    config.pluginmanager.register(Tally())
+
+
+def is_chosen(machine, options):
+    return ((machine.quick or not options.quick)
+            and any(fnmatch.fnmatch(str(machine), glob) for glob in options.machine or "*"))
+
+
+def pytest_collection_modifyitems(config, items):
+    def applies(item):
+        machine = item.callspec.params["machine"]
+        return (is_chosen(machine, config.option)
+                and all(mark.args[0](machine) for mark in item.iter_markers("only")))
+
+    items[:] = sorted(filter(applies, items),
+                      key=lambda item: MACHINES.index(item.callspec.params["machine"]))
+
+
+class Tally:
+    """Ends the output with the counts for each machine, and their sum."""
+
+    def __init__(self):
+        self.passed = collections.defaultdict(dict)
+
+    def pytest_runtest_logreport(self, report):
+        machine = next(str(machine) for machine in MACHINES
+                       if f"[{machine}]" in report.nodeid or f"[{machine}:" in report.nodeid)
+        tests = self.passed[machine]
+        tests[report.nodeid] = tests.get(report.nodeid, True) and report.passed
+
+    def pytest_unconfigure(self, config):
+        def counts(outcomes):
+            return f"{outcomes.count(True)} passed, {outcomes.count(False)} failed"
+
+        if self.passed and not hasattr(config, "workerinput"):
+            rows = {str(machine): list(self.passed[str(machine)].values()) for machine in MACHINES}
+            for machine, outcomes in rows.items():
+                if outcomes:
+                    print(f"{machine:26}{counts(outcomes)}")
+            print(counts(sum(rows.values(), [])))
+
+
+@pytest.fixture(scope="session", params=[
+    pytest.param(machine, id=str(machine), marks=pytest.mark.xdist_group(str(machine)))
+    for machine in MACHINES])
+def machine(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def live_guest(machine):
+    """A function that gives the machine's guest and its log. It boots another for a spent one."""
+    boots = itertools.count(1)
+    guest = log = None
+
+    def get():
+        nonlocal guest, log
+        if guest is None or guest.is_spent:
+            stack.close()
+            folder = paths.BUILD / f"guests/{machine}/{next(boots)}"
+            guest = stack.enter_context(guests.booted(machine, folder))
+            log = KernelLog(guest)
+            guest.load_driver()
+        return guest, log
+
+    with contextlib.ExitStack() as stack:
+        yield get
+
+
+@pytest.fixture
+def guest(live_guest):
+    """The test fails if the kernel complains."""
+    guest, log = live_guest()
+    yield guest
+    log.check()
+
+
+@pytest.fixture
+def daemon(guest):
+    with remote.daemon(guest) as running:
+        yield running
+
+
+@pytest.fixture
+def client(daemon):
+    """A confined connection, with kernels.cl loaded on the real driver."""
+    client = daemon.connect()
+    assert client.load()["device"] == f"pci-{guests.PCI_ADDRESS}"
+    assert daemon.status()["confined"]
+    return client
