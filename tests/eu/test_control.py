@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.eu import Stopped, i32, run, u16
+from support.eu import Stopped, assemble, i32, run, u16
 
 LANES = i32(*range(8))
 
@@ -187,3 +187,17 @@ def test_a_send_takes_its_descriptor_from_a0_each_time():
                (W&f0.0) jmpi AGAIN""", r2=LANES * 4, r3=LANES + 1)
     assert r(12, "i4", 16) == [*range(1, 9), *[0] * 8]
     assert r(10, "i4", 16) == [*range(1, 9), *range(2, 9), 0]
+
+
+@pytest.mark.parametrize("target", ["bdw", "skl", "icllp"])
+def test_a_send_with_no_response_can_name_an_accumulator(target):
+    """That is architecture register 32, as in IGT's fill kernels. iga64 would put null for it."""
+    def code(descriptor):
+        binary = assemble(f"""send (8) null:uw r2 0xC {descriptor}
+                              send (8) r10:ud r2 0xC 0x02106EFE""", target)
+        return (int.from_bytes(binary, "little") | 32 << 53).to_bytes(len(binary), "little")
+
+    r = run(code(0x04026EFE), target, r2=LANES * 4, r3=LANES + 1)
+    assert r(10, "i4") == list(range(1, 9))
+    with pytest.raises(Stopped, match="a message must be in general registers"):
+        run(code(0x02106EFE), target)

@@ -1,4 +1,4 @@
-"""Floating-point instructions, conversions, modes, and the matrix product."""
+"""Floating-point instructions, conversions and modes."""
 
 from math import inf, nan
 
@@ -182,42 +182,3 @@ def test_rsqtm_finishes_early_only_for_special_values():
                                 (W) mov (1) r10:uw f0.0:uw""", "pvc", r2=f32(16, -0.0, inf, TINY))
     same(r(9, "f4", 4), [0.25, -0.0, inf, 2.0**70])
     assert r(10, "u2", 1) == [0b0110]
-
-
-PRECISIONS = {"b": 8, "ub": 8, "s4": 4, "u4": 4, "s2": 2, "u2": 2, "hf": 16, "bf": 16, "tf32": 32}
-
-
-def matrix(random, kind, shape):
-    """Small values of the type, and their bits."""
-    bits = PRECISIONS[kind]
-    if bits <= 8:
-        values = random.integers(0, 2**bits, shape) - (0 if kind[0] == "u" else 2**(bits - 1))
-        return values, values % 2**bits
-    values = random.integers(-20, 20, shape) / 4
-    if kind == "hf":
-        return values, values.astype("f2").view("u2")
-    return values, values.astype("f4").view("u4") >> 32 - bits
-
-
-def pack(elements, bits):
-    """Runs along the last axis become dwords."""
-    runs = elements.astype("u8").reshape(*elements.shape[:-1], -1, 32 // bits)
-    return (runs << np.arange(0, 32, bits, "u8")).sum(-1).astype("u4")
-
-
-@pytest.mark.parametrize("target, columns, rows, b_kind, a_kind", [
-    ("dg2", 8, 8, "b", "ub"), ("dg2", 8, 3, "s4", "b"), ("dg2", 8, 8, "u2", "s4"),
-    ("dg2", 8, 4, "ub", "s2"), ("dg2", 8, 8, "hf", "hf"), ("pvc", 16, 1, "bf", "bf"),
-    ("pvc", 16, 8, "u4", "u4"), ("pvc", 16, 5, "tf32", "tf32")])
-@pytest.mark.parametrize("accumulates", [True, False])
-def test_dpas(target, columns, rows, b_kind, a_kind, accumulates):
-    random = np.random.default_rng(3)
-    widest = max(PRECISIONS[a_kind], PRECISIONS[b_kind], 4)
-    kind, dtype = ("f", "f4") if widest > 8 else ("d", "i4")
-    a, a_bits = matrix(random, a_kind, (rows, 256 // widest))
-    b, b_bits = matrix(random, b_kind, (256 // widest, columns))
-    c = random.integers(-99, 99, (rows, columns)).astype(dtype)
-    r = run(f"dpas.8x{rows} ({columns}) r40:{kind} {'r10' if accumulates else 'null'}:{kind} "
-            f"r20:{b_kind} r30:{a_kind}", target,
-            r10=c, r20=pack(b_bits.T, PRECISIONS[b_kind]).T, r30=pack(a_bits, PRECISIONS[a_kind]))
-    assert r(40, dtype, rows * columns) == (a @ b + c * accumulates).ravel().tolist()

@@ -95,3 +95,33 @@ def test_dpasw_shares_rows_between_two_threads(connection):
 
     with pytest.raises(wire.CallError, match="dpasw runs in a thread that has no partner"):
         compute(connection, zebin, [a, b], expected, 8, 8)
+
+
+ACCUMULATION = """
+    __attribute__((intel_reqd_sub_group_size(WIDTH)))
+    kernel void k(global ROWS *a, global int8 *b, global int8 *out) {
+        uint lane = get_sub_group_local_id();
+        int8 sums[2] = {100, 200};
+        for (int step = 0; step < get_global_size(0) / WIDTH + 2; step++) {
+            for (int i = 0; i < 2; i++)
+                sums[i] = intel_sub_group_i8_i8_matrix_mad_k32(a[(step * 2 + i) * WIDTH + lane],
+                                                               b[step * WIDTH + lane], sums[i]);
+        }
+        out[lane] = sums[0];
+        out[WIDTH + lane] = sums[1];
+    }"""
+
+
+@pytest.mark.parametrize("build, width, rows", [("dg2-26", 8, "int8"), ("bmg-26", 16, "short8")])
+def test_dpas_accumulates_in_place(connection, build, width, rows):
+    """For dg2, the compiler heads the chain with a dummy dpas that writes the first sum."""
+    random = np.random.default_rng(5)
+    a = random.integers(-128, 128, (3, 2, width, 8, 32 // width), "i1")
+    b = random.integers(-128, 128, (3, width, 32), "i1")
+    matrices = a.transpose(0, 1, 3, 2, 4).reshape(3, 2, 8, 32).astype("i4")
+    expected = np.einsum("sirk,slk->ilr", matrices, b) + np.array([100, 200], "i4")[:, None, None]
+    zebin = kernels.compile_source(
+        ACCUMULATION, build,
+        f"-DWIDTH={width} -DROWS={rows} -Dcl_intel_subgroup_matrix_multiply_accumulate")
+    np.testing.assert_array_equal(compute(connection, zebin, [a, b], expected, width, width),
+                                  expected)

@@ -238,15 +238,12 @@ static unsigned random_sequence(struct isa_instruction sequence[static MAX_SEQUE
 static void randomise(struct eu_thread *thread)
 {
     struct eu_registers *registers = &thread->registers;
-    uint32_t all_denormals =
-        EU_CONTROL_DOUBLE_DENORMALS | EU_CONTROL_FLOAT_DENORMALS | EU_CONTROL_HALF_DENORMALS;
+    uint32_t modes = EU_CONTROL_DENORMALS | EU_CONTROL_ROUNDING | EU_CONTROL_ROUNDS_TO_INTEGER;
 
-    eu_thread_reset(
-        thread, &(struct eu_start){
-                    .lanes = one_in(2) ? UINT32_MAX : random_bits(),
-                    .control = one_in(2) ? all_denormals
-                                         : random_bits() & (all_denormals | EU_CONTROL_ROUNDING),
-                });
+    eu_thread_reset(thread, &(struct eu_start){
+                                .lanes = one_in(2) ? UINT32_MAX : random_bits(),
+                                .control = one_in(2) ? EU_CONTROL_DENORMALS : random_bits() & modes,
+                            });
     fill(registers->grf + below(8) * 64, 256);
     fill(registers->accumulators, 128);
     fill(registers->accumulators_high, 64);

@@ -21,6 +21,7 @@ OPERAND = re.compile(
 IMMEDIATE = re.compile(r"(-?(?:0x[0-9A-F]+|\d+|0\.0))(?::(\w+))?")
 UNSCALED = "null|ip|ce|msg|fc"  # iga64 does not count elements in these
 OPTIONS = ("AccWrEn", "EOT", "ExBSO")
+DPAS_OPTIONS = ("AccWrEn", "Atomic")  # elsewhere, Atomic only steers scheduling
 
 
 def elements(region, lanes):
@@ -84,7 +85,8 @@ def parse(line, unstated_lanes=1):
         "predicate": parts["predicate"] or "",
         "lanes": parts["lanes"] and (lanes, int(parts["first"])),
         "condition": parts["condition"] or "",
-        "options": [option for option in OPTIONS if option in parts["options"]],
+        "options": [option for option in (DPAS_OPTIONS if "dpas" in parts["opcode"] else OPTIONS)
+                    if option in parts["options"]],
     }
     if parsed["opcode"].startswith("send"):
         return {**parsed, "operands": texts}

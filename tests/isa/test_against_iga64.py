@@ -87,6 +87,16 @@ def test_every_compaction_index(generation):
     assert_same_where_valid(generation, [word.to_bytes(8, "little") for word in sorted(words)], 0.7)
 
 
+def test_every_compacted_dpas(generation):
+    """Some rows of its table differ only in Atomic. It came with Xe-HPG."""
+    low, rows = (24, range(22, 32)) if generation.isa == 4 else (18, range(16))
+    instructions = [(0x59 | COMPACTED | row << low).to_bytes(8, "little") for row in rows]
+    if generation.isa >= 4:
+        assert_all_same(generation, instructions)
+    else:
+        assert not any("dpas" in line for line in generation.ours(instructions))
+
+
 def test_mutated_instructions(generation):
     chance = random.Random(generation.name)
     groups = list(by_opcode(generation).values())
@@ -138,6 +148,7 @@ FORMS = [
     (4, 7, "mov (8|M0) r1.0<1>:bf r2.0<1;1,0>:f"),
     (4, 7, "bfn.0x96 (8|M0) (lt)f0.0 r1.0<1>:ud r2.0<1;0>:ud r3.0<1;0>:ud r4.0<1>:ud"),
     (4, 4, "dpasw.8x4 (8|M0) r10:d null:d r20:u4 r30:s2"),
+    (4, 7, "dpas.8x8 (8|M0) r10:d r10:d r20:b r30:b {Atomic}"),
     (5, 7, "dpas.8x3 (16|M0) r10:f r14:f r20:tf32 r30:tf32"),
     (5, 7, "(f3.1.all) mov (16|M16) r1.33<1>:ub r[a0.1,-513]<1;1,0>:ub"),
     (5, 7, "srnd (16|M0) r1.0<1>:hf r2.0<1;1,0>:f r3.0<1;1,0>:f"),

@@ -7,7 +7,7 @@ import tempfile
 
 import numpy as np
 
-from support import paths
+from support import kernels, paths
 
 RUN_THREAD = paths.BUILD / "tests/eu/run-thread"
 GRF_COUNT = 128
@@ -19,6 +19,7 @@ TARGETS = {
     "tgllp": ("12p1", 32, "(W) send.ts (8) null r127 null 0x0 0x02000010 {EOT}"),
     "dg2": ("12p71", 32, "(W) send.gtwy (8) null r127 null:0 0x0 0x02000010 {EOT}"),
     "pvc": ("12p72", 64, "(W) send.gtwy (1) null r127 null:0 0x0 0x02000010 {EOT}"),
+    "bmg": ("2", 64, "(W) send.gtwy (1) null r127 null:0 0x0 0x02000010 {EOT}"),
 }
 KEEP_DENORMALS = "(W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x4C0:uw\n"
 
@@ -29,11 +30,15 @@ class Stopped(Exception):
 
 def assemble(text, target):
     platform, _, end = TARGETS[target]
+    command = ["iga64"]
+    if target == "bmg":
+        kernels.require_intel_current()
+        command.insert(0, paths.INTEL_CURRENT)
     with tempfile.TemporaryDirectory() as folder:
         source, binary = pathlib.Path(folder, "k.asm"), pathlib.Path(folder, "k.bin")
         # iga64 wants each label on a line of its own.
         source.write_text(re.sub(r"^ *([A-Z]+:)", r"\1\n", f"{text}\n{end}\n", flags=re.M))
-        result = subprocess.run(["iga64", "-a", f"-p={platform}", source, "-o", binary],
+        result = subprocess.run([*command, "-a", f"-p={platform}", source, "-o", binary],
                                 capture_output=True, text=True)
         assert result.returncode == 0, result.stdout + result.stderr
         return binary.read_bytes()
@@ -50,15 +55,17 @@ class Registers:
         return self.array(number, dtype, count).tolist()
 
 
-def run(text, target="tgllp", lanes=0xFFFFFFFF, **registers):
-    """Registers are given as r2=array. The result is called with a register's number and a type."""
+def run(code, target="tgllp", lanes=0xFFFFFFFF, **registers):
+    """The code is text, or what assemble() gave. Registers are given as r2=array. The result is
+    called with a register's number and a type."""
+    code = assemble(code, target) if isinstance(code, str) else code
     grf_bytes = TARGETS[target][1]
     state = bytearray(GRF_COUNT * grf_bytes)
     for name, values in registers.items():
         start = int(name[1:]) * grf_bytes
         state[start:start + values.nbytes] = values.tobytes()
     result = subprocess.run([RUN_THREAD, target, str(lanes)], capture_output=True,
-                            input=bytes(state) + assemble(text, target))
+                            input=bytes(state) + code)
     if result.returncode:
         reasons = set(result.stderr.decode().splitlines())
         assert result.returncode == 1 and len(reasons) == 1, result.stderr.decode()

@@ -200,6 +200,18 @@ static struct eu_op *run_ret(struct eu_thread *thread, struct eu_op *op)
     return jump(thread, op, frame.return_ip);
 }
 
+/* Precedes a branch in single program flow, where hardware keeps no place for each lane. */
+static struct eu_op *run_check_single_flow(struct eu_thread *thread, struct eu_op *op)
+{
+    uint32_t taken = taken_lanes(thread, op);
+
+    if (!taken || taken == involved_lanes(thread, op))
+        return eu_next(thread, op);
+    error_set(eu_error(thread), ERROR_FAULT, NULL,
+              "the lanes disagree on a branch in single program flow (bit 2 of cr0.0)");
+    return eu_halt(thread, op, EU_STOP_FAULT);
+}
+
 /* Gives the branch that follows the targets that a register holds. */
 static struct eu_op *run_add_register(struct eu_thread *thread, struct eu_op *op)
 {
@@ -256,6 +268,13 @@ bool eu_translate_branch(struct eu_builder *builder, const struct isa_instructio
     if (opcode == ISA_OP_GOTO && target->generation->isa < HW_ISA_GEN11 && instruction->predicate &&
         instruction->branch.uip > 0)
         predicate.inverted = !predicate.inverted;
+    if (builder->control & EU_CONTROL_SINGLE_FLOW && instruction->predicate &&
+        opcode != ISA_OP_JMPI) {
+        struct eu_op *check = eu_emit(builder, instruction, run_check_single_flow);
+
+        check->flag = predicate.flag;
+        check->inverted = predicate.inverted;
+    }
     if (has_source && opcode != ISA_OP_RET)
         emit_branch(builder, instruction, run_add_register, targets);
 

@@ -3,11 +3,6 @@
 
 #include "soft/eu/op.h"
 
-/* The part of cr0.0 that translation depends on. */
-#define EU_CONTROL_MODES                                                              \
-    (EU_CONTROL_ALTERNATE_FLOAT | EU_CONTROL_ROUNDING | EU_CONTROL_DOUBLE_DENORMALS | \
-     EU_CONTROL_FLOAT_DENORMALS | EU_CONTROL_HALF_DENORMALS)
-
 /* Consecutive instructions, entered at the first and left by any branch that is taken. */
 struct eu_block {
     uint64_t key;      /* eu_block_key() */
@@ -32,9 +27,10 @@ struct eu_code {
     struct eu_builder builder;
 };
 
+/* Translation depends on cr0.0. */
 static inline uint64_t eu_block_key(const struct eu_thread *thread)
 {
-    return (uint64_t)(thread->registers.control[0] & EU_CONTROL_MODES) << 32 | thread->ip;
+    return (uint64_t)thread->registers.control[0] << 32 | thread->ip;
 }
 
 static inline bool eu_block_is_next(const struct eu_block *block, const struct eu_code *code,

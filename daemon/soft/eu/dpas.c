@@ -1,7 +1,10 @@
 /* The systolic matrix product: dst = src0 + src2 x src1. A row of dst is one repeat, and a column
  * one lane. src2 is stored by rows; each dword of src1 holds a run of elements from one column. */
+#include <float.h>
+#include <math.h>
 #include <string.h>
 
+#include "soft/eu/chain.h"
 #include "soft/eu/number.h"
 #include "soft/eu/operand.h"
 #include "soft/eu/translate.h"
@@ -15,6 +18,8 @@ enum {
     MAX_INNER = MAX_DEPTH * MAX_ELEMENTS_PER_STAGE,
     MAX_PER_DWORD = 16,
     COLUMNS_AT_ONCE = 8,
+    /* Elements are read a dword at a time, so past the last of them. */
+    SPARE_BYTES = EU_DPAS_OPERAND_BYTES + sizeof(uint32_t),
 };
 
 typedef double doubles __attribute__((vector_size(COLUMNS_AT_ONCE * sizeof(double))));
@@ -35,8 +40,30 @@ static struct shape shape_of(const struct isa_instruction *instruction)
                           instruction->dpas.depth * per_stage, per_stage};
 }
 
+/* Of dst, or src0. */
+static unsigned sums_bytes(const struct shape *shape, enum isa_type type)
+{
+    return shape->rows * shape->columns * eu_type_bytes(type);
+}
+
+static unsigned columns_bytes(const struct shape *shape, enum isa_type type)
+{
+    return div_round_up(shape->inner * isa_type_bits(type), 32) * shape->columns * sizeof(uint32_t);
+}
+
+/* Of src2. For dpasw, the first thread has that much, and the second the rest. */
+static unsigned first_share_bytes(const struct isa_instruction *instruction)
+{
+    struct shape shape = shape_of(instruction);
+    unsigned size = shape.rows * shape.inner * isa_type_bits(instruction->src[2].type) / 8;
+
+    if (instruction->opcode == ISA_OP_DPAS)
+        return size;
+    return div_round_up(size, 2 * FUSED_GRF_BYTES) * FUSED_GRF_BYTES;
+}
+
 /* Every type that dpas takes is exact in a double, and so is every sum of integers that it forms.
- * It keeps denormals, whatever cr0 says. */
+ * The denormal modes of ordinary arithmetic do not apply. */
 static void read_elements(const uint8_t *bytes, enum isa_type type, unsigned count, double *values)
 {
     unsigned size = isa_type_bits(type);
@@ -51,6 +78,15 @@ static void read_elements(const uint8_t *bytes, enum isa_type type, unsigned cou
         bits = bits >> i * size % 8 & mask;
         values[i] =
             is_float ? eu_float_value(bits, type, UINT32_MAX) : (double)((bits ^ sign) - sign);
+    }
+}
+
+/* Only bf and tf32, which have a float's exponent, can be that small. */
+static void flush_denormals(double *values, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        if (fabs(values[i]) < FLT_MIN)
+            values[i] = copysign(0, values[i]);
     }
 }
 
@@ -115,12 +151,23 @@ static void execute(struct eu_thread *thread, const struct eu_op *op, const uint
     struct shape shape = shape_of(instruction);
     double columns[MAX_INNER][MAX_COLUMNS], rows[MAX_ROWS * MAX_INNER],
         sums[MAX_ROWS * MAX_COLUMNS] = {0};
+    uint8_t spare[SPARE_BYTES];
 
-    read_columns(eu_at(thread, op->src[1]), src[1].type, &shape, columns);
+    read_columns(eu_chain_source(thread, op, 1, columns_bytes(&shape, src[1].type), spare),
+                 src[1].type, &shape, columns);
     read_elements(row_bytes, src[2].type, shape.rows * shape.inner, rows);
     if (src[0].file != ISA_FILE_NULL)
-        read_elements(eu_at(thread, op->src[0]), src[0].type, shape.rows * shape.columns, sums);
+        read_elements(eu_chain_source(thread, op, 0, sums_bytes(&shape, src[0].type), spare),
+                      src[0].type, shape.rows * shape.columns, sums);
 
+    if (thread->target->generation->isa >= HW_ISA_XE2 &&
+        !(thread->registers.control[0] & EU_CONTROL_SYSTOLIC_DENORMALS)) {
+        flush_denormals(rows, shape.rows * shape.inner);
+        for (unsigned k = 0; k < shape.inner; k++)
+            flush_denormals(columns[k], shape.columns);
+    }
+
+    eu_chain_advance(thread, op, sums_bytes(&shape, instruction->dst.type));
     for (unsigned m = 0; m < shape.rows; m++) {
         unsigned first = m * shape.columns;
 
@@ -133,19 +180,10 @@ static void execute(struct eu_thread *thread, const struct eu_op *op, const uint
 
 static struct eu_op *run_dpas(struct eu_thread *thread, struct eu_op *op)
 {
-    execute(thread, op, eu_at(thread, op->src[2]));
+    uint8_t spare[SPARE_BYTES];
+
+    execute(thread, op, eu_chain_source(thread, op, 2, first_share_bytes(op->instruction), spare));
     return eu_next(thread, op);
-}
-
-/* Of src2. For dpasw, the first thread has that much, and the second the rest. */
-static unsigned first_share_bytes(const struct isa_instruction *instruction)
-{
-    struct shape shape = shape_of(instruction);
-    unsigned size = shape.rows * shape.inner * isa_type_bits(instruction->src[2].type) / 8;
-
-    if (instruction->opcode == ISA_OP_DPAS)
-        return size;
-    return div_round_up(size, 2 * FUSED_GRF_BYTES) * FUSED_GRF_BYTES;
 }
 
 static struct eu_op *run_dpasw(struct eu_thread *thread, struct eu_op *op)
@@ -160,7 +198,10 @@ static struct eu_op *run_dpasw(struct eu_thread *thread, struct eu_op *op)
         return eu_halt(thread, op, EU_STOP_FAULT);
     }
     if (pair->offers[thread->is_second] == thread->exchanges) {
-        memcpy(pair->rows[thread->is_second][turn], eu_at(thread, op->src[2]), share);
+        uint8_t spare[SPARE_BYTES];
+
+        memcpy(pair->rows[thread->is_second][turn], eu_chain_source(thread, op, 2, share, spare),
+               share);
         pair->offers[thread->is_second]++;
         thread->port->shared->completions++;
     }
@@ -198,10 +239,9 @@ bool eu_translate_dpas(struct eu_builder *builder, const struct isa_instruction 
     const struct isa_operand *operands[] = {&instruction->dst, &instruction->src[0],
                                             &instruction->src[1], &instruction->src[2]};
     unsigned sizes[] = {
-        shape.rows * shape.columns * eu_type_bytes(instruction->dst.type),
-        shape.rows * shape.columns * eu_type_bytes(instruction->src[0].type),
-        div_round_up(shape.inner * isa_type_bits(instruction->src[1].type), 32) *
-            builder->target->grf_bytes,
+        sums_bytes(&shape, instruction->dst.type),
+        sums_bytes(&shape, instruction->src[0].type),
+        columns_bytes(&shape, instruction->src[1].type),
         first_share_bytes(instruction),
     };
     uint16_t offsets[ARRAY_SIZE(operands)] = {0};

@@ -97,6 +97,22 @@ static struct eu_value convert_integer(struct eu_lowering *lowering,
                   lane_type);
 }
 
+/* The conversions to integers truncate, so any other rounding comes before them. */
+static struct eu_value round_for_integer(struct eu_lowering *lowering, struct eu_value value,
+                                         enum isa_type type)
+{
+    static const uint8_t maps[] = {
+        [EU_ROUND_TO_EVEN] = EU_MAP_RNDE_F,
+        [EU_ROUND_UP] = EU_MAP_RNDU_F,
+        [EU_ROUND_DOWN] = EU_MAP_RNDD_F,
+    };
+    enum eu_rounding rounding = eu_control_rounding(lowering->control);
+
+    if (!(lowering->control & EU_CONTROL_ROUNDS_TO_INTEGER) || rounding == EU_ROUND_TO_ZERO)
+        return value;
+    return eu_apply1(lowering, type == ISA_TYPE_F ? maps[rounding] : EU_MAP_NONE, value);
+}
+
 struct eu_value eu_lower_conversion(struct eu_lowering *lowering, const struct isa_operand *operand)
 {
     enum isa_type type = eu_element_type(operand->type), dst_type = lowering->instruction->dst.type;
@@ -110,6 +126,8 @@ struct eu_value eu_lower_conversion(struct eu_lowering *lowering, const struct i
         return finish(lowering, value, type);
     if (eu_lane_bytes(dst_type) == 8)
         return eu_give_up(lowering);
+
+    value = round_for_integer(lowering, value, type);
     if (dst_type == ISA_TYPE_UD)
         return eu_apply1(lowering, type == ISA_TYPE_F ? EU_MAP_UD_FROM_F : EU_MAP_NONE, value);
     return eu_lower_clamp(lowering, eu_apply1(lowering, BY_TYPE(D_FROM, type), value), ISA_TYPE_D,

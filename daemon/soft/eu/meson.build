@@ -4,6 +4,7 @@ eu_flags = ['-frounding-math', '-ffp-contract=off']
 eu_sources = files(
   'accumulator.c',
   'branch.c',
+  'chain.c',
   'code.c',
   'dpas.c',
   'floating.c',
@@ -15,6 +16,7 @@ eu_sources = files(
   'lower_integer.c',
   'lower_macro.c',
   'macro.c',
+  'modes.c',
   'number.c',
   'op.c',
   'operand.c',

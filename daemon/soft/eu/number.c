@@ -168,11 +168,13 @@ double eu_float_value(uint64_t bits, enum isa_type type, uint32_t control)
     return decode_narrow(bits, &formats[type]);
 }
 
-/* Towards zero, clamped, and with NaN as 0. */
-static uint64_t truncate_to_integer(double value, enum isa_type type)
+/* Clamped, with NaN as 0, and towards zero unless cr0 asks for the rounding mode. */
+static uint64_t convert_to_integer(double value, enum isa_type type, uint32_t control)
 {
     if (isnan(value))
         return 0;
+    if (control & EU_CONTROL_ROUNDS_TO_INTEGER)
+        value = nearbyint(value);
     return eu_bits_from_integer((eu_integer)CLAMP(value, -0x1p64, 0x1p64), type, true, 0);
 }
 
@@ -181,7 +183,7 @@ uint64_t eu_bits_from_float(double value, enum isa_type type, bool saturate, uin
     uint64_t bits = 0;
 
     if (!eu_type_is_float(type))
-        return truncate_to_integer(value, type);
+        return convert_to_integer(value, type, control);
     if (saturate)
         value = value > 0 ? MIN(value, 1) : 0;
 

@@ -14,7 +14,8 @@ eu_integer eu_type_max(enum isa_type type);
 
 eu_integer eu_integer_value(uint64_t bits, enum isa_type type);
 
-/* `control` is cr0.0, which says whether denormals count as zero. */
+/* `control` is cr0.0, which says whether denormals count as zero, and how floats become
+ * integers. */
 double eu_float_value(uint64_t bits, enum isa_type type, uint32_t control);
 
 /* Both convert to any type. They round as the host is set to: see eu_set_host_rounding(). */

@@ -2,32 +2,27 @@
 
 #include "soft/eu/code.h"
 
-/* The dwords of sr0. */
-enum {
-    STATE_PLACE,
-    STATE_EXCEPTIONS,
-    STATE_DISPATCH_MASK,
-    STATE_VECTOR_MASK,
-};
-
 void eu_thread_reset(struct eu_thread *thread, const struct eu_start *start)
 {
     struct eu_registers *registers = &thread->registers;
 
     registers->control[0] = start->control;
+    registers->control[1] = 0;
     registers->message[0] = start->message;
-    registers->state[STATE_PLACE] = start->state;
-    registers->state[STATE_EXCEPTIONS] = 0;
-    registers->state[STATE_DISPATCH_MASK] = start->lanes;
-    registers->state[STATE_VECTOR_MASK] = start->lanes;
+    registers->state[EU_STATE_PLACE] = start->state;
+    registers->state[EU_STATE_EXCEPTIONS] = 0;
+    registers->state[EU_STATE_DISPATCH_MASK] = start->lanes;
+    registers->state[EU_STATE_VECTOR_MASK] = start->lanes;
     registers->masks[EU_MASK_ACTIVE] = start->lanes;
     registers->masks[EU_MASK_ALL] = UINT32_MAX;
     thread->ip = start->ip;
+    thread->dispatched_lanes = start->lanes;
     thread->call_lanes = start->lanes;
     thread->parked_count = 0;
     thread->pair = start->pair;
     thread->is_second = start->is_second;
     thread->exchanges = 0;
+    thread->chain.length = 0;
     if (start->pair && !start->is_second)
         start->pair->offers[0] = start->pair->offers[1] = 0;
 }

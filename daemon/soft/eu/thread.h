@@ -19,11 +19,28 @@ enum {
 /* The fields of cr0.0. */
 enum {
     EU_CONTROL_ALTERNATE_FLOAT = 1 << 0,
-    EU_CONTROL_ROUNDING_SHIFT = 4, /* enum eu_rounding */
+    EU_CONTROL_SINGLE_FLOW = 1 << 2, /* all lanes branch alike */
+    EU_CONTROL_VECTOR_MASK = 1 << 3, /* it stands in for the dispatch mask */
+    EU_CONTROL_ROUNDING_SHIFT = 4,   /* enum eu_rounding */
     EU_CONTROL_ROUNDING = 3 << EU_CONTROL_ROUNDING_SHIFT,
     EU_CONTROL_DOUBLE_DENORMALS = 1 << 6,
     EU_CONTROL_FLOAT_DENORMALS = 1 << 7,
+    EU_CONTROL_FLOAT_TRAP = 1 << 9,
     EU_CONTROL_HALF_DENORMALS = 1 << 10,
+    EU_CONTROL_ROUNDS_TO_INTEGER = 1 << 12, /* by the rounding mode, and not towards zero */
+    EU_CONTROL_PREEMPTION = 1 << 14,
+    EU_CONTROL_SYSTOLIC_DENORMALS = 1 << 30, /* from Xe2 on */
+
+    EU_CONTROL_DENORMALS =
+        EU_CONTROL_DOUBLE_DENORMALS | EU_CONTROL_FLOAT_DENORMALS | EU_CONTROL_HALF_DENORMALS,
+};
+
+/* The dwords of sr0. */
+enum {
+    EU_STATE_PLACE,
+    EU_STATE_EXCEPTIONS,
+    EU_STATE_DISPATCH_MASK,
+    EU_STATE_VECTOR_MASK,
 };
 
 enum eu_rounding {
@@ -86,6 +103,23 @@ struct eu_pair {
     uint8_t rows[2][2][128]; /* by thread, and by turns: one can be an instruction ahead */
 };
 
+enum {
+    EU_DPAS_OPERAND_BYTES = 8 * EU_MAX_GRF_BYTES,
+    /* The compiler reckons 28 cycles for a dpas of eight rows, and one starts every 8. */
+    EU_DPAS_IN_FLIGHT = 3,
+};
+
+/* See chain.h. */
+struct eu_chain {
+    uint32_t next_ip; /* where the next member would be */
+    unsigned length;
+    bool forwards;
+    struct eu_replaced {
+        unsigned offset, end; /* in struct eu_registers */
+        uint8_t bytes[EU_DPAS_OPERAND_BYTES];
+    } replaced[EU_DPAS_IN_FLIGHT]; /* by the members, in turns */
+};
+
 enum eu_stop {
     EU_STOP_BUDGET,
     EU_STOP_BARRIER, /* it waits for other threads of its group; the next run asks again */
@@ -99,7 +133,8 @@ struct eu_thread {
     struct eu_registers registers;
     uint32_t ip; /* from the instruction base; after a fault, the instruction at fault */
 
-    uint32_t call_lanes; /* that have entered the current function and not yet returned */
+    uint32_t dispatched_lanes; /* the dispatch mask in force */
+    uint32_t call_lanes;       /* that have entered the current function and not yet returned */
     unsigned parked_count;
     struct eu_parked parked[EU_MAX_LANES];
     /* The power of two by which a macro accumulator extends each lane of its register. */
@@ -114,6 +149,8 @@ struct eu_thread {
     struct soft_port *port;
     struct soft_operands operands;
     enum eu_stop stop;
+
+    struct eu_chain chain;
 };
 
 struct eu_start {

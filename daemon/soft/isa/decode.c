@@ -108,6 +108,8 @@ static bool read_ternary(const struct reader *reader, struct isa_instruction *ou
     } else if (isa_is_dpas(out)) {
         out->dpas.depth = 1u << reader_get(reader, FIELD_DPAS_DEPTH);
         out->dpas.repeat = reader_get(reader, FIELD_DPAS_REPEAT) + 1;
+        out->dpas.chained = reader_get(reader, FIELD_DPAS_CHAINED);
+        out->dpas.forwards = reader_get(reader, FIELD_DPAS_FORWARDS);
     } else if (!read_condition(reader, out)) {
         return false;
     }
@@ -201,8 +203,8 @@ static bool read_send(const struct reader *reader, enum hw_isa isa, struct isa_i
         return false;
     if (out->src[1].file == ISA_FILE_NULL)
         send->src1_length = 0;
-    return check_payload(reader, SLOT_DST, &out->dst) &&
-           check_payload(reader, SLOT_SRC0, &out->src[0]) &&
+    /* With no response, any register can be the destination: IGT's kernels name acc0. */
+    return check_payload(reader, SLOT_SRC0, &out->src[0]) &&
            check_payload(reader, SLOT_SRC1, &out->src[1]);
 }
 

@@ -255,6 +255,7 @@ static const enum isa_sfid
     .predicates_span_lanes = true
 
 #define XE2 XE_HPC,                                         \
+    .ternary = &xe2_ternary,                                \
     .compaction = &xe2_compaction,                          \
     .ternary_compaction = &xe2_ternary_compaction,          \
     .dpas_compaction = &xe2_dpas_compaction,                \

@@ -25,6 +25,8 @@
     X(BFN_CONDITION, "CondModifier")          \
     X(DPAS_DEPTH, "SystolicDepth")            \
     X(DPAS_REPEAT, "RepeatCount")             \
+    X(DPAS_CHAINED, "AtomicCtrl")             \
+    X(DPAS_FORWARDS, "FwdCtrl")               \
     X(SFID, "SFID")                           \
     X(END_OF_THREAD, "EOT")                   \
     X(DESCRIPTOR, "Desc")                     \
@@ -165,7 +167,7 @@ extern const struct layout gen11_basic, gen11_ternary;
 extern const struct layout xe_lp_basic, xe_lp_ternary, xe_lp_branch, xe_lp_send;
 extern const struct layout xe_hpg_ternary, xe_hpg_send;
 extern const struct layout xe_hpc_basic, xe_hpc_ternary, xe_hpc_branch;
-extern const struct layout xe3_send;
+extern const struct layout xe2_ternary, xe3_send;
 
 const struct encoding *isa_encoding(enum hw_isa isa);
 const struct opcode_encoding *isa_find_opcode(enum hw_isa isa, unsigned code);

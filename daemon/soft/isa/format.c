@@ -216,6 +216,9 @@ static void add_arithmetic(struct line *line, const struct isa_instruction *inst
         add_source(line, &instruction->src[i]);
     if (instruction->writes_accumulator)
         add(line, " {AccWrEn}");
+    if (isa_is_dpas(instruction))
+        add(line, "%s%s", instruction->dpas.chained ? " {Atomic}" : "",
+            instruction->dpas.forwards ? " {Fwd}" : "");
 }
 
 static void add_plain(struct line *line, const struct isa_operand *operand)

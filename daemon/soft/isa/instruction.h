@@ -316,6 +316,8 @@ struct isa_instruction {
         uint8_t truth_table; /* bfn: bit (src0 | src1 << 1 | src2 << 2) is the result */
         struct {
             uint8_t depth, repeat;
+            bool chained;  /* {Atomic}: the next dpas does not wait for this one */
+            bool forwards; /* {Fwd}: the result is the next one's src0 */
         } dpas;
         struct isa_send send;
 

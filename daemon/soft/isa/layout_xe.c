@@ -126,6 +126,7 @@ const struct layout xe_lp_send = {NULL, {
 const struct layout xe_hpg_ternary = {&xe_lp_ternary, {
     [FIELD_TRUTH_TABLE] = SPLIT(PART(87, 84), PART(95, 92)),
     [FIELD_BFN_CONDITION] = BITS(45, 44),
+    [FIELD_DPAS_CHAINED] = BIT(32),
     [FIELD_DPAS_REPEAT] = BITS(45, 43),
     [FIELD_DPAS_DEPTH] = BITS(49, 48),
     [DST(BYTE)] = BITS(55, 51),
@@ -167,6 +168,10 @@ const struct layout xe_hpc_branch = {&xe_hpc_basic, {
     [DST(BYTE)] = SCALED(55, 51, 1),
     [SRC0(INDIRECT)] = REMOVED,
     [SRC0(BYTE)] = SCALED(71, 67, 1),
+}};
+
+const struct layout xe2_ternary = {&xe_hpc_ternary, {
+    [FIELD_DPAS_FORWARDS] = BIT(33),
 }};
 
 /* A send that gathers has no src1, whose length makes room for the offset in s0. */
