@@ -304,6 +304,29 @@ TEST(what_cannot_be_done_is_a_fault_that_names_it)
     assert_fault(to_sampler(LD | NARROW, 1, 4), "no sampler");
 }
 
+TEST(bits_that_no_field_has_are_faults_that_name_them)
+{
+    enum {
+        LSC_LOAD_BLOCK_2D = 3
+    };
+
+    rig_reset("tgllp", "r", "unsigned_int32", 4, 4);
+    assert_fault(rig_send(ISA_SFID_DC1, MEDIA_READ | HAS_HEADER | 1 << 11, 8, 1, 1),
+                 "bit 11 of the descriptor");
+    assert_fault(rig_send(ISA_SFID_DC1, TYPED_READ | LOW_SLOTS | 1 << 30, 8, 1, 4),
+                 "bit 30 of the descriptor");
+    rig.payload.dwords[2] = 1 << 24;
+    assert_fault(rig_send(ISA_SFID_DC1, MEDIA_READ | HAS_HEADER, 8, 1, 1),
+                 "bit 24 of the block's size");
+    assert_fault(to_sampler(LD_LZ | NARROW | HAS_HEADER, 2, 4), "bit 24 of the sampler header");
+    rig.payload.dwords[2] = 1 << 29; /* which cache to use */
+    assert_true(to_sampler(LD_LZ | NARROW | HAS_HEADER, 2, 4));
+
+    rig_reset("bmg", "r", "unsigned_int32", 4, 4);
+    assert_fault(rig_send(ISA_SFID_TGM, LSC_LOAD_BLOCK_2D | LSC_BINDING_TABLE | 1 << 15, 1, 1, 1),
+                 "bit 15 of the descriptor");
+}
+
 TEST(an_image_larger_than_its_memory_faults)
 {
     rig_reset("tgllp", "r", "float", 1024, 1024);
@@ -329,6 +352,7 @@ int main(void)
         cmocka_unit_test(a_media_block_pads_its_rows_and_repeats_whole_pixels),
         cmocka_unit_test(tiled_pixels_are_where_the_manuals_put_them),
         cmocka_unit_test(what_cannot_be_done_is_a_fault_that_names_it),
+        cmocka_unit_test(bits_that_no_field_has_are_faults_that_name_them),
         cmocka_unit_test(an_image_larger_than_its_memory_faults),
     };
 

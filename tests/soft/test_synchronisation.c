@@ -72,6 +72,8 @@ TEST(float_messages_compare_numbers_and_not_bits)
     sender_send(ISA_SFID_DC1, LEGACY(DC1_HALF_ATOMIC, FLOAT_MAX | SIMD8, TABLE_SLM), 8, 1);
     assert_true(half_to_float(sender.slm->words[0]) == -1 &&
                 half_to_float(sender.slm->words[1]) == -1);
+    /* That one did not ask for the old values. */
+    assert_int_equal(sender.dst.dwords[0], UINT32_C(1) << 31);
 }
 
 TEST(lanes_with_one_address_take_turns)
@@ -103,6 +105,7 @@ TEST(atomics_keep_to_bounds_and_alignment)
 }
 
 enum {
+    SIGNAL_BARRIER = 4,
     BOTH = 0,
     PRODUCER = 1 << 14,
     CONSUMER = 2 << 14,
@@ -112,10 +115,6 @@ enum {
 static void signal_barrier(unsigned thread, uint32_t id, uint32_t role, uint32_t producers,
                            uint32_t consumers)
 {
-    enum {
-        SIGNAL_BARRIER = 4
-    };
-
     sender.port = &sender.ports[thread];
     sender.src0.dwords[2] = id | role | producers << 16 | consumers << 24;
     sender_send(ISA_SFID_GATEWAY, SIGNAL_BARRIER, 1, 1);
@@ -137,6 +136,29 @@ TEST(a_barrier_lets_each_thread_pass_once)
         for (unsigned thread = 0; thread < SENDER_THREADS; thread++)
             assert_true(passes(thread, 0));
     }
+}
+
+TEST(before_xe_hpg_a_barrier_can_wait_for_part_of_the_group)
+{
+    enum {
+        HAS_COUNT = 1 << 15
+    };
+
+    for (unsigned shift = 8; shift <= 9; shift++) {
+        sender_begin(shift == 9 ? "skl" : "tgllp");
+        for (unsigned thread = 0; thread < 3; thread++) {
+            assert_false(passes(0, 0));
+            signal_barrier(thread, 0, HAS_COUNT | 3 << shift, 0, 0);
+        }
+        assert_true(passes(0, 0) && passes(2, 0));
+    }
+}
+
+TEST(a_barrier_of_the_fourth_type_is_a_fault)
+{
+    sender_begin("pvc");
+    sender.src0.dwords[2] = PRODUCER | CONSUMER;
+    sender_expect_fault(ISA_SFID_GATEWAY, SIGNAL_BARRIER, 1, 1, "barrier type 3 is reserved");
 }
 
 TEST(named_barriers_notify_their_own_consumers)
@@ -177,6 +199,8 @@ int main(void)
         cmocka_unit_test(lanes_with_one_address_take_turns),
         cmocka_unit_test(atomics_keep_to_bounds_and_alignment),
         cmocka_unit_test(a_barrier_lets_each_thread_pass_once),
+        cmocka_unit_test(before_xe_hpg_a_barrier_can_wait_for_part_of_the_group),
+        cmocka_unit_test(a_barrier_of_the_fourth_type_is_a_fault),
         cmocka_unit_test(named_barriers_notify_their_own_consumers),
         cmocka_unit_test(xe2_can_excuse_threads_that_have_ended),
     };

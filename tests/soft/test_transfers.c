@@ -1,6 +1,7 @@
 /* Loads and stores, legacy and LSC. */
 #include "sender.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "soft/message/transfer.h"
@@ -55,7 +56,7 @@ static void send_trial(const struct trial *trial)
 
         memcpy(sender.src0.bytes + lane * address_bytes, &address, address_bytes);
     }
-    sender.extended = SURFACE_SHORT << 24;
+    sender.extended = trial->place == SHORT ? SURFACE_SHORT << 24 : 0;
     sender_send(trial->place == SLM ? ISA_SFID_SLM : ISA_SFID_UGM,
                 LSC(trial->stores ? LSC_STORE : LSC_LOAD, trial->place == FLAT ? A64 : A32, D32,
                     trial->element_count - 1) |
@@ -211,6 +212,7 @@ TEST(strides_and_immediate_offsets_move_every_lane)
     assert_memory_equal(sender.dst.dwords, &sender.memory->dwords[110], 24);
 
     sender.lanes = 5;
+    sender.extended = 0;
     sender_send(ISA_SFID_UGM, LSC(LSC_STATUS, A64, D32, 0), 32, 4);
     assert_int_equal(sender.dst.dwords[0], 5);
 }
@@ -234,6 +236,67 @@ TEST(messages_that_cannot_be_done_are_faults_that_name_them)
                         "no such data port");
 }
 
+TEST(bits_that_no_field_has_are_faults_that_name_them)
+{
+    enum {
+        SIGNAL_BARRIER = 4,
+        SCRATCH_READ = 16,
+    };
+    static const struct {
+        const char *target;
+        enum isa_sfid sfid;
+        uint32_t descriptor;
+        uint32_t reserved, reserved_extended; /* the bits to try */
+    } cases[] = {
+        {"skl", ISA_SFID_DC0, LEGACY(DC0_BLOCK_READ, 0, 0) | LEGACY_HEADER, 0xe0001800, 0},
+        {"skl", ISA_SFID_DC0, LEGACY(DC0_BYTE_READ, 0, 0), 0xe0001000, 0},
+        {"skl", ISA_SFID_DC1, LEGACY(DC1_READ, UNTYPED_SIMD16(1), 0), 0xe0000000, 0},
+        {"skl", ISA_SFID_DC1, LEGACY(DC1_FLOAT_ATOMIC, 1, 0), 0xe0000800, 0},
+        {"skl", ISA_SFID_DC0, LEGACY(SCRATCH_READ, 0, 0) | LEGACY_HEADER, 0xe0004000, 0},
+        {"skl", ISA_SFID_GATEWAY, SIGNAL_BARRIER, 0xe00e77f0, 0},
+        {"pvc", ISA_SFID_SLM, LSC(LSC_LOAD, A32, D32, 0), 0x80000040, 0xfffff800},
+        {"pvc", ISA_SFID_UGM, LSC(LSC_LOAD, A32, D32, 0) | LSC_TABLE, 0x80000040, 0x00fff800},
+        {"bmg", ISA_SFID_UGM, LSC(LSC_LOAD, A32, D32, 0) | LSC_TABLE, 0x80000040, 0x00000800},
+    };
+    char text[64];
+
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        sender_begin(cases[i].target);
+        sender.host.bindings.scratch_bytes = KIB;
+        sender_send(cases[i].sfid, cases[i].descriptor, 16, 2);
+        FOR_EACH_BIT(bit, cases[i].reserved) {
+            snprintf(text, sizeof(text), "bit %u of the descriptor", bit);
+            sender_expect_fault(cases[i].sfid, cases[i].descriptor | 1U << bit, 16, 2, text);
+        }
+        FOR_EACH_BIT(bit, cases[i].reserved_extended) {
+            snprintf(text, sizeof(text), "bit %u of the extended descriptor", bit);
+            sender.extended = 1U << bit;
+            sender_expect_fault(cases[i].sfid, cases[i].descriptor, 16, 2, text);
+        }
+    }
+}
+
+TEST(reserved_values_are_faults)
+{
+    enum {
+        EIGHT_BYTES = 3 << 2,
+        SPAWN = 1,
+        LSC_LOAD_BLOCK_2D = 3,
+    };
+
+    sender_begin("skl");
+    sender_expect_fault(ISA_SFID_DC0, LEGACY(DC0_BYTE_READ, EIGHT_BYTES, 0), 8, 1,
+                        "data size is reserved");
+    assert_false(sender_try((struct soft_send){
+        .sfid = ISA_SFID_THREAD_SPAWNER, .descriptor = SPAWN, .end_of_thread = true}));
+    sender_begin("pvc");
+    sender_expect_fault(ISA_SFID_SLM, LSC(LSC_LOAD, A32, D32, 0) | LSC_TABLE, 16, 1,
+                        "SLM has no surfaces");
+    sender.src0.dwords[7] = 1 << 20;
+    sender_expect_fault(ISA_SFID_UGM, LSC(LSC_LOAD_BLOCK_2D, 0, D32, 0), 1, 1,
+                        "bit 20 of the 2D block's shape");
+}
+
 /* Each operand is as long as the instruction says and no longer, so a sanitizer sees any overrun.
  */
 static bool send_random_message(void)
@@ -242,7 +305,8 @@ static bool send_random_message(void)
                                           ISA_SFID_UGM, ISA_SFID_SLM, ISA_SFID_GATEWAY};
     struct soft_send send = {
         .sfid = sfids[below(ARRAY_SIZE(sfids))],
-        .descriptor = (uint32_t)rand_r(&seed) & (below(2) ? UINT32_MAX : ~UINT32_C(252)),
+        .descriptor = (uint32_t)rand_r(&seed) & (below(2) ? UINT32_MAX : ~UINT32_C(252)) &
+                      (below(2) ? UINT32_MAX : low_bits(29)),
         .lane_count = 1 << below(6),
         .src0_length = below(9),
         .src1_length = below(9),
@@ -293,6 +357,8 @@ int main(void)
         cmocka_unit_test(small_elements_are_packed_or_extended),
         cmocka_unit_test(strides_and_immediate_offsets_move_every_lane),
         cmocka_unit_test(messages_that_cannot_be_done_are_faults_that_name_them),
+        cmocka_unit_test(bits_that_no_field_has_are_faults_that_name_them),
+        cmocka_unit_test(reserved_values_are_faults),
         cmocka_unit_test(random_messages_stay_within_their_registers),
     };
 

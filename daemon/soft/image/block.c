@@ -45,6 +45,10 @@ static bool load_block(struct block *block, const struct soft_message *message,
     uint32_t size = dword_at(operands->src0, header->size_dword);
     struct error *error = &port->memory->error;
 
+    if (!soft_refuse_bits(size,
+                          ~(range_mask(header->width_range) | range_mask(header->height_range)),
+                          "block's size", error))
+        return false;
     block->x = (int32_t)dword_at(operands->src0, header->x_dword);
     block->y = (int32_t)dword_at(operands->src0, header->y_dword);
     block->width = range_get(size, header->width_range) + 1;

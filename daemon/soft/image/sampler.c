@@ -28,7 +28,9 @@ enum {
     OFFSET_U = BIT_RANGE(11, 8),
     DISABLED_CHANNELS = BIT_RANGE(15, 12),
     GATHER_CHANNEL = BIT_RANGE(17, 16),
+    CONTROL_FIELDS = BIT_RANGE(17, 0), /* all the above */
     WANTS_NULL_MASK = BIT_RANGE(23, 23),
+    CACHES_IN_LSC = BIT_RANGE(29, 29),
 };
 
 enum {
@@ -292,6 +294,10 @@ static bool run(const struct soft_message *message, struct soft_port *port,
     if (range_get(request.control, WANTS_NULL_MASK))
         return FAIL(&port->memory->error, ERROR_FAULT, NULL,
                     "the sampler's pixel null mask is not implemented");
+    if (!soft_refuse_bits(request.control,
+                          ~(range_mask(CONTROL_FIELDS) | range_mask(CACHES_IN_LSC)),
+                          "sampler header's third dword", &port->memory->error))
+        return false;
 
     read_parameters(&request, operands);
     if (!image_surface_load(&request.surface, message, port, operands) ||
@@ -328,7 +334,7 @@ bool soft_sampler_decode(struct soft_message *message, const struct hw_generatio
                     code, generation->name);
     if (type->action == ACTION_NONE)
         return FAIL(error, ERROR_FAULT, NULL, "%s is not implemented", type->name);
-    if (generation->isa >= HW_ISA_XE2 && field(message, OFFSETS_FOR_EACH_LANE))
+    if (field(message, OFFSETS_FOR_EACH_LANE))
         return FAIL(error, ERROR_FAULT, NULL, "%s with programmable offsets is not implemented",
                     type->name);
     if (!message->send.src0_length)

@@ -35,7 +35,7 @@ enum {
     LSC_OPCODE = BIT_RANGE(5, 0),
     LSC_ADDRESS_SIZE = BIT_RANGE(8, 7),
     LSC_DATA_SIZE = BIT_RANGE(11, 9),
-    LSC_CHANNELS = BIT_RANGE(15, 12),
+    LSC_CHANNELS = BIT_RANGE(15, 12), /* reserved in atomic operations and blocks */
 };
 
 enum {
@@ -278,9 +278,12 @@ bool soft_lsc_typed_decode(struct soft_message *message, const struct hw_generat
                            struct error *error)
 {
     unsigned opcode = field(message, LSC_OPCODE);
+    bool is_block = opcode == LSC_LOAD_BLOCK_2D || opcode == LSC_STORE_BLOCK_2D;
 
-    if ((opcode == LSC_LOAD_BLOCK_2D || opcode == LSC_STORE_BLOCK_2D) &&
-        generation->isa >= HW_ISA_XE2)
+    if ((is_block || soft_atomic_from_lsc(opcode)) &&
+        !soft_refuse_bits(message->send.descriptor, range_mask(LSC_CHANNELS), "descriptor", error))
+        return false;
+    if (is_block && generation->isa >= HW_ISA_XE2)
         return image_lsc_block_decode(message, opcode == LSC_LOAD_BLOCK_2D ? SOFT_READ : SOFT_WRITE,
                                       error);
     return soft_typed_decode(message, generation, error);

@@ -9,6 +9,36 @@
 /* A header holds a scratch surface's offset in units of 64 bytes. */
 #define SCRATCH_STATE_UNIT_BYTES 64
 
+/* No mask is narrower than that, however few lanes the instruction has. */
+#define MIN_MASK_LANES 8
+
+/* A bit for each dword of the block to move. The mask goes by a dword's place in the registers, and
+ * repeats over a longer block. Bits past the block's end are set. */
+static uint32_t enabled_dwords(const struct soft_message *message,
+                               const struct soft_operands *operands)
+{
+    const struct soft_transfer *transfer = &message->transfer;
+    enum soft_block_mask mask = transfer->block_mask;
+    uint32_t dwords = operands->lanes;
+
+    if (mask == SOFT_BLOCK_WHOLE)
+        return UINT32_MAX;
+    if (mask == SOFT_BLOCK_BY_HEADER)
+        mask =
+            range_get(dword_at(operands->src0, HEADER_BUFFER_BASE_DWORD), HEADER_MASKS_DWORDS_RANGE)
+                ? SOFT_BLOCK_DWORDS
+                : SOFT_BLOCK_OWORDS;
+
+    for (unsigned width = MAX(message->send.lane_count, MIN_MASK_LANES); width < 32; width *= 2)
+        dwords |= dwords << width;
+    if (mask == SOFT_BLOCK_OWORDS && dwords != UINT32_MAX) {
+        FOR_EACH_BIT(dword, dwords)
+            dwords |= (uint32_t)low_bits(4) << align_down(dword, 4);
+    }
+    dwords >>= transfer->data_position % message->grf_bytes / sizeof(uint32_t);
+    return dwords | ~low_bits(MIN(transfer->block_bytes / sizeof(uint32_t), 32));
+}
+
 /* Bounds apply to each dword. `dwords` has a bit for each one to move, and repeats after 32. */
 static bool move_dwords(const struct soft_window *window, const struct soft_message *message,
                         struct soft_port *port, uint64_t address, uint8_t *registers,
@@ -80,27 +110,15 @@ bool soft_block(const struct soft_message *message, struct soft_port *port,
     if (!operands->lanes)
         return true;
 
-    const uint8_t *payload = find_in_general_heap(transfer, port, address);
+    uint32_t dwords = enabled_dwords(message, operands);
+    const uint8_t *payload =
+        dwords == UINT32_MAX ? find_in_general_heap(transfer, port, address) : NULL;
     if (payload) {
         memcpy(operands->dst + transfer->data_position, payload, transfer->block_bytes);
         return true;
     }
     return soft_window_open(&window, message, port, operands, address, transfer->access) &&
-           move_block(&window, message, port, operands, address, UINT32_MAX);
-}
-
-/* The execution mask repeats over the block. With 16-byte elements, any lane enables its four. */
-static uint32_t enabled_dwords(const struct soft_message *message, uint32_t lanes)
-{
-    uint32_t dwords = lanes;
-
-    for (unsigned width = message->send.lane_count; width < 32; width *= 2)
-        dwords |= dwords << width;
-    if (message->transfer.memory_bytes > sizeof(uint32_t) && dwords != UINT32_MAX) {
-        FOR_EACH_BIT(dword, dwords)
-            dwords |= (uint32_t)low_bits(4) << align_down(dword, 4);
-    }
-    return dwords;
+           move_block(&window, message, port, operands, address, dwords);
 }
 
 bool soft_scratch_block(const struct soft_message *message, struct soft_port *port,
@@ -132,8 +150,7 @@ bool soft_scratch_block(const struct soft_message *message, struct soft_port *po
                     "spill at offset %" PRId32 " of a thread's scratch space, which has %" PRIu64
                     " bytes",
                     transfer->address_offset, scratch_bytes);
-    return move_block(&window, message, port, operands, address,
-                      enabled_dwords(message, operands->lanes));
+    return move_block(&window, message, port, operands, address, enabled_dwords(message, operands));
 }
 
 bool soft_block_prepare(struct soft_message *message, struct error *error)

@@ -14,6 +14,7 @@ enum {
     SHAPE_WIDTH = BIT_RANGE(7, 0),
     SHAPE_HEIGHT = BIT_RANGE(15, 8),
     SHAPE_COUNT = BIT_RANGE(19, 16),
+    SHAPE_RESERVED = BIT_RANGE(31, 20),
     SURFACE_SIZE = BIT_RANGE(23, 0),
 };
 
@@ -115,6 +116,9 @@ bool soft_block_2d(const struct soft_message *message, struct soft_port *port,
     if (!operands->lanes)
         return true;
     memcpy(&payload, operands->src0, sizeof(payload));
+    if (!soft_refuse_bits(payload.shape, range_mask(SHAPE_RESERVED), "2D block's shape",
+                          &port->memory->error))
+        return false;
 
     struct layout layout = lay_out(message, payload.shape);
     unsigned size = layout.count * layout.block_elements * message->transfer.memory_bytes;

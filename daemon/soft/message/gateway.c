@@ -5,6 +5,8 @@
 enum {
     GATEWAY_OPERATION = BIT_RANGE(3, 0),
     GATEWAY_ACTIVE_THREADS_ONLY = BIT_RANGE(11, 11),
+    GATEWAY_NOTIFY = BIT_RANGE(16, 15), /* a barrier notifies its threads whatever this says */
+    GATEWAY_LENGTHS = BIT_RANGE(28, 20),
 };
 
 enum gateway_operation {
@@ -22,6 +24,13 @@ enum {
     BARRIER_ROLE = BIT_RANGE(15, 14),
     BARRIER_PRODUCERS = BIT_RANGE(23, 16),
     BARRIER_CONSUMERS = BIT_RANGE(31, 24),
+};
+
+/* Before Xe-HPG. The rest of that dword names the group's own barrier. */
+enum {
+    GEN8_BARRIER_COUNT = BIT_RANGE(14, 9),
+    GEN11_BARRIER_COUNT = BIT_RANGE(14, 8),
+    BARRIER_HAS_COUNT = BIT_RANGE(15, 15),
 };
 
 enum barrier_role {
@@ -50,6 +59,8 @@ static bool arrive(struct soft_port *port, unsigned id, enum barrier_role role, 
         return FAIL(&port->memory->error, ERROR_FAULT, NULL,
                     "barrier %u is signalled, but the interface descriptor asks for %u barriers",
                     id, shared->barrier_count);
+    if (role > ROLE_CONSUMER)
+        return FAIL(&port->memory->error, ERROR_FAULT, NULL, "barrier type %u is reserved", role);
 
     /* The threads that the barrier lets go are ordered after this one's fence, too. */
     if (port->fence_pending) {
@@ -71,12 +82,16 @@ static bool arrive(struct soft_port *port, unsigned id, enum barrier_role role, 
     return true;
 }
 
-/* Before Xe-HPG a group has one barrier, and the hardware knows how many threads it waits for. */
+/* Before Xe-HPG a group has one barrier, which waits for all its threads unless given a count. */
 static bool signal_group_barrier(UNUSED const struct soft_message *message, struct soft_port *port,
                                  const struct soft_operands *operands)
 {
-    unsigned threads = port->shared->thread_count;
+    uint32_t signal = dword_at(operands->src0, BARRIER_DWORD);
+    bool is_gen11 = port->memory->bindings.generation->isa >= HW_ISA_GEN11;
+    unsigned threads = range_get(signal, is_gen11 ? GEN11_BARRIER_COUNT : GEN8_BARRIER_COUNT);
 
+    if (!threads || !range_get(signal, BARRIER_HAS_COUNT))
+        threads = port->shared->thread_count;
     return !operands->lanes || arrive(port, 0, ROLE_BOTH, threads, threads, false);
 }
 
@@ -137,6 +152,12 @@ bool soft_gateway_decode(struct soft_message *message, const struct hw_generatio
     }
     if (operation != GATEWAY_SIGNAL_BARRIER)
         return FAIL(error, ERROR_FAULT, NULL, "gateway operation %u is not implemented", operation);
+    if (!soft_refuse_bits(message->send.descriptor,
+                          ~(range_mask(GATEWAY_OPERATION) |
+                            range_mask(GATEWAY_ACTIVE_THREADS_ONLY) | range_mask(GATEWAY_NOTIFY) |
+                            range_mask(GATEWAY_LENGTHS)),
+                          "descriptor", error))
+        return false;
     if (!message->send.src0_length)
         return FAIL(error, ERROR_FAULT, NULL, "it has no payload");
 

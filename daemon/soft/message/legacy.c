@@ -1,4 +1,6 @@
-/* Descriptors of the data ports that came before LSC: dc0, dc1, dc2 and the constant cache. */
+/* Descriptors of the data ports that came before LSC: dc0, dc1, dc2 and the constant cache. The
+ * bits that have no name here only steer caches, which we lack: "invalidate after read", a fence's
+ * flushes, and an A64 message's index, which says whether it is coherent. */
 #include "soft/image/image.h"
 #include "soft/message/atomic.h"
 #include "soft/message/transfer.h"
@@ -10,19 +12,25 @@ enum {
     TABLE_INDEX = BIT_RANGE(7, 0),
     MESSAGE_TYPE = BIT_RANGE(18, 14),
     HAS_HEADER = BIT_RANGE(19, 19),
+    RESERVED = BIT_RANGE(31, 29),
 
     BLOCK_SIZE = BIT_RANGE(10, 8),
+    BLOCK_RESERVED = BIT_RANGE(12, 11),
     BLOCK_OF_HWORDS = BIT_RANGE(13, 13),
     A64_BLOCK_KIND = BIT_RANGE(12, 11),
 
+    MEDIA_BLOCK_RESERVED = BIT_RANGE(13, 11),
+
     SCRATCH_HWORD = BIT_RANGE(11, 0),
     SCRATCH_SIZE = BIT_RANGE(13, 12),
-    SCRATCH_MASKS_DWORDS = BIT_RANGE(16, 16),
+    SCRATCH_RESERVED = BIT_RANGE(14, 14),
+    SCRATCH_MASKS_DWORDS = BIT_RANGE(16, 16), /* as it always does from Gen11 on */
     SCRATCH_WRITES = BIT_RANGE(17, 17),
     IS_SCRATCH = BIT_RANGE(18, 18),
 
     SCATTERED_SIMD16 = BIT_RANGE(8, 8),
     SCATTERED_COUNT = BIT_RANGE(11, 10),
+    SCATTERED_RESERVED = BIT_RANGE(12, 12),
     A64_SCATTERED_KIND = BIT_RANGE(9, 8),
     A64_SCATTERED_SIMD16 = BIT_RANGE(12, 12),
 
@@ -31,8 +39,10 @@ enum {
 
     ATOMIC_OPERATION = BIT_RANGE(11, 8),
     ATOMIC_FLOAT_OPERATION = BIT_RANGE(10, 8),
+    ATOMIC_FLOAT_RESERVED = BIT_RANGE(11, 11),
     ATOMIC_SIMD8 = BIT_RANGE(12, 12),
     A64_ATOMIC_ON_QWORDS = BIT_RANGE(12, 12),
+    ATOMIC_RETURNS = BIT_RANGE(13, 13),
 };
 
 enum a64_block_kind {
@@ -49,6 +59,8 @@ enum untyped_simd {
 
 enum {
     BLOCK_SIZE_HIGH_OWORD = 1,
+    MAX_BLOCK_OWORDS = 8, /* twice that from Xe-HPG on */
+    MAX_BLOCK_HWORDS = 8,
     ATOMIC_WIDE_COMPARE_EXCHANGE = 0,
 };
 
@@ -65,6 +77,13 @@ enum form {
     FORM_FENCE,
     FORM_TYPED,
     FORM_MEDIA_BLOCK,
+    FORM_COUNT
+};
+
+static const unsigned reserved_ranges[FORM_COUNT] = {
+    [FORM_OWORD_BLOCK] = BLOCK_RESERVED,       [FORM_UNALIGNED_BLOCK] = BLOCK_RESERVED,
+    [FORM_SCATTERED] = SCATTERED_RESERVED,     [FORM_FLOAT_ATOMIC] = ATOMIC_FLOAT_RESERVED,
+    [FORM_MEDIA_BLOCK] = MEDIA_BLOCK_RESERVED,
 };
 
 struct message_type {
@@ -121,18 +140,31 @@ static const struct message_type dc1_types[TYPE_COUNT] = {
     [30] = {"A64 half atomic", FORM_FLOAT_ATOMIC, .element_bytes = 2, true, HW_ISA_XE_LP},
 };
 
-/* The constant cache's, and on Gen8 the sampler cache's. */
-static const struct message_type read_only_types[TYPE_COUNT] = {
+static const struct message_type constant_cache_types[TYPE_COUNT] = {
     [0] = {"oword block read", FORM_OWORD_BLOCK, .access = SOFT_READ},
     [1] = {"unaligned block read", FORM_UNALIGNED_BLOCK, .access = SOFT_READ},
     [2] = {.name = "oword dual block read"},
     [3] = {"dword scattered read", FORM_SCATTERED, SOFT_READ, .element_bytes = 4},
+    /* Gen9 moved the sampler cache's messages here. */
+    [4] = {"unaligned block read", FORM_UNALIGNED_BLOCK, SOFT_READ, .since = HW_ISA_GEN9},
+    [5] = {"media block read", FORM_MEDIA_BLOCK, .since = HW_ISA_GEN9},
+};
+
+/* On Gen8, dc2 is the sampler cache. */
+static const struct message_type sampler_cache_types[TYPE_COUNT] = {
+    [1] = {"unaligned block read", FORM_UNALIGNED_BLOCK, .access = SOFT_READ},
     [4] = {"media block read", .form = FORM_MEDIA_BLOCK},
 };
 
 static uint32_t field(const struct soft_message *message, unsigned range)
 {
     return range_get(message->send.descriptor, range);
+}
+
+static bool check_reserved(const struct soft_message *message, unsigned range, struct error *error)
+{
+    return soft_refuse_bits(message->send.descriptor, range_mask(range) | range_mask(RESERVED),
+                            "descriptor", error);
 }
 
 static enum soft_target decode_table_index(struct soft_message *message)
@@ -196,13 +228,44 @@ static bool finish_block(struct soft_message *message, soft_handler *handler, st
     return soft_block_prepare(message, error);
 }
 
+/* 0 for a size that is reserved. An A64 message counts hwords as it does owords, from 1, and dc0
+ * counts them from 0: so nGEN sends the one, and IGC the other. */
+static unsigned block_bytes(const struct soft_message *message, const struct message_type *type,
+                            bool hwords, enum hw_isa isa)
+{
+    unsigned size = field(message, BLOCK_SIZE);
+
+    if (hwords) {
+        unsigned count = 1U << size >> type->a64;
+
+        return count <= MAX_BLOCK_HWORDS ? count * HWORD_BYTES : 0;
+    }
+
+    unsigned count = MAX(1U << size >> 1, 1);
+    return count <= (isa >= HW_ISA_XE_HPG ? 2U : 1U) * MAX_BLOCK_OWORDS ? count * OWORD_BYTES : 0;
+}
+
+static enum soft_block_mask block_mask(const struct soft_message *message,
+                                       const struct message_type *type, bool hwords,
+                                       enum hw_isa isa)
+{
+    if (hwords)
+        return isa < HW_ISA_GEN11 ? SOFT_BLOCK_BY_HEADER : SOFT_BLOCK_DWORDS;
+
+    bool unaligned = type->a64 ? field(message, A64_BLOCK_KIND) == A64_BLOCK_UNALIGNED_OWORDS
+                               : type->form == FORM_UNALIGNED_BLOCK;
+    return unaligned && type->access == SOFT_READ ? SOFT_BLOCK_WHOLE : SOFT_BLOCK_DWORDS;
+}
+
 static bool decode_block(struct soft_message *message, const struct message_type *type,
                          const struct hw_generation *generation, struct error *error)
 {
     struct soft_transfer *transfer = &message->transfer;
-    unsigned size = field(message, BLOCK_SIZE), kind = field(message, A64_BLOCK_KIND);
-    bool hwords = type->a64 ? kind == A64_BLOCK_HWORDS
-                            : generation->isa >= HW_ISA_XE_HPG && field(message, BLOCK_OF_HWORDS);
+    unsigned kind = field(message, A64_BLOCK_KIND);
+    bool hwords = type->a64
+                      ? kind == A64_BLOCK_HWORDS
+                      : generation->isa >= HW_ISA_XE_HPG && message->send.sfid == ISA_SFID_DC0 &&
+                            field(message, BLOCK_OF_HWORDS);
 
     if (type->a64 && kind == A64_BLOCK_DUAL)
         return FAIL(error, ERROR_FAULT, NULL, "dual blocks are not implemented");
@@ -211,13 +274,10 @@ static bool decode_block(struct soft_message *message, const struct message_type
     transfer->address_bytes = type->a64 ? sizeof(uint64_t) : 0;
     if (type->form == FORM_OWORD_BLOCK)
         transfer->address_shift = log2_ceil(hwords ? HWORD_BYTES : OWORD_BYTES);
-
-    if (hwords) {
-        transfer->block_bytes = HWORD_BYTES << size;
-    } else {
-        transfer->block_bytes = OWORD_BYTES << (size ? size - 1 : 0);
-        transfer->data_position = size == BLOCK_SIZE_HIGH_OWORD ? OWORD_BYTES : 0;
-    }
+    if (!hwords && field(message, BLOCK_SIZE) == BLOCK_SIZE_HIGH_OWORD)
+        transfer->data_position = OWORD_BYTES;
+    transfer->block_bytes = block_bytes(message, type, hwords, generation->isa);
+    transfer->block_mask = block_mask(message, type, hwords, generation->isa);
     return finish_block(message, soft_block, error);
 }
 
@@ -228,7 +288,9 @@ static bool decode_scratch(struct soft_message *message, const struct hw_generat
         .target = generation->has_compute_walker ? SOFT_TARGET_SURFACE : SOFT_TARGET_GENERAL,
         .access = field(message, SCRATCH_WRITES) ? SOFT_WRITE : SOFT_READ,
         .address_offset = field(message, SCRATCH_HWORD) * HWORD_BYTES,
-        .memory_bytes = field(message, SCRATCH_MASKS_DWORDS) ? sizeof(uint32_t) : OWORD_BYTES,
+        .block_mask = field(message, SCRATCH_MASKS_DWORDS) || generation->isa >= HW_ISA_GEN11
+                          ? SOFT_BLOCK_DWORDS
+                          : SOFT_BLOCK_OWORDS,
         .block_bytes = HWORD_BYTES << field(message, SCRATCH_SIZE),
     };
     return finish_block(message, soft_scratch_block, error);
@@ -246,6 +308,8 @@ static bool decode_scattered(struct soft_message *message, const struct message_
 
     if (!bytes)
         return FAIL(error, ERROR_FAULT, NULL, "returning a status is not implemented");
+    if (!type->a64 && bytes == 1 && count > sizeof(uint32_t))
+        return FAIL(error, ERROR_FAULT, NULL, "its data size is reserved");
 
     set_addressing(message, type, MIN(bytes, sizeof(uint32_t)), HEADER_OFFSET);
     set_lanes(message, type, simd16 ? 16 : 8, bytes == 1 ? count : bytes);
@@ -301,6 +365,8 @@ static bool decode_atomic(struct soft_message *message, const struct message_typ
     set_addressing(message, type, 1, HEADER_LANE_MASK);
     set_lanes(message, type, type->a64 || field(message, ATOMIC_SIMD8) ? 8 : 16, bytes);
     message->transfer.atomic_operation = operation;
+    if (!field(message, ATOMIC_RETURNS))
+        message->send.dst_length = 0;
     return soft_atomic_prepare(message, error);
 }
 
@@ -347,7 +413,8 @@ bool soft_legacy_decode(struct soft_message *message, const struct hw_generation
     enum isa_sfid sfid = message->send.sfid;
     const struct message_type *types = sfid == ISA_SFID_DC0   ? dc0_types
                                        : sfid == ISA_SFID_DC1 ? dc1_types
-                                                              : read_only_types;
+                                       : sfid == ISA_SFID_DC2 ? sampler_cache_types
+                                                              : constant_cache_types;
     const struct message_type *type = &types[field(message, MESSAGE_TYPE)];
 
     if (generation->isa >= HW_ISA_XE2)
@@ -357,12 +424,14 @@ bool soft_legacy_decode(struct soft_message *message, const struct hw_generation
     if (field(message, HAS_HEADER) && !message->send.src0_length)
         return FAIL(error, ERROR_FAULT, NULL, "its header is missing");
     if (sfid == ISA_SFID_DC0 && field(message, IS_SCRATCH))
-        return decode_scratch(message, generation, error);
+        return check_reserved(message, SCRATCH_RESERVED, error) &&
+               decode_scratch(message, generation, error);
     if (!type->name || generation->isa < type->since)
         return FAIL(error, ERROR_FAULT, NULL, "type %u is not implemented for %s",
                     field(message, MESSAGE_TYPE), generation->name);
 
-    if (decode_form(message, type, generation, error))
+    if (check_reserved(message, reserved_ranges[type->form], error) &&
+        decode_form(message, type, generation, error))
         return true;
     error_add_context(error, "%s", type->name);
     return false;

@@ -1,16 +1,19 @@
-/* Descriptors of the load and store cache, from Xe-HPG on: ugm, ugml, slm and tgm. */
+/* Descriptors of the load and store cache, from Xe-HPG on: ugm, ugml, slm and tgm. Bits 19:16,
+ * and all the fields of a fence, only steer caches, which we lack. */
 #include "soft/image/image.h"
 #include "soft/message/atomic.h"
 #include "soft/message/transfer.h"
 
 enum {
     OPCODE = BIT_RANGE(5, 0),
+    RESERVED_LOW = BIT_RANGE(6, 6),
     ADDRESS_SIZE = BIT_RANGE(8, 7),
     DATA_SIZE = BIT_RANGE(11, 9),
     VECTOR_SIZE = BIT_RANGE(14, 12),
     CHANNELS = BIT_RANGE(15, 12),
     TRANSPOSED = BIT_RANGE(15, 15),
     ADDRESS_TYPE = BIT_RANGE(30, 29),
+    RESERVED_HIGH = BIT_RANGE(31, 31),
 };
 
 /* In the extended descriptor. The offsets came with Xe2. */
@@ -140,6 +143,26 @@ static int32_t immediate_offset(const struct soft_message *message)
     }
 }
 
+/* Of the extended descriptor's immediate bits, those that name the surface or give an offset. */
+static uint32_t extended_fields(const struct soft_message *message, enum hw_isa isa)
+{
+    bool in_register = message->send.extended_in_register;
+    bool has_offset = isa >= HW_ISA_XE2 && message->send.sfid != ISA_SFID_TGM;
+
+    switch (field(message, ADDRESS_TYPE)) {
+    case ADDRESS_FLAT:
+        return has_offset ? range_mask(FLAT_OFFSET) : 0;
+    case ADDRESS_BINDING_TABLE:
+        if (in_register)
+            return 0;
+        return range_mask(TABLE_INDEX) | (has_offset ? range_mask(TABLE_OFFSET) : 0);
+    default:
+        if (!in_register)
+            return UINT32_MAX;
+        return has_offset ? range_mask(STATE_OFFSET_HIGH) | range_mask(STATE_OFFSET_LOW) : 0;
+    }
+}
+
 /* No page is sparse here, so every lane's is valid. */
 static bool load_status(UNUSED const struct soft_message *message, UNUSED struct soft_port *port,
                         const struct soft_operands *operands)
@@ -231,10 +254,19 @@ bool soft_lsc_decode(struct soft_message *message, const struct hw_generation *g
     enum soft_atomic atomic = soft_atomic_from_lsc(opcode);
     enum form form = atomic ? FORM_ATOMIC : operations[opcode].form;
 
+    if (!soft_refuse_bits(message->send.descriptor,
+                          range_mask(RESERVED_LOW) | range_mask(RESERVED_HIGH), "descriptor",
+                          error))
+        return false;
     if (opcode == OPCODE_FENCE) {
         message->handler = message->send.sfid == ISA_SFID_SLM ? soft_no_effect : soft_fence;
         return true;
     }
+    if (!soft_refuse_bits(message->send.extended_descriptor,
+                          ~extended_fields(message, generation->isa), "extended descriptor", error))
+        return false;
+    if (message->send.sfid == ISA_SFID_SLM && field(message, ADDRESS_TYPE) != ADDRESS_FLAT)
+        return FAIL(error, ERROR_FAULT, NULL, "SLM has no surfaces");
     if (message->send.sfid == ISA_SFID_TGM) {
         if (field(message, ADDRESS_TYPE) == ADDRESS_FLAT)
             return FAIL(error, ERROR_FAULT, NULL, "it names no surface");
@@ -244,7 +276,7 @@ bool soft_lsc_decode(struct soft_message *message, const struct hw_generation *g
 
     *transfer = (struct soft_transfer){
         .access = operations[opcode].access,
-        .address_offset = generation->isa >= HW_ISA_XE2 ? immediate_offset(message) : 0,
+        .address_offset = immediate_offset(message),
         .address_bytes = address_sizes[field(message, ADDRESS_SIZE)],
         .memory_bytes = data_sizes[data_size].memory_bytes,
         .register_bytes = data_sizes[data_size].register_bytes,

@@ -5,6 +5,11 @@
 #include "soft/message/transfer.h"
 #include "soft/message/window.h"
 
+/* 0 ends the thread. The other bits say which of its resources go with it, and here all do. */
+enum {
+    SPAWNER_OPERATION = BIT_RANGE(0, 0)
+};
+
 static bool decode_for_function(struct soft_message *message,
                                 const struct hw_generation *generation, struct error *error)
 {
@@ -26,7 +31,8 @@ static bool decode_for_function(struct soft_message *message,
         return soft_sampler_decode(message, generation, error);
     case ISA_SFID_THREAD_SPAWNER:
         message->handler = soft_no_effect;
-        return message->send.end_of_thread ||
+        return (message->send.end_of_thread &&
+                !range_get(message->send.descriptor, SPAWNER_OPERATION)) ||
                FAIL(error, ERROR_FAULT, NULL, "spawning threads is not implemented");
     default:
         return FAIL(error, ERROR_FAULT, NULL, "this shared function is not implemented");

@@ -45,6 +45,14 @@ enum soft_target {
     SOFT_TARGET_COUNT
 };
 
+/* How the execution mask applies to a block. */
+enum soft_block_mask {
+    SOFT_BLOCK_WHOLE,    /* any lane enables all of it */
+    SOFT_BLOCK_DWORDS,   /* each lane enables a dword */
+    SOFT_BLOCK_OWORDS,   /* any of four lanes enables their four dwords */
+    SOFT_BLOCK_BY_HEADER /* the header chooses one of the last two */
+};
+
 /* What an untyped message moves, in the same terms for the legacy data ports and for LSC. */
 struct soft_transfer {
     enum soft_target target;
@@ -65,6 +73,7 @@ struct soft_transfer {
     uint8_t register_bytes; /* the same, or more for a zero-extended one */
     bool in_high_half;
     uint8_t atomic_operation;
+    uint8_t block_mask; /* enum soft_block_mask */
 
     /* In bytes: the first two from the start of the payload or the response. */
     uint16_t address_position, data_position;
@@ -89,6 +98,15 @@ struct soft_message {
  * change afterwards, so host threads can share it. The error is a Fault that names the message. */
 bool soft_message_decode(struct soft_message *message, const struct hw_generation *generation,
                          const struct soft_send *send, struct error *error);
+
+/* Refuses a word of a message if any of `bits` is set in it. Such a bit is reserved, or asks for
+ * what we do not model, and ignoring it could give a wrong result. */
+static inline bool soft_refuse_bits(uint32_t word, uint32_t bits, const char *name,
+                                    struct error *error)
+{
+    return !(word & bits) || FAIL(error, ERROR_FAULT, NULL, "bit %d of the %s is not implemented",
+                                  __builtin_ctz(word & bits), name);
+}
 
 /* A register of the payload, which is src0 followed by src1; NULL past its end. */
 static inline const uint8_t *soft_payload_register(const struct soft_message *message,

@@ -27,6 +27,7 @@ enum {
 enum {
     HEADER_SCRATCH_SIZE_RANGE = BIT_RANGE(3, 0),
     HEADER_BUFFER_BASE_RANGE = BIT_RANGE(31, 10),
+    HEADER_MASKS_DWORDS_RANGE = BIT_RANGE(31, 31), /* an A64 message has it in place of the base */
     HEADER_LANE_MASK_RANGE = BIT_RANGE(15, 0),
 };
 
