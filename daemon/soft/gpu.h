@@ -17,6 +17,22 @@ bool soft_space_map(struct soft_space *space, struct gpu_span span, bool writabl
 /* Once this returns, the GPU no longer touches the host memory. */
 void soft_space_unmap(struct soft_space *space, uint64_t address, uint64_t size);
 
+enum soft_page_kind {
+    SOFT_PAGE_READ_ONLY,
+    SOFT_PAGE_WRITABLE,
+    SOFT_PAGE_NO_ATOMICS, /* writable in every other way */
+    SOFT_PAGE_NULL,       /* reads give 0, and writes are dropped; it needs no host memory */
+};
+
+/* Finds the page that holds an address, or returns false. Any of the GPU's threads may call it. */
+typedef bool soft_page_walker(void *tables, uint64_t address, struct gpu_span *page,
+                              enum soft_page_kind *kind);
+
+/* A space whose page tables are the caller's, in place of soft_space_map(). As on hardware, a new
+ * page is found when it is first used, and an old one may be used until the next invalidation. */
+struct soft_space *soft_space_new_paged(soft_page_walker *walk, void *tables);
+void soft_space_invalidate(struct soft_space *space);
+
 /* A hardware context: the state that lasts from one batch to the next. */
 struct soft_gpu;
 
@@ -27,8 +43,17 @@ void soft_gpu_free(struct soft_gpu *gpu);
 struct soft_fault {
     struct error error;           /* Fault or Cancelled; a Fault names the group and address */
     uint64_t instruction_address; /* 0 if the command streamer faulted */
+    bool preempted;               /* the error is Cancelled, and the batch can be resumed */
 };
 
-/* Blocks until the batch ends, faults, or `cancel` becomes true. */
+/* Blocks until the batch ends, faults, is preempted, or `cancel` becomes true. */
 bool soft_gpu_execute(struct soft_gpu *gpu, uint64_t batch_address, const atomic_bool *cancel,
                       struct soft_fault *fault);
+
+/* From now on, while `request` is true, a batch is preempted at the next point that it allows:
+ * between groups, after a walker, at MI_ARB_CHECK, or in a semaphore wait. A group that has begun
+ * always runs to its end. */
+void soft_gpu_allow_preemption(struct soft_gpu *gpu, const atomic_bool *request);
+
+/* Goes on with the batch that was preempted. It gets some way before it is preempted again. */
+bool soft_gpu_resume(struct soft_gpu *gpu, const atomic_bool *cancel, struct soft_fault *fault);

@@ -18,12 +18,12 @@ uint8_t *soft_reserve_data(struct loaded_data *data, size_t size)
     return data->bytes;
 }
 
-bool soft_load_data(struct soft_gpu *gpu, struct loaded_data *data, enum soft_heap_kind heap,
-                    uint64_t offset, size_t size)
+static bool load_dynamic_state(struct soft_gpu *gpu, struct loaded_data *data, uint64_t offset,
+                               size_t size)
 {
     uint8_t *bytes = soft_reserve_data(data, size);
 
-    if (!size || soft_heap_read(&gpu->memory, heap, offset, bytes, size))
+    if (!size || soft_heap_read(&gpu->memory, SOFT_HEAP_DYNAMIC, offset, bytes, size))
         return true;
     data->size = 0;
     return false;
@@ -139,14 +139,12 @@ bool soft_media_descriptor_load(struct soft_gpu *gpu, const struct command *comm
         fields.bytes > MAX_LOADED_DESCRIPTORS * HW_INTERFACE_DESCRIPTOR_BYTES)
         return COMMAND_FAULT(gpu, "%" PRIu32 " bytes at offset 0x%" PRIx64 " are not descriptors",
                              fields.bytes, fields.offset);
-    return soft_load_data(gpu, &gpu->state.descriptors, SOFT_HEAP_DYNAMIC, fields.offset,
-                          fields.bytes);
+    return load_dynamic_state(gpu, &gpu->state.descriptors, fields.offset, fields.bytes);
 }
 
 bool soft_media_curbe_load(struct soft_gpu *gpu, const struct command *command)
 {
     struct hw_media_curbe_load fields = hw_media_curbe_load_unpack(gpu->isa, command->dwords);
 
-    return soft_load_data(gpu, &gpu->state.constants, SOFT_HEAP_DYNAMIC, fields.offset,
-                          fields.bytes);
+    return load_dynamic_state(gpu, &gpu->state.constants, fields.offset, fields.bytes);
 }

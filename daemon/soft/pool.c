@@ -58,6 +58,7 @@ struct soft_pool {
     uint64_t next_group, reserved_groups;
     struct resident **residents; /* by slot */
     size_t resident_count, used_residents;
+    size_t late_groups;   /* admitted though the walk was asked to stop */
     size_t patient_turns; /* since a group that did not seem to wait let a new one in */
     STAILQ_HEAD(, resident) parked, vacant;
     size_t parked_count;
@@ -91,8 +92,11 @@ static void reserve(struct soft_pool *pool, struct resident *resident, uint64_t 
 static uint64_t groups_to_claim(const struct soft_pool *pool)
 {
     uint64_t left = pool->group_count - pool->next_group, places = pool->walk->max_resident_groups;
+    /* A preemption would have to wait for the whole of a run. */
     uint64_t longest =
-        MIN(MAX_CLAIMED_THREADS / pool->walk->thread_count, places / pool->max_threads);
+        pool->walk->preemption_request
+            ? 1
+            : MIN(MAX_CLAIMED_THREADS / pool->walk->thread_count, places / pool->max_threads);
     uint64_t wanted = MIN(left / (CLAIMS_PER_HOST_THREAD * pool->max_threads), longest);
 
     return MIN(MAX(wanted, 1), MIN(left, places - pool->reserved_groups));
@@ -147,6 +151,14 @@ static struct resident *unpark(struct soft_pool *pool)
     return resident;
 }
 
+static bool is_draining(const struct soft_pool *pool)
+{
+    const struct soft_walk *walk = pool->walk;
+
+    return walk->preemption_request && *walk->preemption_request &&
+           pool->next_group > walk->finished_groups;
+}
+
 /* A group that only takes long could still be waiting, in a way that does not show. It lets new
  * ones in too, but slowly, since each takes memory: one for each round of all that are resident. */
 static struct resident *park_and_take_another(struct soft_pool *pool, struct resident *resident,
@@ -158,6 +170,9 @@ static struct resident *park_and_take_another(struct soft_pool *pool, struct res
     reserve(pool, resident, 1 + resident->groups_to_follow);
 
     bool admits = waits || ++pool->patient_turns >= pool->used_residents;
+    /* Hardware would have begun the groups that this one waits for, before it was asked to stop. */
+    if (is_draining(pool))
+        admits = waits && pool->late_groups++ < pool->walk->max_resident_groups;
     resident = admits ? admit(pool, resident) : NULL;
     if (resident)
         pool->patient_turns = 0;
@@ -181,7 +196,9 @@ static struct resident *take_next(struct soft_pool *pool, struct resident *finis
         reserve(pool, finished, 0);
         STAILQ_INSERT_HEAD(&pool->vacant, finished, link);
     }
-    struct resident *resident = unpark(pool) ?: admit(pool, NULL);
+    struct resident *resident = unpark(pool);
+    if (!resident && !is_draining(pool))
+        resident = admit(pool, NULL);
     pthread_mutex_unlock(&pool->lock);
     return resident;
 }
@@ -347,7 +364,8 @@ bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const a
     pool->walk = walk;
     pool->cancel = cancel;
     pool->fault = fault;
-    pool->next_group = pool->reserved_groups = 0;
+    pool->next_group = MIN(walk->finished_groups, pool->group_count);
+    pool->reserved_groups = pool->late_groups = 0;
     pool->used_residents = pool->parked_count = pool->patient_turns = 0;
     atomic_init(&pool->stopped, false);
     STAILQ_INIT(&pool->parked);
@@ -359,6 +377,11 @@ bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const a
     wait_for_helpers(pool);
     free_residents_from(pool, pool->thread_count);
     return !pool->stopped;
+}
+
+uint64_t soft_pool_preempted_after(const struct soft_pool *pool)
+{
+    return pool->next_group < pool->group_count ? pool->next_group : 0;
 }
 
 struct soft_pool *soft_pool_new(const struct hw_gpu *gpu, struct soft_space *space,

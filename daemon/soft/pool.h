@@ -13,3 +13,6 @@ void soft_pool_free(struct soft_pool *pool);
 /* Returns once no host thread works on the walk any more. */
 bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const atomic_bool *cancel,
                    struct soft_fault *fault);
+
+/* If that walk was preempted, how many of its groups have run, which is at least 1; else 0. */
+uint64_t soft_pool_preempted_after(const struct soft_pool *pool);

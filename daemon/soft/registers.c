@@ -67,6 +67,12 @@ uint32_t soft_register_read(const struct soft_gpu *gpu, uint32_t offset)
 /* The registers beyond the engine's own tune the hardware, and change no result. */
 void soft_register_write(struct soft_gpu *gpu, uint32_t offset, uint32_t value)
 {
+    if (offset == HW_REGISTER_CS_CHICKEN1) {
+        struct hw_cs_chicken1 fields = hw_cs_chicken1_unpack(gpu->isa, &value);
+
+        if (fields.preemption_mask)
+            gpu->preemption = fields.preemption;
+    }
     if (offset == HW_REGISTER_L3_CONTROL)
         gpu->state.l3_control = value;
     else if (offset - RENDER_ENGINE_BASE < ENGINE_REGISTER_BYTES)

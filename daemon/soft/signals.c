@@ -131,7 +131,7 @@ bool soft_atomic(struct soft_gpu *gpu, const struct command *command)
     if (!soft_check_per_process(gpu, fields.global_gtt))
         return false;
 
-    void *host = locate(gpu, fields.address, bytes, SOFT_WRITE);
+    void *host = locate(gpu, fields.address, bytes, SOFT_WRITE_ATOMICALLY);
     if (!host)
         return false;
 
@@ -161,6 +161,8 @@ bool soft_semaphore_wait(struct soft_gpu *gpu, const struct command *command)
             return false;
         if (signalled)
             return true;
+        if (soft_is_asked_to_yield(gpu))
+            return soft_preempt(gpu, gpu->this_command);
 
         soft_view_leave(&gpu->memory.view);
         usleep(SEMAPHORE_POLL_MICROSECONDS);

@@ -7,11 +7,15 @@
 
 #include "base/alloc.h"
 
+#define NULL_PAGE_BYTES (4 * KIB)
+
 struct soft_space {
     pthread_mutex_t lock;
     pthread_cond_t view_moved_on;
     struct soft_mapping *mappings; /* by address */
     size_t count, capacity;
+    soft_page_walker *walk; /* in place of the mappings */
+    void *tables;
     struct soft_view *views;
     _Atomic uint64_t unmap_count;
     atomic_uint waiting_unmaps;
@@ -23,6 +27,15 @@ struct soft_space *soft_space_new(void)
 
     pthread_mutex_init(&space->lock, NULL);
     pthread_cond_init(&space->view_moved_on, NULL);
+    return space;
+}
+
+struct soft_space *soft_space_new_paged(soft_page_walker *walk, void *tables)
+{
+    struct soft_space *space = soft_space_new();
+
+    space->walk = walk;
+    space->tables = tables;
     return space;
 }
 
@@ -73,6 +86,9 @@ static void replace_mappings(struct soft_space *space, size_t first, size_t old_
 
 bool soft_space_map(struct soft_space *space, struct gpu_span span, bool writable)
 {
+    struct soft_mapping mapping = {span, writable ? SOFT_PAGE_WRITABLE : SOFT_PAGE_READ_ONLY,
+                                   writable};
+
     if (span_end(span) <= span.address)
         return false;
 
@@ -80,7 +96,7 @@ bool soft_space_map(struct soft_space *space, struct gpu_span span, bool writabl
     size_t next = first_ending_after(space, span.address);
     bool vacant = next == space->count || space->mappings[next].span.address >= span_end(span);
     if (vacant)
-        replace_mappings(space, next, 0, &(struct soft_mapping){span, writable}, 1);
+        replace_mappings(space, next, 0, &mapping, 1);
     pthread_mutex_unlock(&space->lock);
     return vacant;
 }
@@ -89,7 +105,8 @@ static struct soft_mapping part_of(struct soft_mapping mapping, uint64_t start, 
 {
     uint8_t *map = mapping.span.map + (start - mapping.span.address);
 
-    return (struct soft_mapping){{start, end - start, map}, mapping.writable};
+    mapping.span = (struct gpu_span){start, end - start, map};
+    return mapping;
 }
 
 /* Mappings that reach beyond the range keep those parts. False if nothing was mapped there. */
@@ -121,17 +138,29 @@ static bool any_view_older(const struct soft_space *space, uint64_t unmap_count)
     return false;
 }
 
+/* The lock is held. */
+static void empty_views(struct soft_space *space)
+{
+    uint64_t unmap_count = ++space->unmap_count;
+
+    space->waiting_unmaps++;
+    while (any_view_older(space, unmap_count))
+        pthread_cond_wait(&space->view_moved_on, &space->lock);
+    space->waiting_unmaps--;
+}
+
 void soft_space_unmap(struct soft_space *space, uint64_t address, uint64_t size)
 {
     pthread_mutex_lock(&space->lock);
-    if (size && remove_range(space, address, address + MIN(size, UINT64_MAX - address))) {
-        uint64_t unmap_count = ++space->unmap_count;
+    if (size && remove_range(space, address, address + MIN(size, UINT64_MAX - address)))
+        empty_views(space);
+    pthread_mutex_unlock(&space->lock);
+}
 
-        space->waiting_unmaps++;
-        while (any_view_older(space, unmap_count))
-            pthread_cond_wait(&space->view_moved_on, &space->lock);
-        space->waiting_unmaps--;
-    }
+void soft_space_invalidate(struct soft_space *space)
+{
+    pthread_mutex_lock(&space->lock);
+    empty_views(space);
     pthread_mutex_unlock(&space->lock);
 }
 
@@ -199,10 +228,34 @@ static bool holds(const struct soft_mapping *mapping, uint64_t address)
     return address - mapping->span.address < mapping->span.size;
 }
 
+static bool search_mappings(struct soft_space *space, uint64_t address,
+                            struct soft_mapping *mapping)
+{
+    pthread_mutex_lock(&space->lock);
+    size_t index = first_ending_after(space, address);
+    bool found = index < space->count && holds(&space->mappings[index], address);
+    if (found)
+        *mapping = space->mappings[index];
+    pthread_mutex_unlock(&space->lock);
+    return found;
+}
+
+static bool walk_tables(struct soft_space *space, uint64_t address, struct soft_mapping *mapping)
+{
+    static _Alignas(NULL_PAGE_BYTES) uint8_t zeros[NULL_PAGE_BYTES];
+
+    if (!space->walk(space->tables, address, &mapping->span, &mapping->kind))
+        return false;
+    if (mapping->kind == SOFT_PAGE_NULL)
+        mapping->span = (struct gpu_span){align_down(address, sizeof(zeros)), sizeof(zeros), zeros};
+    mapping->writable = mapping->kind == SOFT_PAGE_WRITABLE;
+    return true;
+}
+
 const struct soft_mapping *soft_view_miss(struct soft_view *view, uint64_t address)
 {
     struct soft_space *space = view->space;
-    struct soft_mapping *entry = soft_view_entry(view, address);
+    struct soft_mapping *entry = soft_view_entry(view, address), found;
 
     /* Small neighbours share an entry, and must not take turns on the lock. */
     for (size_t i = 0; i < SOFT_VIEW_VICTIMS; i++) {
@@ -212,16 +265,24 @@ const struct soft_mapping *soft_view_miss(struct soft_view *view, uint64_t addre
             return victim;
     }
 
-    pthread_mutex_lock(&space->lock);
-    size_t index = first_ending_after(space, address);
-    bool found = index < space->count && holds(&space->mappings[index], address);
-    if (found) {
-        if (entry->span.size)
-            view->recent[SOFT_VIEW_ENTRIES + view->next_victim++ % SOFT_VIEW_VICTIMS] = *entry;
-        *entry = space->mappings[index];
-    }
-    pthread_mutex_unlock(&space->lock);
-    return found ? entry : NULL;
+    if (!(space->walk ? walk_tables : search_mappings)(space, address, &found))
+        return NULL;
+    if (entry->span.size)
+        view->recent[SOFT_VIEW_ENTRIES + view->next_victim++ % SOFT_VIEW_VICTIMS] = *entry;
+    *entry = found;
+    return entry;
+}
+
+uint8_t *soft_mapping_divert(const struct soft_mapping *mapping, uint64_t offset, uint64_t size,
+                             enum soft_access access)
+{
+    static _Thread_local _Alignas(max_align_t) uint8_t dropped[NULL_PAGE_BYTES];
+
+    if (mapping->kind == SOFT_PAGE_NULL)
+        return memset(dropped + offset, 0, size);
+    if (mapping->kind == SOFT_PAGE_NO_ATOMICS && access != SOFT_WRITE_ATOMICALLY)
+        return mapping->span.map + offset;
+    return NULL;
 }
 
 /* How much of a range the mapping at its start holds; 0 is a Fault. */
@@ -231,12 +292,18 @@ static uint64_t first_piece(struct soft_view *view, uint64_t address, uint64_t s
     uint64_t plain = soft_view_plain_address(view, address);
     const struct soft_mapping *mapping = soft_view_find(view, plain);
 
-    if (!mapping || (access == SOFT_WRITE && !mapping->writable))
-        return FAIL(error, ERROR_FAULT, NULL, "%s %s address 0x%" PRIx64,
-                    access == SOFT_WRITE ? "write to" : "read of",
-                    mapping ? "read-only" : "unmapped", address);
-    *host = mapping->span.map + (plain - mapping->span.address);
-    return MIN(size, span_end(mapping->span) - plain);
+    if (!mapping)
+        return FAIL(error, ERROR_FAULT, NULL, "%s unmapped address 0x%" PRIx64,
+                    access == SOFT_READ ? "read of" : "write to", address);
+
+    size = MIN(size, span_end(mapping->span) - plain);
+    *host = soft_view_translate(view, address, size, access);
+    if (*host)
+        return size;
+    if (mapping->kind == SOFT_PAGE_NO_ATOMICS)
+        return FAIL(error, ERROR_FAULT, NULL, "the page at address 0x%" PRIx64 " allows no atomics",
+                    address);
+    return FAIL(error, ERROR_FAULT, NULL, "write to read-only address 0x%" PRIx64, address);
 }
 
 /* With no `data`, it only checks. */

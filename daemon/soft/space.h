@@ -8,11 +8,13 @@
 enum soft_access {
     SOFT_READ,
     SOFT_WRITE,
+    SOFT_WRITE_ATOMICALLY, /* only for soft_view_translate() and soft_view_fault() */
 };
 
 struct soft_mapping {
     struct gpu_span span;
-    bool writable;
+    enum soft_page_kind kind;
+    bool writable; /* in every way, through the span's pointer */
 };
 
 enum {
@@ -79,6 +81,10 @@ static inline uint64_t soft_view_plain_address(const struct soft_view *view, uin
     return (address & extension) == extension ? address & view->address_mask : address;
 }
 
+/* Where a write goes if the mapping is not simply writable, or NULL if it is refused. */
+uint8_t *soft_mapping_divert(const struct soft_mapping *mapping, uint64_t offset, uint64_t size,
+                             enum soft_access access);
+
 /* The host memory behind a range, or NULL unless one mapping holds it all and allows the access. */
 static inline uint8_t *soft_view_translate(struct soft_view *view, uint64_t address, uint64_t size,
                                            enum soft_access access)
@@ -90,9 +96,10 @@ static inline uint8_t *soft_view_translate(struct soft_view *view, uint64_t addr
         return NULL;
 
     uint64_t offset = address - mapping->span.address;
-    if (UNLIKELY(size > mapping->span.size - offset ||
-                 (access == SOFT_WRITE && !mapping->writable)))
+    if (UNLIKELY(size > mapping->span.size - offset))
         return NULL;
+    if (UNLIKELY(access != SOFT_READ && !mapping->writable))
+        return soft_mapping_divert(mapping, offset, size, access);
     return mapping->span.map + offset;
 }
 

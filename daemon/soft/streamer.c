@@ -20,7 +20,31 @@ bool soft_check_cancel(struct soft_gpu *gpu)
            FAIL(&gpu->memory.error, ERROR_CANCELLED, NULL, "cancelled");
 }
 
-/* For commands about caches, preemption, interrupts and debugging, none of which exist here. */
+bool soft_is_asked_to_yield(const struct soft_gpu *gpu)
+{
+    return gpu->preemption_request && !gpu->arbitration_is_off && *gpu->preemption_request;
+}
+
+bool soft_preempt(struct soft_gpu *gpu, uint64_t next_command)
+{
+    gpu->next_command = next_command;
+    gpu->fault_is_complete = true;
+    *gpu->fault = (struct soft_fault){.preempted = true};
+    return FAIL(&gpu->fault->error, ERROR_CANCELLED, NULL, "preempted");
+}
+
+bool soft_arb_check(struct soft_gpu *gpu, UNUSED const struct command *command)
+{
+    return !soft_is_asked_to_yield(gpu) || soft_preempt(gpu, gpu->next_command);
+}
+
+static bool arb_on_off(struct soft_gpu *gpu, const struct command *command)
+{
+    gpu->arbitration_is_off = !hw_mi_arb_on_off_unpack(gpu->isa, command->dwords).enable;
+    return true;
+}
+
+/* For commands about caches, interrupts and debugging, none of which exist here. */
 static bool no_effect(UNUSED struct soft_gpu *gpu, UNUSED const struct command *command)
 {
     return true;
@@ -97,8 +121,6 @@ static bool conditional_batch_buffer_end(struct soft_gpu *gpu, const struct comm
 static command_handler *const handlers[HW_UNKNOWN_COMMAND + 1] = {
     [HW_MI_NOOP] = no_effect,
     [HW_MI_USER_INTERRUPT] = no_effect,
-    [HW_MI_ARB_CHECK] = no_effect,
-    [HW_MI_ARB_ON_OFF] = no_effect,
     [HW_MI_MEM_FENCE] = no_effect,
     [HW_STATE_PREFETCH] = no_effect,
     [HW_STATE_SIP] = no_effect,
@@ -108,6 +130,8 @@ static command_handler *const handlers[HW_UNKNOWN_COMMAND + 1] = {
     [HW_MEDIA_STATE_FLUSH] = no_effect,
     [HW_RESOURCE_BARRIER] = no_effect,
 
+    [HW_MI_ARB_CHECK] = soft_arb_check,
+    [HW_MI_ARB_ON_OFF] = arb_on_off,
     [HW_MI_SET_PREDICATE] = set_predicate,
     [HW_MI_BATCH_BUFFER_START] = batch_buffer_start,
     [HW_MI_BATCH_BUFFER_END] = batch_buffer_end,
@@ -149,11 +173,19 @@ static bool is_skipped(const struct soft_gpu *gpu, enum hw_layout_id id,
            hw_mi_batch_buffer_end_unpack(gpu->isa, command->dwords).predicated;
 }
 
+/* Gen11 and Xe-LP also take Gen9's STATE_BASE_ADDRESS, which ends before the bindless samplers. */
+static unsigned least_dwords(enum hw_layout_id id, enum hw_isa isa)
+{
+    if (id == HW_STATE_BASE_ADDRESS && isa <= HW_ISA_XE_LP)
+        isa = MIN(isa, HW_ISA_GEN9);
+    return hw_layout_dwords(id, isa);
+}
+
 /* `id` is set as soon as it is known. */
 static bool run_command(struct soft_gpu *gpu, enum hw_layout_id *id)
 {
     struct soft_memory *memory = &gpu->memory;
-    uint64_t address = gpu->next_command, header;
+    uint64_t address = gpu->this_command, header;
     struct command command;
 
     soft_view_refresh(&memory->view);
@@ -169,9 +201,12 @@ static bool run_command(struct soft_gpu *gpu, enum hw_layout_id *id)
 
     command.dwords[0] = header;
     command.dword_count = hw_command_dwords(header);
-    if (command.dword_count < hw_layout_dwords(*id, gpu->isa))
-        return COMMAND_FAULT(gpu, "it has %u dwords, and needs %u", command.dword_count,
-                             hw_layout_dwords(*id, gpu->isa));
+    for (unsigned i = command.dword_count; i < hw_layout_dwords(*id, gpu->isa); i++) {
+        if (i < least_dwords(*id, gpu->isa))
+            return COMMAND_FAULT(gpu, "it has %u dwords, and needs %u", command.dword_count,
+                                 least_dwords(*id, gpu->isa));
+        command.dwords[i] = 0;
+    }
     if (!soft_view_read(&memory->view, address + sizeof(uint32_t), &command.dwords[1],
                         (command.dword_count - 1) * sizeof(uint32_t), &memory->error))
         return false;
@@ -183,9 +218,9 @@ static bool run_command(struct soft_gpu *gpu, enum hw_layout_id *id)
 static bool run_batch(struct soft_gpu *gpu)
 {
     while (!gpu->ended) {
-        uint64_t address = gpu->next_command;
         enum hw_layout_id id = HW_UNKNOWN_COMMAND;
 
+        gpu->this_command = gpu->next_command;
         if (run_command(gpu, &id))
             continue;
         if (gpu->fault_is_complete)
@@ -194,24 +229,37 @@ static bool run_batch(struct soft_gpu *gpu)
         *gpu->fault = (struct soft_fault){.error = gpu->memory.error};
         if (gpu->fault->error.kind == ERROR_FAULT)
             error_add_context(&gpu->fault->error, "%s at 0x%" PRIx64,
-                              id == HW_UNKNOWN_COMMAND ? "command" : hw_layouts[id].name, address);
+                              id == HW_UNKNOWN_COMMAND ? "command" : hw_layouts[id].name,
+                              gpu->this_command);
         return false;
     }
     return true;
 }
 
-bool soft_gpu_execute(struct soft_gpu *gpu, uint64_t batch_address, const atomic_bool *cancel,
-                      struct soft_fault *fault)
+bool soft_gpu_resume(struct soft_gpu *gpu, const atomic_bool *cancel, struct soft_fault *fault)
 {
     gpu->cancel = cancel;
     gpu->fault = fault;
-    gpu->next_command = batch_address;
-    gpu->fault_is_complete = gpu->in_second_level = gpu->skipping = gpu->ended = false;
+    gpu->fault_is_complete = false;
 
     soft_view_enter(&gpu->memory.view);
     bool completed = run_batch(gpu);
     soft_view_leave(&gpu->memory.view);
     return completed;
+}
+
+bool soft_gpu_execute(struct soft_gpu *gpu, uint64_t batch_address, const atomic_bool *cancel,
+                      struct soft_fault *fault)
+{
+    gpu->next_command = batch_address;
+    gpu->in_second_level = gpu->skipping = gpu->ended = gpu->arbitration_is_off = false;
+    gpu->finished_groups = 0;
+    return soft_gpu_resume(gpu, cancel, fault);
+}
+
+void soft_gpu_allow_preemption(struct soft_gpu *gpu, const atomic_bool *request)
+{
+    gpu->preemption_request = request;
 }
 
 struct soft_gpu *soft_gpu_new(const struct hw_gpu *hw, struct soft_space *space, unsigned threads)
@@ -220,6 +268,8 @@ struct soft_gpu *soft_gpu_new(const struct hw_gpu *hw, struct soft_space *space,
 
     gpu->hw = *hw;
     gpu->isa = hw->product->generation->isa;
+    if (!hw->product->generation->can_preempt)
+        gpu->preemption = HW_PREEMPTION_COMMAND;
     gpu->pool = soft_pool_new(&gpu->hw, space, threads);
     gpu->memory.bindings.generation = hw->product->generation;
     soft_view_init(&gpu->memory.view, space, hw->address_bits);

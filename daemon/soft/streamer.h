@@ -48,12 +48,18 @@ struct soft_gpu {
         bool carry;
     } alu;
 
+    const atomic_bool *preemption_request; /* or NULL */
+    enum hw_preemption preemption;
+
     /* Of the batch that runs. */
     const atomic_bool *cancel;
     struct soft_fault *fault;
-    bool fault_is_complete; /* a thread's: it needs nothing from the streamer */
-    uint64_t next_command, return_address;
-    bool in_second_level, skipping, ended;
+    bool fault_is_complete; /* it needs nothing more from the streamer */
+    uint64_t this_command, next_command, return_address;
+    bool in_second_level, skipping, ended, arbitration_is_off;
+
+    /* Of the walker that runs, which is read again after a preemption. */
+    uint64_t finished_groups, walker_start_ticks;
 };
 
 /* False leaves an error in gpu->memory.error. */
@@ -63,6 +69,11 @@ typedef bool command_handler(struct soft_gpu *gpu, const struct command *command
 
 /* streamer.c */
 bool soft_check_cancel(struct soft_gpu *gpu);
+bool soft_is_asked_to_yield(const struct soft_gpu *gpu);
+
+/* Stops the batch, to be resumed at that command, and returns false. */
+bool soft_preempt(struct soft_gpu *gpu, uint64_t next_command);
+command_handler soft_arb_check;
 
 /* registers.c */
 command_handler soft_load_register_imm, soft_load_register_mem, soft_load_register_reg;
@@ -92,8 +103,6 @@ command_handler soft_pipeline_select, soft_state_base_address, soft_binding_tabl
 command_handler soft_state_compute_mode, soft_media_vfe_state, soft_cfe_state;
 command_handler soft_media_descriptor_load, soft_media_curbe_load;
 uint8_t *soft_reserve_data(struct loaded_data *data, size_t size);
-bool soft_load_data(struct soft_gpu *gpu, struct loaded_data *data, enum soft_heap_kind heap,
-                    uint64_t offset, size_t size);
 
 /* walker.c */
 command_handler soft_gpgpu_walker, soft_compute_walker;

@@ -18,6 +18,8 @@ struct soft_payload {
 struct soft_walk {
     struct soft_bindings bindings;
     uint32_t first_group[3], group_counts[3];
+    uint64_t finished_groups;              /* before a preemption */
+    const atomic_bool *preemption_request; /* NULL unless it may stop between groups */
 
     uint32_t thread_count; /* in a group */
     uint32_t barrier_count;

@@ -7,6 +7,9 @@
 #include "soft/eu/thread.h"
 #include "soft/streamer.h"
 
+/* Not 0, which could pass for a right value. */
+#define UNDEFINED_PAYLOAD_BYTE 0xa5
+
 static bool check_pipeline(struct soft_gpu *gpu)
 {
     if (gpu->isa < HW_ISA_XE2 && gpu->state.pipeline != HW_PIPELINE_GPGPU)
@@ -101,10 +104,37 @@ static bool run_walk(struct soft_gpu *gpu, struct soft_walk *walk, const uint32_
         walk->group_counts[axis] = past > start[axis] ? past - start[axis] : 0;
     }
 
+    /* Preemption in mid-thread is not modelled: it waits for the groups too. */
+    if (gpu->preemption < HW_PREEMPTION_COMMAND && !gpu->arbitration_is_off)
+        walk->preemption_request = gpu->preemption_request;
+    walk->finished_groups = gpu->finished_groups;
+
     soft_view_leave(&gpu->memory.view);
     gpu->fault_is_complete = !soft_pool_run(gpu->pool, walk, gpu->cancel, gpu->fault);
     soft_view_enter(&gpu->memory.view);
-    return !gpu->fault_is_complete;
+    if (gpu->fault_is_complete)
+        return false;
+
+    gpu->finished_groups = soft_pool_preempted_after(gpu->pool);
+    return !gpu->finished_groups || soft_preempt(gpu, gpu->this_command);
+}
+
+/* Threads may read more than they are given: Intel's driver has them read a register of ids even if
+ * the kernel takes none. What they find there is undefined. */
+static bool fetch_payload(struct soft_gpu *gpu, const struct hw_gpgpu_walker *walker, size_t needed)
+{
+    const struct loaded_data *constants = &gpu->state.constants;
+    size_t given = MIN(walker->indirect_bytes ?: constants->size, needed);
+    uint8_t *bytes = soft_reserve_data(&gpu->payload, needed);
+
+    memset(bytes + given, UNDEFINED_PAYLOAD_BYTE, needed - given);
+    if (!given)
+        return true;
+    if (walker->indirect_bytes)
+        return soft_heap_read(&gpu->memory, SOFT_HEAP_INDIRECT_OBJECT, walker->indirect_offset,
+                              bytes, given);
+    memcpy(bytes, constants->bytes, given);
+    return true;
 }
 
 /* In memory the cross-thread part comes first. In registers it does if it is a constant buffer's,
@@ -119,22 +149,15 @@ static bool load_thread_payloads(struct soft_gpu *gpu, const struct hw_gpgpu_wal
     bool indirect = walker->indirect_bytes;
     uint32_t skipped = indirect ? 0 : descriptor->per_thread_read_offset * grf_bytes;
     uint32_t needed = skipped + cross_bytes + walk->thread_count * own_bytes;
-    size_t given = indirect ? walker->indirect_bytes : gpu->state.constants.size;
 
     if (grf_bytes + cross_bytes + own_bytes > walk->grf_count * grf_bytes)
         return COMMAND_FAULT(gpu,
                              "a payload of %" PRIu32 " bytes does not fit a thread's registers",
                              cross_bytes + own_bytes);
-    if (needed > given)
-        return COMMAND_FAULT(gpu, "its threads read %" PRIu32 " bytes of payload, and it has %zu",
-                             needed, given);
-    if (!needed)
-        return true;
-    if (indirect && !soft_load_data(gpu, &gpu->payload, SOFT_HEAP_INDIRECT_OBJECT,
-                                    walker->indirect_offset, needed))
+    if (!fetch_payload(gpu, walker, needed))
         return false;
 
-    const uint8_t *bytes = indirect ? gpu->payload.bytes : gpu->state.constants.bytes + skipped;
+    const uint8_t *bytes = gpu->payload.bytes + skipped;
     walk->payloads[indirect] = (struct soft_payload){bytes, cross_bytes, 0};
     walk->payloads[!indirect] = (struct soft_payload){bytes + cross_bytes, own_bytes, own_bytes};
     return true;
@@ -185,7 +208,8 @@ bool soft_gpgpu_walker(struct soft_gpu *gpu, const struct command *command)
            load_thread_payloads(gpu, &walker, &descriptor, &walk) &&
            run_walk(gpu, &walk, (const uint32_t[]){walker.start_x, walker.start_y, walker.start_z},
                     (const uint32_t[]){walker.end_x, walker.end_y, walker.end_z},
-                    walker.indirect_parameters);
+                    walker.indirect_parameters) &&
+           soft_arb_check(gpu, command);
 }
 
 /* Each id that is emitted is a word for each lane, in whole registers. */
@@ -258,7 +282,6 @@ bool soft_compute_walker(struct soft_gpu *gpu, const struct command *command)
     struct hw_interface_descriptor descriptor =
         hw_interface_descriptor_unpack(gpu->isa, dwords + parts.descriptor);
     struct hw_post_sync post_sync = hw_post_sync_unpack(gpu->isa, dwords + parts.post_sync);
-    uint64_t started = post_sync.operation ? soft_timestamp(gpu) : 0;
     struct soft_walk walk = {
         .indirect_offset = walker.indirect_offset,
         .scratch_surface = gpu->state.scratch_surface,
@@ -280,6 +303,8 @@ bool soft_compute_walker(struct soft_gpu *gpu, const struct command *command)
     if (walker.generate_local_ids && !generate_local_ids(gpu, &walker, lanes, &walk))
         return false;
 
+    if (post_sync.operation && !gpu->finished_groups)
+        gpu->walker_start_ticks = soft_timestamp(gpu);
     for (uint32_t i = 0; i < walk.thread_count; i++)
         walk.lanes[i] = low_bits(lanes);
     walk.lanes[walk.thread_count - 1] &= walker.right_mask;
@@ -287,5 +312,6 @@ bool soft_compute_walker(struct soft_gpu *gpu, const struct command *command)
     return run_walk(gpu, &walk, (const uint32_t[]){walker.start_x, walker.start_y, walker.start_z},
                     (const uint32_t[]){walker.end_x, walker.end_y, walker.end_z},
                     walker.indirect_parameters) &&
-           write_post_sync(gpu, &post_sync, started);
+           write_post_sync(gpu, &post_sync, gpu->walker_start_ticks) &&
+           soft_arb_check(gpu, command);
 }

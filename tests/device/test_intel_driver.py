@@ -8,7 +8,7 @@ from support import conformance, opencl, paths
 
 GROUPS = ["core", "memory", "image"]
 SYSTEM_BUILDS = ["skl-22", "tgllp-22", "dg2-22"]
-CURRENT_BUILDS = ["mtl-26", "bmg-26"]
+CURRENT_BUILDS = ["tgllp-26", "mtl-26", "bmg-26"]
 
 # By release; docs/hardware.md gives the reason.
 UNLOADABLE = {"22": {"constants"}, "26": set()}

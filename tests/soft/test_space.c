@@ -22,6 +22,35 @@ static int set_up(void **state UNUSED)
     return 0;
 }
 
+/* One entry for each page of `memory`, which the pages show in reverse. */
+static struct entry {
+    bool present;
+    enum soft_page_kind kind;
+} table[sizeof(memory) / PAGE];
+
+static bool walk_table(void *tables, uint64_t address, struct gpu_span *page,
+                       enum soft_page_kind *kind)
+{
+    const struct entry *entries = tables;
+    uint64_t index = (address - BASE) / PAGE;
+
+    if (index >= ARRAY_SIZE(table) || !entries[index].present)
+        return false;
+    *page =
+        (struct gpu_span){BASE + index * PAGE, PAGE, memory + sizeof(memory) - (index + 1) * PAGE};
+    *kind = entries[index].kind;
+    return true;
+}
+
+static int set_up_paged(void **state UNUSED)
+{
+    memset(table, 0, sizeof(table));
+    memset(memory, 0, sizeof(memory));
+    space = soft_space_new_paged(walk_table, table);
+    soft_view_init(&view, space, 48);
+    return 0;
+}
+
 static int tear_down(void **state UNUSED)
 {
     soft_view_finish(&view);
@@ -149,7 +178,47 @@ TEST(unmapping_waits_for_a_view_that_holds_a_pointer)
     pthread_join(writer, NULL);
 }
 
+TEST(a_new_page_shows_at_once_and_an_old_one_until_an_invalidation)
+{
+    assert_null(reach(BASE, 1));
+    table[0].present = true;
+    assert_ptr_equal(reach(BASE, 1), memory + 7 * PAGE);
+    table[0].present = false;
+    assert_non_null(reach(BASE, 1));
+    soft_space_invalidate(space);
+    assert_null(reach(BASE, 1));
+}
+
+TEST(a_null_page_drops_writes_and_reads_as_zeros)
+{
+    char text[4];
+
+    table[0] = (struct entry){true, SOFT_PAGE_WRITABLE};
+    table[1] = (struct entry){true, SOFT_PAGE_NULL};
+    assert_true(soft_view_write(&view, BASE + PAGE - 2, "abcd", 4, &error));
+    assert_true(soft_view_read(&view, BASE + PAGE - 2, text, 4, &error));
+    assert_memory_equal(text, "ab\0\0", 4);
+    assert_int_equal(memory[6 * PAGE], 0);
+    for (int i = 0; i < 2; i++)
+        assert_int_equal((*soft_view_translate(&view, BASE + PAGE, 1, SOFT_WRITE_ATOMICALLY))++, 0);
+}
+
+TEST(a_page_can_refuse_atomics_or_all_writes)
+{
+    table[0] = (struct entry){true, SOFT_PAGE_NO_ATOMICS};
+    table[1] = (struct entry){true, SOFT_PAGE_READ_ONLY};
+    assert_true(soft_view_write(&view, BASE, "a", 1, &error));
+    assert_int_equal(memory[7 * PAGE], 'a');
+
+    assert_null(soft_view_translate(&view, BASE, 4, SOFT_WRITE_ATOMICALLY));
+    assert_false(soft_view_fault(&view, BASE, 4, SOFT_WRITE_ATOMICALLY, &error));
+    assert_string_equal(error.message, "the page at address 0x400000 allows no atomics");
+    assert_false(soft_view_write(&view, BASE + PAGE, "a", 1, &error));
+    assert_string_equal(error.message, "write to read-only address 0x401000");
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+#define PAGED_CASE(name) cmocka_unit_test_setup_teardown(name, set_up_paged, tear_down)
 
 int main(void)
 {
@@ -161,6 +230,9 @@ int main(void)
         CASE(unmapping_keeps_what_lies_outside_the_range),
         CASE(many_small_neighbours_stay_apart),
         CASE(unmapping_waits_for_a_view_that_holds_a_pointer),
+        PAGED_CASE(a_new_page_shows_at_once_and_an_old_one_until_an_invalidation),
+        PAGED_CASE(a_null_page_drops_writes_and_reads_as_zeros),
+        PAGED_CASE(a_page_can_refuse_atomics_or_all_writes),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -124,10 +124,45 @@ TEST(gpgpu_walker_must_agree_with_its_descriptor)
     expect_refusal("its groups have 2 threads, and its descriptor's 1");
     descriptor.threads = 2;
     descriptor.per_thread_registers = 3;
-    old_walker.indirect_bytes = 128;
-    expect_refusal("its threads read 192 bytes of payload, and it has 128");
     descriptor.cross_thread_registers = 125;
     expect_refusal("does not fit a thread's registers");
+}
+
+/* The payload is the last bytes of its heap, so a read past it would be a fault. */
+TEST(threads_may_read_more_payload_than_there_is)
+{
+    begin("tgllp", STEP_ALL);
+    descriptor.cross_thread_registers = 2;
+    descriptor.per_thread_registers = 1;
+    expect_start("group (0, 0, 0)");
+
+    EMIT(state_base_address, .indirect_modify = true, .indirect_base = ADDRESS_OF(heap),
+         .indirect_pages_modify = true, .indirect_pages = 1);
+    old_walker.indirect_offset = HW_PAGE_BYTES - 64;
+    old_walker.indirect_bytes = 64;
+    expect_start("group (0, 0, 0)");
+    old_walker.indirect_bytes = 96;
+    expect_refusal("outside the indirect");
+}
+
+TEST(state_base_address_may_end_before_the_bindless_samplers)
+{
+    const char *const older[] = {"icllp", "tgllp"};
+
+    for (size_t i = 0; i < ARRAY_SIZE(older); i++) {
+        begin(older[i], STEP_ALL & ~STEP_HEAPS);
+        batch.next += hw_state_base_address_pack(
+            HW_ISA_GEN9, batch.next,
+            &(struct hw_state_base_address){.instruction_modify = true,
+                                            .instruction_base = ADDRESS_OF(heap),
+                                            .instruction_pages_modify = true,
+                                            .instruction_pages = 1});
+        expect_start("group (0, 0, 0)");
+
+        batch.next +=
+            hw_state_base_address_pack(HW_ISA_GEN8, batch.next, &(struct hw_state_base_address){0});
+        expect_refusal("it has 16 dwords, and needs 19");
+    }
 }
 
 TEST(hardware_local_ids_need_powers_of_two)
@@ -204,6 +239,8 @@ int main(void)
         cmocka_unit_test(a_descriptor_must_be_within_the_hardwares_means),
         cmocka_unit_test(gen9_needs_slm_in_its_l3_cache),
         cmocka_unit_test(gpgpu_walker_must_agree_with_its_descriptor),
+        cmocka_unit_test(threads_may_read_more_payload_than_there_is),
+        cmocka_unit_test(state_base_address_may_end_before_the_bindless_samplers),
         cmocka_unit_test(hardware_local_ids_need_powers_of_two),
         cmocka_unit_test(indirect_parameters_come_from_registers),
         cmocka_unit_test(compute_walker_writes_after_its_groups),

@@ -109,6 +109,7 @@ bool soft_window_locate(const struct soft_window *window, const struct soft_mess
     if (!in_bounds(window, address, size))
         return true;
     address += window->base;
-    *host = soft_view_translate(&memory->view, address, size, SOFT_WRITE);
-    return *host || soft_view_fault(&memory->view, address, size, SOFT_WRITE, &memory->error);
+    *host = soft_view_translate(&memory->view, address, size, SOFT_WRITE_ATOMICALLY);
+    return *host ||
+           soft_view_fault(&memory->view, address, size, SOFT_WRITE_ATOMICALLY, &memory->error);
 }
