@@ -16,6 +16,7 @@ enum {
     STATUS_ID_SHIFT = 15,
 
     DESCRIPTOR_VALID = BIT(0),
+    DESCRIPTOR_FORCE_RESTORE = BIT(2),
     TAG_ID_SHIFT = 5,
     IDLE_ID = 0x7ff,
     PORTS = 2,
@@ -25,6 +26,7 @@ struct queue {
     struct context contexts[PORTS];
     uint32_t tags[PORTS]; /* the upper halves of the descriptors */
     unsigned next, count;
+    bool forces_restore; /* of the first */
 };
 
 static struct engine {
@@ -63,7 +65,7 @@ void execlists_load(enum engine_id id)
     const uint32_t *descriptor = &REGISTER(engine_bases[id] + SUBMIT_QUEUE);
     struct queue *queue = &engines[id].pending;
 
-    *queue = (struct queue){0};
+    *queue = (struct queue){.forces_restore = descriptor[0] & DESCRIPTOR_FORCE_RESTORE};
     for (; queue->count < PORTS && descriptor[0] & DESCRIPTOR_VALID; descriptor += 2) {
         struct context *context = &queue->contexts[queue->count];
 
@@ -85,8 +87,30 @@ void execlists_reset(enum engine_id id)
     engines[id] = (struct engine){0};
 }
 
-/* A new list is taken only between batches. After a fault the engine stands still, until the
- * driver notices and resets it. */
+/* A list that begins with the running context only gives it a new tail. */
+static bool is_preempting(const struct queue *pending, const struct context *running)
+{
+    return pending->count &&
+           (pending->contexts[0].image != running->image || pending->forces_restore);
+}
+
+static bool take_pending(struct engine *engine, const struct context *running)
+{
+    struct context *first = &engine->pending.contexts[0];
+
+    if (running && running->place != IN_RING) {
+        if (running->must_yield)
+            return false;
+        first->place = running->place;
+        first->batch_address = running->batch_address;
+    }
+    engine->active = engine->pending;
+    engine->pending.count = 0;
+    return true;
+}
+
+/* After a fault the engine stands still, until the driver notices and resets it. The driver also
+ * keeps the time for a preemption. */
 static bool run_engine(enum engine_id id)
 {
     struct engine *engine = &engines[id];
@@ -94,22 +118,23 @@ static bool run_engine(enum engine_id id)
 
     while (!engine->is_hung) {
         uint32_t from = current_tag(active);
-        bool is_idle = active->next == active->count;
-        enum progress progress =
-            is_idle ? PROGRESS_WAITING : context_run(&active->contexts[active->next]);
+        struct context *running =
+            active->next < active->count ? &active->contexts[active->next] : NULL;
+        enum progress progress = PROGRESS_WAITING;
 
+        if (running) {
+            running->must_yield = is_preempting(&engine->pending, running);
+            progress = context_run(running);
+        }
         if (progress == PROGRESS_FAULT) {
             engine->is_hung = true;
-        } else if (engine->pending.count &&
-                   (is_idle || active->contexts[active->next].place == IN_RING)) {
-            *active = engine->pending;
-            engine->pending.count = 0;
+        } else if (engine->pending.count && take_pending(engine, running)) {
             report_switch(id, from, STATUS_NEW_QUEUE);
         } else if (progress == PROGRESS_DONE) {
             active->next++;
             report_switch(id, from, 0);
         } else {
-            return !is_idle;
+            return running;
         }
     }
     return false;

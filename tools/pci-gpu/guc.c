@@ -3,10 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "pci_gpu.h"
 
 enum {
     MAILBOX = 0x190240,
+    MAILBOX_DWORDS = 4,
 
     FROM_GUC = BIT(31),
     TYPE_MASK = 7u << 28,
@@ -34,6 +36,7 @@ enum {
     EVENT_TLB_INVALIDATED = 0x7001,
 
     KEY_FIRST_CHANNEL = 0x0902, /* three keys for each channel, in the order of its fields */
+    KEY_TIME_SLICE = 0x2001,
     KEY_PREEMPTION_TIMEOUT = 0x2002,
     POWER_EVENT_RESET = 0,
     POWER_STATE_OFFSET = 4,
@@ -54,8 +57,15 @@ struct channel {
 struct slot {
     struct context context;
     bool enabled, has_work, disabling, was_reset;
-    uint32_t preemption_timeout_us;
-    uint64_t asked_to_yield_us; /* when, or 0 */
+    uint64_t time_slice_ns, preemption_timeout_ns; /* 0 is no limit */
+};
+
+/* A context's time on an engine. */
+struct turn {
+    bool is_taken;
+    uint32_t id; /* or the last one's */
+    uint64_t start_ns;
+    uint64_t asked_to_yield_ns; /* or 0 */
 };
 
 static struct {
@@ -68,6 +78,7 @@ static struct {
     bool channels_enabled;
     struct slot slots[MAX_CONTEXTS];
     unsigned slot_count;
+    struct turn turns[ENGINE_COUNT];
 } guc;
 
 /* The driver reads the header, copies the rest, and leaves the signature to the GPU. */
@@ -95,7 +106,7 @@ void guc_write_firmware(const char *path)
     FILE *file = fopen(path, "w");
 
     if (!file || fwrite(image, sizeof(image), 1, file) != 1 || fclose(file))
-        die(path);
+        err(EXIT_FAILURE, "%s", path);
 }
 
 void guc_reset(void)
@@ -135,10 +146,26 @@ static void send(uint32_t fence, const uint32_t *dwords, unsigned count)
 static struct slot *slot_of(uint32_t id)
 {
     if (id >= MAX_CONTEXTS)
-        die("too many contexts");
+        errx(EXIT_FAILURE, "the driver has more than %d contexts", MAX_CONTEXTS);
     if (id >= guc.slot_count)
         guc.slot_count = id + 1;
     return &guc.slots[id];
+}
+
+static bool has_turn(uint32_t id)
+{
+    const struct turn *turn = &guc.turns[slot_of(id)->context.engine];
+
+    return turn->is_taken && turn->id == id;
+}
+
+static void stop_at_once(uint32_t id)
+{
+    struct context *context = &slot_of(id)->context;
+
+    context_abort(context);
+    if (has_turn(id))
+        guc.turns[context->engine].is_taken = false;
 }
 
 static void register_context(const uint32_t *request)
@@ -176,16 +203,21 @@ static void set_mode(uint32_t id, bool enable)
 
 static void set_policies(const uint32_t *request, unsigned count)
 {
-    for (unsigned i = 2; i + 1 < count; i += 1 + (request[i] & 0xffff))
+    for (unsigned i = 2; i + 1 < count; i += 1 + (request[i] & 0xffff)) {
+        uint64_t ns = request[i + 1] * UINT64_C(1000);
+
+        if (request[i] >> 16 == KEY_TIME_SLICE)
+            slot_of(request[1])->time_slice_ns = ns;
         if (request[i] >> 16 == KEY_PREEMPTION_TIMEOUT)
-            slot_of(request[1])->preemption_timeout_us = request[i + 1];
+            slot_of(request[1])->preemption_timeout_ns = ns;
+    }
 }
 
 static uint32_t get_hwconfig(uint32_t address, uint32_t bytes)
 {
     const uint32_t table[] = {
         HWCONFIG_MAX_SLICES,    1, 2, /* key, length, value */
-        HWCONFIG_MAX_SUBSLICES, 1, __builtin_popcount(model->subslice_mask),
+        HWCONFIG_MAX_SUBSLICES, 1, model.product->topology.subslices,
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(table) && i < bytes / sizeof(*table); i++)
@@ -231,50 +263,45 @@ static uint32_t act(const uint32_t *request, unsigned count)
         schedule(slot_of(request[1]));
         break;
     case ACTION_DEREGISTER:
-        context_abort(&slot_of(request[1])->context);
+        stop_at_once(request[1]);
         *slot_of(request[1]) = (struct slot){0};
         SEND_EVENT(EVENT_DEREGISTERED, request[1]);
         break;
     case ACTION_INVALIDATE_TLB:
+        soft_invalidate_tlbs();
         SEND_EVENT(EVENT_TLB_INVALIDATED, request[1]);
         break;
     }
     return FROM_GUC | TYPE_SUCCESS | result;
 }
 
-static bool take_request(void)
+/* One for each ring of the doorbell. The channel may already hold later ones, which depend on
+ * writes to the card that have not reached us yet. */
+static void take_request(void)
 {
     volatile uint32_t *shared_head = ggtt_dword(guc.in.descriptor + DESCRIPTOR_HEAD);
-    uint32_t head = *shared_head, request[FRAME_LENGTH] = {0};
+    uint32_t head = *shared_head, frame = 0, request[FRAME_LENGTH] = {0};
 
-    if (head == *ggtt_dword(guc.in.descriptor + DESCRIPTOR_TAIL))
-        return false;
-
-    uint32_t frame = *advance(&guc.in, &head), count = frame & FRAME_LENGTH;
-    for (unsigned i = 0; i < count; i++)
+    while (!(frame & FRAME_LENGTH)) { /* Empty frames pad the end of the buffer. */
+        if (head == *ggtt_dword(guc.in.descriptor + DESCRIPTOR_TAIL))
+            return;
+        frame = *advance(&guc.in, &head);
+    }
+    for (unsigned i = 0; i < (frame & FRAME_LENGTH); i++)
         request[i] = *advance(&guc.in, &head);
     *shared_head = head;
 
-    if (count) { /* Empty frames pad the end of the buffer. */
-        uint32_t reply = act(request, count);
-
-        if ((request[0] & TYPE_MASK) == TYPE_REQUEST)
-            send(frame & FRAME_FENCE, &reply, 1);
-    }
-    return true;
+    uint32_t reply = act(request, frame & FRAME_LENGTH);
+    if ((request[0] & TYPE_MASK) == TYPE_REQUEST)
+        send(frame & FRAME_FENCE, &reply, 1);
 }
 
 void guc_notify(void)
 {
-    enum {
-        MAILBOX_DWORDS = 4
-    };
-
     if (REGISTER(MAILBOX) && !(REGISTER(MAILBOX) & FROM_GUC))
         REGISTER(MAILBOX) = act(&REGISTER(MAILBOX), MAILBOX_DWORDS);
-    else
-        while (guc.channels_enabled && take_request())
-            continue;
+    else if (guc.channels_enabled)
+        take_request();
 }
 
 static bool is_runnable(const struct slot *slot)
@@ -282,42 +309,50 @@ static bool is_runnable(const struct slot *slot)
     return slot->enabled && slot->has_work && !slot->was_reset;
 }
 
-static bool has_rival(const struct slot *slot)
+/* In a round, so the context that had the last turn comes last. Priorities do not count. */
+static bool find_next(enum engine_id engine, uint32_t *id)
 {
-    for (const struct slot *other = guc.slots; other < guc.slots + guc.slot_count; other++)
-        if (other != slot && is_runnable(other) && other->context.engine == slot->context.engine)
+    for (unsigned i = 1; i <= guc.slot_count; i++) {
+        *id = (guc.turns[engine].id + i) % guc.slot_count;
+        if (is_runnable(&guc.slots[*id]) && guc.slots[*id].context.engine == engine)
             return true;
+    }
     return false;
 }
 
-/* A batch cannot be preempted here, so it has to end within the timeout once it is asked to. */
-static bool is_overdue(struct slot *slot)
+static bool has_passed(uint64_t limit_ns, uint64_t since_ns)
 {
-    if (slot->context.place == IN_RING || !(slot->disabling || has_rival(slot))) {
-        slot->asked_to_yield_us = 0;
-        return false;
-    }
-    if (!slot->asked_to_yield_us)
-        slot->asked_to_yield_us = now_us();
-    return now_us() - slot->asked_to_yield_us > slot->preemption_timeout_us;
+    return limit_ns && monotonic_ns() - since_ns > limit_ns;
 }
 
-static void run_slot(struct slot *slot, uint32_t id)
+static bool must_yield(enum engine_id engine)
 {
-    enum progress progress = PROGRESS_WAITING;
+    const struct turn *turn = &guc.turns[engine];
+    const struct slot *slot = &guc.slots[turn->id];
+    uint32_t next;
 
-    if (is_runnable(slot))
-        progress = context_run(&slot->context);
-    slot->has_work &= progress == PROGRESS_WAITING;
+    return slot->disabling || (has_passed(slot->time_slice_ns, turn->start_ns) &&
+                               find_next(engine, &next) && next != turn->id);
+}
 
-    if (progress == PROGRESS_FAULT || is_overdue(slot)) {
-        context_abort(&slot->context);
+static void run_turn(enum engine_id engine)
+{
+    struct turn *turn = &guc.turns[engine];
+    struct slot *slot = &guc.slots[turn->id];
+    bool asked = slot->context.must_yield = must_yield(engine);
+    enum progress progress = context_run(&slot->context);
+
+    turn->asked_to_yield_ns = asked ? turn->asked_to_yield_ns ?: monotonic_ns() : 0;
+    slot->has_work = progress == PROGRESS_WAITING;
+
+    if (progress == PROGRESS_FAULT ||
+        (asked && slot->context.place != IN_RING &&
+         has_passed(slot->preemption_timeout_ns, turn->asked_to_yield_ns))) {
+        stop_at_once(turn->id);
         slot->was_reset = true;
-        SEND_EVENT(EVENT_CONTEXT_RESET, id);
-    }
-    if (slot->disabling && slot->context.place == IN_RING) {
-        slot->enabled = slot->disabling = false;
-        SEND_EVENT(EVENT_MODE_SET, id, false);
+        SEND_EVENT(EVENT_CONTEXT_RESET, turn->id);
+    } else if (slot->context.place == IN_RING) {
+        turn->is_taken = false;
     }
 }
 
@@ -325,9 +360,22 @@ bool guc_run(void)
 {
     bool busy = false;
 
-    for (unsigned id = 0; id < guc.slot_count; id++) {
-        run_slot(&guc.slots[id], id);
-        busy |= is_runnable(&guc.slots[id]);
+    for (enum engine_id engine = 0; engine < ENGINE_COUNT; engine++) {
+        uint32_t id;
+
+        if (!guc.turns[engine].is_taken && find_next(engine, &id))
+            guc.turns[engine] = (struct turn){true, id, .start_ns = monotonic_ns()};
+        if (guc.turns[engine].is_taken)
+            run_turn(engine);
+    }
+    for (uint32_t id = 0; id < guc.slot_count; id++) {
+        struct slot *slot = &guc.slots[id];
+
+        if (slot->disabling && !has_turn(id)) {
+            slot->enabled = slot->disabling = false;
+            SEND_EVENT(EVENT_MODE_SET, id, false);
+        }
+        busy |= is_runnable(slot);
     }
     return busy;
 }

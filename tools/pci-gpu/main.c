@@ -1,59 +1,27 @@
 /* SPDX-License-Identifier: MIT */
-/* pci-gpu TARGET SOCKET: serve one QEMU.  pci-gpu --firmware FILE: write the stand-in firmware. */
+/* Serves one QEMU, and exits when it has gone. */
+#include <fcntl.h>
+#include <getopt.h>
 #include <poll.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <time.h>
 
 #include "pci_gpu.h"
 
-#define GMD_ID(architecture, release, step) ((architecture) << 22 | (release) << 14 | (step))
+#define POLL_MS 1 /* nothing tells us when the guest writes to a semaphore */
+#define EXIT_USAGE 2
 
-enum {
-    POLL_MS = 1 /* nothing tells us when the guest writes to a semaphore */
+/* Ids that the oldest driver for each product knows. */
+static const struct {
+    const char *target;
+    uint16_t pci_id;
+} parts[] = {
+    {"tgllp", 0x9a49}, {"mtl", 0x7d45}, {"lnl", 0x64a0}, {"bmg", 0xe20b}, {"ptl", 0xb080},
 };
 
-static const struct model models[] = {
-    {"tgllp", 0x9a49, .table_levels = 4, .subslice_mask = 0x3f},
-    {"mtl", 0x7d45, GMD_ID(12, 70, 4), .table_levels = 4, .subslice_mask = 0xf, .eu_fuse = 0xff,
-     .l3_fuse = 0x1},
-    {"lnl", 0x64a0, GMD_ID(20, 4, 4), .table_levels = 5, .subslice_mask = 0xff, .eu_fuse = 0xff,
-     .l3_fuse = 0x300f0},
-    {"ptl", 0xb080, GMD_ID(30, 0, 4), .table_levels = 5, .subslice_mask = 0xfff, .eu_fuse = 0xff,
-     .l3_fuse = 0x300f0},
-};
-
-const struct model *model;
-bool tracing;
+struct model model = {.read_count_file = -1};
 static int wake_event;
-
-void note(const char *format, ...)
-{
-    char text[512];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(text, sizeof(text), format, arguments);
-    va_end(arguments);
-    fprintf(stderr, "pci-gpu: %s\n", text);
-}
-
-void die(const char *what)
-{
-    note("%s: %m", what);
-    exit(EXIT_FAILURE);
-}
-
-uint64_t now_us(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * UINT64_C(1000000) + now.tv_nsec / 1000;
-}
 
 void wake_main_loop(void)
 {
@@ -76,23 +44,64 @@ static void serve(int socket)
     }
 }
 
+static void choose_model(const char *target, bool small_bar)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+        if (!strcmp(target, parts[i].target))
+            model.pci_id = parts[i].pci_id;
+    }
+    if (!model.pci_id)
+        errx(EXIT_USAGE, "the target is tgllp, mtl, lnl, bmg or ptl, not %s", target);
+
+    model.product = hw_product_by_target(target);
+    model.isa = model.product->generation->isa;
+    model.bar_bytes = model.product->discrete && !small_bar ? CARD_BYTES : SMALL_BAR_BYTES;
+    if (!model.product->discrete && (small_bar || model.read_count_file >= 0))
+        errx(EXIT_USAGE, "--small-bar and --count-reads are for a card, which %s is not", target);
+}
+
+static _Noreturn void usage(void)
+{
+    fputs("usage: pci-gpu [--small-bar] [--count-reads FILE] TARGET SOCKET\n"
+          "       pci-gpu --firmware FILE\n",
+          stderr);
+    exit(EXIT_USAGE);
+}
+
 int main(int argc, char **argv)
 {
-    if (argc == 3 && !strcmp(argv[1], "--firmware")) {
-        guc_write_firmware(argv[2]);
-        return EXIT_SUCCESS;
-    }
-    for (size_t i = 0; argc == 3 && i < ARRAY_SIZE(models); i++)
-        if (!strcmp(argv[1], models[i].target))
-            model = &models[i];
-    if (!model) {
-        note("usage: pci-gpu TARGET SOCKET, or pci-gpu --firmware FILE");
-        return EXIT_FAILURE;
-    }
+    static const struct option options[] = {
+        {"small-bar", no_argument, NULL, 's'},
+        {"count-reads", required_argument, NULL, 'c'},
+        {"firmware", required_argument, NULL, 'f'},
+        {0},
+    };
+    bool small_bar = false;
 
-    tracing = getenv("PCI_GPU_TRACE");
+    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+        switch (option) {
+        case 's':
+            small_bar = true;
+            break;
+        case 'c':
+            model.read_count_file = creat(optarg, 0666);
+            if (model.read_count_file < 0 || dprintf(model.read_count_file, "0\n") < 0)
+                err(EXIT_FAILURE, "%s", optarg);
+            break;
+        case 'f':
+            guc_write_firmware(optarg);
+            return EXIT_SUCCESS;
+        default:
+            usage();
+        }
+    }
+    if (argc - optind != 2)
+        usage();
+
+    choose_model(argv[optind], small_bar);
+    model.tracing = getenv("PCI_GPU_TRACE");
     wake_event = eventfd(0, 0);
     registers_init();
-    serve(vfio_user_accept(argv[2]));
+    serve(vfio_user_accept(argv[optind + 1]));
     return EXIT_SUCCESS;
 }

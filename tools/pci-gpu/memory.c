@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Guest memory, and the two kinds of page table that lead to it. There is no TLB to go stale. */
+/* The guest's memory and the card's, and the two kinds of page table that lead to them. */
 #include <inttypes.h>
-#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "pci_gpu.h"
 
@@ -13,74 +12,98 @@ enum {
     ENTRY_PRESENT = BIT(0),
     ENTRY_WRITABLE = BIT(1),
     ENTRY_LARGE = BIT(7), /* above the last level */
-    PAGE_BITS = 12,
+    ENTRY_NULL = BIT(9),
+    ENTRY_ATOMICS = BIT(10), /* from Xe2 on */
+    ENTRY_ON_CARD = BIT(11),
+    GLOBAL_ENTRY_ON_CARD = BIT(1),
+
     LEVEL_BITS = 9,
     TABLE_ENTRIES = 1 << LEVEL_BITS,
     MAX_BLOCKS = 32,
 };
 
-static struct block {
-    uint64_t physical, size, offset;
-    int file;
-    uint8_t *host;
-} blocks[MAX_BLOCKS];
-
+static struct gpu_span blocks[MAX_BLOCKS], card;
 static const volatile uint64_t *ggtt;
+
+static void *map_file(int file, uint64_t offset, uint64_t size)
+{
+    void *host = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
+
+    if (host == MAP_FAILED)
+        err(EXIT_FAILURE, "cannot map %" PRIu64 " bytes", size);
+    return host;
+}
+
+static int create_file(const char *name, uint64_t size)
+{
+    int file = memfd_create(name, 0);
+
+    if (file < 0 || ftruncate(file, size) < 0)
+        err(EXIT_FAILURE, "%s", name);
+    return file;
+}
 
 int ggtt_create(void)
 {
-    int file = memfd_create("ggtt", 0);
+    int file = create_file("global page table", REGISTER_BYTES + GGTT_BYTES);
 
-    if (ftruncate(file, REGISTER_BYTES + GGTT_BYTES) < 0)
-        die("ftruncate");
-    ggtt = mmap(NULL, GGTT_BYTES, PROT_READ, MAP_SHARED, file, REGISTER_BYTES);
+    ggtt = map_file(file, REGISTER_BYTES, GGTT_BYTES);
+    return file;
+}
+
+int card_create(void)
+{
+    int file = create_file("card memory", CARD_BYTES);
+
+    card = (struct gpu_span){0, CARD_BYTES, map_file(file, 0, CARD_BYTES)};
     return file;
 }
 
 void guest_add(uint64_t physical, uint64_t size, int file, uint64_t offset)
 {
-    struct block *block = blocks;
-    void *host = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
-
-    while (block < blocks + MAX_BLOCKS && block->size)
-        block++;
-    if (block == blocks + MAX_BLOCKS || host == MAP_FAILED)
-        die("cannot map guest memory");
-    *block = (struct block){physical, size, offset, file, host};
+    for (struct gpu_span *block = blocks; block < blocks + MAX_BLOCKS; block++) {
+        if (!block->size) {
+            *block = (struct gpu_span){physical, size, map_file(file, offset, size)};
+            return;
+        }
+    }
+    errx(EXIT_FAILURE, "the guest's memory has more than %d blocks", MAX_BLOCKS);
 }
 
 void guest_remove(uint64_t physical, uint64_t size)
 {
-    for (struct block *block = blocks; block < blocks + MAX_BLOCKS; block++) {
-        if (block->size && block->physical - physical < size) {
-            munmap(block->host, block->size);
-            close(block->file);
+    for (struct gpu_span *block = blocks; block < blocks + MAX_BLOCKS; block++) {
+        struct gpu_span old = *block;
+
+        if (old.size && old.address - physical < size) {
             block->size = 0;
+            soft_invalidate_tlbs();
+            munmap(old.map, old.size);
         }
     }
 }
 
-static const struct block *find_block(uint64_t physical)
+static void *pointer_into(const struct gpu_span *block, uint64_t physical, uint64_t size)
 {
-    for (const struct block *block = blocks; block < blocks + MAX_BLOCKS; block++)
-        if (physical - block->physical < block->size)
-            return block;
-    return NULL;
+    uint64_t offset = physical - block->address;
+
+    return range_fits(offset, size, block->size) ? block->map + offset : NULL;
 }
 
-static void *guest_pointer(uint64_t physical)
+static void *physical_pointer(bool on_card, uint64_t physical, uint64_t size)
 {
-    const struct block *block = find_block(physical);
+    void *host = NULL;
 
-    return block ? block->host + (physical - block->physical) : NULL;
+    if (on_card)
+        return pointer_into(&card, physical, size);
+    for (size_t i = 0; i < MAX_BLOCKS && !host; i++)
+        host = pointer_into(&blocks[i], physical, size);
+    return host;
 }
 
-bool guest_map_at(void *host, uint64_t physical, uint64_t size)
+void *card_pointer(uint64_t offset)
 {
-    const struct block *block = find_block(physical);
-
-    return block && mmap(host, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, block->file,
-                         block->offset + (physical - block->physical)) != MAP_FAILED;
+    return physical_pointer(true, offset, 1);
 }
 
 void *ggtt_pointer(uint64_t address)
@@ -88,8 +111,10 @@ void *ggtt_pointer(uint64_t address)
     uint64_t index = address / PAGE_BYTES;
     uint64_t entry = index < GGTT_BYTES / sizeof(*ggtt) ? ggtt[index] : 0;
 
-    return entry & ENTRY_PRESENT ? guest_pointer((entry & ENTRY_ADDRESS) + address % PAGE_BYTES)
-                                 : NULL;
+    if (!(entry & ENTRY_PRESENT))
+        return NULL;
+    return physical_pointer(card.size && entry & GLOBAL_ENTRY_ON_CARD,
+                            (entry & ENTRY_ADDRESS) + address % PAGE_BYTES, 1);
 }
 
 volatile uint32_t *ggtt_dword(uint64_t address)
@@ -99,95 +124,59 @@ volatile uint32_t *ggtt_dword(uint64_t address)
 
     if (dword)
         return dword;
-    note("global address 0x%" PRIx64 " is not mapped", address);
+    warnx("global address 0x%" PRIx64 " is not mapped", address);
     nowhere = 0;
     return &nowhere;
 }
 
-static uint64_t entry_bytes(unsigned level)
+static enum soft_page_kind page_kind(uint64_t entry)
 {
-    return UINT64_C(1) << (PAGE_BITS + LEVEL_BITS * level);
+    if (entry & ENTRY_NULL)
+        return SOFT_PAGE_NULL;
+    if (!(entry & ENTRY_WRITABLE))
+        return SOFT_PAGE_READ_ONLY;
+    return model.isa >= HW_ISA_XE2 && !(entry & ENTRY_ATOMICS) ? SOFT_PAGE_NO_ATOMICS
+                                                               : SOFT_PAGE_WRITABLE;
 }
 
-static bool is_page(uint64_t entry, unsigned level)
+/* A card's tables are always in its own memory. */
+bool ppgtt_walk(void *tables, uint64_t address, struct gpu_span *page, enum soft_page_kind *kind)
 {
-    return !level || entry & ENTRY_LARGE;
-}
+    uint64_t entry = *(const uint64_t *)tables;
 
-static uint64_t page_start(uint64_t entry, unsigned level)
-{
-    return entry & ENTRY_ADDRESS & -entry_bytes(level);
+    if (address >> GPU_ADDRESS_BITS)
+        return false;
+
+    for (unsigned level = model.isa >= HW_ISA_XE2 ? 4 : 3;; level--) {
+        uint64_t size = PAGE_BYTES << LEVEL_BITS * level;
+        const volatile uint64_t *table =
+            physical_pointer(card.size, entry & ENTRY_ADDRESS, PAGE_BYTES);
+
+        entry = table ? table[address / size % TABLE_ENTRIES] : 0;
+        if (!(entry & ENTRY_PRESENT))
+            return false;
+        if (level && !(entry & ENTRY_LARGE))
+            continue;
+
+        uint64_t physical = align_down(entry & ENTRY_ADDRESS, size);
+        *page = (struct gpu_span){align_down(address, size), size,
+                                  physical_pointer(entry & ENTRY_ON_CARD, physical, size)};
+        *kind = page_kind(entry);
+        return page->map || *kind == SOFT_PAGE_NULL;
+    }
 }
 
 void *ppgtt_pointer(uint64_t root, uint64_t address)
 {
-    uint64_t entry = root;
+    static uint8_t null_page[PAGE_BYTES];
+    struct gpu_span page;
+    enum soft_page_kind kind;
 
-    address %= UINT64_C(1) << GPU_ADDRESS_BITS;
-    for (unsigned level = model->table_levels; level--;) {
-        const uint64_t *table = guest_pointer(entry & ENTRY_ADDRESS);
-
-        entry = table ? table[address / entry_bytes(level) % TABLE_ENTRIES] : 0;
-        if (!(entry & ENTRY_PRESENT))
-            break;
-        if (is_page(entry, level))
-            return guest_pointer(page_start(entry, level) + address % entry_bytes(level));
+    if (!ppgtt_walk(&root, address, &page, &kind)) {
+        warnx("fault: process address 0x%" PRIx64 " is not mapped", address);
+        return NULL;
     }
-    return NULL;
-}
-
-struct extents {
-    struct extent *items;
-    size_t count, capacity;
-};
-
-static void add_extent(struct extents *list, struct extent next)
-{
-    struct extent *last = list->count ? &list->items[list->count - 1] : NULL;
-
-    if (last && last->address + last->size == next.address &&
-        last->physical + last->size == next.physical && last->writable == next.writable) {
-        last->size += next.size;
-        return;
-    }
-    if (list->count == list->capacity) {
-        list->capacity = 2 * list->capacity + 1;
-        list->items = reallocarray(list->items, list->capacity, sizeof(next));
-        if (!list->items)
-            die("reallocarray");
-    }
-    list->items[list->count++] = next;
-}
-
-/* i915 points every unused entry at a scratch table or page. Those show as runs of one value. */
-static bool is_scratch(const uint64_t *table, unsigned i)
-{
-    return (i > 0 && table[i] == table[i - 1]) ||
-           (i + 1 < TABLE_ENTRIES && table[i] == table[i + 1]);
-}
-
-static void list_table(struct extents *list, uint64_t parent, unsigned level, uint64_t address)
-{
-    const uint64_t *table = guest_pointer(parent & ENTRY_ADDRESS);
-
-    for (unsigned i = 0; table && i < TABLE_ENTRIES; i++, address += entry_bytes(level)) {
-        uint64_t entry = table[i];
-
-        if (!(entry & ENTRY_PRESENT) || is_scratch(table, i))
-            continue;
-        if (is_page(entry, level))
-            add_extent(list, (struct extent){address, page_start(entry, level), entry_bytes(level),
-                                             entry & ENTRY_WRITABLE});
-        else
-            list_table(list, entry, level - 1, address);
-    }
-}
-
-struct extent *ppgtt_list(uint64_t root, size_t *count)
-{
-    struct extents list = {0};
-
-    list_table(&list, root, model->table_levels - 1, 0);
-    *count = list.count;
-    return list.items;
+    if (kind == SOFT_PAGE_NULL)
+        return memset(null_page, 0, sizeof(null_page));
+    return page.map + (address - page.address);
 }

@@ -2,6 +2,7 @@
 executable(
   'pci-gpu',
   files(
+    'copy.c',
     'execlists.c',
     'guc.c',
     'main.c',

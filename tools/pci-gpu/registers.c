@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* The registers. One that is not named here keeps what is written to it, and starts as 0. */
+#include "base/clock.h"
 #include "pci_gpu.h"
+
+/* The top of a card's memory is its own. Firmware takes all that is stolen from it. */
+#define CARD_USABLE_BYTES (CARD_BYTES - 16 * MIB)
+#define CARD_STOLEN_BYTES MIB
 
 enum {
     CLOCK_CONFIG = 0xd00,
@@ -9,12 +14,17 @@ enum {
     GMD_ID = 0xd8c,
     GT_WAKE_ACK_NEW = 0xdfc,
     STEERING_SEMAPHORE = 0xfd0,
+    TILE_RANGE = 0x4900,
+    TILE_GIB_SHIFT = 8,
     COMPUTE_ENGINE_FUSE = 0x9114,
     FIRST_COMPUTE_ENGINE = BIT(16),
     L3_FUSE = 0x9118,
+    L3_FIRST_BANK = BIT(0),
+    L3_TWO_NODES_OF_FOUR_BANKS = 3 << 16 | 0xf << 4, /* from Xe2 on */
     PRODUCTION_FUSE = 0x9120,
     IS_PRODUCTION_PART = BIT(2),
-    EU_FUSE = 0x9134,
+    EU_FUSE = 0x9134, /* the EUs that are off up to Xe-LP, and those that are on after it */
+    ALL_EUS = 0xff,
     SLICE_FUSE = 0x9138,
     GEOMETRY_SUBSLICE_FUSE = 0x913c,
     MEDIA_FUSE = 0x9140,
@@ -25,6 +35,7 @@ enum {
     RESET_GUC = BIT(3),
     GT_WAKE = 0xa188,
     RENDER_WAKE = 0xa278,
+    L2_INVALIDATE = 0xb404,
 
     GUC_STATUS = 0xc000,
     GUC_IN_RESET = BIT(0),
@@ -48,13 +59,22 @@ enum {
     DISPLAY_FUSE = 0x51000,
     DISPLAY_PIPES_OFF = BIT(30) | BIT(28) | BIT(22) | BIT(21),
     FUNCTION_RESET = 0x101010,
+    CARD_MEMORY_READY = BIT(7), /* in the same register */
     FUNCTION_RESET_STATUS = 0x101018,
     FUNCTION_RESET_DONE = BIT(31),
     GRAPHICS_CONTROL = 0x108040,
     NO_STOLEN_MEMORY = 0xff << 8 | 3 << 6,
+    STOLEN_BASE = 0x1080c0,
+    GGTT_BASE = 0x108100,
+    TILE_RANGE_NEW = 0x1083a0,
     GT_WAKE_ACK = 0x130044,
     FREQUENCY_LIMITS_NEW = 0x138000,
+    EFFICIENT_FREQUENCY = 0x13800c,
     POWER_MAILBOX = 0x138124,
+    POWER_COMMAND = 0xff,
+    POWER_GET_CARD_STATUS = 0x7e,
+    POWER_DATA = 0x138128,
+    POWER_CARD_READY = 1,
     FREQUENCY_LIMITS = 0x145998,
 
     TILE_INTERRUPT = 0x190008,
@@ -100,17 +120,35 @@ static struct source {
 
 static bool interrupts_enabled;
 
+/* From Meteor Lake on, a GPU tells its version, and has a tile above its GTs. */
+static bool has_tile(void)
+{
+    return model.isa > HW_ISA_XE_LP;
+}
+
+static void describe_card(void)
+{
+    REGISTER(TILE_RANGE) = REGISTER(TILE_RANGE_NEW) = CARD_BYTES / GIB << TILE_GIB_SHIFT;
+    REGISTER(GGTT_BASE) = CARD_USABLE_BYTES;
+    REGISTER(STOLEN_BASE) = CARD_BYTES - CARD_STOLEN_BYTES;
+}
+
 void registers_init(void)
 {
+    if (model.product->discrete)
+        describe_card();
     REGISTER(CLOCK_CONFIG) = CLOCK_19_2_MHZ;
-    REGISTER(GMD_ID) = model->gmd_id;
+    REGISTER(GMD_ID) = has_tile() ? model.product->ip_version : 0;
     REGISTER(COMPUTE_ENGINE_FUSE) = FIRST_COMPUTE_ENGINE;
-    REGISTER(L3_FUSE) = model->l3_fuse;
+    REGISTER(L3_FUSE) = model.isa >= HW_ISA_XE2 ? L3_TWO_NODES_OF_FOUR_BANKS
+                        : has_tile()            ? L3_FIRST_BANK
+                                                : 0;
     REGISTER(PRODUCTION_FUSE) = IS_PRODUCTION_PART;
-    REGISTER(EU_FUSE) = model->eu_fuse;
+    REGISTER(EU_FUSE) = has_tile() ? ALL_EUS : 0;
     REGISTER(SLICE_FUSE) = 1;
-    REGISTER(GEOMETRY_SUBSLICE_FUSE) = REGISTER(COMPUTE_SUBSLICE_FUSE) = model->subslice_mask;
-    REGISTER(MEDIA_FUSE) = model->gmd_id ? 0 : MEDIA_ALL_OFF;
+    REGISTER(GEOMETRY_SUBSLICE_FUSE) = REGISTER(COMPUTE_SUBSLICE_FUSE) =
+        low_bits(model.product->topology.subslices);
+    REGISTER(MEDIA_FUSE) = has_tile() ? 0 : MEDIA_ALL_OFF;
     REGISTER(GUC_STATUS) = GUC_IN_RESET;
     REGISTER(POWER_WELL_FUSES) = UINT32_MAX;
     REGISTER(DISPLAY_FUSE) = DISPLAY_PIPES_OFF;
@@ -121,6 +159,7 @@ void registers_init(void)
     /* 300 to 1,200 MHz, in steps of 50, and of 50/3. */
     REGISTER(FREQUENCY_LIMITS) = 6 << 16 | 6 << 8 | 24;
     REGISTER(FREQUENCY_LIMITS_NEW) = 18 << 16 | 72;
+    REGISTER(EFFICIENT_FREQUENCY) = 18;
 }
 
 static uint32_t pending_sources(void)
@@ -178,7 +217,7 @@ static enum engine_id engine_at(uint32_t offset)
 
 static uint32_t value_of(uint32_t offset)
 {
-    uint64_t ticks = now_us() * (TIMESTAMP_HZ / 100000) / 10;
+    uint64_t ticks = (unsigned __int128)monotonic_ns() * TIMESTAMP_HZ / NS_PER_S;
 
     switch (engine_at(offset) < ENGINE_COUNT ? offset % ENGINE_BYTES : 0) {
     case ENGINE_MODE:
@@ -207,12 +246,14 @@ static uint32_t value_of(uint32_t offset)
         return (interrupts_enabled ? MASTER_ENABLE : 0) | !!pending_sources();
     case INTERRUPT_SOURCES:
         return pending_sources();
+    case FUNCTION_RESET:
+        return model.product->discrete ? CARD_MEMORY_READY : 0;
     case FUNCTION_RESET_STATUS:
         return FUNCTION_RESET_DONE;
     case POWER_INTERRUPTS:
     case MISC_INTERRUPTS:
     case RESET: /* What these ask for is done at once. */
-    case FUNCTION_RESET:
+    case L2_INVALIDATE:
     case POWER_MAILBOX:
     case GUC_DMA_CONTROL:
     case RENDER_TLB_INVALIDATE:
@@ -262,12 +303,20 @@ void register_write(uint32_t offset, uint32_t value)
         if (masked(0, value) & GUC_DMA_START)
             REGISTER(GUC_STATUS) = GUC_RUNNING;
         break;
+    case RENDER_TLB_INVALIDATE:
+    case COMPUTE_TLB_INVALIDATE:
+        soft_invalidate_tlbs();
+        break;
+    case POWER_MAILBOX:
+        if ((value & POWER_COMMAND) == POWER_GET_CARD_STATUS)
+            REGISTER(POWER_DATA) = POWER_CARD_READY;
+        break;
     case GUC_DOORBELL:
         guc_notify();
         break;
     case TILE_INTERRUPT:
     case MASTER_INTERRUPT:
-        if (offset == (model->gmd_id ? TILE_INTERRUPT : MASTER_INTERRUPT))
+        if (offset == (has_tile() ? TILE_INTERRUPT : MASTER_INTERRUPT))
             interrupts_enabled = value & MASTER_ENABLE;
         if (interrupts_enabled && pending_sources())
             send_msi();

@@ -3,9 +3,13 @@
  * in a process's address space, on the render or compute engine, goes to the software GPU. */
 #include <inttypes.h>
 
+#include "base/clock.h"
+#include "hw/layout.h"
 #include "pci_gpu.h"
 
-/* Dwords of the page of saved registers. */
+#define TURN_NS NS_PER_MS
+
+/* Dwords of the page of saved registers. The last two are our own choice. */
 enum {
     SAVED_HEAD = 0x05,
     SAVED_TAIL = 0x07,
@@ -13,43 +17,21 @@ enum {
     SAVED_CONTROL = 0x0b,
     SAVED_ROOT_HIGH = 0x31,
     SAVED_ROOT_LOW = 0x33,
-    SAVED_SOFT_STATE = 0x3ff, /* our own choice */
+    SAVED_PREEMPTED = 0x3fe,
+    SAVED_SOFT_SERIAL = 0x3ff,
 };
 
 enum {
     RING_OFFSET = 0x1ffffc,
     RING_EXTRA_BYTES = 0x1ff000,
-    MAX_DWORDS = 0x3ff + 2,
-    COMMANDS_PER_TURN = 100000,
 
-    TYPE_MI = 0,
-    TYPE_BLIT = 2,
-    TYPE_PIPELINE = 3,
-    SUBTYPE_SINGLE_DWORD = 1,
-    PIPE_CONTROL = 0x7a00,
-
-    MI_USER_INTERRUPT = 0x02,
-    MI_BATCH_BUFFER_END = 0x0a,
-    MI_FIRST_WITH_LENGTH = 0x10,
-    MI_SEMAPHORE_WAIT = 0x1c,
-    MI_STORE_DATA_IMM = 0x20,
-    MI_FLUSH_DW = 0x26,
-    MI_BATCH_BUFFER_START = 0x31,
-
-    MI_GLOBAL = BIT(22),
-    START_IN_PROCESS = BIT(8),
-    SEMAPHORE_ON_REGISTER = BIT(16),
-    POST_SYNC_OPERATION = 3 << 14,
-    POST_SYNC_WRITE_DATA = 1 << 14,
-    POST_SYNC_IN_STATUS_PAGE = BIT(21),
-    FLUSH_GLOBAL = BIT(2),
-    PIPE_CONTROL_GLOBAL = BIT(24),
+    TYPE_SHIFT = 29,
+    TYPE_COPY = 2,
+    COPY_LENGTH = 0xff,
+    STORE_LENGTH = 0x3ff,
+    STORE_FIRST_DATA = 3,
+    MAX_DWORDS = STORE_LENGTH + 2,
 };
-
-#define TYPE(header) ((header) >> 29)
-#define SUBTYPE(header) ((header) >> 27 & 3)
-#define MI_OPCODE(header) ((header) >> 23 & 0x3f)
-#define SEMAPHORE_COMPARISON(header) ((header) >> 12 & 7)
 
 static volatile uint32_t *saved(const struct context *context, unsigned index)
 {
@@ -65,15 +47,9 @@ static volatile uint32_t *locate(const struct context *context, bool global, uin
 {
     void *host = global ? ggtt_pointer(address) : ppgtt_pointer(table_root(context), address);
 
-    if (!host)
-        note("fault: %s address 0x%" PRIx64 " is not mapped", global ? "global" : "process",
-             address);
+    if (!host && global)
+        warnx("fault: global address 0x%" PRIx64 " is not mapped", address);
     return host;
-}
-
-static uint64_t address_in(const uint32_t *dwords)
-{
-    return ((uint64_t)dwords[1] << 32 | (dwords[0] & ~3u)) % (UINT64_C(1) << GPU_ADDRESS_BITS);
 }
 
 static enum progress store(const struct context *context, bool global, uint64_t address,
@@ -89,102 +65,113 @@ static enum progress store(const struct context *context, bool global, uint64_t 
     return PROGRESS_DONE;
 }
 
-static enum progress post_sync(const struct context *context, uint32_t flags, bool global,
-                               const uint32_t *operands, unsigned data_count)
+static enum progress pipe_control(const struct context *context, const uint32_t *dwords)
 {
-    uint64_t address = address_in(operands) & ~UINT64_C(7);
+    struct hw_pipe_control fields = hw_pipe_control_unpack(model.isa, dwords);
+    uint64_t base = fields.store_data_index ? context->image : 0;
 
-    if ((flags & POST_SYNC_OPERATION) != POST_SYNC_WRITE_DATA)
+    if (fields.post_sync_operation != HW_PIPE_CONTROL_WRITE_DATA)
         return PROGRESS_DONE;
-    if (flags & POST_SYNC_IN_STATUS_PAGE)
-        return store(context, true, context->image + address, operands + 2, data_count);
-    return store(context, global, address, operands + 2, data_count);
+    return store(context, fields.global_gtt || base, base + align_down(fields.address, 8),
+                 (const uint32_t[]){fields.data, fields.data >> 32}, 2);
 }
 
+static enum progress flush(const struct context *context, const uint32_t *dwords, unsigned count)
+{
+    struct hw_mi_flush_dw fields = hw_mi_flush_dw_unpack(model.isa, dwords);
+    uint64_t base = fields.store_data_index ? context->image : 0;
+
+    if (fields.post_sync_operation != HW_PIPE_CONTROL_WRITE_DATA)
+        return PROGRESS_DONE;
+    return store(context, fields.global_gtt || base, base + fields.address,
+                 dwords + STORE_FIRST_DATA, MAX(count, STORE_FIRST_DATA) - STORE_FIRST_DATA);
+}
+
+static enum progress store_data(const struct context *context, const uint32_t *dwords,
+                                unsigned count)
+{
+    struct hw_mi_store_data_imm fields = hw_mi_store_data_imm_unpack(model.isa, dwords);
+
+    return store(context, fields.global_gtt, fields.address, dwords + STORE_FIRST_DATA,
+                 MAX(count, STORE_FIRST_DATA) - STORE_FIRST_DATA);
+}
+
+/* The drivers poll registers only for invalidations, which are done at once. */
 static enum progress wait_for_semaphore(const struct context *context, const uint32_t *dwords)
 {
-    if (dwords[0] & SEMAPHORE_ON_REGISTER)
+    struct hw_mi_semaphore_wait fields = hw_mi_semaphore_wait_unpack(model.isa, dwords);
+
+    if (fields.register_poll)
         return PROGRESS_DONE;
 
-    volatile uint32_t *place = locate(context, dwords[0] & MI_GLOBAL, address_in(dwords + 2));
+    volatile uint32_t *place = locate(context, fields.global_gtt, fields.address);
     if (!place)
         return PROGRESS_FAULT;
 
-    uint32_t value = *place, data = dwords[1];
+    uint32_t value = *place, data = fields.data;
     const bool outcomes[8] = {(value > data), value >= data, (value < data),
                               value <= data,  value == data, value != data};
-    return outcomes[SEMAPHORE_COMPARISON(dwords[0])] ? PROGRESS_DONE : PROGRESS_WAITING;
+    return outcomes[fields.compare_operation] ? PROGRESS_DONE : PROGRESS_WAITING;
 }
 
-static enum progress start_batch(struct context *context, const uint32_t *dwords)
+static void start_batch(struct context *context, const uint32_t *dwords)
 {
-    bool in_process = dwords[0] & START_IN_PROCESS;
+    struct hw_mi_batch_buffer_start fields = hw_mi_batch_buffer_start_unpack(model.isa, dwords);
 
-    if (in_process && context->engine != ENGINE_COPY) {
-        if (soft_is_busy(context->engine))
-            return PROGRESS_WAITING;
-        soft_start(context->engine, saved(context, SAVED_SOFT_STATE), table_root(context),
-                   address_in(dwords + 1));
+    if (fields.per_process_gtt && context->engine != ENGINE_COPY) {
+        soft_start(context->engine, saved(context, SAVED_SOFT_SERIAL), table_root(context),
+                   fields.address);
         context->place = IN_SOFT_BATCH;
     } else {
-        context->place = in_process ? IN_PROCESS_BATCH : IN_GLOBAL_BATCH;
-        context->batch_address = address_in(dwords + 1);
+        context->place = fields.per_process_gtt ? IN_PROCESS_BATCH : IN_GLOBAL_BATCH;
+        context->batch_address = fields.address;
     }
-    return PROGRESS_DONE;
 }
 
+/* The drivers' other commands set up caches, workarounds and the 3D pipeline. */
 static enum progress execute(struct context *context, const uint32_t *dwords, unsigned count)
 {
-    uint32_t header = dwords[0];
+    if (dwords[0] >> TYPE_SHIFT == TYPE_COPY)
+        return copy_execute(table_root(context), dwords) ? PROGRESS_DONE : PROGRESS_FAULT;
 
-    if (header >> 16 == PIPE_CONTROL)
-        return post_sync(context, dwords[1], dwords[1] & PIPE_CONTROL_GLOBAL, dwords + 2, 2);
-    if (TYPE(header) == TYPE_BLIT)
-        note("copy command 0x%08x is not implemented", header);
-    if (TYPE(header) != TYPE_MI)
-        return PROGRESS_DONE;
-
-    switch (MI_OPCODE(header)) {
-    case MI_USER_INTERRUPT:
-        raise_interrupt(context->engine, INTERRUPT_USER);
-        break;
-    case MI_BATCH_BUFFER_END:
-        context->place = IN_RING;
-        break;
-    case MI_SEMAPHORE_WAIT:
+    switch (hw_command_id(model.isa, dwords[0])) {
+    case HW_PIPE_CONTROL:
+        return pipe_control(context, dwords);
+    case HW_MI_FLUSH_DW:
+        return flush(context, dwords, count);
+    case HW_MI_STORE_DATA_IMM:
+        return store_data(context, dwords, count);
+    case HW_MI_SEMAPHORE_WAIT:
         return wait_for_semaphore(context, dwords);
-    case MI_STORE_DATA_IMM:
-        if (count > 3)
-            return store(context, header & MI_GLOBAL, address_in(dwords + 1), dwords + 3,
-                         count - 3);
-        break;
-    case MI_FLUSH_DW:
-        if (count > 3)
-            return post_sync(context, header, dwords[1] & FLUSH_GLOBAL, dwords + 1, count - 3);
-        break;
-    case MI_BATCH_BUFFER_START:
-        return start_batch(context, dwords);
+    case HW_MI_USER_INTERRUPT:
+        raise_interrupt(context->engine, INTERRUPT_USER);
+        return PROGRESS_DONE;
+    case HW_MI_BATCH_BUFFER_START:
+        if (context->place == IN_RING && context->must_yield)
+            return PROGRESS_WAITING;
+        start_batch(context, dwords);
+        return PROGRESS_DONE;
+    case HW_MI_BATCH_BUFFER_END:
+        context->place = IN_RING;
+        return PROGRESS_DONE;
+    default:
+        return PROGRESS_DONE;
     }
-    return PROGRESS_DONE;
 }
 
 static unsigned command_dwords(uint32_t header)
 {
-    if (TYPE(header) == TYPE_MI && MI_OPCODE(header) < MI_FIRST_WITH_LENGTH)
-        return 1;
-    if (TYPE(header) == TYPE_MI && MI_OPCODE(header) == MI_STORE_DATA_IMM)
-        return (header & 0x3ff) + 2;
-    if (TYPE(header) == TYPE_MI && MI_OPCODE(header) == MI_FLUSH_DW)
-        return (header & 0x3f) + 2;
-    if (TYPE(header) == TYPE_PIPELINE && SUBTYPE(header) == SUBTYPE_SINGLE_DWORD)
-        return 1;
-    return (header & 0xff) + 2;
+    if (header >> TYPE_SHIFT == TYPE_COPY)
+        return (header & COPY_LENGTH) + 2;
+    if (hw_command_id(model.isa, header) == HW_MI_STORE_DATA_IMM)
+        return (header & STORE_LENGTH) + 2;
+    return hw_command_dwords(header);
 }
 
 static enum progress step(struct context *context)
 {
     uint32_t ring_bytes = (*saved(context, SAVED_CONTROL) & RING_EXTRA_BYTES) + PAGE_BYTES;
-    uint32_t head = *saved(context, SAVED_HEAD) & RING_OFFSET, dwords[MAX_DWORDS];
+    uint32_t head = *saved(context, SAVED_HEAD) & RING_OFFSET, dwords[MAX_DWORDS] = {0};
     bool in_ring = context->place == IN_RING;
     unsigned count = 1;
 
@@ -197,7 +184,8 @@ static enum progress step(struct context *context)
         if (!place)
             return PROGRESS_FAULT;
         dwords[i] = *place;
-        count = command_dwords(dwords[0]);
+        if (!i)
+            count = command_dwords(dwords[0]);
     }
 
     uint64_t batch_address = context->batch_address;
@@ -219,22 +207,45 @@ void context_load_tail(struct context *context)
     context->tail = *saved(context, SAVED_TAIL) & RING_OFFSET;
 }
 
+static enum progress poll_soft_batch(struct context *context)
+{
+    enum progress progress = soft_poll(context->engine, context->must_yield);
+
+    if (progress != PROGRESS_WAITING)
+        context->place = IN_RING;
+    if (progress != PROGRESS_PREEMPTED)
+        return progress;
+    TRACE("engine %u: preempted", context->engine);
+    *saved(context, SAVED_PREEMPTED) = true;
+    return PROGRESS_WAITING;
+}
+
+/* In the ring it stops only at a semaphore or before a batch: the drivers expect no other switch.
+ */
 enum progress context_run(struct context *context)
 {
-    for (unsigned i = 0; i < COMMANDS_PER_TURN; i++) {
-        bool in_soft_batch = context->place == IN_SOFT_BATCH;
+    uint64_t turn_end_ns = monotonic_ns() + TURN_NS;
+    enum progress progress = PROGRESS_DONE;
 
-        if (context->place == IN_RING &&
-            (*saved(context, SAVED_HEAD) & RING_OFFSET) == context->tail)
-            return PROGRESS_DONE;
-
-        enum progress progress = in_soft_batch ? soft_poll(context->engine) : step(context);
-        if (in_soft_batch && progress != PROGRESS_WAITING)
-            context->place = IN_RING;
-        if (progress != PROGRESS_DONE)
-            return progress;
+    if (context->place == IN_RING && *saved(context, SAVED_PREEMPTED)) {
+        if (context->must_yield)
+            return PROGRESS_WAITING;
+        *saved(context, SAVED_PREEMPTED) = false;
+        if (!soft_resume(context->engine, *saved(context, SAVED_SOFT_SERIAL)))
+            return PROGRESS_FAULT;
+        context->place = IN_SOFT_BATCH;
     }
-    return PROGRESS_WAITING;
+    while (progress == PROGRESS_DONE) {
+        if (context->place == IN_SOFT_BATCH)
+            progress = poll_soft_batch(context);
+        else if (context->place != IN_RING)
+            progress = monotonic_ns() < turn_end_ns ? step(context) : PROGRESS_WAITING;
+        else if ((*saved(context, SAVED_HEAD) & RING_OFFSET) != context->tail)
+            progress = step(context);
+        else
+            break;
+    }
+    return progress;
 }
 
 void context_abort(struct context *context)

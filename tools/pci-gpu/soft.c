@@ -1,139 +1,124 @@
 /* SPDX-License-Identifier: MIT */
-/* Runs a batch on zebind's software GPU. The guest's page tables are read when the batch starts.
- * The software GPU wants each buffer in one piece, so scattered pages are mapped side by side. */
+/* Runs users' batches on the software GPU, which walks the guest's own page tables. */
 #include <pthread.h>
-#include <stdlib.h>
-#include <sys/mman.h>
 
 #include "pci_gpu.h"
-#include "soft/gpu.h"
 
-enum {
-    MAX_STATES = 64, /* nothing says when i915 frees a context, so the oldest state is dropped */
-    THREADS = 1,
-};
+/* Nothing says when i915 frees a context, so the state that was used longest ago is dropped. */
+#define MAX_STATES 128
+#define HOST_THREADS 1
 
-struct state {
+static struct state {
     uint32_t serial;
+    uint64_t last_use; /* UINT64_MAX while it runs */
+    uint64_t root;
     struct soft_space *space;
     struct soft_gpu *gpu;
-    struct gpu_span *windows;
-    size_t window_count;
-};
+} states[MAX_STATES];
 
 static struct job {
-    struct state *state; /* NULL while the engine is free */
+    struct state *state; /* NULL while the engine has no batch */
     uint64_t address;
+    bool resumes;
     pthread_t thread;
-    atomic_bool cancel, finished;
+    atomic_bool cancel, yield, finished;
     bool succeeded;
     struct soft_fault fault;
 } jobs[ENGINE_COUNT];
 
-static struct state *state_for(volatile uint32_t *serial)
+static struct state *find_state(uint32_t serial)
 {
-    static struct state states[MAX_STATES];
+    for (struct state *state = states; state < states + MAX_STATES; state++) {
+        if (state->gpu && state->serial == serial)
+            return state;
+    }
+    return NULL;
+}
+
+static struct state *new_state(void)
+{
     static uint32_t last_serial;
+    struct hw_gpu hw = {model.product, model.product->topology, GPU_ADDRESS_BITS, TIMESTAMP_HZ,
+                        UINT64_MAX};
+    struct state *oldest = states;
 
-    if (!*serial)
-        *serial = ++last_serial;
-
-    struct state *state = &states[*serial % MAX_STATES];
-    if (state->serial != *serial) {
-        const struct hw_product *product = hw_product_by_target(model->target);
-        struct hw_gpu hw = {product, product->topology, GPU_ADDRESS_BITS, TIMESTAMP_HZ, UINT64_MAX};
-
-        soft_gpu_free(state->gpu);
-        soft_space_free(state->space);
-        state->serial = *serial;
-        state->space = soft_space_new();
-        state->gpu = soft_gpu_new(&hw, state->space, THREADS);
+    for (struct state *state = states; state < states + MAX_STATES; state++) {
+        if (state->last_use < oldest->last_use)
+            oldest = state;
     }
-    return state;
-}
-
-static bool continues(const struct extent *extent)
-{
-    return extent[-1].address + extent[-1].size == extent->address &&
-           extent[-1].writable == extent->writable;
-}
-
-static void map_windows(struct state *state, uint64_t root)
-{
-    size_t count;
-    struct extent *extents = ppgtt_list(root, &count);
-
-    state->windows = calloc(count + 1, sizeof(*state->windows));
-    for (size_t first = 0, past; first < count; first = past) {
-        struct gpu_span window = {extents[first].address, extents[first].size, NULL};
-
-        for (past = first + 1; past < count && continues(&extents[past]); past++)
-            window.size += extents[past].size;
-        window.map = mmap(NULL, window.size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        for (const struct extent *extent = extents + first; extent < extents + past; extent++)
-            if (window.map == MAP_FAILED ||
-                !guest_map_at(window.map + (extent->address - window.address), extent->physical,
-                              extent->size))
-                die("cannot map a buffer");
-        soft_space_map(state->space, window, extents[first].writable);
-        state->windows[state->window_count++] = window;
-    }
-    free(extents);
-}
-
-static void unmap_windows(struct state *state)
-{
-    while (state->window_count) {
-        struct gpu_span window = state->windows[--state->window_count];
-
-        soft_space_unmap(state->space, window.address, window.size);
-        munmap(window.map, window.size);
-    }
-    free(state->windows);
+    soft_gpu_free(oldest->gpu);
+    soft_space_free(oldest->space);
+    oldest->serial = ++last_serial;
+    oldest->space = soft_space_new_paged(ppgtt_walk, &oldest->root);
+    oldest->gpu = soft_gpu_new(&hw, oldest->space, HOST_THREADS);
+    return oldest;
 }
 
 static void *run_job(void *argument)
 {
     struct job *job = argument;
+    struct soft_gpu *gpu = job->state->gpu;
 
-    job->succeeded = soft_gpu_execute(job->state->gpu, job->address, &job->cancel, &job->fault);
+    job->succeeded = job->resumes ? soft_gpu_resume(gpu, &job->cancel, &job->fault)
+                                  : soft_gpu_execute(gpu, job->address, &job->cancel, &job->fault);
     job->finished = true;
     wake_main_loop();
     return NULL;
 }
 
+/* The TLB belongs to the engine, so a context finds it empty. */
+static void begin_job(struct job *job)
+{
+    job->state->last_use = UINT64_MAX;
+    soft_space_invalidate(job->state->space);
+    soft_gpu_allow_preemption(job->state->gpu, &job->yield);
+    if (pthread_create(&job->thread, NULL, run_job, job))
+        errx(EXIT_FAILURE, "cannot start a thread");
+}
+
 static void end_job(struct job *job)
 {
+    static uint64_t use_count;
+
     pthread_join(job->thread, NULL);
-    unmap_windows(job->state);
+    job->state->last_use = ++use_count;
     job->state = NULL;
 }
 
-bool soft_is_busy(enum engine_id engine)
+void soft_start(enum engine_id engine, volatile uint32_t *serial, uint64_t root, uint64_t address)
 {
-    return jobs[engine].state;
+    struct state *state = find_state(*serial) ?: new_state();
+
+    *serial = state->serial;
+    state->root = root;
+    jobs[engine] = (struct job){.state = state, .address = address};
+    begin_job(&jobs[engine]);
 }
 
-void soft_start(enum engine_id engine, volatile uint32_t *state, uint64_t root, uint64_t address)
+bool soft_resume(enum engine_id engine, uint32_t serial)
+{
+    jobs[engine] = (struct job){.state = find_state(serial), .resumes = true};
+    if (!jobs[engine].state) {
+        warnx("fault: more than %d contexts have run since this one was preempted", MAX_STATES);
+        return false;
+    }
+    begin_job(&jobs[engine]);
+    return true;
+}
+
+enum progress soft_poll(enum engine_id engine, bool must_yield)
 {
     struct job *job = &jobs[engine];
 
-    *job = (struct job){.state = state_for(state), .address = address};
-    map_windows(job->state, root);
-    if (pthread_create(&job->thread, NULL, run_job, job))
-        die("pthread_create");
-}
-
-enum progress soft_poll(enum engine_id engine)
-{
-    struct job *job = &jobs[engine];
-
+    job->yield = must_yield;
     if (!job->finished)
         return PROGRESS_WAITING;
     end_job(job);
     if (job->succeeded)
         return PROGRESS_DONE;
-    note("fault: %s", job->fault.error.message);
+    if (job->fault.preempted)
+        return PROGRESS_PREEMPTED;
+    warnx("fault: %s", job->fault.error.message);
     return PROGRESS_FAULT;
 }
 
@@ -141,4 +126,12 @@ void soft_abort(enum engine_id engine)
 {
     jobs[engine].cancel = true;
     end_job(&jobs[engine]);
+}
+
+void soft_invalidate_tlbs(void)
+{
+    for (enum engine_id engine = 0; engine < ENGINE_COUNT; engine++) {
+        if (jobs[engine].state)
+            soft_space_invalidate(jobs[engine].state->space);
+    }
 }

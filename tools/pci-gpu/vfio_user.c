@@ -3,8 +3,10 @@
  * the MSI capability; it hands us the file behind guest memory, and an eventfd for the interrupt.
  */
 #include <errno.h>
+#include <inttypes.h>
 #include <linux/pci_regs.h>
 #include <linux/vfio.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
@@ -89,14 +91,13 @@ union file_control {
     char bytes[CMSG_SPACE(sizeof(int))];
 };
 
-static const uint64_t region_sizes[VFIO_PCI_NUM_REGIONS] = {
+static uint64_t region_sizes[VFIO_PCI_NUM_REGIONS] = {
     [VFIO_PCI_BAR0_REGION_INDEX] = REGISTER_BYTES + GGTT_BYTES,
-    [VFIO_PCI_BAR2_REGION_INDEX] = APERTURE_BYTES,
     [VFIO_PCI_CONFIG_REGION_INDEX] = PCI_CFG_SPACE_SIZE,
 };
 
 static uint8_t config[PCI_CFG_SPACE_SIZE];
-static int ggtt_file, msi_event = -1;
+static int ggtt_file, card_file = -1, msi_event = -1;
 
 static void set_config(unsigned offset, uint16_t value)
 {
@@ -109,7 +110,7 @@ int vfio_user_accept(const char *path)
     int listener = socket(AF_UNIX, SOCK_STREAM, 0);
 
     set_config(PCI_VENDOR_ID, VENDOR_INTEL);
-    set_config(PCI_DEVICE_ID, model->pci_id);
+    set_config(PCI_DEVICE_ID, model.pci_id);
     set_config(PCI_STATUS, PCI_STATUS_CAP_LIST);
     set_config(PCI_REVISION_ID, 1);
     set_config(PCI_CLASS_DEVICE, CLASS_OTHER_DISPLAY);
@@ -119,11 +120,16 @@ int vfio_user_accept(const char *path)
     set_config(CONFIG_MSI, PCI_CAP_ID_MSI);
     set_config(CONFIG_MSI + PCI_MSI_FLAGS, PCI_MSI_FLAGS_64BIT);
     set_config(CONFIG_GRAPHICS_CONTROL, GRAPHICS_CONTROL_8M_GGTT);
+    region_sizes[VFIO_PCI_BAR2_REGION_INDEX] = model.bar_bytes;
     ggtt_file = ggtt_create();
+    if (model.product->discrete)
+        card_file = card_create();
 
+    if (strlen(path) >= sizeof(address.sun_path))
+        errx(EXIT_FAILURE, "%s: too long for a socket", path);
     strncpy(address.sun_path, path, sizeof(address.sun_path) - 1);
     if (bind(listener, (struct sockaddr *)&address, sizeof(address)) < 0 || listen(listener, 1) < 0)
-        die(path);
+        err(EXIT_FAILURE, "%s", path);
     return accept(listener, NULL, NULL);
 }
 
@@ -149,27 +155,50 @@ static void access_registers(struct access *access, bool write)
     }
 }
 
+/* The total only grows, so it always covers the old one. */
+static void count_read(uint32_t bytes)
+{
+    static uint64_t total;
+    char text[32];
+
+    total += bytes;
+    if (pwrite(model.read_count_file, text, sprintf(text, "%" PRIu64 "\n", total), 0) < 0)
+        err(EXIT_FAILURE, "cannot write the count of reads");
+}
+
+static void access_bar_2(struct access *access, bool write)
+{
+    void *place = (model.product->discrete ? card_pointer : ggtt_pointer)(access->offset);
+
+    TRACE("%s BAR 2 %" PRIx64 ", %" PRIu32 " bytes", write ? "write" : "read",
+          (uint64_t)access->offset, access->count);
+    if (place && write)
+        memcpy(place, access->data, access->count);
+    else if (place)
+        memcpy(access->data, place, access->count);
+    if (!write && model.read_count_file >= 0)
+        count_read(access->count);
+}
+
 static bool access_region(struct access *access, bool write)
 {
     if (access->region >= VFIO_PCI_NUM_REGIONS || access->count > MAX_DATA_BYTES ||
-        access->offset + access->count > region_sizes[access->region])
+        !range_fits(access->offset, access->count, region_sizes[access->region]))
         return false;
-    if (access->region == VFIO_PCI_BAR0_REGION_INDEX) {
-        access_registers(access, write);
-        return true;
-    }
 
-    void *place = access->region == VFIO_PCI_CONFIG_REGION_INDEX ? config + access->offset
-                                                                 : ggtt_pointer(access->offset);
-    if (place && !write)
-        memcpy(access->data, place, access->count);
-    else if (place &&
-             (place == config + PCI_COMMAND || access->region == VFIO_PCI_BAR2_REGION_INDEX))
-        memcpy(place, access->data, access->count);
+    if (access->region == VFIO_PCI_BAR0_REGION_INDEX)
+        access_registers(access, write);
+    else if (access->region == VFIO_PCI_BAR2_REGION_INDEX)
+        access_bar_2(access, write);
+    else if (!write)
+        memcpy(access->data, config + access->offset, access->count);
+    else if (access->offset == PCI_COMMAND)
+        memcpy(config + PCI_COMMAND, access->data, access->count);
     return true;
 }
 
-/* The guest writes the global page table directly: a million messages would clear it otherwise. */
+/* The guest reaches the global page table directly, since a million messages would clear it
+ * otherwise. So it does a card's memory, unless we must see its reads. */
 static size_t describe_region(struct region *region, int *file)
 {
     uint32_t index = region->info.index, room = region->info.argsz;
@@ -179,16 +208,21 @@ static size_t describe_region(struct region *region, int *file)
         .info = {sizeof(region->info), .index = index, .size = size},
         .capability = {VFIO_REGION_INFO_CAP_SPARSE_MMAP, .version = 1},
         .area_count = 1,
-        .area = {REGISTER_BYTES, GGTT_BYTES},
+        .area = {0, size},
     };
     if (size)
         region->info.flags = VFIO_REGION_INFO_FLAG_READ | VFIO_REGION_INFO_FLAG_WRITE;
-    if (index != VFIO_PCI_BAR0_REGION_INDEX)
+    if (index == VFIO_PCI_BAR0_REGION_INDEX) {
+        region->area = (struct vfio_region_sparse_mmap_area){REGISTER_BYTES, GGTT_BYTES};
+        *file = ggtt_file;
+    } else if (index == VFIO_PCI_BAR2_REGION_INDEX && model.read_count_file < 0) {
+        *file = card_file;
+    }
+    if (*file < 0)
         return sizeof(region->info);
 
     region->info.argsz = sizeof(*region);
     region->info.flags |= VFIO_REGION_INFO_FLAG_MMAP;
-    *file = ggtt_file;
     if (room < sizeof(*region))
         return sizeof(region->info);
     region->info.flags |= VFIO_REGION_INFO_FLAG_CAPS;
@@ -207,8 +241,10 @@ static ssize_t answer(struct message *message, int file, int *reply_file)
         strcpy(message->version.json, capabilities);
         return 2 * sizeof(uint16_t) + sizeof(capabilities);
     case DMA_MAP:
-        if (file >= 0)
+        if (file >= 0) {
             guest_add(message->map.address, message->map.bytes, file, message->map.offset);
+            close(file);
+        }
         return 0;
     case DMA_UNMAP:
         guest_remove(message->unmap.address, message->unmap.bytes);
@@ -240,7 +276,7 @@ static ssize_t answer(struct message *message, int file, int *reply_file)
     case RESET:
         return 0;
     }
-    note("vfio-user command %u is not implemented", message->header.command);
+    warnx("vfio-user command %u is not implemented", message->header.command);
     return -1;
 }
 
