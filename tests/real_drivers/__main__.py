@@ -15,7 +15,6 @@ parser.add_argument("command", metavar="COMMAND", help="it finds zebind and zebi
 arguments = parser.parse_args()
 
 with guests.booted(machines[arguments.machine], paths.BUILD / "guests/command") as guest:
-    guest.load_driver()
     result = guest.attempt(f"cd {paths.ROOT}\n{arguments.command}")
 print(result.stdout, end="")
 sys.exit(result.returncode)

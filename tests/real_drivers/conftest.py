@@ -10,7 +10,6 @@ import pytest
 
 from real_drivers import guest as guests
 from real_drivers import remote
-from real_drivers.kernel_log import KernelLog
 from real_drivers.matrix import MACHINES
 from support import paths
 
@@ -32,13 +31,16 @@ def is_chosen(machine, options):
 
 
 def pytest_collection_modifyitems(config, items):
-    def applies(item):
-        machine = item.callspec.params["machine"]
-        return (is_chosen(machine, config.option)
-                and all(mark.args[0](machine) for mark in item.iter_markers("only")))
+    def machine_of(item):
+        return item.callspec.params["machine"]
 
-    items[:] = sorted(filter(applies, items),
-                      key=lambda item: MACHINES.index(item.callspec.params["machine"]))
+    def applies(item):
+        return (is_chosen(machine_of(item), config.option)
+                and all(mark.args[0](machine_of(item)) for mark in item.iter_markers("only")))
+
+    items[:] = sorted(filter(applies, items), key=lambda item: MACHINES.index(machine_of(item)))
+    for item in items:
+        item.user_properties.append(("machine", str(machine_of(item))))
 
 
 class Tally:
@@ -48,9 +50,7 @@ class Tally:
         self.passed = collections.defaultdict(dict)
 
     def pytest_runtest_logreport(self, report):
-        machine = next(str(machine) for machine in MACHINES
-                       if f"[{machine}]" in report.nodeid or f"[{machine}:" in report.nodeid)
-        tests = self.passed[machine]
+        tests = self.passed[dict(report.user_properties)["machine"]]
         tests[report.nodeid] = tests.get(report.nodeid, True) and report.passed
 
     def pytest_unconfigure(self, config):
@@ -74,19 +74,17 @@ def machine(request):
 
 @pytest.fixture(scope="session")
 def live_guest(machine):
-    """A function that gives the machine's guest and its log. It boots another for a spent one."""
+    """A function that gives the machine's guest. It boots another in place of a spent one."""
     boots = itertools.count(1)
-    guest = log = None
+    guest = None
 
     def get():
-        nonlocal guest, log
+        nonlocal guest
         if guest is None or guest.is_spent:
             stack.close()
             folder = paths.BUILD / f"guests/{machine}/{next(boots)}"
             guest = stack.enter_context(guests.booted(machine, folder))
-            log = KernelLog(guest)
-            guest.load_driver()
-        return guest, log
+        return guest
 
     with contextlib.ExitStack() as stack:
         yield get
@@ -95,9 +93,9 @@ def live_guest(machine):
 @pytest.fixture
 def guest(live_guest):
     """The test fails if the kernel complains."""
-    guest, log = live_guest()
+    guest = live_guest()
     yield guest
-    log.check()
+    guest.kernel_log.check()
 
 
 @pytest.fixture

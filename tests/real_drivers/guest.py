@@ -6,6 +6,7 @@ processes that they need in the guest.
 """
 
 import contextlib
+import glob
 import json
 import operator
 import pathlib
@@ -15,17 +16,19 @@ import socket
 import subprocess
 
 from real_drivers import initramfs, linux
+from real_drivers.kernel_log import KernelLog
 from support import calls, paths
 
 # Longer than any call takes on a crowded host. Only a guest that hangs waits for it.
 PATIENCE_S = 900
 
 PCI_ADDRESS = "0000:00:02.0"
+ALL_ENGINES = 0xffffffff
 RENDER_NODE = "/dev/dri/renderD128"
 PATH = f"/usr/local/bin:/usr/bin:/usr/sbin:{paths.ZEBIND.parent}:{paths.ZEBINCTL.parent}"
 
 KERNEL_OPTIONS = [
-    "console=ttyS0 panic=-1 oops=panic mitigations=off firmware_class.path=/firmware",
+    "console=ttyS0 panic=-1 mitigations=off firmware_class.path=/firmware",
     # A guest that waits for the host's processors has not hung.
     "nowatchdog tsc=reliable no_timer_check rcupdate.rcu_cpu_stall_suppress=1",
     "cryptomgr.notests loglevel=5 log_buf_len=4M",
@@ -33,7 +36,7 @@ KERNEL_OPTIONS = [
 DRIVER_OPTIONS = {
     # The device has no GuC for i915, and an error capture would take 25 s through its BAR.
     "i915": "enable_guc=0 error_capture=0",
-    "xe": "force_probe=* probe_display=0 guc_firmware_path=guc.bin huc_firmware_path= "
+    "xe": "force_probe='*' probe_display=0 guc_firmware_path=guc.bin huc_firmware_path= "
           "gsc_firmware_path=",
 }
 
@@ -68,6 +71,7 @@ class Guest:
     def __init__(self, machine, folder, channel):
         self.machine, self.folder, self.channel = machine, folder, channel
         self.is_spent = False  # its kernel has died, or its GPU has gone
+        self.kernel_log = KernelLog(self)
 
     def request(self, function, args, options, keep):
         try:
@@ -107,10 +111,25 @@ class Guest:
         return result.stdout
 
     def load_driver(self):
-        self.run(f"""set -ef; modules=$(set +f; echo /modules/*)
-            for module in ${{modules% *}}; do insmod $module; done
-            insmod ${{modules##* }} {DRIVER_OPTIONS[self.machine.driver]}""")
-        assert self.path(RENDER_NODE).exists(), self.run("dmesg | tail -n 40")
+        self.kernel_log.occasions.add("loading")
+        *dependencies, driver = sorted(self.call(glob.glob, "/modules/*"))
+        for module in dependencies:
+            self.run(f"insmod {module}")
+        self.run(f"insmod {driver} {DRIVER_OPTIONS[self.machine.driver]}")
+        assert self.path(RENDER_NODE).exists(), self.kernel_log.text()
+
+    def reset_gpu(self):
+        self.kernel_log.occasions.add("reset")
+        folder = "/sys/kernel/debug/dri/0"
+        if self.machine.driver == "i915":
+            self.path(folder, "i915_wedged").write_text(str(ALL_ENGINES))
+        else:
+            self.path(folder, "gt0/force_reset").read_text()
+
+    def unplug_gpu(self):
+        self.kernel_log.occasions.add("unplugging")
+        self.is_spent = True
+        self.path("/sys/bus/pci/devices", PCI_ADDRESS, "remove").write_text("1")
 
     def card_bytes_read(self):
         """How much of the card's own memory the guest's CPU has read."""
@@ -158,7 +177,7 @@ def running(command, log, **options):
 
 @contextlib.contextmanager
 def booted(machine, folder, systemd=False):
-    """A guest that has not loaded its driver yet. The logs stay in `folder`."""
+    """A guest with its driver loaded. The logs stay in `folder`."""
     kernel = linux.kernel(machine.linux)
     init = "/lib/systemd/systemd --unit=agent.service" if systemd else initramfs.AGENT
     shutil.rmtree(folder, ignore_errors=True)
@@ -177,4 +196,6 @@ def booted(machine, folder, systemd=False):
                                         folder / "qemu.log", pass_fds=[theirs.fileno()]))
             ours.settimeout(PATIENCE_S)
             channel = ours.makefile("rwb")
-        yield Guest(machine, folder, channel)
+        guest = Guest(machine, folder, channel)
+        guest.load_driver()
+        yield guest

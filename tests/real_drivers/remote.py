@@ -18,9 +18,12 @@ from support import calls, kernels, paths, wire
 SOURCE = pathlib.Path(__file__).with_name("kernels.cl").read_text()
 
 # Longer than any step takes on a crowded host. Only a test that fails waits for it.
-PATIENCE_S = 180
-# A run ends by itself, or by a timeout that its test gives.
-CONFIG = f"defaults: {{default_run_time: {PATIENCE_S}s}}\n"
+PATIENCE_S = 120
+# The daemon is as patient, so that a slow guest does not look like a hang to it.
+CONFIG = f"""
+defaults: {{default_run_time: {PATIENCE_S}s}}
+timeout_grace: {PATIENCE_S}s
+"""
 
 
 def wait_until(condition):
@@ -35,6 +38,10 @@ def builds(product):
     return [build for build in kernels.BUILDS if build.startswith(f"{product}-")]
 
 
+def zebin(product):
+    return kernels.compile_source(SOURCE, builds(product)[0])
+
+
 class Client(calls.Client):
     def __init__(self, guest, path):
         self.guest = guest
@@ -44,8 +51,7 @@ class Client(calls.Client):
         self.socket.connect(path)
 
     def load(self):
-        zebin = kernels.compile_source(SOURCE, builds(self.guest.machine.product)[0])
-        return super().load(zebin=wire.inline(zebin))
+        return super().load(zebin=wire.inline(zebin(self.guest.machine.product)))
 
     @contextlib.contextmanager
     def memfd(self, data):
@@ -69,10 +75,55 @@ class Client(calls.Client):
         return bool(self.pending or readable)
 
     def check_adding(self):
+        if self.program is None:
+            self.load()
         buffers = [{"name": "sum", "data": wire.inline(calls.words(40, 1))}]
         result = self.execute(calls.dispatch("add", "sum", 2, size=2), buffers=buffers,
                               read=["sum"])
         assert result["buffers"]["sum"] == calls.words(42, 3)
+
+
+class Hold:
+    """A run that stays on the GPU for as long as a test likes.
+
+    One that `yields` is many short groups, between which the driver can preempt it.
+    """
+
+    GROUPS = 1 << 15
+
+    def __init__(self, client, yields=True):
+        self.client = client
+        self.flags = client.share("flags", calls.words(0, 0))
+        client.create("visits", size=4 * self.GROUPS)
+        self.dispatch = (calls.dispatch("hold_in_turns", "flags", "visits", size=self.GROUPS,
+                                        local=[1]) if yields else calls.dispatch("hold", "flags"))
+
+    def send(self, **fields):
+        self.client.send("Run", self.client.job(self.dispatch, **fields))
+
+    def start(self):
+        self.send()
+        self.wait_until_running()
+        return self
+
+    def wait_until_running(self):
+        self.flags[4] = 0
+        wait_until(lambda: self.flags[4] or self.client.has_reply())
+        assert self.flags[4], self.client.receive()
+
+    def check_stopped(self, client):
+        """A run that was still alive would get a turn before the last of the client's jobs."""
+        self.flags[4] = 0
+        client.check_adding()
+        client.check_adding()
+        assert not self.flags[4]
+
+    def finish(self):
+        self.flags[0] = 1
+        self.client.receive()
+
+    def check_that_each_group_ran_once(self):
+        assert self.client.read("visits") == calls.words(1) * self.GROUPS
 
 
 class Daemon:

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Jobs that end well."""
 
+import json
+
 from real_drivers import remote
 from support import conformance
 
@@ -16,5 +18,9 @@ def test_conformance(daemon, machine):
         assert conformance.failures(daemon, build, driver=machine.driver) == {}, build
 
 
-def test_the_self_test(daemon, guest):
-    print(guest.run("zebinctl --require-hardware selftest", ZEBIND_SOCKET=daemon.socket))
+def test_the_self_test_passes_and_needs_no_reset(daemon, guest):
+    """A desktop would freeze until the reset."""
+    report = json.loads(guest.run("zebinctl --require-hardware --json selftest",
+                                  ZEBIND_SOCKET=daemon.socket))
+    assert {check["result"] for check in report["checks"]} == {"ok"}
+    assert not guest.kernel_log.tells_of_a_reset()

@@ -1,16 +1,17 @@
-# Runs as root in the guest that under_systemd.py boots.
+# SPDX-License-Identifier: MIT
+# Runs as root in the guest that test_systemd.py boots.
 set -eu
-trap 'journalctl --no-pager --identifier zebind; sleep 1' EXIT
+trap 'journalctl --no-pager --unit "zebind*"' EXIT
 
 step() { echo "== $*"; }
 property() { systemctl show --value --property "$1" zebind; }
-job() { setpriv --reuid 1000 --regid 1000 --clear-groups zebinctl run "$@"; }
+job() { setpriv --reuid 1000 --regid 1000 --clear-groups zebinctl --require-hardware run "$@"; }
 fails() { if "$@"; then return 1; fi; }
 status_has() { zebinctl status --json | grep -Eq "$1"; }
 journal_has() { journalctl --quiet --priority "$1" | grep -q "$2"; }
 has_entry() { journalctl --quiet "$@" | grep -q .; }
 eventually() {
-    for _ in $(seq 60); do
+    for _ in $(seq 180); do
         "$@" && return
         sleep 1
     done
@@ -19,6 +20,8 @@ eventually() {
 }
 
 step "the first client starts the service"
+systemctl daemon-reload
+udevadm settle
 systemctl enable --now zebind.socket zebind-admin.socket zebind-tenant@lab.socket
 [ "$(property ActiveState)" = inactive ]
 job add.yaml
@@ -70,5 +73,3 @@ job add.yaml
 step "it stops cleanly"
 systemctl stop zebind
 [ "$(property Result)" = success ]
-
-echo "all steps passed"

@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: MIT
+"""Shared buffers, binds, and the roads out of a card's memory."""
+
+import base64
+import mmap
+import random
+
+import numpy as np
+import pytest
+
+from real_drivers import remote
+from support.calls import MIB, dispatch, words
+
+on_a_card = pytest.mark.only(lambda machine: machine.is_card)
+on_xe = pytest.mark.only(lambda machine: machine.driver == "xe")
+
+
+def test_a_shared_buffer_is_used_in_place(client):
+    remote.Hold(client, yields=False).start().finish()
+
+
+def test_a_shared_buffer_takes_atomics(client):
+    total = client.share("total", words(5))
+    for expected in (105, 205):
+        client.execute(dispatch("count", "total", size=100))
+        assert total[:4] == words(expected)
+
+
+def test_a_shared_range_leaves_its_neighbours_alone(client):
+    with client.memfd(words(*range(2048))) as (fd, mapping):
+        data = {"fd": 0, "offset": 4 * 1001, "size": 4 * 50}
+        client.call("CreateBuffer", {"buffer": {"name": "x", "shared": True, "data": data}}, [fd])
+    client.execute(dispatch("add", "x", 7, size=50))
+    assert mapping[:] == words(*range(1001), *range(1008, 1058), *range(1051, 2048))
+
+
+def test_a_shared_buffer_follows_its_file_to_new_pages(client):
+    data = client.share("x", words(10))
+    client.execute(dispatch("add", "x", 1))
+    data.madvise(mmap.MADV_REMOVE)
+    client.execute(dispatch("add", "x", 2))
+    assert data[:4] == words(2)
+
+
+@on_xe
+def test_pages_that_change_during_a_run_do_not_harm_it(client):
+    """xe preempts the run, binds the new pages, and resumes it. i915 would wait for its end."""
+    data = client.share("x", words(10))
+    hold = remote.Hold(client).start()
+    data.madvise(mmap.MADV_REMOVE)
+    hold.wait_until_running()
+    hold.finish()
+    hold.check_that_each_group_ran_once()
+    client.execute(dispatch("add", "x", 2))
+    assert data[:4] == words(2)
+
+
+def test_buffers_are_bound_during_a_batch(client, daemon):
+    def memory_in_use():
+        return daemon.status()["memoryBytes"]
+
+    hold = remote.Hold(client).start()
+    before = memory_in_use()
+    sizes = [4096, 3 * MIB, 64 << 10]
+    for index, size in enumerate(sizes):
+        client.send("Run", client.job(dispatch("add", "new", index + 1, size=1024), read=["new"],
+                                      buffers=[{"name": "new", "size": size}]))
+    remote.wait_until(lambda: memory_in_use() >= before + sum(sizes))
+    hold.wait_until_running()
+    hold.finish()
+    for index, size in enumerate(sizes):
+        chunks = client.receive()["parameters"]["chunks"]
+        data = b"".join(base64.b64decode(chunk["base64"]) for chunk in chunks)
+        assert data == (words(index + 1) * 1024).ljust(size, b"\0")
+    hold.check_that_each_group_ran_once()
+
+
+def test_freed_memory_comes_back_as_zeros(daemon):
+    for _ in range(2):
+        with daemon.connect() as client:
+            client.load()
+            for size in (4096, MIB, 4096, MIB):
+                client.create("x", size=size)
+                client.execute(dispatch("add", "x", 9, size=size // 4))
+                assert client.read("x") == words(9) * (size // 4)
+                client.call("Release", {"buffers": ["x"]})
+
+
+def from_a_run(client, data, count):
+    client.create("x", data)
+    return client.execute(dispatch("add", "x", 1, size=count), read=["x"])["buffers"]["x"]
+
+
+def as_chunks(client, data, count):
+    client.create("x", data)
+    client.execute(dispatch("add", "x", 1, size=count))
+    return client.read("x")
+
+
+def into_a_file(client, data, count):
+    client.create("x", data)
+    client.execute(dispatch("add", "x", 1, size=count))
+    with client.memfd(bytes(len(data))) as (fd, mapping):
+        client.call("ReadBuffer", {"name": "x", "fd": 0}, [fd])
+    return mapping[:]
+
+
+def through_a_copied_shared_buffer(client, data, count):
+    """The GPU cannot use a range at an odd offset in place."""
+    with client.memfd(bytes(4) + data) as (fd, mapping):
+        buffer = {"name": "x", "shared": True, "data": {"fd": 0, "offset": 4}}
+        client.call("CreateBuffer", {"buffer": buffer}, [fd])
+    client.execute(dispatch("add", "x", 1, size=count))
+    return mapping[4:]
+
+
+@on_a_card
+@pytest.mark.parametrize("road", [from_a_run, as_chunks, into_a_file,
+                                  through_a_copied_shared_buffer])
+def test_the_cpu_reads_little_of_a_cards_memory(client, guest, road):
+    values = np.frombuffer(random.Random(1).randbytes(6 * MIB), "u4")
+    before = guest.card_bytes_read()
+    assert road(client, values.tobytes(), len(values)) == (values + 1).tobytes()
+    assert guest.card_bytes_read() - before <= 8 << 10
