@@ -201,6 +201,16 @@ static void fill_standard_descriptors(void)
     close_at_exit(&fd);
 }
 
+/* This is a variable, so that it reaches the daemon of "zebinctl --private" too. */
+static void take_debug_setting(struct supervisor_options *options)
+{
+    const char *value = getenv("ZEBIND_DEBUG_BATCHES");
+
+    options->debug_batches = value && *value && strcmp(value, "0") != 0;
+    if (options->debug_batches)
+        log_set_level(LOG_LEVEL_DEBUG);
+}
+
 int main(int argc, char **argv)
 {
     struct command command = {.options.confine = true};
@@ -214,6 +224,7 @@ int main(int argc, char **argv)
     switch (command.action) {
     case ACTION_SERVE:
         fill_standard_descriptors();
+        take_debug_setting(&command.options);
         return supervisor_run(&command.options);
     case ACTION_CHECK_CONFIG:
         return check_config(&command.options.config);

@@ -53,6 +53,13 @@ under *FILES*.
 *--version*, *--help*
 	Print the version, or a summary of the options.
 
+# ENVIRONMENT
+
+*ZEBIND_DEBUG_BATCHES*
+	If this is 1, launches are submitted one at a time, and each batch is logged
+	as named fields, with how far it got. This sets the log level to *debug*. The
+	log then holds the clients' arguments.
+
 # SIGNALS
 
 *SIGHUP*

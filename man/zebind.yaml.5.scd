@@ -28,7 +28,7 @@ s, min or h.
 *stop_grace*: _time_ (10s)
 	How long jobs may go on when the daemon stops.
 
-*timeout_grace*: _time_ (10s)
+*timeout_grace*: _time_ (30s)
 	How long after a run's deadline its worker is killed, if it has not stopped
 	the run.
 

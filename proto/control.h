@@ -46,6 +46,7 @@ enum control_soft_devices {
 struct control_setup {
     int log_level;
     bool confine;
+    bool debug_batches;
     bool log_device_problems; /* every spare finds the same ones */
     bool allow_unpreemptible;
     enum control_soft_devices soft_devices;

@@ -5,7 +5,7 @@ total_connections: 4096
 total_memory: 75%
 spare_workers: 2
 stop_grace: 10s
-timeout_grace: 10s
+timeout_grace: 30s
 
 soft_devices: auto
 soft_threads: 0

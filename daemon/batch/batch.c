@@ -60,6 +60,7 @@ void batch_begin(struct batch *batch, const struct hw_gpu *gpu, struct gpu_span 
         .at = {.table = marks_end, .command = tables_end, .state = memory.size - HW_PAGE_BYTES},
         .tables_start = marks_end,
         .tables_end = tables_end,
+        .unstarted = NOT_WRITTEN,
     };
     *control_of(batch) = (struct batch_control){.keep_going = true, .start_ticks = NOT_WRITTEN};
 }
@@ -90,6 +91,9 @@ bool batch_add(struct batch *batch, const struct launch *launch)
         family_of(batch)->emit_mode(batch, NULL, &mode);
         emit_start(batch);
     } else {
+        /* The sampler has its own part of the cache. */
+        if (launch->request.kernel->has_images)
+            batch_flush(batch);
         EMIT(batch, mi_conditional_batch_buffer_end, .compare_semaphore = true,
              .address = batch->memory.address + offsetof(struct batch_control, keep_going));
         if (!same_mode(old, &mode))
@@ -102,14 +106,24 @@ bool batch_add(struct batch *batch, const struct launch *launch)
     batch->last = (struct batch_slot){batch->at, mode, launch->request.kernel, launch->region_count,
                                       state_bytes};
     emit_launch(batch, launch, &mode);
-    emit_finish(batch, batch->memory.address + mark_offset(index));
+    batch->finish_at = batch->at.command;
+    emit_finish(batch, batch->memory.address + mark_offset(index), false);
     control_of(batch)->marks[index] = NOT_WRITTEN;
     batch->launch_count++;
     return true;
 }
 
+void batch_flush(struct batch *batch)
+{
+    if (!batch->launch_count || !batch_generation(batch)->needs_l3_flush)
+        return;
+    batch->at.command = batch->finish_at;
+    emit_finish(batch, batch->memory.address + mark_offset(batch->launch_count - 1), true);
+}
+
 void batch_end(struct batch *batch)
 {
+    batch_flush(batch);
     EMIT(batch, mi_batch_buffer_end, 0);
     if (batch->at.command % sizeof(uint64_t))
         EMIT(batch, mi_noop, 0);
@@ -137,9 +151,14 @@ void batch_rewind(struct batch *batch)
     struct batch_control *control = control_of(batch);
 
     control->keep_going = true;
-    control->start_ticks = NOT_WRITTEN;
+    control->start_ticks = batch->unstarted = NOT_WRITTEN;
     for (size_t i = 0; i < batch->launch_count; i++)
         control->marks[i] = NOT_WRITTEN;
+}
+
+void batch_hide_start(struct batch *batch, uint64_t secret)
+{
+    control_of(batch)->start_ticks = batch->unstarted = secret;
 }
 
 void batch_request_pause(struct batch *batch)
@@ -154,6 +173,11 @@ static uint64_t ticks_after(const struct batch *batch, size_t launches)
 
     return __atomic_load_n(launches ? &control->marks[launches - 1] : &control->start_ticks,
                            __ATOMIC_ACQUIRE);
+}
+
+bool batch_has_started(const struct batch *batch)
+{
+    return ticks_after(batch, 0) != batch->unstarted;
 }
 
 static uint64_t ticks_between(const struct batch *batch, size_t from, size_t to)

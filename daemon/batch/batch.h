@@ -3,8 +3,8 @@
  *     control | a mark for each launch | binding tables | commands ->    <- states | spare page
  *
  * A batch sets up all that it needs, so it can run on a fresh context. After each launch it waits,
- * flushes, and writes the time to the launch's mark; before the next it looks for a request to
- * pause. The GPU can write to the block, so nothing that is read back from it is trusted. */
+ * and writes the time to the launch's mark; before the next it looks for a request to pause. The
+ * GPU can write to the block, so nothing that is read back from it is trusted. */
 #pragma once
 
 #include "hw/layout.h"
@@ -51,6 +51,8 @@ struct batch {
 
     struct batch_cursor at;
     uint32_t tables_start, tables_end;
+    uint32_t finish_at; /* the commands that follow the latest launch */
+    uint64_t unstarted; /* what the starting time holds until the GPU writes it */
 };
 
 struct batch_progress {
@@ -67,6 +69,10 @@ void batch_begin(struct batch *batch, const struct hw_gpu *gpu, struct gpu_span 
 
 /* Each launch sees what the earlier ones wrote. False if the block is full: start another. */
 bool batch_add(struct batch *batch, const struct launch *launch);
+
+/* Makes the latest launch's mark also mean that the CPU can see all results so far. That empties
+ * the GPU's largest cache, so it is done only here and at the end. */
+void batch_flush(struct batch *batch);
 void batch_end(struct batch *batch);
 
 /* Puts a launch with other arguments in an earlier one's place, while the batch is not running.
@@ -75,6 +81,11 @@ bool batch_rewrite(struct batch *batch, const struct batch_slot *slot, const str
 
 /* Readies an ended batch to be submitted again. */
 void batch_rewind(struct batch *batch);
+
+/* Call this just before it is submitted. A kernel that does not know `secret` then cannot make its
+ * batch pass for one that has not started. */
+void batch_hide_start(struct batch *batch, uint64_t secret);
+bool batch_has_started(const struct batch *batch);
 
 /* Has a running batch end before its next launch, so that no submission runs for long. The first
  * launch always runs. */

@@ -91,7 +91,7 @@ void emit_base_addresses(struct batch *batch, uint64_t general_base, enum hw_l1_
 void emit_start(struct batch *batch);
 void emit_invalidation(struct batch *batch, const struct launch *launch);
 void emit_code_prefetch(struct batch *batch, const struct launch *launch);
-void emit_finish(struct batch *batch, uint64_t mark_address);
+void emit_finish(struct batch *batch, uint64_t mark_address, bool flush_l3);
 
 /* mode.c */
 struct batch_mode choose_mode(const struct launch *launch, const struct batch_mode *old);

@@ -144,13 +144,13 @@ void emit_code_prefetch(struct batch *batch, const struct launch *launch)
              .last_line = CLAMP(lines, 1, MAX_PREFETCH_LINES) - 1);
 }
 
-void emit_finish(struct batch *batch, uint64_t mark_address)
+void emit_finish(struct batch *batch, uint64_t mark_address, bool flush_l3)
 {
     const struct hw_generation *generation = batch_generation(batch);
 
     prepare_post_sync(batch);
-    EMIT_STALL(batch, .data_port_flush = generation->has_lsc, .untyped_cache_flush = true,
-               .data_cache_flush = generation->needs_l3_flush,
+    EMIT_STALL(batch, .data_port_flush = generation->has_lsc || !flush_l3,
+               .untyped_cache_flush = true, .data_cache_flush = flush_l3,
                .post_sync_operation = HW_PIPE_CONTROL_WRITE_TIMESTAMP, .address = mark_address);
     if (generation->isa == HW_ISA_XE_HPC)
         EMIT(batch, mi_mem_fence, 0);

@@ -17,11 +17,10 @@ struct allocation {
     enum device_memory_use use;
     struct gpu_span pages;
     struct gpu_span imported; /* our mapping of a client's memfd, if that is what this holds */
-    bool adopted;             /* the pages are that mapping */
+    bool is_local;            /* in a card's own memory; a backend with no room there clears it */
 
     uint32_t handle;
     size_t slot;
-    bool is_local; /* in a card's own memory */
 };
 
 TAILQ_HEAD(allocation_list, allocation);
@@ -30,6 +29,7 @@ struct backend {
     struct device device;
     const struct backend_ops *ops;
     bool started;
+    bool has_own_memory;
 
     uint64_t prefetch_bytes; /* read past the last command or instruction, so it must be mapped */
     struct address_zone low_zone, high_zone;
@@ -51,7 +51,8 @@ struct backend_ops {
     void (*stop)(struct backend *backend);
     void (*destroy)(struct backend *backend);
 
-    /* Puts fresh memory at pages.address, over any that lacks atomics, and sets pages.map. */
+    /* Puts fresh memory at pages.address, over any that lacks atomics, and sets pages.map unless
+     * it is local. */
     int (*create)(struct backend *backend, struct allocation *allocation);
     /* Puts the memory at pages.map there instead. */
     int (*adopt)(struct backend *backend, struct allocation *allocation);

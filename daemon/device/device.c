@@ -49,7 +49,7 @@ bool device_submit(struct device *device, struct device_submission *submission, 
     assert(!backend->pending);
     submission->error.kind = ERROR_NONE;
     submission->instruction_address = 0;
-    submission->hung = false;
+    submission->hung = submission->stopped_slowly = false;
     backend->pending = submission;
     backend->pending_finished = backend->pending_cancelled = false;
 

@@ -10,6 +10,7 @@ struct device {
     const char *name;   /* "pci-0000:03:00.0", "soft-dg2" */
     const char *driver; /* "i915", "xe", "soft" */
     bool is_software;
+    bool debug_batches; /* it is to get one launch at a time, and each is logged */
     struct hw_gpu gpu;
     uint64_t page_bytes; /* an allocation takes a whole number of these */
 };
@@ -22,6 +23,7 @@ struct device_options {
     } soft_devices;
     bool allow_unpreemptible; /* Gen8 */
     unsigned soft_threads;    /* 0: one for each processor */
+    bool debug_batches;
 };
 
 struct device_list {
@@ -45,21 +47,26 @@ extern const size_t device_ioctl_count;
 /* Makes the address space and the queue. A negative priority yields to other clients. */
 bool device_start(struct device *device, uv_loop_t *loop, int priority, struct error *error);
 
-/* Ends the pending submission without calling it back, and closes the handles on the loop. Only
- * device_free() may follow; device_list_close() frees whatever memory is left. */
+/* Ends the pending submission without calling it back, which can take half a second, and closes the
+ * handles on the loop. Only device_free() may follow; device_list_close() frees what is left. */
 void device_stop(struct device *device);
+
+/* The CPU reads a card's own memory very slowly, so it maps none of it. Buffers and code up to this
+ * size stay in system memory: to reach them there costs the GPU less than a copy would. */
+#define DEVICE_MAX_SMALL_BYTES (64 * KIB)
 
 enum device_memory_use {
     DEVICE_MEMORY_BUFFER,  /* a client's data */
+    DEVICE_MEMORY_MAPPED,  /* the same, but always in system memory */
     DEVICE_MEMORY_CODE,    /* below 4 GiB, since the instruction base is 0 */
     DEVICE_MEMORY_CONTROL, /* batches and printf: below 4 GiB, and coherent as the GPU runs */
-    DEVICE_MEMORY_SCRATCH, /* never touched by us: span.map may be NULL */
+    DEVICE_MEMORY_SCRATCH, /* never touched by us */
 };
 
 struct device_memory {
-    struct gpu_span span; /* of the size that was asked for */
-    bool copied;          /* an import that the GPU sees a copy of */
-    bool lacks_atomics;   /* an import in place, where a kernel's atomic operations would fault */
+    struct gpu_span span; /* of the size that was asked for; with no map if it is on a card */
+    bool is_import;       /* it is a client's own memory */
+    bool lacks_atomics;   /* an import on which a kernel's atomic operations would fault */
 };
 
 /* The memory is zero, starts on a page, and has unmapped gaps on both sides. Free it only when no
@@ -67,24 +74,15 @@ struct device_memory {
 struct device_memory *device_allocate(struct device *device, uint64_t size,
                                       enum device_memory_use use, struct error *error);
 
-/* Gives the GPU a range of a memfd that cannot shrink: in place where it can, else through a copy
- * that device_memory_to_gpu() and device_memory_to_cpu() keep in step. Either way span.map is the
- * memfd's own memory, and the caller keeps `fd`. A memfd that cannot be written is an InvalidJob
- * with the field "fd". */
-struct device_memory *device_import(struct device *device, int fd, uint64_t offset, uint64_t size,
-                                    struct error *error);
+/* Gives the GPU a range of a writable memfd that cannot shrink; the caller keeps `fd`. Returns NULL
+ * if the GPU cannot use that range in place. */
+struct device_memory *device_import(struct device *device, int fd, uint64_t offset, uint64_t size);
 
-/* Turns an import that lacks atomics into a copied one, at the same address. No submission may be
- * pending. */
-bool device_memory_allow_atomics(struct device *device, struct device_memory *memory,
-                                 struct error *error);
+/* Puts fresh, mapped memory in the place of an import that lacks atomics, at the same address. No
+ * submission may be pending. */
+bool device_replace_import(struct device *device, struct device_memory *memory,
+                           struct error *error);
 void device_free(struct device *device, struct device_memory *memory);
-
-/* Call these at a run's start and end. They do nothing unless the memory is `copied`. */
-void device_memory_to_gpu(struct device *device, struct device_memory *memory, uint64_t offset,
-                          uint64_t size);
-void device_memory_to_cpu(struct device *device, struct device_memory *memory, uint64_t offset,
-                          uint64_t size);
 
 struct device_submission {
     struct device_memory *batch;
@@ -99,6 +97,7 @@ struct device_submission {
     struct error error;
     uint64_t instruction_address; /* of a Fault, where the device knows it; else 0 */
     bool hung;                    /* the kernel driver had to reset the GPU for it */
+    bool stopped_slowly; /* device_cancel() or device_stop() found that it would not yield */
 };
 
 /* One submission is pending at a time. All of the device's memory is within its reach. */

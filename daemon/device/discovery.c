@@ -171,19 +171,24 @@ static unsigned processor_count(void)
     return sched_getaffinity(0, sizeof(set), &set) == 0 ? CPU_COUNT(&set) : 1;
 }
 
+static void add_soft_devices(struct device_list *list, unsigned threads)
+{
+    for (size_t i = 0; i < hw_product_count; i++)
+        *XAPPEND(list->devices, list->count) = &soft_backend_new(&hw_products[i], threads)->device;
+}
+
 void device_list_open(struct device_list *list, const struct device_options *options)
 {
     *list = (struct device_list){0};
     add_gpus(list, options);
 
     bool has_intel_gpu = list->count || list->problem_count;
-    if (options->soft_devices == SOFT_DEVICES_OFF ||
-        (options->soft_devices == SOFT_DEVICES_AUTO && has_intel_gpu))
-        return;
+    if (options->soft_devices == SOFT_DEVICES_ON ||
+        (options->soft_devices == SOFT_DEVICES_AUTO && !has_intel_gpu))
+        add_soft_devices(list, options->soft_threads ?: processor_count());
 
-    unsigned threads = options->soft_threads ?: processor_count();
-    for (size_t i = 0; i < hw_product_count; i++)
-        *XAPPEND(list->devices, list->count) = &soft_backend_new(&hw_products[i], threads)->device;
+    for (size_t i = 0; i < list->count; i++)
+        list->devices[i]->debug_batches = options->debug_batches;
 }
 
 void device_list_close(struct device_list *list)

@@ -2,10 +2,16 @@
 #include "device/i915.h"
 
 #include <linux/sync_file.h>
+#include <poll.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
+
+/* A destroyed context stops between groups. If a group goes on, the driver waits 640 ms or more
+ * before it resets the engine, and the display waits too. */
+#define PROMPT_STOP_MS 500
 
 static struct i915 *i915_of(struct backend *backend)
 {
@@ -104,10 +110,31 @@ static int i915_start(struct backend *backend, uv_loop_t *loop, int priority)
     return 0;
 }
 
+static void i915_cancel(struct backend *backend)
+{
+    struct i915 *i915 = i915_of(backend);
+
+    destroy_context(i915);
+    i915->prompt_until_ns = monotonic_ns() + PROMPT_STOP_MS * NS_PER_MS;
+}
+
+static bool stops_promptly(struct i915 *i915)
+{
+    struct pollfd fence = {.fd = i915->fence_fd, .events = POLLIN};
+    uint64_t now_ns = monotonic_ns();
+
+    return now_ns < i915->prompt_until_ns &&
+           poll(&fence, 1, (int)div_round_up(i915->prompt_until_ns - now_ns, NS_PER_MS)) != 0;
+}
+
 static void i915_stop(struct backend *backend)
 {
     struct i915 *i915 = i915_of(backend);
 
+    if (i915->fence_fd >= 0) {
+        device_cancel(&backend->device);
+        backend->pending->stopped_slowly = !stops_promptly(i915);
+    }
     destroy_handles(i915);
     uv_close((uv_handle_t *)&i915->fence_poll, NULL);
     close_at_exit(&i915->fence_fd);
@@ -147,22 +174,18 @@ static void list_object(struct i915 *i915, struct allocation *allocation)
 /* With both regions named, the driver spills to system memory what does not fit. */
 static int create_object(struct i915 *i915, struct allocation *allocation)
 {
-    const struct node *node = &i915->node;
     struct drm_i915_gem_memory_class_instance regions[] = {i915->local_region, i915->system_region};
     struct drm_i915_gem_create_ext_memory_regions placement = {
         .base.name = I915_GEM_CREATE_EXT_MEMORY_REGIONS,
         .num_regions = ARRAY_SIZE(regions),
         .regions = (uintptr_t)regions,
     };
-    struct drm_i915_gem_create_ext create = {.size = allocation->pages.size};
+    struct drm_i915_gem_create_ext create = {
+        .size = allocation->pages.size,
+        .extensions = allocation->is_local ? (uintptr_t)&placement : 0,
+    };
+    int result = node_call(&i915->node, DRM_IOCTL_I915_GEM_CREATE_EXT, &create);
 
-    if (node->local_bytes && allocation->use != DEVICE_MEMORY_CONTROL) {
-        create.extensions = (uintptr_t)&placement;
-        if (node->visible_bytes < node->local_bytes && allocation->use != DEVICE_MEMORY_SCRATCH)
-            create.flags = I915_GEM_CREATE_EXT_FLAG_NEEDS_CPU_ACCESS;
-    }
-
-    int result = node_call(node, DRM_IOCTL_I915_GEM_CREATE_EXT, &create);
     allocation->handle = create.handle;
     return result;
 }
@@ -197,7 +220,7 @@ static int i915_create(struct backend *backend, struct allocation *allocation)
     struct i915 *i915 = i915_of(backend);
     int result = create_object(i915, allocation);
 
-    if (result == 0 && allocation->use != DEVICE_MEMORY_SCRATCH)
+    if (result == 0 && node_needs_map(allocation))
         result = map_object(i915, allocation);
     if (result < 0) {
         node_close_object(&i915->node, allocation);
@@ -240,6 +263,8 @@ static void finish(struct i915 *i915, int fence_status)
     int result =
         i915->context ? node_call(&i915->node, DRM_IOCTL_I915_GET_RESET_STATS, &resets) : 0;
 
+    backend->pending->stopped_slowly =
+        backend->pending_cancelled && monotonic_ns() > i915->prompt_until_ns;
     if (result < 0)
         backend_fail(backend, result, "finish a batch", outcome);
     else if (resets.batch_active)
@@ -337,11 +362,6 @@ static int i915_submit(struct backend *backend)
         return -ENODEV;
     }
     return 0;
-}
-
-static void i915_cancel(struct backend *backend)
-{
-    destroy_context(i915_of(backend));
 }
 
 static const struct backend_ops i915_ops = {

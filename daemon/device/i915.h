@@ -15,6 +15,7 @@ struct i915 {
     uint32_t vm;
     uint32_t context; /* 0 once it is cancelled or banned, until the next submission */
     uint32_t syncobj;
+    uint64_t prompt_until_ns; /* by when a cancelled submission should have stopped */
 
     /* Every submission lists all objects, since a kernel can follow any pointer. */
     struct drm_i915_gem_exec_object2 *objects;

@@ -1,4 +1,6 @@
 /* Asks i915 what its GPU is made of. */
+#include <limits.h>
+
 #include "base/alloc.h"
 #include "device/i915.h"
 
@@ -27,15 +29,27 @@ static void *query(const struct node *node, uint64_t id)
     return TAKE_POINTER(reply);
 }
 
+/* From Gen11 on the driver shows one slice, as large as that of any part of the family. */
+static unsigned slice_subslices(const struct hw_gpu *gpu,
+                                const struct drm_i915_query_topology_info *info)
+{
+    if (info->max_slices > 1)
+        return info->max_subslices;
+    return gpu->product->generation->has_compute_walker ? XE_CORES_PER_SLICE : 1;
+}
+
 static int probe_topology(struct node *node)
 {
-    struct hw_topology *topology = &node->base.device.gpu.topology;
+    struct hw_gpu *gpu = &node->base.device.gpu;
+    struct hw_topology *topology = &gpu->topology;
+    unsigned fewest_eus = UINT_MAX;
     CLEANUP(free)
     struct drm_i915_query_topology_info *info = query(node, DRM_I915_QUERY_TOPOLOGY_INFO);
 
     if (!info)
         return -EOPNOTSUPP;
 
+    const unsigned per_slice = slice_subslices(gpu, info);
     for (unsigned i = 0; i < (unsigned)info->max_slices * info->max_subslices; i++) {
         unsigned eus =
             count_bits(&info->data[info->eu_offset + i * info->eu_stride], info->eu_stride);
@@ -43,9 +57,11 @@ static int probe_topology(struct node *node)
         if (!eus)
             continue;
         topology->subslices++;
-        topology->max_subslices = (i / info->max_subslices + 1) * info->max_subslices;
+        topology->max_subslices = (i / per_slice + 1) * per_slice;
         topology->eus_per_subslice = MAX(topology->eus_per_subslice, eus);
+        fewest_eus = MIN(fewest_eus, eus);
     }
+    topology->missing_eus = topology->eus_per_subslice - fewest_eus;
     return 0;
 }
 
@@ -58,12 +74,10 @@ static int probe_engine(struct i915 *i915)
     struct drm_i915_query_engine_info *info = query(&i915->node, DRM_I915_QUERY_ENGINE_INFO);
 
     for (unsigned i = 0; info && i < info->num_engines; i++) {
-        if (info->engines[i].engine.engine_class == wanted) {
+        if (info->engines[i].engine.engine_class == wanted && !i915->node.engine_count++)
             i915->engine = info->engines[i].engine;
-            return 0;
-        }
     }
-    return -EOPNOTSUPP;
+    return i915->node.engine_count ? 0 : -EOPNOTSUPP;
 }
 
 static int probe_regions(struct i915 *i915)
@@ -84,8 +98,6 @@ static int probe_regions(struct i915 *i915)
         } else if (region->region.memory_class == I915_MEMORY_CLASS_DEVICE && !node->local_bytes) {
             i915->local_region = region->region;
             node->local_bytes = region->probed_size;
-            /* A driver that gives no figure does not work with a small BAR at all. */
-            node->visible_bytes = region->probed_cpu_visible_size ?: region->probed_size;
             node->base.device.page_bytes = DEVICE_LOCAL_PAGE_BYTES;
         }
     }

@@ -1,6 +1,7 @@
 /* Device memory, whatever the backend: addresses, a pool, and imports. */
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "device/backend.h"
@@ -16,6 +17,7 @@ enum {
     GAPS_PER_ZONE = 100000,
     /* Kernels take a buffer to be aligned for any type; the widest is long16. */
     IN_PLACE_ALIGNMENT = 128,
+    CACHE_LINE_BYTES = 64,
 };
 
 uint64_t backend_address_limit(unsigned address_bits)
@@ -133,6 +135,13 @@ static void recycle(struct backend *backend, struct allocation *allocation)
     }
 }
 
+static bool belongs_on_card(uint64_t page_bytes, enum device_memory_use use)
+{
+    if (use == DEVICE_MEMORY_BUFFER || use == DEVICE_MEMORY_CODE)
+        return page_bytes > DEVICE_MAX_SMALL_BYTES;
+    return use == DEVICE_MEMORY_SCRATCH;
+}
+
 static struct allocation *create(struct backend *backend, uint64_t page_bytes,
                                  enum device_memory_use use, struct error *error)
 {
@@ -140,6 +149,7 @@ static struct allocation *create(struct backend *backend, uint64_t page_bytes,
     if (!allocation)
         return NULL;
 
+    allocation->is_local = backend->has_own_memory && belongs_on_card(page_bytes, use);
     int result = backend->ops->create(backend, allocation);
     if (result < 0) {
         unreserve(backend, allocation);
@@ -158,7 +168,8 @@ static struct allocation *adopt(struct backend *backend, struct gpu_span importe
         return NULL;
 
     allocation->pages.map = imported.map;
-    allocation->adopted = true;
+    allocation->imported = imported;
+    allocation->memory.is_import = true;
     if (backend->ops->adopt(backend, allocation) < 0) {
         unreserve(backend, allocation);
         return NULL;
@@ -204,68 +215,55 @@ struct device_memory *device_allocate(struct device *device, uint64_t size,
                    (struct gpu_span){allocation->pages.address, size, allocation->pages.map});
 }
 
-struct device_memory *device_import(struct device *device, int fd, uint64_t offset, uint64_t size,
-                                    struct error *error)
+/* A GPU writes its cache back in whole lines, over whatever the client has put there meanwhile. */
+static bool shares_a_cache_line(const struct device *device, int fd, uint64_t end)
+{
+    struct stat file;
+
+    return !device->is_software && end % CACHE_LINE_BYTES &&
+           (fstat(fd, &file) < 0 || (uint64_t)file.st_size > end);
+}
+
+struct device_memory *device_import(struct device *device, int fd, uint64_t offset, uint64_t size)
 {
     struct backend *backend = backend_of(device);
 
-    if (!check_size(device, size, error))
+    if (offset % IN_PLACE_ALIGNMENT || shares_a_cache_line(device, fd, offset + size))
         return NULL;
-    if (!size)
-        return device_allocate(device, 0, DEVICE_MEMORY_BUFFER, error);
 
     uint64_t lead = offset % HOST_PAGE_BYTES;
     struct gpu_span imported = {.size = align_up(lead + size, HOST_PAGE_BYTES)};
     imported.map = mmap(NULL, imported.size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset - lead);
-    if (imported.map == MAP_FAILED) {
-        if (errno == ENOMEM)
-            backend_fail(backend, -ENOMEM, "map a shared buffer", error);
-        else
-            error_set(error, ERROR_INVALID_JOB, "fd",
-                      "a shared buffer's memfd must be open for reading and writing, and not "
-                      "sealed against writes: %s",
-                      strerror(errno));
+    if (imported.map == MAP_FAILED)
         return NULL;
-    }
 
-    struct allocation *allocation = lead % IN_PLACE_ALIGNMENT ? NULL : adopt(backend, imported);
-    if (!allocation)
-        allocation =
-            create(backend, align_up(size, device->page_bytes), DEVICE_MEMORY_BUFFER, error);
+    struct allocation *allocation = adopt(backend, imported);
     if (!allocation) {
         munmap(imported.map, imported.size);
         return NULL;
     }
-
-    allocation->imported = imported;
-    allocation->memory.copied = !allocation->adopted;
-    uint64_t address = allocation->pages.address + (allocation->adopted ? lead : 0);
-    return publish(backend, allocation, (struct gpu_span){address, size, imported.map + lead});
+    return publish(backend, allocation,
+                   (struct gpu_span){allocation->pages.address + lead, size, imported.map + lead});
 }
 
-bool device_memory_allow_atomics(struct device *device, struct device_memory *memory,
-                                 struct error *error)
+bool device_replace_import(struct device *device, struct device_memory *memory, struct error *error)
 {
     struct backend *backend = backend_of(device);
     struct allocation *allocation = CONTAINER_OF(memory, struct allocation, memory);
-
-    if (!memory->lacks_atomics)
-        return true;
-
-    struct allocation copy = {
+    struct allocation fresh = {
         .use = allocation->use,
         .pages = {.address = allocation->pages.address,
                   .size = align_up(allocation->pages.size, device->page_bytes)},
     };
-    int result = backend->ops->create(backend, &copy);
+
+    int result = backend->ops->create(backend, &fresh);
     if (result < 0)
         return backend_fail(backend, result, "copy a shared buffer", error);
 
-    allocation->pages = copy.pages;
-    allocation->handle = copy.handle;
-    allocation->is_local = copy.is_local;
-    allocation->adopted = memory->lacks_atomics = false;
-    memory->copied = true;
+    allocation->pages = fresh.pages;
+    allocation->handle = fresh.handle;
+    memory->span.map = fresh.pages.map + (memory->span.address - fresh.pages.address);
+    memory->is_import = memory->lacks_atomics = false;
     return true;
 }
 
@@ -300,25 +298,4 @@ void backend_memory_finish(struct backend *backend)
     destroy_all(backend, &backend->pool);
     address_zone_finish(&backend->low_zone);
     address_zone_finish(&backend->high_zone);
-}
-
-static uint8_t *copy_of(struct device_memory *memory)
-{
-    const struct gpu_span *pages = &CONTAINER_OF(memory, struct allocation, memory)->pages;
-
-    return pages->map + (memory->span.address - pages->address);
-}
-
-void device_memory_to_gpu(struct device *device UNUSED, struct device_memory *memory,
-                          uint64_t offset, uint64_t size)
-{
-    if (memory->copied)
-        memcpy(copy_of(memory) + offset, memory->span.map + offset, size);
-}
-
-void device_memory_to_cpu(struct device *device UNUSED, struct device_memory *memory,
-                          uint64_t offset, uint64_t size)
-{
-    if (memory->copied)
-        memcpy(memory->span.map + offset, copy_of(memory) + offset, size);
 }

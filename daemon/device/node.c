@@ -10,6 +10,16 @@
 /* The most that a command streamer or an EU reads ahead. */
 #define PREFETCH_BYTES (4 * KIB)
 
+/* Several compute engines (ccs_mode) share out the slices. Nothing says which are ours, so we count
+ * on the smaller share, and on every core that is fused off being in it. */
+static unsigned withheld_subslices(const struct hw_topology *topology, unsigned engine_count)
+{
+    unsigned slices = div_round_up(topology->max_subslices, XE_CORES_PER_SLICE);
+    unsigned others = (slices - slices / engine_count) * XE_CORES_PER_SLICE;
+
+    return MIN(others, topology->subslices - 1);
+}
+
 int node_new(const struct node_driver *driver, const struct hw_product *product, const char *name,
              int fd, struct node **result)
 {
@@ -39,6 +49,8 @@ int node_new(const struct node_driver *driver, const struct hw_product *product,
 
     /* A driver need not show the subslices that are fused off at the top. */
     gpu->topology.max_subslices = MAX(gpu->topology.max_subslices, product->topology.max_subslices);
+    gpu->topology.withheld_subslices = withheld_subslices(&gpu->topology, node->engine_count);
+    node->base.has_own_memory = node->local_bytes;
     gpu->max_buffer_bytes = MIN(node->system_bytes, backend_address_limit(gpu->address_bits) / 2);
     *result = TAKE_POINTER(node);
     return 0;
@@ -68,7 +80,7 @@ int node_map(const struct node *node, struct allocation *allocation, uint64_t of
 
 void node_close_object(const struct node *node, struct allocation *allocation)
 {
-    if (allocation->pages.map && !allocation->adopted)
+    if (allocation->pages.map && !allocation->memory.is_import)
         munmap(allocation->pages.map, allocation->pages.size);
     if (allocation->handle)
         node_call(node, DRM_IOCTL_GEM_CLOSE, &(struct drm_gem_close){.handle = allocation->handle});
@@ -77,8 +89,11 @@ void node_close_object(const struct node *node, struct allocation *allocation)
 void node_report_hang(struct node *node)
 {
     node->base.pending->hung = true;
-    error_set(&node->base.pending->error, ERROR_FAULT, NULL,
-              "the GPU hung or faulted during this run, and %s reset it", node->base.device.driver);
+    error_set(
+        &node->base.pending->error, ERROR_FAULT, NULL,
+        "%s reset the GPU during this run: a kernel faulted, or one group ran on for too long "
+        "after the driver had asked for the GPU, which can be as little as 640 ms",
+        node->base.device.driver);
 }
 
 unsigned count_bits(const uint8_t *mask, size_t size)

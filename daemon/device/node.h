@@ -3,14 +3,18 @@
 
 #include "device/backend.h"
 
+enum {
+    XE_CORES_PER_SLICE = 4
+};
+
 struct node {
     struct backend base;
     int fd;
     char name[32];
     bool can_preempt;
     uint64_t system_bytes;
-    uint64_t local_bytes;   /* 0 on an integrated GPU */
-    uint64_t visible_bytes; /* how much of the local memory the CPU can map */
+    uint64_t local_bytes;  /* 0 on an integrated GPU */
+    unsigned engine_count; /* of the class that we use */
 };
 
 struct node_driver {
@@ -28,6 +32,11 @@ extern const struct node_driver i915_driver, xe_driver;
 int node_new(const struct node_driver *driver, const struct hw_product *product, const char *name,
              int fd, struct node **result);
 void node_free(struct node *node);
+
+static inline bool node_needs_map(const struct allocation *allocation)
+{
+    return !allocation->is_local && allocation->use != DEVICE_MEMORY_SCRATCH;
+}
 
 /* These return 0 or a negated errno. An interrupted call is made again. */
 int node_call(const struct node *node, unsigned long request, void *argument);

@@ -94,7 +94,7 @@ static int soft_create(struct backend *backend, struct allocation *allocation)
     /* Buffers are used from end to end, but little of a scratch area ever is. */
     if (pages->size >= HUGE_PAGE_BYTES)
         madvise(pages->map, pages->size,
-                allocation->use == DEVICE_MEMORY_BUFFER ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+                allocation->use == DEVICE_MEMORY_SCRATCH ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
 
     int result = soft_adopt(backend, allocation);
     if (result < 0)
@@ -105,7 +105,7 @@ static int soft_create(struct backend *backend, struct allocation *allocation)
 static void soft_release(struct backend *backend, struct allocation *allocation)
 {
     soft_space_unmap(soft_of(backend)->space, allocation->pages.address, allocation->pages.size);
-    if (!allocation->adopted)
+    if (!allocation->memory.is_import)
         munmap(allocation->pages.map, allocation->pages.size);
 }
 

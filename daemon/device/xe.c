@@ -1,6 +1,11 @@
 /* xe: a long-running VM, so that no deadline applies but ours, and a queue that is thrown away to
  * stop its work. Such a VM has only user fences, which are words of memory. We look at the word
- * first; only work that is still going on takes a thread to wait for it. */
+ * first; only work that is still going on takes a thread to wait for it.
+ *
+ * A batch that is submitted while the driver resets the GPU can vanish, with no error and no fence
+ * (guc_exec_queue_start). So one that keeps us waiting is followed by an empty batch, a chaser. A
+ * queue runs in order: if the chaser ends and the batch has not, it never began, and is sent again.
+ */
 #include "device/xe.h"
 
 #include <sys/random.h>
@@ -10,16 +15,33 @@
 
 #define WAIT_SLICE_NS (50 * NS_PER_MS)
 /* The driver resets an engine that does not yield, by default within a second. */
-#define DRAIN_TIMEOUT_NS (20 * NS_PER_S)
+#define DRAIN_PATIENCE_NS (10 * NS_PER_S)
 
 struct fence_page {
     uint32_t empty_batch[16];
-    _Atomic uint64_t fence;
+    /* Each new queue has the next pair, since the one before may still write to its own. */
+    struct fence_pair {
+        _Atomic uint64_t batch, chaser;
+    } fences[64];
 };
 
 static struct fence_page *page_of(const struct xe *xe)
 {
     return (struct fence_page *)xe->page->span.map;
+}
+
+static struct fence_pair *fences_of_queue(const struct xe *xe)
+{
+    struct fence_page *page = page_of(xe);
+
+    return &page->fences[xe->queue_count % ARRAY_SIZE(page->fences)];
+}
+
+static uint64_t write_empty_batch(struct xe *xe)
+{
+    hw_mi_batch_buffer_end_pack(xe->node.base.device.gpu.product->generation->isa,
+                                page_of(xe)->empty_batch, &(struct hw_mi_batch_buffer_end){0});
+    return xe->page->span.address + offsetof(struct fence_page, empty_batch);
 }
 
 static int create_queue(struct xe *xe)
@@ -35,6 +57,7 @@ static int create_queue(struct xe *xe)
     int result = node_call(&xe->node, XE_IOCTL_QUEUE_CREATE, &create);
 
     xe->queue = create.queue;
+    xe->queue_count++;
     return result;
 }
 
@@ -70,20 +93,13 @@ static int draw_secret(struct xe *xe, uint64_t *secret)
     return 0;
 }
 
-static int execute_once(struct xe *xe, uint64_t address)
+/* Sends a batch to the queue, and makes its fence the awaited one. */
+static int send_batch(struct xe *xe, uint64_t address, _Atomic uint64_t *word)
 {
-    int result = (xe->queue ? 0 : create_queue(xe)) ?: draw_secret(xe, &xe->awaited.expected);
-    if (result < 0)
-        return result;
-
-    xe->awaited.word = &page_of(xe)->fence;
-    xe->awaited_queue = xe->queue;
-
     struct xe_sync sync = {
         .type = XE_SYNC_USER_FENCE,
         .flags = XE_SYNC_SIGNAL,
-        .address = xe->page->span.address + offsetof(struct fence_page, fence),
-        .value = xe->awaited.expected,
+        .address = xe->page->span.address + ((uint8_t *)word - xe->page->span.map),
     };
     struct xe_exec request = {
         .queue = xe->queue,
@@ -92,7 +108,20 @@ static int execute_once(struct xe *xe, uint64_t address)
         .syncs = (uintptr_t)&sync,
         .sync_count = 1,
     };
-    return node_call(&xe->node, XE_IOCTL_EXEC, &request);
+    int result = draw_secret(xe, &sync.value) ?: node_call(&xe->node, XE_IOCTL_EXEC, &request);
+    if (result < 0)
+        return result;
+
+    xe->awaited = (struct xe_fence){word, sync.value};
+    xe->awaited_queue = xe->queue;
+    return 0;
+}
+
+static int execute_once(struct xe *xe, uint64_t address)
+{
+    int result = xe->queue ? 0 : create_queue(xe);
+
+    return result ?: send_batch(xe, address, &fences_of_queue(xe)->batch);
 }
 
 static int execute(struct xe *xe, enum xe_stage stage, uint64_t address)
@@ -105,7 +134,15 @@ static int execute(struct xe *xe, enum xe_stage stage, uint64_t address)
         result = execute_once(xe, address);
     }
     xe->stage = stage;
+    xe->batch_fence = xe->awaited;
+    xe->patience_ns = WAIT_SLICE_NS;
     return result;
+}
+
+static bool batch_was_dropped(const struct xe *xe)
+{
+    return xe->stage == XE_STAGE_BATCH && has_signalled(xe->awaited) &&
+           !has_signalled(xe->batch_fence);
 }
 
 /* Goes through the stages until one has to be waited for. */
@@ -113,12 +150,12 @@ static int advance(struct xe *xe)
 {
     struct backend *backend = &xe->node.base;
 
-    if (xe->stage == XE_STAGE_BINDS && has_signalled(xe->awaited)) {
+    if ((xe->stage == XE_STAGE_BINDS && has_signalled(xe->awaited)) || batch_was_dropped(xe)) {
         int result = execute(xe, XE_STAGE_BATCH, backend->pending->start_address);
         if (result < 0)
             return result;
     }
-    if (xe->stage != XE_STAGE_BINDS && has_signalled(xe->awaited)) {
+    if (xe->stage != XE_STAGE_BINDS && has_signalled(xe->awaited) && !batch_was_dropped(xe)) {
         backend_finish(backend);
         return 0;
     }
@@ -135,7 +172,7 @@ static void wait_for_fence(struct waiter *waiter)
 {
     struct xe *xe = CONTAINER_OF(waiter, struct xe, waiter);
     uint64_t deadline_ns =
-        xe->stage == XE_STAGE_DRAIN ? monotonic_ns() + DRAIN_TIMEOUT_NS : UINT64_MAX;
+        xe->stage == XE_STAGE_BINDS ? UINT64_MAX : monotonic_ns() + xe->patience_ns;
 
     do {
         struct xe_wait request = {
@@ -151,12 +188,22 @@ static void wait_for_fence(struct waiter *waiter)
 }
 
 /* A destroyed queue stops a little later, and nothing says when. But an engine runs one batch at a
- * time, so it has stopped once a new queue has had a turn there. */
+ * time, so it is off the engine once a new queue has had a turn there. If the driver has not yet
+ * got round to killing it, it can still come back for a moment. */
 static int drain(struct xe *xe)
 {
-    hw_mi_batch_buffer_end_pack(xe->node.base.device.gpu.product->generation->isa,
-                                page_of(xe)->empty_batch, &(struct hw_mi_batch_buffer_end){0});
-    return execute(xe, XE_STAGE_DRAIN, xe->page->span.address) ?: advance(xe);
+    return execute(xe, XE_STAGE_DRAIN, write_empty_batch(xe)) ?: advance(xe);
+}
+
+/* Chasers wait in the ring, which holds fewer than a hundred, so they come ever more seldom. One
+ * that is refused changes nothing: if the queue is banned, the next wait says so. */
+static int chase(struct xe *xe)
+{
+    if (xe->stage == XE_STAGE_DRAIN && xe->patience_ns > DRAIN_PATIENCE_NS)
+        return -ETIME;
+    xe->patience_ns *= 2;
+    send_batch(xe, write_empty_batch(xe), &fences_of_queue(xe)->chaser);
+    return advance(xe);
 }
 
 static int after_wait(struct xe *xe)
@@ -175,6 +222,8 @@ static int after_wait(struct xe *xe)
         backend_finish(backend);
         return 0;
     }
+    if (xe->wait_result == -ETIME)
+        return chase(xe);
     return xe->wait_result ?: advance(xe);
 }
 

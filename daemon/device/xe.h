@@ -35,18 +35,21 @@ struct xe {
     enum xe_priority max_priority, priority;
 
     uint32_t vm;
-    uint64_t local_used_bytes, visible_used_bytes;
+    uint64_t local_used_bytes;
     bool has_new_binds;
     _Atomic uint64_t bind_word;
     uint64_t bind_count;
 
     uint32_t queue;             /* 0 once it is cancelled or banned, until the next batch */
-    struct device_memory *page; /* holds the batches' fence */
+    unsigned queue_count;       /* that we have made */
+    struct device_memory *page; /* holds the batches' fences */
     uint64_t secrets[32];
     size_t secret_count;
 
     enum xe_stage stage;
-    struct xe_fence awaited;
+    struct xe_fence batch_fence;
+    struct xe_fence awaited; /* that of the binds, the batch, or the latest chaser behind it */
+    uint64_t patience_ns;    /* until the next chaser */
     uint32_t awaited_queue;
     int wait_result;
     struct waiter waiter;

@@ -1,13 +1,45 @@
 /* xe's objects, and their bindings in our VM. Binds finish later, in order. */
 #include "device/xe.h"
 
+/* Tuned kernels prefetch the tiles after their last. Where that would fault, a buffer is followed
+ * by this much of null pages, which read as zero. The gap after it is far larger. */
+#define PREFETCH_PADDING_BYTES (2 * MIB)
+
+static uint64_t padding_bytes(const struct xe *xe, const struct allocation *allocation)
+{
+    bool is_data =
+        allocation->use == DEVICE_MEMORY_BUFFER || allocation->use == DEVICE_MEMORY_MAPPED;
+
+    return is_data && xe->node.base.device.gpu.product->generation->prefetch_faults
+               ? PREFETCH_PADDING_BYTES
+               : 0;
+}
+
+static int apply_bindings(struct xe *xe, const struct xe_binding *bindings, unsigned count)
+{
+    struct xe_bind request = {.vm = xe->vm, .binding_count = count};
+
+    if (count == 1)
+        request.binding = *bindings;
+    else
+        request.bindings = (uintptr_t)bindings;
+    xe->has_new_binds = true;
+    return node_call(&xe->node, XE_IOCTL_BIND, &request);
+}
+
 static int bind_pages(struct xe *xe, const struct allocation *allocation, struct xe_binding binding)
 {
     binding.address = allocation->pages.address;
     binding.size = allocation->pages.size;
-    xe->has_new_binds = true;
-    return node_call(&xe->node, XE_IOCTL_BIND,
-                     &(struct xe_bind){.vm = xe->vm, .binding_count = 1, .binding = binding});
+
+    struct xe_binding padding = {
+        .action = XE_BIND_OBJECT,
+        .flags = XE_BIND_NULL,
+        .pat_index = binding.pat_index,
+        .address = binding.address + binding.size,
+        .size = padding_bytes(xe, allocation),
+    };
+    return apply_bindings(xe, (struct xe_binding[]){binding, padding}, padding.size ? 2 : 1);
 }
 
 int xe_fence_binds(struct xe *xe, struct xe_fence *fence)
@@ -40,30 +72,11 @@ int xe_fence_binds(struct xe *xe, struct xe_fence *fence)
     return 0;
 }
 
-static bool needs_map(const struct allocation *allocation)
-{
-    return allocation->use != DEVICE_MEMORY_SCRATCH;
-}
-
 /* All of a long-running VM must be resident at once, or the driver kills it. So we choose each
- * object's place ourselves, and keep within the card's memory and its BAR. */
+ * object's place ourselves, and leave some of the card's memory to others. */
 static bool fits_local_memory(const struct xe *xe, const struct allocation *allocation)
 {
-    uint64_t size = allocation->pages.size;
-
-    return allocation->use != DEVICE_MEMORY_CONTROL &&
-           range_fits(xe->local_used_bytes, size, xe->node.local_bytes / 4 * 3) &&
-           (!needs_map(allocation) ||
-            range_fits(xe->visible_used_bytes, size, xe->node.visible_bytes / 4 * 3));
-}
-
-static void count_local_memory(struct xe *xe, const struct allocation *allocation, int64_t sign)
-{
-    if (!allocation->is_local)
-        return;
-    xe->local_used_bytes += sign * allocation->pages.size;
-    if (needs_map(allocation))
-        xe->visible_used_bytes += sign * allocation->pages.size;
+    return range_fits(xe->local_used_bytes, allocation->pages.size, xe->node.local_bytes / 4 * 3);
 }
 
 static uint16_t pat_index_for(const struct xe *xe, const struct allocation *allocation)
@@ -77,19 +90,19 @@ static int map_object(struct xe *xe, struct allocation *allocation)
 {
     struct xe_object_offset request = {.handle = allocation->handle};
 
-    if (!needs_map(allocation))
+    if (!node_needs_map(allocation))
         return 0;
     return node_call(&xe->node, XE_IOCTL_OBJECT_OFFSET, &request)
                ?: node_map(&xe->node, allocation, request.offset);
 }
 
-static int create_object(struct xe *xe, struct allocation *allocation, bool local)
+static int create_object(struct xe *xe, struct allocation *allocation)
 {
+    const bool local = allocation->is_local;
     struct xe_object_create create = {
         .size = allocation->pages.size,
         .vm = xe->vm,
         .placement = local ? xe->local_placement : xe->system_placement,
-        .flags = local && needs_map(allocation) ? XE_OBJECT_VISIBLE : 0,
         .cpu_caching = local ? XE_CPU_WRITE_COMBINED : XE_CPU_WRITE_BACK,
     };
     int result = node_call(&xe->node, XE_IOCTL_OBJECT_CREATE, &create);
@@ -97,7 +110,6 @@ static int create_object(struct xe *xe, struct allocation *allocation, bool loca
         return result;
 
     allocation->handle = create.handle;
-    allocation->is_local = local;
     allocation->pages.map = NULL;
 
     struct xe_binding binding = {
@@ -108,8 +120,8 @@ static int create_object(struct xe *xe, struct allocation *allocation, bool loca
     result = map_object(xe, allocation) ?: bind_pages(xe, allocation, binding);
     if (result < 0)
         node_close_object(&xe->node, allocation);
-    else
-        count_local_memory(xe, allocation, 1);
+    else if (local)
+        xe->local_used_bytes += allocation->pages.size;
     return result;
 }
 
@@ -117,9 +129,11 @@ int xe_create(struct backend *backend, struct allocation *allocation)
 {
     struct xe *xe = xe_of(backend);
 
-    if (fits_local_memory(xe, allocation) && create_object(xe, allocation, true) == 0)
+    if (allocation->is_local && fits_local_memory(xe, allocation) &&
+        create_object(xe, allocation) == 0)
         return 0;
-    return create_object(xe, allocation, false);
+    allocation->is_local = false;
+    return create_object(xe, allocation);
 }
 
 int xe_adopt(struct backend *backend, struct allocation *allocation)
@@ -136,9 +150,15 @@ int xe_adopt(struct backend *backend, struct allocation *allocation)
 void xe_release(struct backend *backend, struct allocation *allocation)
 {
     struct xe *xe = xe_of(backend);
+    struct xe_binding nothing = {
+        .action = XE_BIND_NOTHING,
+        .address = allocation->pages.address,
+        .size = allocation->pages.size + padding_bytes(xe, allocation),
+    };
 
     if (xe->vm)
-        bind_pages(xe, allocation, (struct xe_binding){.action = XE_BIND_NOTHING});
-    count_local_memory(xe, allocation, -1);
+        apply_bindings(xe, &nothing, 1);
+    if (allocation->is_local)
+        xe->local_used_bytes -= allocation->pages.size;
     node_close_object(&xe->node, allocation);
 }

@@ -51,12 +51,10 @@ static int probe_engine(struct xe *xe)
     CLEANUP(free) struct xe_engine_list *list = query(&xe->node, XE_QUERY_ENGINES, NULL);
 
     for (unsigned i = 0; list && i < list->count; i++) {
-        if (list->entries[i].engine.engine_class == wanted) {
+        if (list->entries[i].engine.engine_class == wanted && !xe->node.engine_count++)
             xe->engine = list->entries[i].engine;
-            return 0;
-        }
     }
-    return -EOPNOTSUPP;
+    return xe->node.engine_count ? 0 : -EOPNOTSUPP;
 }
 
 static int probe_regions(struct xe *xe, uint64_t near_regions)
@@ -74,7 +72,6 @@ static int probe_regions(struct xe *xe, uint64_t near_regions)
         } else if (region->region_class == XE_REGION_LOCAL && placement & near_regions) {
             xe->local_placement = placement;
             node->local_bytes = region->total_bytes;
-            node->visible_bytes = region->visible_bytes;
         }
     }
     return xe->system_placement ? 0 : -EOPNOTSUPP;

@@ -164,6 +164,10 @@ enum xe_bind_action {
     XE_BIND_USER_MEMORY = 2,
 };
 
+enum {
+    XE_BIND_NULL = 1 << 2, /* with no object: reads give zero, and writes are dropped */
+};
+
 struct xe_binding {
     uint64_t extensions;
     uint32_t handle;
@@ -183,7 +187,10 @@ struct xe_bind {
     uint32_t queue;
     uint32_t zero;
     uint32_t binding_count;
-    struct xe_binding binding;
+    union {
+        struct xe_binding binding;
+        uint64_t bindings; /* a pointer, if there are several */
+    };
     uint32_t more_zero;
     uint32_t sync_count;
     uint64_t syncs;

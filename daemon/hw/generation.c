@@ -82,7 +82,10 @@
     .l1_write_back = true,          \
     .workarounds = HW_WA_STALL_BEFORE_MODE | HW_WA_UNFUSE_ODD_DPAS
 
-#define XE_LPG XE_HPG,            \
+#define XE_HPG_SMALL XE_HPG, \
+    .subslice_slm_bytes = 96 * KIB
+
+#define XE_LPG XE_HPG_SMALL,      \
     .name = "Xe-LPG",             \
     .has_fp64 = true,             \
     .has_dpas = false,            \
@@ -90,8 +93,9 @@
     .l1_write_back = false,       \
     .workarounds = 0
 
-#define XE_LPG_PLUS XE_LPG, \
-    .has_dpas = true,       \
+#define XE_LPG_PLUS XE_LPG,          \
+    .has_dpas = true,                \
+    .subslice_slm_bytes = 128 * KIB, \
     .workarounds = HW_WA_STALL_BEFORE_SELECT
 
 #define XE_HPC XE_HPG,            \
@@ -151,6 +155,7 @@ const struct hw_generation hw_xe_lp = {XE_LP};
 const struct hw_generation hw_xe_lp_atom = {XE_LP_ATOM};
 const struct hw_generation hw_xe_lp_discrete = {XE_LP_DISCRETE};
 const struct hw_generation hw_xe_hpg = {XE_HPG};
+const struct hw_generation hw_xe_hpg_small = {XE_HPG_SMALL};
 const struct hw_generation hw_xe_lpg = {XE_LPG};
 const struct hw_generation hw_xe_lpg_plus = {XE_LPG_PLUS};
 const struct hw_generation hw_xe_hpc = {XE_HPC};

@@ -8,7 +8,7 @@
     .target = (target_), .name = (name_), .generation = &hw_##generation_, \
     .product_family = (family)
 #define IP(...) .ip_version = HW_IP_VERSION(__VA_ARGS__)
-#define TOPOLOGY(...) .topology = {__VA_ARGS__}
+#define TOPOLOGY(...) .topology = {__VA_ARGS__, .missing_eus = 0}
 
 const struct hw_product hw_products[] = {
     {PRODUCT("bdw", "Broadwell", gen8, 16), IP(8, 0, 0), TOPOLOGY(3, 3, 8, 7),
@@ -65,7 +65,7 @@ const struct hw_product hw_products[] = {
     {PRODUCT("dg2", "Alchemist G10", xe_hpg, 1270), IP(12, 55, 8), TOPOLOGY(32, 32, 16, 8),
      .aliases = "dg2-g10 acm-g10 ats-m150", .discrete = true,
      PCI_IDS(0x5690, 0x5691, 0x5692, 0x56a0, 0x56a1, 0x56a2, 0x56be, 0x56bf, 0x56c0, 0x56c2)},
-    {PRODUCT("acm-g11", "Alchemist G11", xe_hpg, 1270), IP(12, 56, 5), TOPOLOGY(8, 8, 16, 8),
+    {PRODUCT("acm-g11", "Alchemist G11", xe_hpg_small, 1270), IP(12, 56, 5), TOPOLOGY(8, 8, 16, 8),
      .aliases = "dg2-g11 ats-m75", .also_runs = "dg2", .discrete = true,
      PCI_IDS(0x5693, 0x5694, 0x5695, 0x56a5, 0x56a6, 0x56b0, 0x56b1, 0x56ba, 0x56bb, 0x56bc, 0x56bd,
              0x56c1)},

@@ -21,19 +21,31 @@ enum hw_driver {
     HW_DRIVER_XE = 1 << 1,
 };
 
-/* Steps that some hardware needs beyond what its commands promise, as a mask. */
+/* Steps that some hardware needs beyond what its commands promise, as a mask. Each names its
+ * source: a number as Mesa cites it, or else a name in Intel's driver (intel/compute-runtime). */
 enum hw_workaround {
+    /* waSendMIFLUSHBeforeVFE */
     HW_WA_FLUSH_BEFORE_FRONT_END = 1 << 0,
+    /* isBarrierWaRequired */
     HW_WA_STALL_BEFORE_POST_SYNC = 1 << 1,
+    /* isBarrierPriorToPipelineSelectWaRequired */
     HW_WA_STALL_BEFORE_SELECT = 1 << 2,
+    /* isPipeControlPriorToNonPipelinedStateCommandsWARequired */
     HW_WA_STALL_BEFORE_MODE = 1 << 3,
-    HW_WA_STATE_NEEDS_3D = 1 << 4,      /* the GPGPU pipeline drops non-pipelined state */
-    HW_WA_IMAGE_FENCE = 1 << 5,         /* such a fence needs an L3 optimisation turned off */
-    HW_WA_STALE_STATE_CACHE = 1 << 6,   /* invalidate it before each kernel that uses states */
-    HW_WA_UNFUSE_ODD_DPAS = 1 << 7,     /* a fused thread needs a partner for DPAS */
-    HW_WA_DOUBLE_SCRATCH = 1 << 8,      /* accesses go beyond the last thread's slot */
-    HW_WA_SPREAD_SMALL_LAUNCH = 1 << 9, /* or its groups crowd into a few slices */
-    HW_WA_STALL_NEEDS_FLUSH = 1 << 10,  /* a PIPE_CONTROL must do more than stall */
+    /* Wa_1607854226: the GPGPU pipeline drops non-pipelined state. */
+    HW_WA_STATE_NEEDS_3D = 1 << 4,
+    /* waDisableLSQCROPERFforOCL: such a fence needs an L3 optimisation turned off. */
+    HW_WA_IMAGE_FENCE = 1 << 5,
+    /* isStateCacheInvalidationWaRequired: invalidate it before each kernel that uses states. */
+    HW_WA_STALE_STATE_CACHE = 1 << 6,
+    /* isFusedEuDisabledForDpas: a fused thread needs a partner for DPAS. */
+    HW_WA_UNFUSE_ODD_DPAS = 1 << 7,
+    /* adjustScratchSize: accesses go beyond the last thread's slot. */
+    HW_WA_DOUBLE_SCRATCH = 1 << 8,
+    /* adjustDispatchAllRequired: else a small launch's groups crowd into a few slices. */
+    HW_WA_SPREAD_SMALL_LAUNCH = 1 << 9,
+    /* Gen8's setBarrierExtraProperties, in 22.43: a PIPE_CONTROL must do more than stall. */
+    HW_WA_STALL_NEEDS_FLUSH = 1 << 10,
 };
 
 struct hw_generation {
@@ -56,6 +68,7 @@ struct hw_generation {
     bool needs_l3_flush;   /* before the processor sees what a kernel wrote */
     bool l1_write_back;    /* unless a program asks otherwise */
     bool can_preempt;
+    bool prefetch_faults; /* a kernel's prefetch of an unmapped address is not just dropped */
     unsigned workarounds;
 
     uint32_t max_slm_bytes;      /* for one group */
@@ -74,6 +87,10 @@ struct hw_topology {
     unsigned max_subslices; /* fused-off ones too: thread ids, and so scratch, span them */
     unsigned eus_per_subslice;
     unsigned threads_per_eu;
+
+    /* What groups that must all be resident at once cannot count on. */
+    unsigned missing_eus;        /* the most that are fused off in one subslice */
+    unsigned withheld_subslices; /* the most that can belong to other compute engines */
 };
 
 /* As zebin notes and GMD_ID have it, and as ocloc prints it: "12.55.8". */

@@ -208,7 +208,9 @@ static uint64_t resident_group_count(const struct launch *launch)
     const struct hw_gpu *gpu = launch->request.gpu;
     const struct hw_generation *generation = gpu->product->generation;
     uint32_t barriers = generation->isa == HW_ISA_GEN8 ? GEN8_SUBSLICE_BARRIERS : SUBSLICE_BARRIERS;
-    uint32_t groups = subslice_threads(gpu, kernel) / launch->regions[0].threads_per_group;
+    uint32_t fewest_eus = gpu->topology.eus_per_subslice - gpu->topology.missing_eus;
+    uint32_t groups = fewest_eus * hw_threads_per_eu(gpu, kernel->grf_count) /
+                      launch->regions[0].threads_per_group;
 
     if (kernel->barrier_count)
         groups = MIN(groups, barriers / kernel->barrier_count);
@@ -217,7 +219,7 @@ static uint64_t resident_group_count(const struct launch *launch)
 
         groups = MIN(groups, generation->subslice_slm_bytes / slm_bytes);
     }
-    return (uint64_t)groups * gpu->topology.subslices;
+    return (uint64_t)groups * (gpu->topology.subslices - gpu->topology.withheld_subslices);
 }
 
 /* Groups that wait for each other would wait for ever if one of them could not start. */

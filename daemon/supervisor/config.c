@@ -81,7 +81,7 @@ static struct config *config_new(void)
         .total_memory_bytes = memory_bytes / 4 * 3,
         .spare_workers = 2,
         .stop_grace_ms = 10 * SECOND_MS,
-        .timeout_grace_ms = 10 * SECOND_MS,
+        .timeout_grace_ms = 30 * SECOND_MS,
         .defaults.name = "defaults",
     };
     config->defaults.policy = (struct policy){

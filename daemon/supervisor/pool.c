@@ -86,6 +86,7 @@ static void spawn(struct supervisor *supervisor)
     struct control_setup setup = {
         .log_level = log_get_level(),
         .confine = supervisor->options->confine,
+        .debug_batches = supervisor->options->debug_batches,
         .log_device_problems = !supervisor->pool.devices_are_logged,
         .allow_unpreemptible = config->allow_unpreemptible,
         .soft_devices = config->soft_devices,

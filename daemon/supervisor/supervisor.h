@@ -22,6 +22,7 @@ struct supervisor_options {
     const char *admin_socket;
     struct config_source config;
     bool confine;
+    bool debug_batches;
     bool exit_when_idle;
 };
 

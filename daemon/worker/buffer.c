@@ -77,21 +77,21 @@ struct buffer *buffer_new_like(const struct buffer *original)
     return buffer;
 }
 
-static void release_host(struct buffer *buffer)
+static void unmap_host(struct buffer *buffer)
 {
     uint64_t lead = buffer->shared_offset % HOST_PAGE_BYTES;
 
     if (buffer->host)
         munmap(TAKE_POINTER(buffer->host) - lead, lead + buffer->size);
-    if (buffer->shared_fd >= 0)
-        close(take_fd(&buffer->shared_fd));
 }
 
 void buffer_free(struct buffer *buffer)
 {
-    release_host(buffer);
+    unmap_host(buffer);
+    close_at_exit(&buffer->shared_fd);
     tenant_refund(buffer->allocator->tenant, buffer->host_charge);
     memory_release(buffer->memory);
+    free(buffer->snapshot);
     free(buffer);
 }
 
@@ -155,49 +155,31 @@ bool buffer_begin_move(struct buffer *buffer, struct error *error)
     if (!buffer_lay_out(buffer, &allocator->device->gpu, error))
         return false;
     if (can_import(buffer))
-        buffer->memory = memory_import(allocator, buffer->shared_fd, buffer->shared_offset,
-                                       buffer->size, buffer->host_charge, error);
-    else
-        buffer->memory = memory_allocate(allocator, buffer->target.size, DEVICE_MEMORY_BUFFER,
-                                         buffer->shared ? 0 : buffer->host_charge, error);
-    if (buffer->memory)
-        buffer->target.address = buffer->memory->span.address;
-    return buffer->memory;
-}
+        buffer->memory =
+            memory_import(allocator, buffer->shared_fd, buffer->shared_offset, buffer->size);
+    if (!buffer->memory)
+        buffer->memory =
+            memory_allocate(allocator, buffer->target.size,
+                            buffer->shared ? DEVICE_MEMORY_MAPPED : DEVICE_MEMORY_BUFFER,
+                            buffer->host_charge, error);
+    if (!buffer->memory)
+        return false;
 
-static uint64_t locate_on_device(const struct buffer *buffer, uint64_t offset, uint64_t size,
-                                 uint8_t **bytes)
-{
-    uint64_t length = is_padded(buffer) ? hw_image_locate(&buffer->image, offset, &offset) : size;
-
-    *bytes = buffer->memory->span.map + offset;
-    return MIN(length, size);
-}
-
-static void copy_with_host(struct buffer *buffer, bool to_device)
-{
-    uint8_t *bytes;
-
-    for (uint64_t done = 0, length; done < buffer->size; done += length) {
-        length = locate_on_device(buffer, done, buffer->size - done, &bytes);
-        if (to_device)
-            memcpy(bytes, buffer->host + done, length);
-        else
-            memcpy(buffer->host + done, bytes, length);
-    }
+    const struct device_memory *backing = buffer->memory->backing;
+    allocator->may_need_mirrors |=
+        buffer->shared && (!backing->is_import || backing->lacks_atomics);
+    buffer->target.address = backing->span.address;
+    return true;
 }
 
 void buffer_end_move(struct buffer *buffer, bool keep)
 {
-    if (!keep) {
+    if (!keep)
         memory_release(TAKE_POINTER(buffer->memory));
-    } else if (buffer->shared && !can_import(buffer)) {
+    else if (buffer->shared)
         close(take_fd(&buffer->shared_fd));
-    } else {
-        if (buffer->written && !buffer->shared)
-            copy_with_host(buffer, true);
-        release_host(buffer);
-    }
+    else
+        unmap_host(buffer);
 }
 
 static bool move_if_possible(struct buffer *buffer, struct error *error)
@@ -227,63 +209,24 @@ bool buffer_share(struct buffer *buffer, int fd, uint64_t offset, struct error *
     return map_host(buffer, fd, error) && move_if_possible(buffer, error);
 }
 
-uint64_t buffer_locate(const struct buffer *buffer, uint64_t offset, uint64_t size, uint8_t **bytes)
+struct storage buffer_device_storage(const struct buffer *buffer)
 {
-    if (!buffer->host)
-        return locate_on_device(buffer, offset, size, bytes);
-    *bytes = buffer->host + offset;
-    return size;
+    return (struct storage){buffer->memory->span, is_padded(buffer) ? &buffer->image : NULL};
 }
 
-void buffer_copy_in(struct buffer *buffer, uint64_t offset, const uint8_t *bytes, uint64_t size)
+struct storage buffer_storage(const struct buffer *buffer)
 {
-    uint8_t *place;
+    bool is_on_host = buffer->shared || !buffer->memory;
 
-    buffer->written = true;
-    for (uint64_t done = 0, length; done < size; done += length) {
-        length = buffer_locate(buffer, offset + done, size - done, &place);
-        memcpy(place, bytes + done, length);
-    }
+    return is_on_host ? host_storage(buffer->host) : buffer_device_storage(buffer);
 }
 
-void buffer_copy_out(const struct buffer *buffer, uint64_t offset, uint8_t *bytes, uint64_t size)
+bool buffer_check_range(const struct buffer *buffer, uint64_t offset, uint64_t size,
+                        const char *size_field, struct error *error)
 {
-    uint8_t *place;
-
-    for (uint64_t done = 0, length; done < size; done += length) {
-        length = buffer_locate(buffer, offset + done, size - done, &place);
-        memcpy(bytes + done, place, length);
-    }
-}
-
-bool buffer_is_mirrored(const struct buffer *buffer)
-{
-    if (!buffer->shared)
-        return false;
-
-    const struct device_memory *backing = buffer->memory->backing;
-    return buffer->host || backing->copied || (backing->lacks_atomics && buffer->needs_atomics);
-}
-
-bool buffer_before_run(struct buffer *buffer, struct error *error)
-{
-    struct memory *memory = buffer->memory;
-
-    if (buffer->host) {
-        copy_with_host(buffer, true);
-        return true;
-    }
-    if (memory->backing->lacks_atomics &&
-        !device_memory_allow_atomics(memory->device, memory->backing, error))
-        return false;
-    device_memory_to_gpu(memory->device, memory->backing, 0, buffer->size);
-    return true;
-}
-
-void buffer_after_run(struct buffer *buffer)
-{
-    if (buffer->host)
-        copy_with_host(buffer, false);
-    else
-        device_memory_to_cpu(buffer->memory->device, buffer->memory->backing, 0, buffer->size);
+    return range_fits(offset, size, buffer->size) ||
+           FAIL(error, ERROR_INVALID_JOB, offset > buffer->size ? "offset" : size_field,
+                "%" PRIu64 " bytes from offset %" PRIu64 " end past the %" PRIu64
+                " of buffer \"%s\"",
+                size, offset, buffer->size, buffer->name);
 }

@@ -1,13 +1,15 @@
 /* A client's buffer or image. Offsets and sizes here are the client's: padding never shows.
  *
  * Its bytes are normally in device memory. They are in host memory while the connection has no
- * device yet, and for a shared image whose layout the device cannot use in place. */
+ * device yet. Those of a shared buffer are the client's memfd, which the device uses in place if it
+ * can, and else through a mirror. */
 #pragma once
 
 #include "launch/launch.h"
 #include "worker/memory.h"
 #include "worker/registry.h"
 #include "worker/request.h"
+#include "worker/storage.h"
 
 struct buffer {
     struct entry entry;
@@ -24,8 +26,9 @@ struct buffer {
 
     bool shared;
     bool needs_atomics;
-    int shared_fd; /* until it is imported */
+    int shared_fd; /* until it has device memory */
     uint64_t shared_offset;
+    uint8_t *snapshot; /* what a mirror held at the run's start */
 
     char name[];
 };
@@ -47,17 +50,15 @@ bool buffer_lay_out(struct buffer *buffer, const struct hw_gpu *gpu, struct erro
 bool buffer_allocate(struct buffer *buffer, struct error *error);
 bool buffer_share(struct buffer *buffer, int fd, uint64_t offset, struct error *error);
 
-/* Moving to the allocator's device takes two steps, so that a refused call can undo the first. */
+/* Moving to the allocator's device takes two steps, so that a refused call can undo the first.
+ * Between them, the caller transfers the bytes of one that was written and is not shared. */
 bool buffer_begin_move(struct buffer *buffer, struct error *error);
 void buffer_end_move(struct buffer *buffer, bool keep);
 
-/* Finds the byte at `offset`, and returns how many lie there in a row, at most `size`. */
-uint64_t buffer_locate(const struct buffer *buffer, uint64_t offset, uint64_t size,
-                       uint8_t **bytes);
-void buffer_copy_in(struct buffer *buffer, uint64_t offset, const uint8_t *bytes, uint64_t size);
-void buffer_copy_out(const struct buffer *buffer, uint64_t offset, uint8_t *bytes, uint64_t size);
+/* The first is where the client's bytes are read and written; the second, what kernels see. */
+struct storage buffer_storage(const struct buffer *buffer);
+struct storage buffer_device_storage(const struct buffer *buffer);
 
-/* Whether it is shared through a copy, which each run must keep in step. */
-bool buffer_is_mirrored(const struct buffer *buffer);
-bool buffer_before_run(struct buffer *buffer, struct error *error);
-void buffer_after_run(struct buffer *buffer);
+/* An InvalidJob's field is "offset" or `size_field`. */
+bool buffer_check_range(const struct buffer *buffer, uint64_t offset, uint64_t size,
+                        const char *size_field, struct error *error);

@@ -3,6 +3,7 @@
 
 #include "worker/bounds.h"
 #include "worker/methods.h"
+#include "worker/reading.h"
 #include "worker/reply.h"
 
 /* Before a device is chosen, a buffer that none could take would get every zebin refused. */
@@ -59,16 +60,6 @@ static struct buffer *find_buffer(const struct call *call, const char *name, str
     return buffer;
 }
 
-static bool check_range(const struct buffer *buffer, uint64_t offset, uint64_t size,
-                        const char *size_field, struct error *error)
-{
-    return range_fits(offset, size, buffer->size) ||
-           FAIL(error, ERROR_INVALID_JOB, offset > buffer->size ? "offset" : size_field,
-                "%" PRIu64 " bytes from offset %" PRIu64 " end past the %" PRIu64
-                " of buffer \"%s\"",
-                size, offset, buffer->size, buffer->name);
-}
-
 static bool write_buffer(struct call *call, struct error *error)
 {
     const struct write_request *request = &call->request.write;
@@ -81,7 +72,7 @@ static bool write_buffer(struct call *call, struct error *error)
         error_nest_field(error, "data");
         return false;
     }
-    if (!check_range(buffer, request->offset.value, data.size, "data", error))
+    if (!buffer_check_range(buffer, request->offset.value, data.size, "data", error))
         return false;
     call_write_buffer(call, buffer, request->offset.value, &data, "data");
     return true;
@@ -93,56 +84,26 @@ const struct method write_buffer_method = {
     .steps = {write_buffer},
 };
 
-static bool read_to_file(struct call *call, struct reading range, struct error *error)
-{
-    const struct read_request *request = &call->request.read;
-    const struct client_file *file = files_find_sink(&call->files, request->fd.value, error);
-    uint64_t size = range.end - range.offset;
-
-    if (!file)
-        return false;
-    if (!range_fits(request->fd_offset.value, size, INT64_MAX))
-        return FAIL(error, ERROR_INVALID_JOB, "fdOffset", "no file is that long");
-    files_add_transfer(&call->files, (struct transfer){.field = "fd",
-                                                       .file = file,
-                                                       .file_offset = request->fd_offset.value,
-                                                       .to_file = true,
-                                                       .buffer = range.buffer,
-                                                       .offset = range.offset,
-                                                       .size = size});
-    return true;
-}
-
 static bool read_buffer(struct call *call, struct error *error)
 {
     const struct read_request *request = &call->request.read;
     struct buffer *buffer = find_buffer(call, request->name, error);
-
-    if (!buffer)
-        return false;
-
-    uint64_t offset = request->offset.value;
-    uint64_t size =
-        request->size.given ? request->size.value : buffer->size - MIN(offset, buffer->size);
-    if (!check_range(buffer, offset, size, "size", error))
-        return false;
-
-    struct reading range = {buffer, offset, offset + size};
     struct readings *readings = call->state = ARENA_NEW(&call->arena, struct readings, 1);
-    if (request->fd.given)
-        return read_to_file(call, range, error);
+
     readings->items = ARENA_NEW(&call->arena, struct reading, 1);
-    readings->items[0] = range;
-    readings->count = size > 0 && !call->oneway;
-    return call->more || reply_check_fits(reply_chunks_bytes(readings), error);
+    if (!buffer || !readings_add(readings, call, buffer, request, "fd", error))
+        return false;
+    return call->more || reply_check_fits(readings_chunk_bytes(readings), error);
 }
 
 static enum reply_status send_chunks(struct call *call, struct writer *writer)
 {
     struct readings *readings = call->state;
 
+    if (readings_fetch(readings, call))
+        return REPLY_CONTINUES;
     varlink_begin_reply(writer);
-    reply_chunks(writer, readings, !call->more);
+    readings_write(readings, call, writer);
     varlink_end_reply(writer, readings->count);
     return readings->count ? REPLY_CONTINUES : REPLY_WAS_LAST;
 }

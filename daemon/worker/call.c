@@ -75,12 +75,17 @@ bool call_matches(const struct call *call, const struct stream_message *message)
 }
 
 void call_decode(struct call *call, struct session *session, struct stream_message *message,
-                 struct arena *json_arena)
+                 struct arena *json_arena, void (*thread_done)(struct transfers *transfers))
 {
     memset(call, 0, offsetof(struct call, method));
     call->error.kind = ERROR_NONE;
     call->session = session;
     files_init(&call->files, message);
+    call->transfers.loop = session->loop;
+    call->transfers.copier = &session->copier;
+    call->transfers.files = &call->files;
+    call->transfers.error = &call->error;
+    call->transfers.thread_done = thread_done;
 
     if (!call_matches(call, message)) {
         call->method = NULL;
@@ -109,7 +114,7 @@ static void undo_steps(struct call *call)
     if (call->state && call->method->finish)
         call->method->finish(call);
     drop_zebin(call);
-    files_drop_transfers(&call->files);
+    transfers_drop(&call->transfers);
     writer_finish(&call->answer);
     call->state = NULL;
     call->next_step = 0;
@@ -147,16 +152,17 @@ static void take_step(struct call *call)
     }
 }
 
-bool call_advance(struct call *call, void (*files_done)(struct files *files))
+bool call_advance(struct call *call)
 {
-    while (!call->accepted && !call->stop) {
-        if (call->files.busy)
-            return false;
-        if (call->error.kind)
+    while (!call->accepted) {
+        /* A run that is stopped is answered at once, however long its file takes. */
+        if (call->stop && transfers_wait_for_file(&call->transfers))
             break;
-        if (files_have_work(&call->files))
-            files_work(&call->files, call->session->loop, files_done, &call->error);
-        else if (has_next_step(call))
+        if (!transfers_advance(&call->transfers))
+            return false;
+        if (call->stop || call->error.kind)
+            break;
+        if (has_next_step(call))
             take_step(call);
         else
             call->accepted = true;
@@ -167,12 +173,12 @@ bool call_advance(struct call *call, void (*files_done)(struct files *files))
 
 bool call_advance_early(struct call *call)
 {
-    /* A descriptor is read when the call's turn comes, and no sooner. */
+    /* A descriptor is read when the call's turn comes, and no sooner. Other transfers wait too. */
     if (!call_is_run(call) || call->error.kind || call->stop || call->files.count)
         return false;
 
     while (has_next_step(call)) {
-        if (!call->method->steps[call->next_step++](call, &call->error)) {
+        if (!call->method->steps[call->next_step++](call, &call->error) || call->transfers.count) {
             undo_steps(call);
             call->error.kind = ERROR_NONE;
             return false;
@@ -184,7 +190,11 @@ bool call_advance_early(struct call *call)
 
 enum reply_status call_reply(struct call *call, struct writer *writer)
 {
-    if (!call->accepted) {
+    if (call->accepted && !transfers_advance(&call->transfers))
+        return REPLY_NOT_YET;
+
+    /* A run has more to say of its failure. */
+    if (!call->accepted || (call->error.kind && !call->execution)) {
         varlink_write_error(writer, call_failure(call));
     } else if (call->method && call->method->reply) {
         return call->method->reply(call, writer);
@@ -199,13 +209,12 @@ enum reply_status call_reply(struct call *call, struct writer *writer)
 
 void call_stop(struct call *call, const struct error *reason)
 {
-    if (call->stop || (!call->files.busy && call->error.kind))
+    if (call->stop || (call->transfers.state != TRANSFERS_ON_THREAD && call->error.kind))
         return;
     call->stop = reason;
     if (call->execution)
         executor_stop(&call->session->executor, call->execution, reason);
-    else
-        files_stop(&call->files);
+    transfers_stop(&call->transfers, reason);
 }
 
 uint64_t call_timeout_ms(const struct call *call)
@@ -236,12 +245,45 @@ bool call_fetch_zebin(struct call *call, const struct bytes_request *request, st
 
     /* A copy, since the client can change its file while we parse. */
     call->zebin.bytes = call->zebin_copy = xreallocarray(NULL, 1, source.size + 1);
-    files_add_transfer(&call->files, (struct transfer){.field = "zebin",
-                                                       .file = source.file,
-                                                       .file_offset = source.offset,
-                                                       .bytes = call->zebin_copy,
-                                                       .size = source.size});
+    transfers_add(&call->transfers, (struct transfer){.field = "zebin",
+                                                      .file = source.file,
+                                                      .file_offset = source.offset,
+                                                      .storage = host_storage(call->zebin_copy),
+                                                      .size = source.size});
     return true;
+}
+
+static bool make_reachable(struct call *call, const struct buffer *buffer, struct error *error)
+{
+    return buffer_storage(buffer).span.map || copier_open(&call->session->copier, error);
+}
+
+/* Gives a device that is on trial what the buffers from before it hold. */
+static bool move_buffers(struct call *call, struct error *error)
+{
+    const struct registry *buffers = &call->session->buffers;
+
+    for (size_t i = 0; !call->session->settled && i < buffers->count; i++) {
+        struct buffer *buffer = (struct buffer *)buffers->entries[i];
+
+        if (!make_reachable(call, buffer, error))
+            return false;
+        if (buffer->written && !buffer->shared)
+            call_write_buffer(call, buffer, 0,
+                              &(struct source){.bytes = buffer->host, .size = buffer->size}, NULL);
+    }
+    return true;
+}
+
+static void move_images(struct call *call, const struct module *module)
+{
+    for (int i = 0; i < PROGRAM_SEGMENT_COUNT; i++) {
+        if (module->images[i])
+            transfers_add(&call->transfers,
+                          (struct transfer){.bytes = module->images[i],
+                                            .storage.span = module->segments[i]->span,
+                                            .size = module->segments[i]->span.size});
+    }
 }
 
 struct module *call_load_zebin(struct call *call, const char *device, struct error *error)
@@ -256,8 +298,9 @@ struct module *call_load_zebin(struct call *call, const char *device, struct err
     CLEANUP(module_free)
     struct module *module =
         module_decode(&archive, &session->allocator.device->gpu, session->tenant, error);
-    if (!module || !module_place(module, &session->allocator, error))
+    if (!module || !module_place(module, &session->allocator, error) || !move_buffers(call, error))
         return NULL;
+    move_images(call, module);
     drop_zebin(call);
     return TAKE_POINTER(module);
 }
@@ -286,7 +329,7 @@ static bool fill_buffer(struct call *call, struct buffer *buffer, const struct s
 {
     if (data->file && shared)
         return buffer_share(buffer, data->file->fd, data->offset, error);
-    if (!buffer_allocate(buffer, error))
+    if (!buffer_allocate(buffer, error) || !make_reachable(call, buffer, error))
         return false;
     call_write_buffer(call, buffer, 0, data,
                       data->file ? arena_printf(&call->arena, "%s.data", field) : NULL);
@@ -310,15 +353,14 @@ struct buffer *call_make_buffer(struct call *call, const struct buffer_request *
 void call_write_buffer(struct call *call, struct buffer *buffer, uint64_t offset,
                        const struct source *data, const char *field)
 {
-    if (data->file)
-        files_add_transfer(&call->files, (struct transfer){.field = field,
-                                                           .file = data->file,
-                                                           .file_offset = data->offset,
-                                                           .buffer = buffer,
-                                                           .offset = offset,
-                                                           .size = data->size});
-    else if (data->size)
-        buffer_copy_in(buffer, offset, data->bytes, data->size);
+    buffer->written |= data->size > 0;
+    transfers_add(&call->transfers, (struct transfer){.field = field,
+                                                      .file = data->file,
+                                                      .file_offset = data->offset,
+                                                      .bytes = (uint8_t *)data->bytes,
+                                                      .storage = buffer_storage(buffer),
+                                                      .offset = offset,
+                                                      .size = data->size});
 }
 
 bool call_check_answer(const struct call *call, const char *advice, struct error *error)

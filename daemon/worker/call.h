@@ -2,8 +2,8 @@
 #pragma once
 
 #include "proto/varlink.h"
-#include "worker/files.h"
 #include "worker/session.h"
+#include "worker/transfer.h"
 
 struct call;
 
@@ -21,7 +21,8 @@ struct method {
      * next. All but the last must leave no effect that `finish` does not undo. */
     bool (*steps[3])(struct call *call, struct error *error);
 
-    /* Writes one reply. Without this, the reply is the call's `answer`, or is empty. */
+    /* Writes one reply. Without this, the reply is the call's `answer`, or is empty. It may
+     * instead add transfers, and is called again once they are made. */
     enum reply_status (*reply)(struct call *call, struct writer *writer);
 
     /* Releases the call's `state`, if it has one. */
@@ -36,6 +37,7 @@ struct call {
     uint64_t early_bytes; /* by being readied before its turn */
 
     struct files files;
+    struct transfers transfers;
     uint8_t *zebin_copy;
     struct blob zebin;
 
@@ -69,12 +71,11 @@ bool call_matches(const struct call *call, const struct stream_message *message)
 
 /* Fills in a call that is new, or has been finished. A bad message makes one that has failed. */
 void call_decode(struct call *call, struct session *session, struct stream_message *message,
-                 struct arena *json_arena);
+                 struct arena *json_arena, void (*thread_done)(struct transfers *transfers));
 void call_finish(struct call *call);
 
-/* Takes the call's steps, when its turn has come. Returns false while it has to wait for
- * `files_done`. */
-bool call_advance(struct call *call, void (*files_done)(struct files *files));
+/* Takes the call's steps, when its turn has come. Returns false while it waits for a transfer. */
+bool call_advance(struct call *call);
 
 /* Readies a run while earlier ones execute. If that fails, it is as if nothing had been tried. */
 bool call_advance_early(struct call *call);
@@ -101,7 +102,7 @@ uint64_t call_timeout_ms(const struct call *call);
 /* Has `call->zebin` ready by the next step. */
 bool call_fetch_zebin(struct call *call, const struct bytes_request *request, struct error *error);
 
-/* Chooses the device, and loads `call->zebin` there. */
+/* Chooses the device, and has `call->zebin` loaded there by the next step. */
 struct module *call_load_zebin(struct call *call, const char *device, struct error *error);
 
 /* A buffer with no memory, whose name neither the session nor `others` has. An InvalidJob's field

@@ -3,8 +3,11 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/random.h>
 
 #include "base/clock.h"
+#include "worker/dump.h"
+#include "worker/mirror.h"
 
 enum {
     BLOCK_BYTES = 256 * KIB,
@@ -12,6 +15,7 @@ enum {
     /* After this, a submission ends at its next launch: i915 allows one only 20 s. */
     SLICE_MS = 1000,
     SURELY_NOT_DROPPED_MS = 10 * 1000,
+    SURELY_STOPPED_MS = 1000,
 
     /* Progress is looked at less and less often as a submission goes on. */
     SHORTEST_TICK_MS = 1,
@@ -42,22 +46,41 @@ void executor_init(struct executor *executor, uv_loop_t *loop, struct allocator 
     uv_timer_init(loop, &executor->timer);
 }
 
+static bool replace_block(struct executor *executor, uint64_t size, struct error *error)
+{
+    struct memory *block =
+        memory_allocate(executor->allocator, size, DEVICE_MEMORY_CONTROL, 0, error);
+
+    if (!block)
+        return false;
+    memory_release(executor->block);
+    executor->block = block;
+    return true;
+}
+
+bool executor_reserve(struct executor *executor, uint64_t batch_bytes, struct error *error)
+{
+    uint64_t size =
+        align_up(MAX(batch_bytes, BLOCK_BYTES), executor->allocator->device->page_bytes);
+
+    return (executor->block && executor->block->span.size >= size) ||
+           replace_block(executor, size, error);
+}
+
 bool executor_add(struct executor *executor, struct execution *execution, uint64_t batch_bytes,
                   struct error *error)
 {
-    if (execution->total && (!executor->block || executor->block->span.size < batch_bytes)) {
-        uint64_t size =
-            align_up(MAX(batch_bytes, BLOCK_BYTES), executor->allocator->device->page_bytes);
-        struct memory *block =
-            memory_allocate(executor->allocator, size, DEVICE_MEMORY_CONTROL, 0, error);
-        if (!block)
-            return false;
-        memory_release(executor->block);
-        executor->block = block;
-    }
+    if (execution->total && !executor_reserve(executor, batch_bytes, error))
+        return false;
+
     execution->holds_queue |= execution->mirrored_count > 0;
-    *(executor->first ? &executor->last->next : &executor->first) = execution;
-    executor->last = execution;
+    if (execution->goes_first && executor->first) {
+        execution->next = executor->first;
+        executor->first = execution;
+    } else {
+        *(executor->first ? &executor->last->next : &executor->first) = execution;
+        executor->last = execution;
+    }
     return true;
 }
 
@@ -76,8 +99,17 @@ static void set_device_resting(struct executor *executor)
     allocator_set_busy(executor->allocator, false);
 }
 
+/* A batch that never started was only waiting behind somebody else's. */
+static bool kept_others_waiting(const struct executor *executor)
+{
+    return executor->submission.hung ||
+           (executor->submission.stopped_slowly && batch_has_started(executor->batch));
+}
+
 void executor_abandon(struct executor *executor)
 {
+    if (executor->batch && kept_others_waiting(executor))
+        tenant_report_hang(executor->allocator->tenant);
     executor->first = executor->holder = NULL;
     set_device_resting(executor);
 }
@@ -85,6 +117,7 @@ void executor_abandon(struct executor *executor)
 void executor_trim(struct executor *executor)
 {
     memory_release(TAKE_POINTER(executor->block));
+    memory_release(TAKE_POINTER(executor->avoided));
 }
 
 static const struct launch *next_launch(const struct execution *execution)
@@ -104,10 +137,10 @@ static void end_first(struct executor *executor)
     struct execution *execution = executor->first;
 
     for (size_t i = 0; execution->started && i < execution->mirrored_count; i++)
-        buffer_after_run(execution->mirrored[i]);
+        mirror_write_back(execution->mirrored[i]);
     execution->ended = true;
     executor->first = execution->next;
-    if (execution->holds_queue || execution->error->kind)
+    if (!execution->goes_first && (execution->holds_queue || execution->error->kind))
         executor->holder = execution;
 }
 
@@ -118,7 +151,8 @@ static bool can_be_followed(const struct execution *execution)
 {
     const struct execution *next = execution->next;
 
-    return next && !execution->holds_queue && next->total && !next->mirrored_count && !next->stop;
+    return next && !execution->holds_queue && !execution->goes_first && next->total &&
+           !next->mirrored_count && !next->stop;
 }
 
 static bool use_recording(struct executor *executor, struct execution *execution)
@@ -126,7 +160,7 @@ static bool use_recording(struct executor *executor, struct execution *execution
     struct recording *recording = execution->recording;
     size_t count = execution->count;
 
-    if (!recording || execution->finished % count)
+    if (!recording || recording->memory == executor->avoided || execution->finished % count)
         return false;
     if (count < SHORTEST_LONE_RECORDING &&
         (execution->total - execution->finished > count || can_be_followed(execution)))
@@ -137,7 +171,7 @@ static bool use_recording(struct executor *executor, struct execution *execution
     execution->submitted = count;
     executor->batch = &recording->batch;
     executor->last_launch = execution->launches[count - 1];
-    executor->submission.batch = recording->memory->backing;
+    executor->batch_memory = recording->memory;
     return true;
 }
 
@@ -152,10 +186,11 @@ static bool encode_execution(struct executor *executor, struct execution *execut
             return false;
         execution->submitted++;
         executor->last_launch = launch;
-        if (launch_ends_batch(launch))
+        if (launch_ends_batch(launch) || executor->allocator->device->debug_batches)
             return false;
         index = index + 1 < execution->count ? index + 1 : 0;
     }
+    batch_flush(executor->batch);
     return true;
 }
 
@@ -163,11 +198,11 @@ static void encode(struct executor *executor)
 {
     struct execution *execution = executor->first;
 
-    if (use_recording(executor, execution))
+    if (!executor->allocator->device->debug_batches && use_recording(executor, execution))
         return;
 
     executor->batch = &executor->own_batch;
-    executor->submission.batch = executor->block->backing;
+    executor->batch_memory = executor->block;
     batch_begin(executor->batch, &executor->allocator->device->gpu, executor->block->span);
     while (encode_execution(executor, execution) && can_be_followed(execution)) {
         execution = execution->next;
@@ -209,6 +244,7 @@ static void cancel_submission(struct executor *executor)
     if (executor->cancelling || executor->completed)
         return;
     executor->cancelling = true;
+    batch_request_pause(executor->batch);
     device_cancel(executor->allocator->device);
 }
 
@@ -332,6 +368,19 @@ static bool paused_between_launches(const struct executor *executor, size_t fini
            monotonic_ns() - executor->submitted_ns < SURELY_NOT_DROPPED_MS * NS_PER_MS;
 }
 
+static void avoid_batch_memory(struct executor *executor)
+{
+    struct error ignored;
+
+    memory_release(executor->avoided);
+    executor->avoided = memory_hold(executor->batch_memory);
+    executor->avoided_until_ns = monotonic_ns() + SURELY_STOPPED_MS * NS_PER_MS;
+
+    /* With no memory for another, the same block has to do. */
+    if (executor->avoided == executor->block)
+        replace_block(executor, executor->block->span.size, &ignored);
+}
+
 static void complete(struct executor *executor)
 {
     struct device_submission *submission = &executor->submission;
@@ -340,13 +389,20 @@ static void complete(struct executor *executor)
     size_t count = executor->batch->launch_count;
     size_t finished = MIN(progress.finished_launches, count);
 
-    if (error->kind == ERROR_CANCELLED && executor->cancelling)
+    if (executor->allocator->device->debug_batches)
+        dump_outcome(executor->batch, submission);
+    if (!progress.ended)
+        executor->start_secret = 0;
+    if (executor->cancelling && !executor->allocator->device->is_software)
+        avoid_batch_memory(executor);
+
+    if (executor->cancelling && (!error->kind || error->kind == ERROR_CANCELLED))
         error->kind = ERROR_NONE;
     else if (!error->kind && !progress.ended && !paused_between_launches(executor, finished))
         error_set(error, ERROR_FAULT, NULL,
                   "the device stopped early: a dispatch ran longer than its kernel driver allows, "
                   "or a kernel overwrote the commands");
-    if (submission->hung)
+    if (kept_others_waiting(executor))
         tenant_report_hang(executor->allocator->tenant);
     if (launch_ends_batch(executor->last_launch))
         collect_reports(executor, error);
@@ -374,10 +430,20 @@ static void submit(struct executor *executor, uint64_t now_ns)
     struct device *device = executor->allocator->device;
     struct device_submission *submission = &executor->submission;
 
+    if (now_ns >= executor->avoided_until_ns)
+        memory_release(TAKE_POINTER(executor->avoided));
     encode(executor);
+    if (device->debug_batches)
+        dump_batch(executor->batch, executor->last_launch);
+
+    /* The GPU overwrites the secret before any kernel runs, so it can serve again. */
+    if (executor->start_secret || getrandom(&executor->start_secret, sizeof(uint64_t), 0) > 0)
+        batch_hide_start(executor->batch, executor->start_secret);
+
     executor->credited = 0;
     executor->submitted_ns = now_ns;
     executor->pausing = executor->cancelling = executor->completed = false;
+    submission->batch = executor->batch_memory->backing;
     submission->start_address = executor->batch->start_address;
     submission->command_bytes = executor->batch->command_bytes;
     allocator_set_busy(executor->allocator, true);
@@ -405,7 +471,8 @@ static void end_stopped(struct executor *executor)
         error_set(execution->error, ERROR_TIMED_OUT, NULL,
                   "the run was stopped after %" PRIu64 " ms, at kernel \"%.100s\"",
                   execution->timeout_ms, next_launch(execution)->request.kernel->name);
-        if (executor->cancelling && execution->timeout_ms >= tenant_limits(tenant)->max_timeout_ms)
+        if (executor->cancelling && !executor->submission.stopped_slowly &&
+            execution->timeout_ms >= tenant_limits(tenant)->max_timeout_ms)
             tenant_report_hang(tenant);
     }
     end_first(executor);
@@ -414,7 +481,7 @@ static void end_stopped(struct executor *executor)
 static bool start(struct execution *execution)
 {
     for (size_t i = 0; !execution->started && i < execution->mirrored_count; i++) {
-        if (!buffer_before_run(execution->mirrored[i], execution->error))
+        if (!mirror_refresh(execution->mirrored[i], execution->error))
             return false;
     }
     execution->started = true;
@@ -437,7 +504,8 @@ bool executor_step(struct executor *executor)
         end_stopped(executor);
         return true;
     }
-    if (executor->holder || (execution->streams_printf && execution->output.length))
+    if ((executor->holder && !execution->goes_first) ||
+        (execution->streams_printf && execution->output.length))
         return false;
 
     uint64_t now_ns = monotonic_ns();

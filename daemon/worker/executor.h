@@ -17,6 +17,7 @@ struct execution {
     uint64_t timeout_ms;
     uint64_t deadline_ns; /* 0 until its turn comes */
     bool holds_queue;     /* nothing else may run from its end until executor_release() */
+    bool goes_first;      /* it does not wait for a holder, or for those that do */
     bool streams_printf;  /* it waits until its output has been taken */
 
     bool ended;
@@ -41,8 +42,14 @@ struct executor {
 
     struct memory *block;
     struct batch own_batch;
+    uint64_t start_secret; /* 0 if a kernel may have seen the last */
+
+    /* The memory of a batch that was cancelled. xe can let such a batch run on for a moment. */
+    struct memory *avoided;
+    uint64_t avoided_until_ns;
 
     struct batch *batch; /* the one submitted; NULL while the device rests */
+    struct memory *batch_memory;
     const struct launch *last_launch;
     struct device_submission submission;
     size_t credited; /* launches of that batch */
@@ -54,6 +61,9 @@ struct executor {
 
 void executor_init(struct executor *executor, uv_loop_t *loop, struct allocator *allocator,
                    void (*wake)(struct executor *executor));
+
+/* Has a block of at least this size from now until executor_trim(). */
+bool executor_reserve(struct executor *executor, uint64_t batch_bytes, struct error *error);
 
 /* `batch_bytes` hold any one of its launches. */
 bool executor_add(struct executor *executor, struct execution *execution, uint64_t batch_bytes,

@@ -1,21 +1,12 @@
 #include "worker/files.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <sys/vfs.h>
 
 #include "base/alloc.h"
-
-enum {
-    QUICK_BYTES = 256 * KIB, /* to copy these takes about as long as to wake a thread */
-    SLICE_BYTES = 16 * MIB,  /* between two looks at `stopping` */
-    SLICE_ROWS = 256,
-};
 
 #define INVALID(error, field, ...) FAIL(error, ERROR_INVALID_JOB, field, __VA_ARGS__)
 
@@ -46,7 +37,6 @@ void files_finish(struct files *files, uv_loop_t *loop)
             uv_fs_close(loop, XNEW(uv_fs_t), files->items[i].fd, free_request);
     }
     free(files->items);
-    free(files->transfers);
 }
 
 static const struct client_file *find(const struct files *files, uint64_t index, bool to_write,
@@ -123,58 +113,17 @@ bool files_check_shareable(const struct client_file *file, struct error *error)
     return true;
 }
 
-void files_add_transfer(struct files *files, struct transfer transfer)
+bool files_are_in_memory(const struct files *files)
 {
-    if (transfer.buffer && !transfer.to_file)
-        transfer.buffer->written = true;
-    if (transfer.size)
-        *XAPPEND(files->transfers, files->transfer_count) = transfer;
-}
-
-void files_drop_transfers(struct files *files)
-{
-    free(TAKE_POINTER(files->transfers));
-    files->transfer_count = 0;
-}
-
-static ssize_t move_slice(const struct transfer *transfer, uint64_t done)
-{
-    struct iovec rows[SLICE_ROWS];
-    uint64_t at = done, end = MIN(transfer->size, done + SLICE_BYTES);
-    int count = 0;
-
-    for (; at < end && count < SLICE_ROWS; at += rows[count++].iov_len) {
-        uint8_t *bytes = transfer->buffer ? NULL : transfer->bytes + at;
-        size_t length = end - at;
-        if (transfer->buffer)
-            length = buffer_locate(transfer->buffer, transfer->offset + at, length, &bytes);
-        rows[count] = (struct iovec){bytes, length};
-    }
-    return (transfer->to_file ? pwritev : preadv)(transfer->file->fd, rows, count,
-                                                  (off_t)(transfer->file_offset + done));
-}
-
-static bool move(const struct files *files, const struct transfer *transfer, struct error *error)
-{
-    for (uint64_t done = 0; done < transfer->size && !files->stopping;) {
-        ssize_t size = move_slice(transfer, done);
-
-        if (size > 0)
-            done += size;
-        else if (size == 0)
-            return INVALID(error, transfer->field,
-                           "the file ended after %" PRIu64 " of %" PRIu64 " bytes", done,
-                           transfer->size);
-        else if (errno != EINTR)
-            return INVALID(error, transfer->field, "cannot %s the file: %m",
-                           transfer->to_file ? "write" : "read");
+    for (size_t i = 0; i < files->count; i++) {
+        if (!files->items[i].in_memory)
+            return false;
     }
     return true;
 }
 
-static void do_work(uv_work_t *work)
+void files_inspect(struct files *files)
 {
-    struct files *files = CONTAINER_OF(work, struct files, work);
     struct stat status;
 
     for (size_t i = 0; !files->inspected && i < files->count; i++) {
@@ -182,57 +131,5 @@ static void do_work(uv_work_t *work)
         file->regular = fstat(file->fd, &status) == 0 && S_ISREG(status.st_mode);
         file->size = file->regular ? status.st_size : 0;
     }
-    for (size_t i = 0; i < files->transfer_count; i++) {
-        if (!move(files, &files->transfers[i], files->error))
-            break;
-    }
-}
-
-static void end_work(struct files *files)
-{
-    files_drop_transfers(files);
     files->inspected = true;
-    files->busy = false;
-}
-
-static void after_thread(uv_work_t *work, int status UNUSED)
-{
-    struct files *files = CONTAINER_OF(work, struct files, work);
-
-    end_work(files);
-    files->done(files);
-}
-
-static bool is_quick(const struct files *files)
-{
-    uint64_t bytes = 0;
-
-    for (size_t i = 0; i < files->count; i++) {
-        if (!files->items[i].in_memory)
-            return false;
-    }
-    for (size_t i = 0; i < files->transfer_count; i++)
-        bytes += files->transfers[i].size;
-    return bytes <= QUICK_BYTES;
-}
-
-void files_work(struct files *files, uv_loop_t *loop, void (*done)(struct files *files),
-                struct error *error)
-{
-    files->error = error;
-    files->done = done;
-    if (is_quick(files)) {
-        do_work(&files->work);
-        end_work(files);
-    } else {
-        files->busy = true;
-        uv_queue_work(loop, &files->work, do_work, after_thread);
-    }
-}
-
-void files_stop(struct files *files)
-{
-    files->stopping = true;
-    if (files->busy)
-        uv_cancel((uv_req_t *)&files->work);
 }

@@ -74,6 +74,7 @@ static void open_devices(struct worker *worker)
         .soft_devices = soft_devices[worker->setup.soft_devices],
         .allow_unpreemptible = worker->setup.allow_unpreemptible,
         .soft_threads = worker->setup.soft_threads,
+        .debug_batches = worker->setup.debug_batches,
     };
     struct device_list *list = &worker->devices;
 

@@ -2,8 +2,32 @@
 
 #include "base/alloc.h"
 
-static struct memory *begin(struct allocator *allocator, uint64_t size, uint64_t prepaid_bytes,
-                            struct error *error)
+static struct memory *memory_new(struct allocator *allocator, struct device_memory *backing,
+                                 uint64_t charged_bytes)
+{
+    struct memory *memory = XNEW(struct memory);
+
+    *memory = (struct memory){
+        .span = backing->span,
+        .device = allocator->device,
+        .backing = backing,
+        .allocator = allocator,
+        .charged_bytes = charged_bytes,
+        .references = 1,
+    };
+    return memory;
+}
+
+static void destroy(struct memory *memory)
+{
+    device_free(memory->device, memory->backing);
+    tenant_refund(memory->allocator->tenant, memory->charged_bytes);
+    free(memory);
+}
+
+struct memory *memory_allocate(struct allocator *allocator, uint64_t size,
+                               enum device_memory_use use, uint64_t prepaid_bytes,
+                               struct error *error)
 {
     uint64_t bytes = align_up(size, allocator->device->page_bytes);
 
@@ -11,48 +35,19 @@ static struct memory *begin(struct allocator *allocator, uint64_t size, uint64_t
     if (!tenant_charge(allocator->tenant, bytes, error))
         return NULL;
 
-    struct memory *memory = XNEW(struct memory);
-    memory->device = allocator->device;
-    memory->allocator = allocator;
-    memory->charged_bytes = bytes;
-    memory->references = 1;
-    return memory;
-}
-
-static void destroy(struct memory *memory)
-{
-    if (memory->backing)
-        device_free(memory->device, memory->backing);
-    tenant_refund(memory->allocator->tenant, memory->charged_bytes);
-    free(memory);
-}
-
-static struct memory *complete(struct memory *memory, struct device_memory *backing)
-{
+    struct device_memory *backing = device_allocate(allocator->device, size, use, error);
     if (!backing) {
-        destroy(memory);
+        tenant_refund(allocator->tenant, bytes);
         return NULL;
     }
-    memory->backing = backing;
-    memory->span = backing->span;
-    return memory;
+    return memory_new(allocator, backing, bytes);
 }
 
-struct memory *memory_allocate(struct allocator *allocator, uint64_t size,
-                               enum device_memory_use use, uint64_t prepaid_bytes,
-                               struct error *error)
+struct memory *memory_import(struct allocator *allocator, int fd, uint64_t offset, uint64_t size)
 {
-    struct memory *memory = begin(allocator, size, prepaid_bytes, error);
+    struct device_memory *backing = device_import(allocator->device, fd, offset, size);
 
-    return memory ? complete(memory, device_allocate(memory->device, size, use, error)) : NULL;
-}
-
-struct memory *memory_import(struct allocator *allocator, int fd, uint64_t offset, uint64_t size,
-                             uint64_t prepaid_bytes, struct error *error)
-{
-    struct memory *memory = begin(allocator, size, prepaid_bytes, error);
-
-    return memory ? complete(memory, device_import(memory->device, fd, offset, size, error)) : NULL;
+    return backing ? memory_new(allocator, backing, 0) : NULL;
 }
 
 void memory_release(struct memory *memory)

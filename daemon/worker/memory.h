@@ -9,6 +9,7 @@ struct allocator {
     struct device *device; /* NULL until the connection has one */
     struct tenant *tenant;
     bool device_busy;
+    bool may_need_mirrors;   /* a shared buffer was not in place, or lacked atomics there */
     struct memory *released; /* while the device was busy */
 };
 
@@ -26,8 +27,9 @@ struct memory {
 struct memory *memory_allocate(struct allocator *allocator, uint64_t size,
                                enum device_memory_use use, uint64_t prepaid_bytes,
                                struct error *error);
-struct memory *memory_import(struct allocator *allocator, int fd, uint64_t offset, uint64_t size,
-                             uint64_t prepaid_bytes, struct error *error);
+
+/* The caller holds the charge. Returns NULL if the device cannot use that range in place. */
+struct memory *memory_import(struct allocator *allocator, int fd, uint64_t offset, uint64_t size);
 
 static inline struct memory *memory_hold(struct memory *memory)
 {

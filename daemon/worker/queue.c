@@ -16,7 +16,7 @@ static const struct error cancelled = {ERROR_CANCELLED, "", "the run was cancell
 static const struct error link_broken = {ERROR_CANCELLED, "",
                                          "the run is linked to a call that did not succeed"};
 static const struct error file_too_slow = {ERROR_TIMED_OUT, "",
-                                           "the run's time ran out while its files were read"};
+                                           "the run's time ran out while its data were read"};
 
 static struct queue *queue_of(struct session *session)
 {
@@ -80,9 +80,9 @@ static struct call *call_for_message(struct queue *queue, const struct stream_me
     return fallback ? take_spare(queue, fallback) : XNEW(struct call);
 }
 
-static void on_files_done(struct files *files)
+static void on_thread_done(struct transfers *transfers)
 {
-    struct call *call = CONTAINER_OF(files, struct call, files);
+    struct call *call = CONTAINER_OF(transfers, struct call, transfers);
     struct queue *queue = queue_of(call->session);
 
     if (call != queue->first) {
@@ -107,8 +107,8 @@ static void remove_first(struct queue *queue)
         queue->early_refused = false;
     uv_timer_stop(&queue->file_timer);
 
-    if (call->files.busy) {
-        files_stop(&call->files);
+    if (call->transfers.state == TRANSFERS_ON_THREAD) {
+        transfers_stop(&call->transfers, &cancelled);
         queue->abandoned++;
     } else {
         recycle(queue, call);
@@ -168,7 +168,7 @@ void queue_add(struct queue *queue, struct stream_message *message)
 {
     struct call *call = call_for_message(queue, message);
 
-    call_decode(call, &queue->session, message, &queue->json_arena);
+    call_decode(call, &queue->session, message, &queue->json_arena, on_thread_done);
     if (call->method == &cancel_method && !call->error.kind)
         cancel_runs(queue);
 
@@ -187,7 +187,7 @@ static void on_file_timeout(uv_timer_t *timer)
 {
     struct queue *queue = CONTAINER_OF(timer, struct queue, file_timer);
 
-    if (queue->first->files.busy)
+    if (!queue->first->accepted)
         call_stop(queue->first, &file_too_slow);
     queue->wake(queue);
 }
@@ -223,7 +223,7 @@ static bool serve_first(struct queue *queue, struct writer *output)
     if (!call->accepted) {
         if (!call->turn_ns)
             call->turn_ns = monotonic_ns();
-        if (!call_advance(call, on_files_done)) {
+        if (!call_advance(call)) {
             if (call_is_run(call))
                 limit_wait_for_files(queue, call);
             return false;

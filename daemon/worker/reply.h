@@ -4,23 +4,10 @@
 #include "proto/writer.h"
 #include "worker/plan.h"
 
-/* What is still to be sent of a buffer. */
-struct reading {
-    struct buffer *buffer;
-    uint64_t offset, end;
-};
-
-struct readings {
-    struct reading *items;
-    size_t count;
-};
-
-/* Writes "chunks", and takes them off the readings: a reply's worth, or all. */
-void reply_chunks(struct writer *writer, struct readings *readings, bool all);
 void reply_hints(struct writer *writer, const struct hint_list *hints);
 
-/* The most that those can write. */
-uint64_t reply_chunks_bytes(const struct readings *readings);
+/* The most that hints can take, or one hint or chunk apart from its base64. */
+uint64_t reply_item_bytes(const char *text);
 uint64_t reply_hints_bytes(const struct hint_list *hints);
 
 /* Kept free in every reply, for its envelope, and for an error or a summary. */

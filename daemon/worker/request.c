@@ -243,12 +243,19 @@ const struct schema write_schema = SCHEMA(NULL,
 #undef TYPE
 
 #define TYPE struct read_request
+#define RANGE_FIELDS \
+    OPTIONAL("offset",   offset,    A(COUNT)), \
+    OPTIONAL("size",     size,      A(COUNT)), \
+    OPTIONAL("fd",       fd,        A(COUNT)), \
+    OPTIONAL("fdOffset", fd_offset, A(COUNT))
+
 const struct schema read_schema = SCHEMA(check_read,
     REQUIRED("name",     name,      A(NAME)),
-    OPTIONAL("offset",   offset,    A(COUNT)),
-    OPTIONAL("size",     size,      A(COUNT)),
-    OPTIONAL("fd",       fd,        A(COUNT)),
-    OPTIONAL("fdOffset", fd_offset, A(COUNT)));
+    RANGE_FIELDS);
+
+static const struct schema range_schema = SCHEMA(check_read,
+    REQUIRED("buffer",   name,      A(NAME)),
+    RANGE_FIELDS);
 #undef TYPE
 
 #define TYPE struct release_request
@@ -268,6 +275,7 @@ const struct schema release_schema = SCHEMA(NULL,
     OPTIONAL("buffers",    buffers,    LIST(OBJECT(buffer_schema), MAX_BUFFERS))
 #define EXECUTION_FIELDS \
     OPTIONAL("read",       read,       LIST(A(NAME), 2 * MAX_BUFFERS)), \
+    OPTIONAL("ranges",     ranges,     LIST(OBJECT(range_schema), 2 * MAX_BUFFERS)), \
     OPTIONAL("timeoutMs",  timeout_ms, A(COUNT)), \
     OPTIONAL("profile",    profile,    A(BOOL)), \
     OPTIONAL("linked",     linked,     A(BOOL))

@@ -62,6 +62,7 @@ struct write_request {
     const struct bytes_request *data;
 };
 
+/* ReadBuffer, or a Range. */
 struct read_request {
     const char *name;
     struct count offset, size, fd, fd_offset;
@@ -84,6 +85,7 @@ struct job_request {
     LIST_OF(const struct change_request) changes;
 
     LIST_OF(const char *const) read;
+    LIST_OF(const struct read_request) ranges;
     struct count timeout_ms;
     bool profile, hints, linked;
 };

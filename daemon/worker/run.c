@@ -6,7 +6,9 @@
 #include "base/clock.h"
 #include "worker/bounds.h"
 #include "worker/methods.h"
+#include "worker/mirror.h"
 #include "worker/prepared.h"
+#include "worker/reading.h"
 #include "worker/reply.h"
 
 enum {
@@ -90,14 +92,12 @@ static bool make_buffers(struct call *call, struct error *error)
 }
 
 /* A buffer that is named twice is sent once. */
-static bool find_readings(struct call *call, struct error *error)
+static bool add_whole_buffers(struct call *call, struct error *error)
 {
     const struct job_request *job = &call->request.job;
     struct run *run = call->state;
     uint64_t mark = ++call->session->last_mark;
 
-    if (job->read.count)
-        run->readings.items = ARENA_NEW(&call->arena, struct reading, job->read.count);
     for (size_t i = 0; i < job->read.count; i++) {
         struct buffer *buffer =
             session_find_buffer(call->session, &run->scope.buffers, job->read.items[i], error);
@@ -105,9 +105,44 @@ static bool find_readings(struct call *call, struct error *error)
             error_nest_field(error, "read[%zu]", i);
             return false;
         }
-        if (buffer->entry.mark != mark && !call->oneway)
-            run->readings.items[run->readings.count++] = (struct reading){buffer, 0, buffer->size};
+        if (buffer->entry.mark != mark)
+            readings_add(&run->readings, call, buffer, &(struct read_request){0}, NULL, error);
         buffer->entry.mark = mark;
+    }
+    return true;
+}
+
+static bool add_range(struct call *call, size_t index, struct error *error)
+{
+    const struct read_request *range = &call->request.job.ranges.items[index];
+    struct run *run = call->state;
+    struct buffer *buffer =
+        session_find_buffer(call->session, &run->scope.buffers, range->name, error);
+
+    if (!buffer) {
+        error_nest_field(error, "buffer");
+        return false;
+    }
+
+    const char *field =
+        range->fd.given ? arena_printf(&call->arena, "ranges[%zu].fd", index) : NULL;
+    return readings_add(&run->readings, call, buffer, range, field, error);
+}
+
+static bool find_readings(struct call *call, struct error *error)
+{
+    const struct job_request *job = &call->request.job;
+    struct run *run = call->state;
+
+    run->readings.items =
+        ARENA_NEW(&call->arena, struct reading, job->read.count + job->ranges.count);
+    if (!add_whole_buffers(call, error))
+        return false;
+    for (size_t i = 0; i < job->ranges.count; i++) {
+        if (!add_range(call, i, error)) {
+            error_nest_field(error, "ranges[%zu]", i);
+            return false;
+        }
     }
     return true;
 }
@@ -132,7 +167,7 @@ static bool plan_replies(struct call *call, struct error *error)
     if (call->more)
         return true;
 
-    uint64_t bytes = reply_chunks_bytes(&run->readings) + reply_hints_bytes(&run->hints) +
+    uint64_t bytes = readings_chunk_bytes(&run->readings) + reply_hints_bytes(&run->hints) +
                      (job->profile ? run->plan.count * FINISHED_BYTES : 0);
     if (!reply_check_fits(bytes, error))
         return false;
@@ -167,26 +202,32 @@ static bool plan_replay(struct call *call, struct error *error)
            plan_provide_memory(&run->plan, &prepared->plan, call->session, error);
 }
 
-static void find_mirrored(struct run *run)
+static void add_mirrored(struct execution *execution, const struct registry *buffers, bool atomics)
 {
-    struct execution *execution = &run->execution;
-    size_t shared = 0;
-    bool atomics = false;
+    for (size_t i = 0; i < buffers->count; i++) {
+        struct buffer *buffer = (struct buffer *)buffers->entries[i];
 
-    for (const struct use *use = run->plan.buffers; use; use = use->next)
-        shared += ((struct buffer *)use->entry)->shared;
-    if (!shared)
-        return;
-
-    for (size_t i = 0; i < run->plan.count; i++)
-        atomics |= run->plan.launches[i]->request.kernel->has_global_atomics;
-    execution->mirrored = ARENA_NEW(run->scope.arena, struct buffer *, shared);
-    for (const struct use *use = run->plan.buffers; use; use = use->next) {
-        struct buffer *buffer = (struct buffer *)use->entry;
         buffer->needs_atomics |= atomics;
         if (buffer_is_mirrored(buffer))
             execution->mirrored[execution->mirrored_count++] = buffer;
     }
+}
+
+/* A kernel can reach any buffer through a stored pointer, and no zebin says whether it does. */
+static void find_mirrored(struct run *run)
+{
+    const struct session *session = run->scope.session;
+    bool atomics = false;
+
+    if (!session->allocator.may_need_mirrors)
+        return;
+
+    for (size_t i = 0; i < run->plan.count; i++)
+        atomics |= run->plan.launches[i]->request.kernel->has_global_atomics;
+    run->execution.mirrored = ARENA_NEW(run->scope.arena, struct buffer *,
+                                        session->buffers.count + run->scope.buffers.count);
+    add_mirrored(&run->execution, &session->buffers, atomics);
+    add_mirrored(&run->execution, &run->scope.buffers, atomics);
 }
 
 static bool execute(struct call *call, struct error *error)
@@ -287,7 +328,8 @@ static void write_failure(struct call *call, struct writer *writer)
 
     varlink_begin_error(writer, &call->error);
     if (is_located(&call->error)) {
-        writer_integer(writer, "dispatch", (int64_t)(execution->finished % execution->count));
+        if (execution->finished < execution->total)
+            writer_integer(writer, "dispatch", (int64_t)(execution->finished % execution->count));
         write_printf(call, writer);
     }
     varlink_end_reply(writer, false);
@@ -331,11 +373,13 @@ static enum reply_status reply(struct call *call, struct writer *writer)
         write_failure(call, writer);
         return REPLY_WAS_LAST;
     }
+    if (readings_fetch(&run->readings, call))
+        return REPLY_CONTINUES;
 
     varlink_begin_reply(writer);
     write_progress(call, writer);
     write_printf(call, writer);
-    reply_chunks(writer, &run->readings, !call->more);
+    readings_write(&run->readings, call, writer);
     if (!run->readings.count) {
         writer_begin_object(writer, "summary");
         writer_string(writer, "device", call->session->allocator.device->name);

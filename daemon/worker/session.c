@@ -17,6 +17,7 @@ void session_init(struct session *session, uv_loop_t *loop, const struct device_
         .devices = devices,
         .started = XNEW_ARRAY(bool, devices->count + 1),
         .allocator.tenant = tenant,
+        .copier.executor = &session->executor,
     };
     executor_init(&session->executor, loop, &session->allocator, wake);
 }
@@ -36,7 +37,8 @@ bool session_trim(struct session *session)
 
     for (int kind = 0; kind < LAUNCH_MEMORY_COUNT; kind++)
         memory_release(TAKE_POINTER(session->launch_memory[kind]));
-    executor_trim(&session->executor);
+    if (!session->copier.window)
+        executor_trim(&session->executor);
     return tenant_charged_bytes(session->tenant) < charged;
 }
 
@@ -50,6 +52,7 @@ void session_finish(struct session *session)
         module_free(object);
     while ((object = registry_pop(&session->buffers)))
         buffer_free(object);
+    copier_close(&session->copier);
     session_trim(session);
     free(session->started);
 }
@@ -165,6 +168,7 @@ void session_end_trial(struct session *session, bool keep)
     if (keep) {
         tenant_set_device(session->tenant, session->allocator.device->name);
     } else {
+        copier_close(&session->copier);
         session_trim(session);
         session->allocator.device = NULL;
     }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "worker/buffer.h"
-#include "worker/executor.h"
-#include "worker/module.h"
+#include "worker/copier.h"
 
 struct session {
     uv_loop_t *loop;
@@ -14,6 +13,7 @@ struct session {
     struct allocator allocator; /* which has the chosen device */
     bool settled;               /* on that device, for good */
     struct executor executor;
+    struct copier copier;
 
     struct registry modules, buffers, prepared;
     uint64_t last_module_id, last_prepared_id;

@@ -117,25 +117,35 @@ static bool fetch_zebin(struct call *call, struct error *error)
 
 static bool load(struct call *call, struct error *error)
 {
-    struct session *session = call->session;
-    CLEANUP(module_free)
-    struct module *module = call_load_zebin(call, call->request.load.device, error);
+    call->state = call_load_zebin(call, call->request.load.device, error);
+    return call->state;
+}
 
-    if (!module)
-        return false;
+static bool keep_module(struct call *call, struct error *error)
+{
+    struct session *session = call->session;
+    struct module *module = call->state;
+
     module->entry.id = session->last_module_id + 1;
     write_module(call, module);
     if (!call_check_answer(call, "the zebin has too many kernels", error))
         return false;
     session->last_module_id++;
-    registry_add(&session->modules, &TAKE_POINTER(module)->entry);
+    registry_add(&session->modules, &module->entry);
+    call->state = NULL;
     return true;
+}
+
+static void drop_module(struct call *call)
+{
+    module_free(call->state);
 }
 
 const struct method load_method = {
     .name = "io.zebind.Load",
     .schema = &load_schema,
-    .steps = {fetch_zebin, load},
+    .steps = {fetch_zebin, load, keep_module},
+    .finish = drop_module,
 };
 
 /* Counts the prepared runs that go with this call out of their programs and buffers, or in again.

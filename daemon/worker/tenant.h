@@ -36,6 +36,6 @@ void tenant_set_deadline(struct tenant *tenant, uint64_t deadline_ns);
 void tenant_count_run(struct tenant *tenant, enum error_kind outcome, uint64_t dispatches,
                       uint64_t device_ns);
 
-/* A strike: a run used up all of max_timeout_ms, or the kernel driver had to reset the GPU. A run
- * that ends at a shorter timeout of the client's choice is not one. */
+/* A strike: a run used up all of max_timeout_ms, was slow to stop, or made the kernel driver reset
+ * the GPU. A run that stops promptly at a shorter timeout of the client's choice is not one. */
 void tenant_report_hang(struct tenant *tenant);

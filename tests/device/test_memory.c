@@ -1,7 +1,6 @@
 /* Device memory: zeroing, gaps, imports, and the parts where it is scarce or not coherent. */
 #include "rig.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -13,25 +12,21 @@ static int make_memfd(uint64_t size)
     return fd;
 }
 
-/* Checks that the GPU reads and writes a range of a memfd, and gives that range. */
-static struct device_memory *check_import(struct rig *rig, uint64_t offset, bool with_atomics)
+/* Imports a range of a memfd, and checks that the GPU then reads and writes the file itself. */
+static struct device_memory *check_import(struct rig *rig, uint64_t offset, uint64_t size)
 {
     CLEANUP(close) int fd = make_memfd(offset + 12 * KIB);
-    struct error error;
-    struct device_memory *memory = device_import(rig->device, fd, offset, 10 * KIB, &error);
+    struct device_memory *memory = device_import(rig->device, fd, offset, size);
     uint32_t value = 7;
 
-    assert_non_null(memory);
-    uint64_t address = memory->span.address;
-    assert_true(!with_atomics || device_memory_allow_atomics(rig->device, memory, &error));
-    assert_int_equal(memory->span.address, address);
-    assert_int_equal(address % 128, 0);
+    if (!memory)
+        return NULL;
 
+    uint64_t address = memory->span.address;
+    assert_int_equal(address % 128, 0);
     assert_int_equal(pwrite(fd, &value, 4, offset), 4);
-    device_memory_to_gpu(rig->device, memory, 0, memory->span.size);
-    assert_int_equal(rig_copy(rig, address + 10 * KIB - 4, address), ERROR_NONE);
-    device_memory_to_cpu(rig->device, memory, 0, memory->span.size);
-    assert_int_equal(pread(fd, &value, 4, offset + 10 * KIB - 4), 4);
+    assert_int_equal(rig_copy(rig, address + size - 4, address), ERROR_NONE);
+    assert_int_equal(pread(fd, &value, 4, offset + size - 4), 4);
     assert_int_equal(value, 7);
     return memory;
 }
@@ -45,7 +40,7 @@ TEST(memory_is_zero_however_often_it_is_reused)
         rig_start(&rig, *setup);
         for (unsigned round = 0; round < 3; round++) {
             for (size_t i = 0; i < ARRAY_SIZE(held); i++) {
-                held[i] = rig_allocate(&rig, 4 * KIB << i % 8, DEVICE_MEMORY_BUFFER);
+                held[i] = rig_allocate(&rig, 4 * KIB << i % 8, DEVICE_MEMORY_MAPPED);
                 assert_null(memchr(held[i]->span.map, 0xff, held[i]->span.size));
                 memset(held[i]->span.map, 0xff, held[i]->span.size);
             }
@@ -57,7 +52,7 @@ TEST(memory_is_zero_however_often_it_is_reused)
     }
 }
 
-TEST(either_side_of_a_buffer_faults)
+TEST(either_side_of_a_buffer_faults_but_for_what_a_prefetch_may_reach)
 {
     for (const struct setup *setup = all_setups; setup->product; setup++) {
         struct rig rig;
@@ -67,8 +62,15 @@ TEST(either_side_of_a_buffer_faults)
         for (size_t i = 0; i < ARRAY_SIZE(spans); i++)
             spans[i] = rig_allocate(&rig, 64 * KIB, DEVICE_MEMORY_BUFFER)->span;
         assert_int_equal(rig_copy(&rig, spans[1].address - 4, spans[1].address), ERROR_FAULT);
-        assert_int_equal(rig_copy(&rig, spans[1].address + 64 * KIB, spans[1].address),
-                         ERROR_FAULT);
+
+        uint64_t end = spans[1].address + 64 * KIB;
+        if (!rig.device->is_software && rig.device->gpu.product->generation->prefetch_faults) {
+            end += 2 * MIB;
+            spans[1].map[0] = 1;
+            assert_int_equal(rig_copy(&rig, spans[1].address, end - 4), ERROR_NONE);
+            assert_int_equal(spans[1].map[0], 0);
+        }
+        assert_int_equal(rig_copy(&rig, end, spans[1].address), ERROR_FAULT);
         rig_check_works(&rig);
         rig_close(&rig);
     }
@@ -93,7 +95,7 @@ TEST(a_buffer_over_4_gib_does_not_wrap)
         struct rig rig;
 
         rig_start(&rig, *setup);
-        struct device_memory *buffer = rig_allocate(&rig, 4 * GIB + 8, DEVICE_MEMORY_BUFFER);
+        struct device_memory *buffer = rig_allocate(&rig, 4 * GIB + 8, DEVICE_MEMORY_MAPPED);
         dwords_of(buffer)[0] = 5;
         assert_int_equal(rig_copy(&rig, buffer->span.address + 4 * GIB + 4, buffer->span.address),
                          ERROR_NONE);
@@ -144,43 +146,45 @@ TEST(code_and_batches_lie_below_4_gib)
     }
 }
 
-TEST(an_import_is_in_place_unless_it_is_misaligned)
+TEST(an_import_must_be_aligned_and_share_no_cache_line)
 {
     for (const struct setup *setup = all_setups; setup->product; setup++) {
         struct rig rig;
 
         rig_start(&rig, *setup);
-        assert_false(check_import(&rig, 0, false)->copied);
-        assert_false(check_import(&rig, 4 * KIB + 128, false)->copied);
-        assert_true(check_import(&rig, 4 * KIB + 2, false)->copied);
+        assert_non_null(check_import(&rig, 0, 10 * KIB));
+        assert_non_null(check_import(&rig, 4 * KIB + 128, 10 * KIB + 64));
+        assert_null(check_import(&rig, 4 * KIB + 64, 10 * KIB));
+        assert_int_equal(!!check_import(&rig, 0, 10 * KIB + 4), rig.device->is_software);
+
+        int fd = make_memfd(12);
+        assert_non_null(device_import(rig.device, fd, 0, 12));
+        close(fd);
         rig_close(&rig);
     }
 }
 
-TEST(an_import_is_copied_for_atomics_only_where_they_would_fault)
+TEST(an_import_that_lacks_atomics_is_replaced_at_its_address)
 {
     for (const struct setup *setup = all_setups; setup->product; setup++) {
         struct rig rig;
+        struct error error;
 
         rig_start(&rig, *setup);
-        struct device_memory *memory = check_import(&rig, 256, true);
-        assert_int_equal(memory->copied, strcmp(setup->product, "bmg") == 0);
-        assert_false(memory->lacks_atomics);
+        struct device_memory *memory = check_import(&rig, 256, 10 * KIB);
+        uint64_t address = memory->span.address;
+
+        assert_int_equal(memory->lacks_atomics, strcmp(setup->product, "bmg") == 0);
+        if (memory->lacks_atomics) {
+            assert_true(device_replace_import(rig.device, memory, &error));
+            assert_false(memory->lacks_atomics || memory->is_import);
+            assert_int_equal(dwords_of(memory)[0], 0);
+            dwords_of(memory)[0] = 9;
+            assert_int_equal(rig_copy(&rig, address + 4, address), ERROR_NONE);
+            assert_int_equal(dwords_of(memory)[1], 9);
+        }
         rig_close(&rig);
     }
-}
-
-TEST(a_memfd_that_cannot_be_written_is_refused)
-{
-    CLEANUP(close) int fd = make_memfd(4 * KIB);
-    struct rig rig;
-    struct error error;
-
-    assert_int_equal(fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE), 0);
-    rig_start(&rig, all_setups[0]);
-    assert_null(device_import(rig.device, fd, 0, 4 * KIB, &error));
-    assert_int_equal(error.kind, ERROR_INVALID_JOB);
-    rig_close(&rig);
 }
 
 TEST(memory_works_with_no_userptr_and_with_no_shared_cache)
@@ -200,12 +204,12 @@ TEST(memory_works_with_no_userptr_and_with_no_shared_cache)
 
         rig_start(&rig, cases[i].setup);
         rig_check_works(&rig);
-        assert_int_equal(check_import(&rig, 0, false)->copied, cases[i].copies);
+        assert_int_equal(!check_import(&rig, 0, 10 * KIB), cases[i].copies);
         rig_close(&rig);
     }
 }
 
-TEST(buffers_outgrow_a_small_bar)
+TEST(large_buffers_are_on_the_card_whatever_its_bar)
 {
     static const struct setup cards[] = {
         {"dg2", "i915", "small-bar"}, {"dg2", "xe", "small-bar"}, {"bmg", "xe", "small-bar"}};
@@ -214,14 +218,15 @@ TEST(buffers_outgrow_a_small_bar)
         struct rig rig;
 
         rig_start(&rig, cards[i]);
-        uint64_t scratch = rig_allocate(&rig, GIB, DEVICE_MEMORY_SCRATCH)->span.address;
+        struct device_memory *small = rig_allocate(&rig, 64 * KIB, DEVICE_MEMORY_BUFFER);
         for (uint32_t value = 1; value <= 8; value++) {
-            struct device_memory *buffer = rig_allocate(&rig, 5 * MIB, DEVICE_MEMORY_BUFFER);
+            struct gpu_span large = rig_allocate(&rig, 5 * MIB, DEVICE_MEMORY_BUFFER)->span;
 
-            dwords_of(buffer)[0] = value;
-            assert_int_equal(rig_copy(&rig, scratch, buffer->span.address), ERROR_NONE);
-            assert_int_equal(rig_copy(&rig, buffer->span.address + 4, scratch), ERROR_NONE);
-            assert_int_equal(dwords_of(buffer)[1], value);
+            assert_null(large.map);
+            dwords_of(small)[0] = value;
+            assert_int_equal(rig_copy(&rig, large.address, small->span.address), ERROR_NONE);
+            assert_int_equal(rig_copy(&rig, small->span.address + 4, large.address), ERROR_NONE);
+            assert_int_equal(dwords_of(small)[1], value);
         }
         rig_close(&rig);
     }
@@ -231,16 +236,15 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(memory_is_zero_however_often_it_is_reused),
-        cmocka_unit_test(either_side_of_a_buffer_faults),
+        cmocka_unit_test(either_side_of_a_buffer_faults_but_for_what_a_prefetch_may_reach),
         cmocka_unit_test(the_software_device_faults_on_freed_memory),
         cmocka_unit_test(a_buffer_over_4_gib_does_not_wrap),
         cmocka_unit_test(a_narrow_address_space_is_used_to_its_end_and_no_further),
         cmocka_unit_test(code_and_batches_lie_below_4_gib),
-        cmocka_unit_test(an_import_is_in_place_unless_it_is_misaligned),
-        cmocka_unit_test(an_import_is_copied_for_atomics_only_where_they_would_fault),
-        cmocka_unit_test(a_memfd_that_cannot_be_written_is_refused),
+        cmocka_unit_test(an_import_must_be_aligned_and_share_no_cache_line),
+        cmocka_unit_test(an_import_that_lacks_atomics_is_replaced_at_its_address),
         cmocka_unit_test(memory_works_with_no_userptr_and_with_no_shared_cache),
-        cmocka_unit_test(buffers_outgrow_a_small_bar),
+        cmocka_unit_test(large_buffers_are_on_the_card_whatever_its_bar),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

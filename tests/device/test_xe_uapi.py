@@ -41,7 +41,7 @@ STRUCTS = {
     "binding": """vm_bind_op extensions handle:obj pat_index source:obj_offset source:userptr
                   size:range address:addr action:op flags""",
     "bind": """vm_bind extensions vm:vm_id queue:exec_queue_id binding_count:num_binds
-               binding:bind sync_count:num_syncs syncs""",
+               binding:bind bindings:vector_of_binds sync_count:num_syncs syncs""",
     "sync": "sync extensions type flags address:addr value:timeline_value",
     "property": "ext_set_property next:base.next_extension property value",
     "queue_create": """exec_queue_create extensions width engine_count:num_placements vm:vm_id
@@ -72,6 +72,7 @@ NUMBERS = """
     BIND_OBJECT:VM_BIND_OP_MAP BIND_NOTHING:VM_BIND_OP_UNMAP BIND_USER_MEMORY:VM_BIND_OP_MAP_USERPTR
     BIND_PREFETCH:VM_BIND_OP_PREFETCH BIND_READ_ONLY:VM_BIND_FLAG_READONLY
     BIND_IMMEDIATE:VM_BIND_FLAG_IMMEDIATE BIND_DUMPABLE:VM_BIND_FLAG_DUMPABLE
+    BIND_NULL:VM_BIND_FLAG_NULL
     SYNC_USER_FENCE:SYNC_TYPE_USER_FENCE SYNC_SIGNAL:SYNC_FLAG_SIGNAL
     QUEUE_PRIORITY:EXEC_QUEUE_SET_PROPERTY_PRIORITY
     QUEUE_TIMESLICE:EXEC_QUEUE_SET_PROPERTY_TIMESLICE

@@ -1,5 +1,5 @@
 /* zebinctl selftest's kernels. Each writes one uint for each work item, and selftest.c knows which.
- * After a change, run ./build-kernels. */
+ * After a change, run tools/build-kernels on this folder. */
 
 #define ID ((uint)(get_global_id(1) * get_global_size(0) + get_global_id(0)))
 #define LOCAL_ID ((uint)(get_local_id(1) * get_local_size(0) + get_local_id(0)))
@@ -71,8 +71,10 @@ kernel void test_printf(global uint *out)
     out[ID] = ID;
 }
 
+/* There are too many groups to finish, but each is short. Most GPUs can stop only between groups,
+ * and the display would wait for an endless one. */
 kernel void test_timeout(global volatile uint *out)
 {
-    while (out[ID] == 0)
-        ;
+    for (uint i = 0; i < 64; i++)
+        out[LOCAL_ID] += i;
 }

@@ -31,6 +31,7 @@ enum {
 };
 
 static const uint64_t global[] = {WIDTH, HEIGHT}, local[] = {GROUP_WIDTH, GROUP_HEIGHT};
+static const uint64_t endless[] = {1 << 24, 1 << 24};
 
 static uint32_t local_id(uint32_t id)
 {
@@ -171,7 +172,7 @@ static const char *run_check(struct zebind *zebind, const struct zebind_program 
     zebind_job_add_read(job, "out", out, sizeof out);
     if (check->prepare)
         check->prepare(job);
-    zebind_job_add_dispatch(job, check->kernel, 2, global, local, NULL);
+    zebind_job_add_dispatch(job, check->kernel, 2, check->expect ? global : endless, local, NULL);
     zebind_job_arg_buffer(job, "out", 0);
     if (check->give_arguments)
         check->give_arguments(job);
