@@ -97,3 +97,34 @@ def test_a_lane_that_leaves_the_dispatch_mask_does_not_rejoin():
                DONE: endif (8) END
                END: mov (8) r10:d 1:w""", lanes=0xFF, r2=LANES)
     assert r(10, "i4") == [1, 1, 0, 0, 1, 1, 0, 0]
+
+
+WIDENED = "(W) or (1) sr0.2:ud sr0.2:ud 0xFFFFFF00:ud\n"
+
+
+def test_added_lanes_do_not_run_code_that_narrower_branches_skip():
+    r = run(WIDENED + """cmp (8) (lt)f0.0 null:d r2:d 8:w
+                         (f0.0) goto (8) INNER OUTER
+                         INNER: join (8) OUTER
+                         (W) mov (1) r10:d 1:w
+                         OUTER: join (8) END
+                         END: mov (16) r12:d 1:w""", lanes=0xFF, r2=LANES)
+    assert r(10, "i4", 1) + r(12, "i4", 16) == [0] + [1] * 16
+
+
+def test_added_lanes_do_not_hold_up_a_narrower_return():
+    r = run(WIDENED + """(W) call (1) r20 FUNCTION
+                         (W) jmpi END
+                         FUNCTION: ret (8) r20
+                         (W) mov (1) r10:d 1:w
+                         END: mov (16) r12:d 1:w""", lanes=0xFF)
+    assert r(10, "i4", 1) + r(12, "i4", 16) == [0] + [1] * 16
+
+
+def test_added_lanes_take_part_in_branches_that_name_them():
+    r = run(WIDENED + """cmp (16) (ge)f0.0 null:d r2:d 12:w
+                         (f0.0) if (16) DONE DONE
+                         mov (16) r10:d 1:w
+                         DONE: endif (16) END
+                         END:""", lanes=0xFF, r2=LANES)
+    assert r(10, "i4", 16) == [0] * 12 + [1] * 4

@@ -68,10 +68,18 @@ static inline struct eu_op *step(struct eu_thread *thread, struct eu_op *op)
     return eu_next(thread, op);
 }
 
+/* Around indirect calls on fused EUs, the compiler adds lanes to the dispatch mask that none of its
+ * branches name. They stay active, and must not keep the thread from leaving code behind. */
+static inline uint32_t steering_lanes(const struct eu_thread *thread, const struct eu_op *op)
+{
+    return ~thread->added_lanes | op->lanes << op->first_lane;
+}
+
 /* The active lanes that the branch is about. One with a single lane decides for them all. */
 static inline uint32_t involved_lanes(struct eu_thread *thread, const struct eu_op *op)
 {
-    return *active_lanes(thread) & (op->lanes == 1 ? UINT32_MAX : op->lanes << op->first_lane);
+    return *active_lanes(thread) &
+           (op->lanes == 1 ? steering_lanes(thread, op) : op->lanes << op->first_lane);
 }
 
 static inline uint32_t taken_lanes(struct eu_thread *thread, const struct eu_op *op)
@@ -122,7 +130,8 @@ static struct eu_op *run_else(struct eu_thread *thread, struct eu_op *op)
 static struct eu_op *run_join(struct eu_thread *thread, struct eu_op *op)
 {
     wake(thread, op->ip);
-    return *active_lanes(thread) ? step(thread, op) : part(thread, op, 0, 0);
+    return *active_lanes(thread) & steering_lanes(thread, op) ? step(thread, op)
+                                                              : part(thread, op, 0, 0);
 }
 
 static struct eu_op *run_while(struct eu_thread *thread, struct eu_op *op)
@@ -194,7 +203,7 @@ static struct eu_op *run_ret(struct eu_thread *thread, struct eu_op *op)
     memcpy(&frame, eu_at(thread, op->src[0]), sizeof(frame));
     park(thread, taken, frame.return_ip);
     thread->call_lanes &= ~taken;
-    if (thread->call_lanes)
+    if (thread->call_lanes & steering_lanes(thread, op))
         return step(thread, op);
     thread->call_lanes = frame.call_lanes;
     return jump(thread, op, frame.return_ip);

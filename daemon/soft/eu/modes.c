@@ -34,6 +34,7 @@ static void apply_dispatch_mask(struct eu_thread *thread)
     unsigned kept = 0;
 
     thread->dispatched_lanes = lanes;
+    thread->added_lanes = (thread->added_lanes | added) & lanes;
     registers->masks[EU_MASK_ACTIVE] = (registers->masks[EU_MASK_ACTIVE] | added) & lanes;
     thread->call_lanes = (thread->call_lanes | added) & lanes;
     for (unsigned i = 0; i < thread->parked_count; i++) {

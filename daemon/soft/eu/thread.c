@@ -17,6 +17,7 @@ void eu_thread_reset(struct eu_thread *thread, const struct eu_start *start)
     registers->masks[EU_MASK_ALL] = UINT32_MAX;
     thread->ip = start->ip;
     thread->dispatched_lanes = start->lanes;
+    thread->added_lanes = 0;
     thread->call_lanes = start->lanes;
     thread->parked_count = 0;
     thread->pair = start->pair;

@@ -134,6 +134,7 @@ struct eu_thread {
     uint32_t ip; /* from the instruction base; after a fault, the instruction at fault */
 
     uint32_t dispatched_lanes; /* the dispatch mask in force */
+    uint32_t added_lanes;      /* to that mask, by the thread itself */
     uint32_t call_lanes;       /* that have entered the current function and not yet returned */
     unsigned parked_count;
     struct eu_parked parked[EU_MAX_LANES];
