@@ -19,13 +19,11 @@ enum header_field {
 /* Their places. A thread's r0 has the same shape, so it serves as the header for scratch. */
 enum {
     HEADER_OFFSET_DWORD = 2,
-    HEADER_SCRATCH_SIZE_DWORD = 3,
     HEADER_BUFFER_BASE_DWORD = 5,
     HEADER_LANE_MASK_DWORD = 7,
 };
 
 enum {
-    HEADER_SCRATCH_SIZE_RANGE = BIT_RANGE(3, 0),
     HEADER_BUFFER_BASE_RANGE = BIT_RANGE(31, 10),
     HEADER_MASKS_DWORDS_RANGE = BIT_RANGE(31, 31), /* an A64 message has it in place of the base */
     HEADER_LANE_MASK_RANGE = BIT_RANGE(15, 0),
