@@ -85,8 +85,8 @@ An entry inherits all but *allow* from the defaults.
 *strikes*: _count_ (20), *strike_period*: _time_ (5min)
 	After so many strikes within the period, new connections are refused until
 	enough have expired; 0 turns this off. A strike is a crash of a worker, a
-	reset of the GPU, a run that uses all of *run_time*, or a worker that ignores
-	its deadline.
+	reset of the GPU, a run that uses all of *run_time* or is slow to stop, or a
+	worker that ignores its deadline.
 
 # EXAMPLE
 
