@@ -18,6 +18,7 @@ static int create(struct zebind *zebind, json_t *buffer, int fd)
 
 int zebind_create_buffer(struct zebind *zebind, const char *name, const void *data, uint64_t size)
 {
+    HOLD_CONNECTION(zebind);
     int status = create(zebind, json_pack("{s:s, s:I}", "name", name, "size", wire_size(size)), -1);
 
     if (status || !data)
@@ -27,7 +28,7 @@ int zebind_create_buffer(struct zebind *zebind, const char *name, const void *da
         struct failure cause = zebind->latest;
 
         zebind_release_buffer(zebind, name);
-        zebind->latest = cause;
+        connection_fail(zebind, &cause);
     }
     return status;
 }
@@ -35,17 +36,22 @@ int zebind_create_buffer(struct zebind *zebind, const char *name, const void *da
 int zebind_create_shared_buffer(struct zebind *zebind, const char *name, uint64_t size,
                                 void **memory)
 {
-    CLEANUP(close) int fd = connection_may_wait(zebind) ?: memfd_new(&zebind->latest, size);
+    int status = connection_may_wait(zebind);
 
+    if (status)
+        return status;
+    if (!size)
+        return FAIL_WITH(zebind, ZEBIND_ERROR_INVALID_JOB, "a buffer cannot be empty");
+    CLEANUP(close) int fd = memfd_new(zebind, size);
     if (fd < 0)
         return fd;
     void *map = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (map == MAP_FAILED)
         return FAIL_WITH(zebind, ZEBIND_ERROR_SYSTEM, "cannot map the buffer: %m");
-    int status = create(zebind,
-                        json_pack("{s:s, s:b, s:o}", "name", name, "shared", true, "data",
-                                  bytes_in_file(0, 0, size)),
-                        fd);
+    status = create(zebind,
+                    json_pack("{s:s, s:b, s:o}", "name", name, "shared", true, "data",
+                              bytes_in_file(0, 0, size)),
+                    fd);
     if (status)
         munmap(map, size);
     else
@@ -57,11 +63,22 @@ int zebind_create_image(struct zebind *zebind, const char *name, const char *kin
                         const char *order, const char *channel, const uint64_t *extents,
                         uint64_t size)
 {
-    return create(zebind,
-                  json_pack("{s:s, s:o, s:o*}", "name", name, "image",
-                            image_describe(kind, order, channel, extents), "size",
-                            size ? json_integer(wire_size(size)) : NULL),
-                  -1);
+    json_t *image = image_describe(kind, order, channel, extents);
+
+    return create(
+        zebind,
+        size ? json_pack("{s:s, s:o, s:I}", "name", name, "image", image, "size", wire_size(size))
+             : json_pack("{s:s, s:o}", "name", name, "image", image),
+        -1);
+}
+
+static int check_may_copy(struct zebind *zebind, const void *data, uint64_t size)
+{
+    int status = connection_may_wait(zebind);
+
+    if (!status && size && !data)
+        return FAIL_WITH(zebind, ZEBIND_ERROR_USAGE, "the data is NULL");
+    return status;
 }
 
 static int write_bytes(struct zebind *zebind, const char *name, uint64_t offset, json_t *bytes,
@@ -91,19 +108,23 @@ int zebind_read_buffer_fd(struct zebind *zebind, const char *name, uint64_t offs
 int zebind_write_buffer(struct zebind *zebind, const char *name, uint64_t offset, const void *data,
                         uint64_t size)
 {
+    HOLD_CONNECTION(zebind);
+    int status = check_may_copy(zebind, data, size);
+
+    if (status)
+        return status;
     if (size <= INLINE_MAX_BYTES)
         return write_bytes(zebind, name, offset, bytes_inline(data, size), -1);
 
-    CLEANUP(close)
-    int fd = connection_may_wait(zebind) ?: memfd_new(&zebind->latest, MIN(size, SLICE_BYTES));
-    int status = MIN(fd, 0);
+    CLEANUP(close) int fd = memfd_new(zebind, MIN(size, SLICE_BYTES));
+    status = MIN(fd, 0);
     /* From the end, so that a range past the buffer is refused before any of it is written. */
     for (uint64_t left = size; left && !status;) {
         uint64_t slice = MIN(left, SLICE_BYTES);
 
         left -= slice;
         status =
-            memfd_store(&zebind->latest, fd, 0, (const char *)data + left, slice)
+            memfd_store(zebind, fd, 0, (const char *)data + left, slice)
                 ?: zebind_write_buffer_fd(zebind, name, wire_size(offset) + left, fd, 0, slice);
     }
     return status;
@@ -132,17 +153,21 @@ static int read_inline(struct zebind *zebind, const char *name, uint64_t offset,
 int zebind_read_buffer(struct zebind *zebind, const char *name, uint64_t offset, void *data,
                        uint64_t size)
 {
+    HOLD_CONNECTION(zebind);
+    int status = check_may_copy(zebind, data, size);
+
+    if (status)
+        return status;
     if (size <= INLINE_MAX_BYTES)
         return read_inline(zebind, name, offset, data, size);
 
-    CLEANUP(close)
-    int fd = connection_may_wait(zebind) ?: memfd_new(&zebind->latest, MIN(size, SLICE_BYTES));
-    int status = MIN(fd, 0);
+    CLEANUP(close) int fd = memfd_new(zebind, MIN(size, SLICE_BYTES));
+    status = MIN(fd, 0);
     for (uint64_t done = 0; done < size && !status; done += SLICE_BYTES) {
         uint64_t slice = MIN(size - done, SLICE_BYTES);
 
         status = zebind_read_buffer_fd(zebind, name, offset + done, fd, 0, slice)
-                     ?: memfd_fetch(&zebind->latest, fd, 0, (char *)data + done, slice);
+                     ?: memfd_fetch(zebind, fd, 0, (char *)data + done, slice);
     }
     return status;
 }

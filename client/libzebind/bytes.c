@@ -9,30 +9,39 @@
 
 #include "proto/base64.h"
 
-int memfd_new(struct failure *failure, uint64_t size)
+bool memfd_resize(int fd, uint64_t size)
 {
-    CLEANUP(close) int fd = memfd_create("libzebind", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     struct rlimit limit;
 
     /* Growing a file past this limit would raise SIGXFSZ. */
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
         errno = EFBIG;
-    else if (fd >= 0 && !ftruncate(fd, wire_size(size)) && !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK))
-        return take_fd(&fd);
-    return SET_FAILURE(failure, ZEBIND_ERROR_SYSTEM, "cannot make a memfd of %" PRIu64 " bytes: %m",
-                       size);
+        return false;
+    }
+    return TEMP_FAILURE_RETRY(ftruncate(fd, wire_size(size))) == 0;
+}
+
+int memfd_new(struct zebind *zebind, uint64_t size)
+{
+    CLEANUP(close)
+    int fd = descriptor_off_stdio(memfd_create("libzebind", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+
+    if (fd < 0 || !memfd_resize(fd, size) || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) < 0)
+        return FAIL_WITH(zebind, ZEBIND_ERROR_SYSTEM,
+                         "cannot make a memfd of %" PRIu64 " bytes: %m", size);
+    return take_fd(&fd);
 }
 
 int file_open(struct failure *failure, const char *path)
 {
     /* Without O_NONBLOCK, a FIFO would stall here instead of being refused by the daemon. */
-    int fd = open(path ?: "", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = descriptor_off_stdio(open(path ?: "", O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
 
     return fd >= 0 ? fd
                    : SET_FAILURE(failure, ZEBIND_ERROR_SYSTEM, "cannot open %s: %m", path ?: "");
 }
 
-static int copy(struct failure *failure, int fd, uint64_t offset, const void *from, void *to,
+static int copy(struct zebind *zebind, int fd, uint64_t offset, const void *from, void *to,
                 uint64_t size)
 {
     for (uint64_t done = 0; done < size;) {
@@ -40,20 +49,20 @@ static int copy(struct failure *failure, int fd, uint64_t offset, const void *fr
             to ? pread(fd, (char *)to + done, size - done, offset + done)
                : pwrite(fd, (const char *)from + done, size - done, offset + done));
         if (moved <= 0)
-            return SET_FAILURE(failure, ZEBIND_ERROR_SYSTEM, "cannot copy through a memfd: %m");
+            return FAIL_WITH(zebind, ZEBIND_ERROR_SYSTEM, "cannot copy through a memfd: %m");
         done += moved;
     }
     return ZEBIND_OK;
 }
 
-int memfd_store(struct failure *failure, int fd, uint64_t offset, const void *data, uint64_t size)
+int memfd_store(struct zebind *zebind, int fd, uint64_t offset, const void *data, uint64_t size)
 {
-    return copy(failure, fd, offset, data, NULL, size);
+    return copy(zebind, fd, offset, data, NULL, size);
 }
 
-int memfd_fetch(struct failure *failure, int fd, uint64_t offset, void *data, uint64_t size)
+int memfd_fetch(struct zebind *zebind, int fd, uint64_t offset, void *data, uint64_t size)
 {
-    return copy(failure, fd, offset, NULL, data, size);
+    return copy(zebind, fd, offset, NULL, data, size);
 }
 
 json_t *bytes_inline(const void *data, size_t size)
@@ -100,15 +109,7 @@ uint64_t chunk_store(const json_t *chunk, uint64_t start, void *destination, uin
     size_t length = json_string_length(base64), chunk_size = base64_decoded_size(text, length);
     uint64_t offset = member_integer(chunk, "offset", 0) - start;
 
-    if (offset >= size)
+    if (!range_fits(offset, chunk_size, size))
         return 0;
-    char *place = (char *)destination + offset;
-    if (chunk_size <= size - offset)
-        return base64_decode(place, text, length) ? chunk_size : 0;
-
-    CLEANUP(free) char *whole = malloc(chunk_size);
-    if (!whole || !base64_decode(whole, text, length))
-        return 0;
-    memcpy(place, whole, size - offset);
-    return size - offset;
+    return base64_decode((char *)destination + offset, text, length) ? chunk_size : 0;
 }

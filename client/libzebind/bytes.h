@@ -8,11 +8,14 @@ enum {
 };
 
 /* These return a descriptor, or a negative status. The memfd is zero, and cannot shrink. */
-int memfd_new(struct failure *failure, uint64_t size);
+int memfd_new(struct zebind *zebind, uint64_t size);
 int file_open(struct failure *failure, const char *path);
 
-int memfd_store(struct failure *failure, int fd, uint64_t offset, const void *data, uint64_t size);
-int memfd_fetch(struct failure *failure, int fd, uint64_t offset, void *data, uint64_t size);
+/* Sets errno on failure. */
+bool memfd_resize(int fd, uint64_t size);
+
+int memfd_store(struct zebind *zebind, int fd, uint64_t offset, const void *data, uint64_t size);
+int memfd_fetch(struct zebind *zebind, int fd, uint64_t offset, void *data, uint64_t size);
 
 /* The protocol's Bytes, and an Image; NULL if they cannot be built. */
 json_t *bytes_inline(const void *data, size_t size);
@@ -20,8 +23,8 @@ json_t *bytes_in_file(size_t fd_index, uint64_t offset, uint64_t size);
 json_t *image_describe(const char *kind, const char *order, const char *channel,
                        const uint64_t *extents);
 
-/* Decodes what falls within `size` of a Chunk, whose buffer's `start` is at `destination`. Returns
- * the bytes stored. */
+/* Decodes a Chunk of the range whose `start` is at `destination`. Returns the bytes stored: none if
+ * the chunk is not within the range. */
 uint64_t chunk_store(const json_t *chunk, uint64_t start, void *destination, uint64_t size);
 
 /* The daemon refuses a size past its range, which is what this makes of one past JSON's. */

@@ -7,39 +7,15 @@
 #include <sys/un.h>
 
 #define DEFAULT_SOCKET "/run/zebind/io.zebind"
-#define ERROR_PREFIX "io.zebind."
 
 /* So that a daemon that streams without pause cannot keep the caller's loop from its other work. */
 enum {
     READS_PER_DISPATCH = 16
 };
 
-static const char *const status_names[] = {
-    [-ZEBIND_OK] = "OK",
-    [-ZEBIND_ERROR_INVALID_JOB] = "InvalidJob",
-    [-ZEBIND_ERROR_INVALID_ZEBIN] = "InvalidZebin",
-    [-ZEBIND_ERROR_NO_SUCH_DEVICE] = "NoSuchDevice",
-    [-ZEBIND_ERROR_UNSUPPORTED] = "Unsupported",
-    [-ZEBIND_ERROR_LIMIT_EXCEEDED] = "LimitExceeded",
-    [-ZEBIND_ERROR_FAULT] = "Fault",
-    [-ZEBIND_ERROR_TIMED_OUT] = "TimedOut",
-    [-ZEBIND_ERROR_CANCELLED] = "Cancelled",
-    [-ZEBIND_ERROR_DEVICE_LOST] = "DeviceLost",
-    [-ZEBIND_ERROR_CONNECTION] = "Connection",
-    [-ZEBIND_ERROR_PROTOCOL] = "Protocol",
-    [-ZEBIND_ERROR_SYSTEM] = "System",
-    [-ZEBIND_ERROR_USAGE] = "Usage",
-};
-
 const char *zebind_version(void)
 {
     return ZEBIND_VERSION;
-}
-
-const char *zebind_status_name(int status)
-{
-    return status <= 0 && status > -(int)ARRAY_SIZE(status_names) ? status_names[-status]
-                                                                  : "Unknown";
 }
 
 const char *zebind_error_message(const struct zebind *zebind)
@@ -57,52 +33,21 @@ int64_t zebind_error_dispatch(const struct zebind *zebind)
     return zebind ? zebind->latest.dispatch : -1;
 }
 
-int fail_to_build(struct failure *failure)
+static void end_first_call(struct zebind *zebind, const struct failure *failure)
 {
-    return SET_FAILURE(failure, ZEBIND_ERROR_USAGE,
-                       "a string is NULL or not UTF-8, a number is not finite, or memory ran out");
-}
+    struct call *call = pipeline_take_first(&zebind->pipeline, failure);
+    bool was_in_callback = zebind->in_callback;
 
-static enum error_kind error_kind_by_full_name(const char *name)
-{
-    if (strncmp(name, ERROR_PREFIX, strlen(ERROR_PREFIX)) != 0)
-        return ERROR_NONE;
-    for (enum error_kind kind = ERROR_NONE + 1; kind < ERROR_KIND_COUNT; kind++)
-        if (strcmp(name + strlen(ERROR_PREFIX), error_kind_name(kind)) == 0)
-            return kind;
-    return ERROR_NONE;
-}
-
-static void read_failure(struct failure *failure, const char *name, const json_t *parameters)
-{
-    enum error_kind kind = error_kind_by_full_name(name);
-    const char *subject = kind ? member_string(parameters, error_kind_subject_key(kind)) : name;
-
-    error_set(&failure->text, kind, subject, "%s", member_string(parameters, "message") ?: name);
-    failure->dispatch = member_integer(parameters, "dispatch", -1);
-    failure->status = ZEBIND_ERROR_PROTOCOL;
-    for (size_t i = 0; kind && i < ARRAY_SIZE(status_names); i++)
-        if (strcmp(status_names[i], error_kind_name(kind)) == 0)
-            failure->status = -(int)i;
-}
-
-static void answer_first_call(struct zebind *zebind, json_t *parameters,
-                              const struct failure *failure, bool last)
-{
-    struct call *call = zebind->first_call;
-
-    if (last)
-        zebind->first_call = call->next;
     zebind->in_callback = true;
-    call->on_reply(call, parameters, failure, last);
-    zebind->in_callback = false;
+    call->on_end(call, failure);
+    zebind->in_callback = was_in_callback;
 }
 
 /* zebind->ended says why. */
 static void fail_calls(struct zebind *zebind)
 {
-    while (zebind->first_call)
-        answer_first_call(zebind, NULL, &zebind->ended, true);
+    while (!pipeline_is_empty(&zebind->pipeline))
+        end_first_call(zebind, &zebind->ended);
 }
 
 static void disconnect(struct zebind *zebind)
@@ -110,7 +55,7 @@ static void disconnect(struct zebind *zebind)
     SET_FAILURE(&zebind->ended, ZEBIND_ERROR_CONNECTION, "the connection was closed");
     fail_calls(zebind);
     stream_finish(&zebind->stream);
-    stream_init(&zebind->stream, -1);
+    json_decref(TAKE_POINTER(zebind->targets));
 }
 
 struct zebind *zebind_new(const char *socket_path)
@@ -127,17 +72,24 @@ struct zebind *zebind_new(const char *socket_path)
         free(zebind);
         return NULL;
     }
+    zebind->references = 1;
     zebind->latest.dispatch = -1;
     stream_init(&zebind->stream, -1);
+    pipeline_init(&zebind->pipeline, &zebind->stream, &zebind->descriptors);
     return zebind;
 }
 
-void zebind_free(struct zebind *zebind)
+struct zebind *connection_hold(struct zebind *zebind)
 {
-    if (!zebind)
+    if (zebind)
+        zebind->references++;
+    return zebind;
+}
+
+void connection_release(struct zebind *zebind)
+{
+    if (--zebind->references)
         return;
-    zebind->connection_number++; /* so that a callback cannot connect afresh */
-    disconnect(zebind);
     while (zebind->handles) {
         struct handle *handle = zebind->handles;
 
@@ -150,6 +102,15 @@ void zebind_free(struct zebind *zebind)
     free(zebind);
 }
 
+void zebind_free(struct zebind *zebind)
+{
+    if (!zebind || zebind->freed)
+        return;
+    zebind->freed = true;
+    disconnect(zebind);
+    connection_release(zebind);
+}
+
 static int open_socket(const char *path)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -160,7 +121,7 @@ static int open_socket(const char *path)
         return -1;
     }
     memcpy(address.sun_path, path, length);
-    CLEANUP(close) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    CLEANUP(close) int fd = descriptor_off_stdio(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
     if (fd < 0 || TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, sizeof address)) < 0)
         return -1;
     return take_fd(&fd);
@@ -169,6 +130,9 @@ static int open_socket(const char *path)
 static int connect_anew(struct zebind *zebind)
 {
     disconnect(zebind);
+    if (zebind->freed)
+        return connection_fail(zebind, &zebind->ended);
+
     int fd = open_socket(zebind->socket_path);
     if (fd < 0)
         return FAIL_WITH(zebind, ZEBIND_ERROR_CONNECTION, "cannot connect to %s: %m",
@@ -177,13 +141,18 @@ static int connect_anew(struct zebind *zebind)
     zebind->pid = getpid();
     zebind->connection_number++;
     zebind->ended.status = ZEBIND_OK;
-    zebind->sending_failed = false;
+    zebind->send_errno = 0;
     return ZEBIND_OK;
 }
 
 int zebind_connect(struct zebind *zebind)
 {
-    return connection_may_wait(zebind) ?: connect_anew(zebind);
+    HOLD_CONNECTION(zebind);
+    int status = connection_may_wait(zebind) ?: connect_anew(zebind);
+
+    if (!status)
+        pipeline_init(&zebind->pipeline, &zebind->stream, &zebind->descriptors);
+    return status;
 }
 
 static int check_process(struct zebind *zebind)
@@ -194,77 +163,110 @@ static int check_process(struct zebind *zebind)
     return ZEBIND_OK;
 }
 
-static int ensure_connected(struct zebind *zebind)
+int connection_ensure(struct zebind *zebind)
 {
     if (!zebind)
         return ZEBIND_ERROR_SYSTEM;
     if (!zebind->connection_number)
         return connect_anew(zebind);
-    if (zebind->ended.status) {
-        zebind->latest = zebind->ended;
-        return zebind->ended.status;
-    }
+    if (zebind->ended.status)
+        return connection_fail(zebind, &zebind->ended);
     return check_process(zebind);
 }
 
 int zebind_fd(struct zebind *zebind)
 {
-    return ensure_connected(zebind) ?: zebind->stream.fd;
+    return connection_ensure(zebind) ?: zebind->stream.fd;
 }
 
 int zebind_events(const struct zebind *zebind)
 {
     if (!zebind || zebind->ended.status)
         return 0;
-    return POLLIN | (stream_unsent_bytes(&zebind->stream) && !zebind->sending_failed ? POLLOUT : 0);
+
+    /* No reply will announce a withdrawn call, so ask for an event that is already true. */
+    bool has_work = pipeline_first_withdrawn(&zebind->pipeline) ||
+                    (stream_unsent_bytes(&zebind->stream) && !zebind->send_errno);
+    return POLLIN | (has_work ? POLLOUT : 0);
 }
 
 /* A daemon that has stopped reading may have left its reason, so reading goes on to the end. */
 static void flush(struct zebind *zebind)
 {
-    if (zebind->sending_failed)
+    if (zebind->send_errno)
         return;
-    enum stream_status status = stream_flush(&zebind->stream);
+    enum stream_status status = pipeline_flush(&zebind->pipeline);
     if (status == STREAM_ENDED || status == STREAM_FAILED) {
-        zebind->sending_failed = true;
+        zebind->send_errno = status == STREAM_ENDED ? EPIPE : errno;
         shutdown(zebind->stream.fd, SHUT_WR);
     }
 }
 
-static void take_reply(struct zebind *zebind, const struct stream_message *message)
+/* Their callbacks may submit more of the same, which must wait for the next dispatch. */
+static void end_withdrawn_calls(struct zebind *zebind)
 {
-    json_auto_t *reply = json_loadb(message->text, message->length, 0, NULL);
+    const struct failure *reason;
+
+    for (size_t left = pipeline_passed_calls(&zebind->pipeline);
+         left && (reason = pipeline_first_withdrawn(&zebind->pipeline)); left--)
+        end_first_call(zebind, reason);
+}
+
+static void take_reply(struct zebind *zebind, const json_t *reply)
+{
+    struct call *call = pipeline_awaited(&zebind->pipeline);
     json_t *parameters = json_object_get(reply, "parameters");
     const char *error = member_string(reply, "error");
     struct failure failure;
 
     if (error)
-        read_failure(&failure, error, parameters);
-    if (json_is_object(reply) && zebind->first_call)
-        answer_first_call(zebind, parameters, error ? &failure : NULL,
-                          error || !json_is_true(json_object_get(reply, "continues")));
-    else if (error)
-        zebind->ended = failure;
-    else
-        SET_FAILURE(&zebind->ended, ZEBIND_ERROR_PROTOCOL, "%s sent what is not a reply",
-                    zebind->socket_path);
+        failure_from_reply(&failure, error, parameters);
+    if (!call || !json_is_object(reply)) {
+        if (error)
+            zebind->ended = failure;
+        else
+            SET_FAILURE(&zebind->ended, ZEBIND_ERROR_PROTOCOL, "%s sent what is not a reply",
+                        zebind->socket_path);
+        return;
+    }
+
+    zebind->in_callback = true;
+    if (call->on_reply)
+        call->on_reply(call, parameters);
+    zebind->in_callback = false;
+    /* If a callback freed the connection, that ended the call. */
+    if (!zebind->freed && (error || !json_is_true(json_object_get(reply, "continues"))))
+        end_first_call(zebind, error ? &failure : NULL);
+}
+
+static void take_replies(struct zebind *zebind)
+{
+    struct stream_message message;
+
+    while (!zebind->ended.status && stream_next(&zebind->stream, &message)) {
+        json_auto_t *reply = json_loadb(message.text, message.length, 0, NULL);
+
+        stream_message_finish(&message);
+        end_withdrawn_calls(zebind);
+        if (!zebind->freed)
+            take_reply(zebind, reply);
+    }
 }
 
 /* Returns whether there may be more to read. */
 static bool receive(struct zebind *zebind)
 {
     enum stream_status status = stream_receive(&zebind->stream);
-    struct stream_message message;
 
-    if (status == STREAM_ENDED)
-        SET_FAILURE(&zebind->ended, ZEBIND_ERROR_CONNECTION, "the daemon closed the connection");
-    else if (status == STREAM_FAILED)
+    if (status == STREAM_FAILED)
         SET_FAILURE(&zebind->ended, ZEBIND_ERROR_CONNECTION, "the connection failed: %m");
-    while (!zebind->ended.status && stream_next(&zebind->stream, &message)) {
-        take_reply(zebind, &message);
-        stream_message_finish(&message);
-    }
-    return status == STREAM_OK && !zebind->ended.status && zebind->first_call;
+    else if (status == STREAM_ENDED && zebind->send_errno && zebind->send_errno != EPIPE)
+        SET_FAILURE(&zebind->ended, ZEBIND_ERROR_CONNECTION, "cannot send to the daemon: %s",
+                    strerror(zebind->send_errno));
+    else if (status == STREAM_ENDED)
+        SET_FAILURE(&zebind->ended, ZEBIND_ERROR_CONNECTION, "the daemon closed the connection");
+    take_replies(zebind);
+    return status == STREAM_OK && !zebind->ended.status && pipeline_awaited(&zebind->pipeline);
 }
 
 static void exchange(struct zebind *zebind)
@@ -272,18 +274,22 @@ static void exchange(struct zebind *zebind)
     flush(zebind);
     for (unsigned reads = 0; reads < READS_PER_DISPATCH && receive(zebind); reads++)
         continue;
+    end_withdrawn_calls(zebind);
     if (zebind->ended.status)
         fail_calls(zebind);
+    else if (pipeline_holds_calls(&zebind->pipeline))
+        flush(zebind); /* the replies have made room */
 }
 
 int zebind_dispatch(struct zebind *zebind)
 {
-    int status = connection_may_wait(zebind) ?: ensure_connected(zebind);
+    HOLD_CONNECTION(zebind);
+    int status = connection_may_wait(zebind) ?: connection_ensure(zebind);
 
     if (status)
         return status;
     exchange(zebind);
-    return ensure_connected(zebind);
+    return connection_ensure(zebind);
 }
 
 int connection_may_wait(struct zebind *zebind)
@@ -309,39 +315,43 @@ void connection_wait(struct zebind *zebind, const bool *pending)
     }
 }
 
-static void drop_reply(struct call *call, json_t *parameters UNUSED,
-                       const struct failure *failure UNUSED, bool last)
+static int check_limits(struct zebind *zebind, size_t length, size_t fd_count)
 {
-    if (last)
-        free(call);
+    struct failure failure;
+
+    if (length >= STREAM_MAX_MESSAGE_BYTES)
+        SET_FAILURE_ABOUT(&failure, ZEBIND_ERROR_LIMIT_EXCEEDED, "message-size",
+                          "the call has %zu bytes, and the limit is %d", length + 1,
+                          STREAM_MAX_MESSAGE_BYTES);
+    else if (fd_count > STREAM_MAX_FDS)
+        SET_FAILURE_ABOUT(&failure, ZEBIND_ERROR_LIMIT_EXCEEDED, "descriptors",
+                          "the call has %zu descriptors, and the limit is %d", fd_count,
+                          STREAM_MAX_FDS);
+    else
+        return ZEBIND_OK;
+    return connection_fail(zebind, &failure);
 }
 
 int connection_send(struct zebind *zebind, struct request request, struct call *call)
 {
     json_auto_t *message = json_pack("{s:s, s:o, s:o*}", "method", request.method, "parameters",
                                      request.parameters, "more", request.more ? json_true() : NULL);
-    int status = ensure_connected(zebind);
+    int status = connection_ensure(zebind);
 
     if (status)
         return status;
-    CLEANUP(free) char *text = json_dumps(message, JSON_COMPACT);
-    CLEANUP(free) struct call *unheard = call ? NULL : malloc(sizeof *call);
-    if (!text || !(call || unheard))
-        return fail_to_build(&zebind->latest);
-    if (!stream_queue(&zebind->stream, text, strlen(text), request.fds, request.fd_count)) {
-        if (errno == EMSGSIZE)
-            return FAIL_WITH(zebind, ZEBIND_ERROR_LIMIT_EXCEEDED,
-                             "a call has at most %d bytes and %d descriptors",
-                             STREAM_MAX_MESSAGE_BYTES, STREAM_MAX_FDS);
+    CLEANUP(free) char *text = text_from_json(message);
+    if (!text)
+        return FAIL_WITH(zebind, ZEBIND_ERROR_USAGE, CANNOT_BUILD);
+    status = check_limits(zebind, strlen(text), request.fd_count);
+    if (status)
+        return status;
+
+    call->is_run = strcmp(request.method, "io.zebind.Run") == 0 ||
+                   strcmp(request.method, "io.zebind.Replay") == 0;
+    call->linked = call->is_run && json_is_true(json_object_get(request.parameters, "linked"));
+    if (!pipeline_add(&zebind->pipeline, call, TAKE_POINTER(text), request.fds, request.fd_count))
         return FAIL_WITH(zebind, ZEBIND_ERROR_SYSTEM, "cannot queue the call: %m");
-    }
-    if (!call) {
-        call = TAKE_POINTER(unheard);
-        call->on_reply = drop_reply;
-    }
-    call->next = NULL;
-    *(zebind->first_call ? &zebind->last_call->next : &zebind->first_call) = call;
-    zebind->last_call = call;
     flush(zebind);
     return ZEBIND_OK;
 }
@@ -353,21 +363,28 @@ struct waiting_call {
     struct failure failure;
 };
 
-static void keep_reply(struct call *call, json_t *parameters, const struct failure *failure,
-                       bool last)
+static void keep_reply(struct call *call, json_t *parameters)
+{
+    struct waiting_call *waiting = CONTAINER_OF(call, struct waiting_call, call);
+
+    json_decref(waiting->reply);
+    waiting->reply = json_incref(parameters);
+}
+
+static void stop_waiting(struct call *call, const struct failure *failure)
 {
     struct waiting_call *waiting = CONTAINER_OF(call, struct waiting_call, call);
 
     if (failure)
         waiting->failure = *failure;
-    else if (last)
-        waiting->reply = json_incref(parameters);
-    waiting->pending = !last;
+    waiting->pending = false;
 }
 
 int connection_call(struct zebind *zebind, struct request request, json_t **reply)
 {
-    struct waiting_call waiting = {.call.on_reply = keep_reply, .pending = true};
+    HOLD_CONNECTION(zebind);
+    struct waiting_call waiting = {.call = {.on_reply = keep_reply, .on_end = stop_waiting},
+                                   .pending = true};
     int status = connection_may_wait(zebind);
 
     if (status) {
@@ -387,8 +404,35 @@ int connection_call(struct zebind *zebind, struct request request, json_t **repl
     return waiting.failure.status;
 }
 
+static void free_call(struct call *call, const struct failure *failure UNUSED)
+{
+    free(call);
+}
+
+static int send_cancel(struct zebind *zebind, bool overtaking)
+{
+    static const char text[] = "{\"method\":\"io.zebind.Cancel\"}";
+    struct call *call = calloc(1, sizeof *call);
+    char *copy = call ? strdup(text) : NULL;
+
+    if (!copy || !(overtaking ? pipeline_overtake(&zebind->pipeline, call, copy)
+                              : pipeline_add(&zebind->pipeline, call, copy, NULL, 0))) {
+        free(call);
+        return FAIL_WITH(zebind, ZEBIND_ERROR_SYSTEM, "out of memory");
+    }
+    call->on_end = free_call;
+    flush(zebind);
+    return ZEBIND_OK;
+}
+
 int zebind_cancel(struct zebind *zebind)
 {
-    return connection_send(
-        zebind, (struct request){.method = "io.zebind.Cancel", .parameters = json_object()}, NULL);
+    int status = connection_ensure(zebind);
+
+    if (status)
+        return status;
+    bool overtakes = pipeline_holds_calls(&zebind->pipeline);
+    status = send_cancel(zebind, true);
+    /* A job that is linked to this call must find it in its proper place too. */
+    return !status && overtakes ? send_cancel(zebind, false) : status;
 }

@@ -1,25 +1,8 @@
-/* The socket, and the calls that await their replies, in order. */
+/* The socket, and the calls that await their replies. */
 #pragma once
 
-#include <jansson.h>
-#include <sys/types.h>
-
-#include "base/error.h"
-#include "libzebind/zebind.h"
-#include "proto/stream.h"
-
-struct failure {
-    int status;
-    int64_t dispatch;
-    struct error text;
-};
-
-struct call {
-    /* `failure` is NULL unless the call failed; `parameters` may always be NULL. */
-    void (*on_reply)(struct call *call, json_t *parameters, const struct failure *failure,
-                     bool last);
-    struct call *next;
-};
+#include "libzebind/json.h"
+#include "libzebind/pipeline.h"
 
 struct request {
     const char *method;
@@ -38,30 +21,46 @@ struct handle {
 };
 
 struct zebind {
+    unsigned references; /* the host's, one for each job, and those of HOLD_CONNECTION() */
+    bool freed;          /* by the host */
     char *socket_path;
     struct stream stream;
+    struct pipeline pipeline;
     pid_t pid;                  /* that connected */
     unsigned connection_number; /* 0 before the first */
     struct failure ended;       /* its status is 0 while the connection lives */
-    bool sending_failed;
+    int send_errno;             /* why sending has stopped, or 0 */
     bool in_callback;
-    struct call *first_call, *last_call;
 
     struct failure latest;
-    json_t *devices;
+    json_t *devices; /* as zebind_list_devices() last gave them */
+    json_t *targets; /* the same, for target_resolve(); the host's list must not move */
     struct handle *handles;
+    struct descriptor_list descriptors;
+    struct staging_file *staging;
 };
 
-/* Returns the status, which is never 0. */
-#define SET_FAILURE(failure, code, ...)                                                    \
-    (error_set(&(failure)->text, ERROR_NONE, NULL, __VA_ARGS__), (failure)->dispatch = -1, \
-     (failure)->status = (code))
-#define FAIL_WITH(zebind, code, ...) SET_FAILURE(&(zebind)->latest, code, __VA_ARGS__)
+/* For a call of the host's that fails here, and not in the daemon. Both return the status. */
+#define FAIL_WITH(zebind, code, ...) \
+    ((zebind)->pipeline.latest_failed = true, SET_FAILURE(&(zebind)->latest, code, __VA_ARGS__))
+static inline int connection_fail(struct zebind *zebind, const struct failure *failure)
+{
+    zebind->pipeline.latest_failed = true;
+    zebind->latest = *failure;
+    return failure->status;
+}
 
-/* Why jansson could not build a value from the caller's. */
-int fail_to_build(struct failure *failure);
+/* Callbacks run during any wait, and may call zebind_free(). A function that uses the connection
+ * after a wait holds it, to the end of its scope. */
+#define HOLD_CONNECTION(connection) \
+    CLEANUP(connection_release) struct zebind *held_connection = connection_hold(connection)
+struct zebind *connection_hold(struct zebind *zebind);
+void connection_release(struct zebind *zebind);
+DEFINE_CLEANUP(struct zebind *, connection_release)
 
-/* With a NULL call, the reply is dropped. */
+/* Connects if that has not been done, and fails if the connection is not this process's to use. */
+int connection_ensure(struct zebind *zebind);
+
 int connection_send(struct zebind *zebind, struct request request, struct call *call);
 
 /* Checks that this is a place where a call may wait; do so before sending it. */
@@ -71,20 +70,3 @@ void connection_wait(struct zebind *zebind, const bool *pending);
 
 /* Sends and waits. `reply` may be NULL. */
 int connection_call(struct zebind *zebind, struct request request, json_t **reply);
-
-static inline const char *member_string(const void *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-static inline int64_t member_integer(const void *object, const char *key, int64_t absent)
-{
-    json_t *value = json_object_get(object, key);
-
-    return json_is_integer(value) ? json_integer_value(value) : absent;
-}
-
-static inline json_t *member_at(const void *object, const char *key, size_t index)
-{
-    return json_array_get(json_object_get(object, key), index);
-}

@@ -3,6 +3,7 @@
 
 int zebind_list_devices(struct zebind *zebind)
 {
+    HOLD_CONNECTION(zebind);
     struct request request = {.method = "io.zebind.ListDevices", .parameters = json_object()};
     json_t *reply = NULL;
     int status = connection_call(zebind, request, &reply);
@@ -16,7 +17,7 @@ int zebind_list_devices(struct zebind *zebind)
 
 const struct zebind_device *zebind_device_at(const struct zebind *zebind, size_t index)
 {
-    return (const void *)member_at(zebind->devices, "devices", index);
+    return zebind ? (const void *)member_at(zebind->devices, "devices", index) : NULL;
 }
 
 const char *zebind_device_name(const struct zebind_device *device)

@@ -2,6 +2,7 @@
 
 int handle_create(struct zebind *zebind, struct request request, struct handle **handle)
 {
+    HOLD_CONNECTION(zebind);
     json_auto_t *reply = NULL;
     int status = connection_call(zebind, request, &reply);
 
@@ -28,6 +29,7 @@ static int release(struct handle *handle, const char *key, const char *list_key)
     if (!handle)
         return ZEBIND_OK;
 
+    HOLD_CONNECTION(handle->zebind);
     json_t *number = handle_number(handle, key);
     if (number && !handle->zebind->ended.status) {
         struct request request = {

@@ -1,14 +1,18 @@
 #include "libzebind/job.h"
 
-#include <string.h>
+#include <stdio.h>
 
 #include "libzebind/handle.h"
 
-struct transfer *transfer_find(struct transfer *list, const char *name)
+enum {
+    CHANGE_KEY_BYTES = 2 * sizeof "18446744073709551615"
+};
+
+struct transfer *transfer_find(const struct transfer_list *list, const char *name)
 {
-    while (list && (!name || strcmp(transfer_name(list), name) != 0))
-        list = list->next;
-    return list;
+    int64_t index = member_integer(list->indices, name, -1);
+
+    return index < 0 ? NULL : &list->items[index];
 }
 
 static bool can_build(const struct zebind_job *job)
@@ -25,8 +29,8 @@ static void misuse(struct zebind_job *job, const char *message)
 /* Takes a result of jansson's. */
 static void check(struct zebind_job *job, int result)
 {
-    if (result < 0 && can_build(job))
-        fail_to_build(&job->mistake);
+    if (result < 0)
+        misuse(job, CANNOT_BUILD);
 }
 
 static void set(struct zebind_job *job, const char *key, json_t *value)
@@ -43,8 +47,8 @@ static struct zebind_job *job_new(struct zebind *zebind, const char *list_key)
             FAIL_WITH(zebind, ZEBIND_ERROR_SYSTEM, "out of memory");
         return NULL;
     }
-    job->zebind = zebind;
-    job->zebin_fd = job->memfd = -1;
+    job->references = 1;
+    job->zebind = connection_hold(zebind);
     job->parameters = json_object();
     set(job, list_key, json_array());
     SET_FAILURE(&job->result, ZEBIND_ERROR_USAGE, "the job has not been submitted");
@@ -56,31 +60,42 @@ struct zebind_job *zebind_job_new(struct zebind *zebind)
     return job_new(zebind, "dispatches");
 }
 
-static void free_transfers(struct transfer *list)
+static void free_transfers(struct transfer_list *list)
 {
-    while (list) {
-        struct transfer *next = list->next;
+    for (size_t i = 0; i < list->count; i++)
+        json_decref(list->items[i].description);
+    free(list->items);
+    json_decref(list->indices);
+}
 
-        json_decref(list->description);
-        free(list);
-        list = next;
-    }
+struct zebind_job *job_hold(struct zebind_job *job)
+{
+    if (job)
+        job->references++;
+    return job;
+}
+
+void job_release(struct zebind_job *job)
+{
+    if (--job->references)
+        return;
+    free_transfers(&job->buffers);
+    free_transfers(&job->reads);
+    json_decref(job->parameters);
+    json_decref(job->changes);
+    json_decref(job->summary);
+    writer_finish(&job->printed);
+    descriptor_release(job->zebin_file);
+    connection_release(job->zebind);
+    free(job);
 }
 
 void zebind_job_free(struct zebind_job *job)
 {
-    if (!job)
+    if (!job || job->freed)
         return;
-    job->abandoned = true;
-    if (job->pending)
-        return;
-    free_transfers(job->buffers);
-    free_transfers(job->reads);
-    json_decref(job->parameters);
-    json_decref(job->summary);
-    writer_finish(&job->printed);
-    close_at_exit(&job->zebin_fd);
-    free(job);
+    job->freed = true;
+    job_release(job);
 }
 
 static void refer_to(struct zebind_job *job, json_t *object, const char *key, const void *pointer)
@@ -105,6 +120,7 @@ struct zebind_job *zebind_job_new_replay(const struct zebind_prepared *prepared,
     if (!job)
         return NULL;
     job->replay = true;
+    job->changes = json_object();
     refer_to(job, job->parameters, "prepared", prepared);
     set(job, "repeat", json_integer(wire_size(repeat)));
     return job;
@@ -119,16 +135,23 @@ void zebind_job_set_zebin(struct zebind_job *job, const void *zebin, size_t size
 {
     if (!zebin)
         misuse(job, "the zebin is NULL");
-    if (can_build(job))
-        job->zebin = (struct transfer){.source = zebin, .size = size};
+    if (!can_build(job))
+        return;
+    descriptor_release(TAKE_POINTER(job->zebin_file));
+    job->zebin = (struct transfer){.source = zebin, .size = size};
 }
 
 void zebind_job_set_zebin_file(struct zebind_job *job, const char *path)
 {
     if (!can_build(job))
         return;
-    close_at_exit(&job->zebin_fd);
-    job->zebin_fd = file_open(&job->mistake, path);
+    CLEANUP(close) int fd = file_open(&job->mistake, path);
+    if (fd < 0)
+        return;
+    descriptor_release(job->zebin_file);
+    job->zebin_file = descriptor_share(&job->zebind->descriptors, fd);
+    if (!job->zebin_file)
+        SET_FAILURE(&job->mistake, ZEBIND_ERROR_SYSTEM, "cannot keep %s open: %m", path);
     job->zebin.source = NULL;
 }
 
@@ -147,28 +170,42 @@ void zebind_job_set_linked(struct zebind_job *job, bool linked)
     set(job, "linked", json_boolean(linked));
 }
 
-static void add_transfer(struct zebind_job *job, struct transfer contents)
+static int transfer_append(struct transfer_list *list, struct transfer transfer)
 {
+    if (list->count == list->capacity) {
+        size_t capacity = 2 * list->capacity + 4;
+        struct transfer *items = reallocarray(list->items, capacity, sizeof *items);
+
+        if (!items)
+            return -1;
+        list->items = items;
+        list->capacity = capacity;
+    }
+    list->indices = list->indices ?: json_object();
+    if (json_object_set_new(list->indices, transfer_name(&transfer), json_integer(list->count)))
+        return -1;
+    json_incref(transfer.description);
+    list->items[list->count++] = transfer;
+    return 0;
+}
+
+static void add_transfer(struct zebind_job *job, struct transfer transfer)
+{
+    json_auto_t *description = transfer.description;
+
     if (job && job->pending)
         misuse(job, "a buffer or a read was added while the job was running");
-    struct transfer *transfer = can_build(job) ? malloc(sizeof *transfer) : NULL;
-
-    if (!transfer || !contents.description) {
-        check(job, -1);
-        json_decref(contents.description);
-        free(transfer);
+    if (!description)
+        misuse(job, CANNOT_BUILD);
+    if (!can_build(job))
         return;
-    }
-    *transfer = contents;
-    transfer->job = job;
 
-    struct transfer **link = contents.destination ? &job->reads : &job->buffers;
-    if (transfer_find(*link, transfer_name(transfer)))
+    struct transfer_list *list = transfer.destination ? &job->reads : &job->buffers;
+    if (transfer_find(list, transfer_name(&transfer)))
         SET_FAILURE(&job->mistake, ZEBIND_ERROR_INVALID_JOB, "'%s' is %s twice",
-                    transfer_name(transfer), contents.destination ? "read" : "added");
-    while (*link)
-        link = &(*link)->next;
-    *link = transfer;
+                    transfer_name(&transfer), transfer.destination ? "read" : "added");
+    else
+        check(job, transfer_append(list, transfer));
 }
 
 void zebind_job_add_buffer(struct zebind_job *job, const char *name, const void *data,
@@ -249,17 +286,38 @@ void zebind_job_set_dispatch_program(struct zebind_job *job, const struct zebind
     refer_to(job, job ? job->current : NULL, "program", program);
 }
 
+/* A job that is changed before each run would otherwise grow, and slow down, without end. */
+static void begin_change(struct zebind_job *job, const char *key, json_t *change)
+{
+    json_t *earlier = job ? json_object_get(job->changes, key) : NULL;
+
+    if (earlier) {
+        json_decref(change);
+        job->current = earlier;
+        return;
+    }
+    append(job, true, change);
+    if (can_build(job))
+        check(job, json_object_set(job->changes, key, change));
+}
+
 void zebind_job_change_argument(struct zebind_job *job, size_t dispatch, size_t argument)
 {
-    append(
-        job, true,
+    char key[CHANGE_KEY_BYTES];
+
+    snprintf(key, sizeof key, "%zu.%zu", dispatch, argument);
+    begin_change(
+        job, key,
         json_pack("{s:I, s:I}", "dispatch", wire_size(dispatch), "argument", wire_size(argument)));
 }
 
 void zebind_job_change_sizes(struct zebind_job *job, size_t dispatch, unsigned dimensions,
                              const uint64_t *global, const uint64_t *local, const uint64_t *offset)
 {
-    append(job, true, json_pack("{s:I}", "dispatch", wire_size(dispatch)));
+    char key[CHANGE_KEY_BYTES];
+
+    snprintf(key, sizeof key, "%zu", dispatch);
+    begin_change(job, key, json_pack("{s:I}", "dispatch", wire_size(dispatch)));
     set_sizes(job, dimensions, global, local, offset);
 }
 
@@ -279,9 +337,10 @@ void zebind_job_arg_buffer(struct zebind_job *job, const char *name, uint64_t of
 {
     if (!name)
         add_argument(job, json_pack("{s:b}", "null", true));
+    else if (!offset)
+        add_argument(job, json_pack("{s:s}", "buffer", name));
     else
-        add_argument(job, json_pack("{s:s, s:o*}", "buffer", name, "offset",
-                                    offset ? json_integer(wire_size(offset)) : NULL));
+        add_argument(job, json_pack("{s:s, s:I}", "buffer", name, "offset", wire_size(offset)));
 }
 
 void zebind_job_arg_integer(struct zebind_job *job, int64_t value)

@@ -1,6 +1,14 @@
 /* Loading. A struct zebind_kernel is the daemon's JSON object for it. */
 #include "libzebind/bytes.h"
 #include "libzebind/handle.h"
+#include "libzebind/target.h"
+
+/* The checks that come before the zebin is read. */
+static int begin_load(struct zebind *zebind, const char **device, struct zebind_program **program)
+{
+    *program = NULL;
+    return connection_may_wait(zebind) ?: target_resolve(zebind, device);
+}
 
 static int load(struct zebind *zebind, json_t *bytes, int fd, const char *device,
                 struct zebind_program **program)
@@ -21,29 +29,37 @@ static int load(struct zebind *zebind, json_t *bytes, int fd, const char *device
 int zebind_load(struct zebind *zebind, const void *zebin, size_t size, const char *device,
                 struct zebind_program **program)
 {
-    *program = NULL;
+    int status = begin_load(zebind, &device, program);
+
+    if (status)
+        return status;
     if (size <= INLINE_MAX_BYTES)
         return load(zebind, bytes_inline(zebin, size), -1, device, program);
 
-    CLEANUP(close) int fd = connection_may_wait(zebind) ?: memfd_new(&zebind->latest, size);
+    CLEANUP(close) int fd = memfd_new(zebind, size);
     if (fd < 0)
         return fd;
-    return memfd_store(&zebind->latest, fd, 0, zebin, size)
+    return memfd_store(zebind, fd, 0, zebin, size)
                ?: load(zebind, bytes_in_file(0, 0, size), fd, device, program);
 }
 
 int zebind_load_file(struct zebind *zebind, const char *path, const char *device,
                      struct zebind_program **program)
 {
-    CLEANUP(close) int fd = connection_may_wait(zebind) ?: file_open(&zebind->latest, path);
+    struct failure failure;
+    int status = begin_load(zebind, &device, program);
 
-    *program = NULL;
-    return fd < 0 ? fd : load(zebind, json_pack("{s:i}", "fd", 0), fd, device, program);
+    if (status)
+        return status;
+    CLEANUP(close) int fd = file_open(&failure, path);
+    if (fd < 0)
+        return connection_fail(zebind, &failure);
+    return load(zebind, json_pack("{s:i}", "fd", 0), fd, device, program);
 }
 
 static const json_t *reply_of(const struct zebind_program *program)
 {
-    return ((const struct handle *)program)->reply;
+    return program ? ((const struct handle *)program)->reply : NULL;
 }
 
 const char *zebind_program_device(const struct zebind_program *program)
@@ -89,7 +105,7 @@ size_t zebind_kernel_parameter_count(const struct zebind_kernel *kernel)
 
 const char *zebind_kernel_parameter_kind(const struct zebind_kernel *kernel, size_t index)
 {
-    return member_string(member_at(kernel, "parameters", index), "kind") ?: "";
+    return member_string(member_at(kernel, "parameters", index), "kind");
 }
 
 const char *zebind_kernel_parameter_name(const struct zebind_kernel *kernel, size_t index)

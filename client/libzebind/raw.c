@@ -6,6 +6,7 @@ struct raw_call {
     struct zebind *zebind;
     zebind_reply_callback *callback;
     void *userdata;
+    json_t *reply;
 };
 
 static int make_request(struct zebind *zebind, struct request *request, const char *method,
@@ -31,12 +32,13 @@ static int reply_as_text(struct zebind *zebind, json_t *parameters, char **text)
 {
     json_auto_t *object = parameters ? json_incref(parameters) : json_object();
 
-    *text = json_dumps(object, JSON_COMPACT);
+    *text = text_from_json(object);
     return *text ? ZEBIND_OK : FAIL_WITH(zebind, ZEBIND_ERROR_SYSTEM, "out of memory");
 }
 
 int raw_call(struct zebind *zebind, struct request request, char **reply)
 {
+    HOLD_CONNECTION(zebind);
     json_auto_t *parameters = NULL;
     int status = connection_call(zebind, request, &parameters);
 
@@ -48,23 +50,31 @@ int zebind_call(struct zebind *zebind, const char *method, const char *parameter
 {
     struct request request;
 
+    if (reply)
+        *reply = NULL;
     return make_request(zebind, &request, method, parameters, fds, fd_count)
                ?: raw_call(zebind, request, reply);
 }
 
-static void pass_reply_on(struct call *call, json_t *parameters, const struct failure *failure,
-                          bool last)
+static void keep_reply(struct call *call, json_t *parameters)
+{
+    struct raw_call *raw = CONTAINER_OF(call, struct raw_call, call);
+
+    json_decref(raw->reply);
+    raw->reply = json_incref(parameters);
+}
+
+static void pass_reply_on(struct call *call, const struct failure *failure)
 {
     struct raw_call *raw = CONTAINER_OF(call, struct raw_call, call);
     CLEANUP(free) char *text = NULL;
 
-    if (!last)
-        return;
     if (failure)
         raw->zebind->latest = *failure;
-    int status = failure ? failure->status : reply_as_text(raw->zebind, parameters, &text);
+    int status = failure ? failure->status : reply_as_text(raw->zebind, raw->reply, &text);
     if (raw->callback)
         raw->callback(status, text, raw->userdata);
+    json_decref(raw->reply);
     free(raw);
 }
 
@@ -82,7 +92,12 @@ int zebind_call_submit(struct zebind *zebind, const char *method, const char *pa
         json_decref(request.parameters);
         return FAIL_WITH(zebind, ZEBIND_ERROR_SYSTEM, "out of memory");
     }
-    *raw = (struct raw_call){{.on_reply = pass_reply_on}, zebind, callback, userdata};
+    *raw = (struct raw_call){
+        .call = {.on_reply = keep_reply, .on_end = pass_reply_on},
+        .zebind = zebind,
+        .callback = callback,
+        .userdata = userdata,
+    };
     status = connection_send(zebind, request, &raw->call);
     if (status)
         free(raw);

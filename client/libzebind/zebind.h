@@ -2,7 +2,8 @@
  *
  * Functions that return int give 0, or a negative enum zebind_status; zebind_error_message() then
  * says why. The library never prints, exits or raises a signal. A connection, and all that was made
- * from it, is for one thread at a time. */
+ * from it, is for one thread at a time. It uses jansson with whatever allocator the program has
+ * set, which must not change while a connection or a job exists. */
 #ifndef ZEBIND_H
 #define ZEBIND_H
 
@@ -55,7 +56,8 @@ struct zebind *zebind_new(const char *socket_path);
  * are gone. A forked child calls this to get a connection of its own; its parent's is untouched. */
 int zebind_connect(struct zebind *zebind);
 
-/* Cancels what is running, and frees the devices, programs and prepared runs. Not for callbacks. */
+/* Cancels what is running, and frees the devices, programs and prepared runs. Unfinished jobs fail
+ * before it returns, and no callback comes after. Jobs are still the caller's to free. */
 void zebind_free(struct zebind *zebind);
 
 /* The latest failure. The subject is the field of an invalid job, the feature that is unsupported,
@@ -90,12 +92,13 @@ uint64_t zebind_device_max_timeout_ms(const struct zebind_device *device);
  * Programs
  */
 
-/* Loads a zebin or an ocloc archive. With a NULL device, the best that can run it is taken. */
+/* Loads a zebin or an ocloc archive. The device is a name, or a target such as "tgllp" for the best
+ * device that has it. With NULL, the best that can run the zebin is taken. */
 int zebind_load(struct zebind *zebind, const void *zebin, size_t size, const char *device,
                 struct zebind_program **program);
 int zebind_load_file(struct zebind *zebind, const char *path, const char *device,
                      struct zebind_program **program);
-/* Frees it, unless the daemon refuses because a prepared run still uses it. */
+/* Frees it if this returns 0. The daemon refuses while a prepared run still uses it. */
 int zebind_release_program(struct zebind_program *program);
 
 /* Those that take an index give NULL past the last. */
@@ -159,14 +162,16 @@ struct zebind_job *zebind_job_new(struct zebind *zebind);
 /* A job that is still running goes on, with no more callbacks and no results. */
 void zebind_job_free(struct zebind_job *job);
 
-/* Give one of these three. */
+/* Give one of these three. A file is opened now, and read by the daemon when the job runs. */
 void zebind_job_set_program(struct zebind_job *job, const struct zebind_program *program);
 void zebind_job_set_zebin(struct zebind_job *job, const void *zebin, size_t size);
 void zebind_job_set_zebin_file(struct zebind_job *job, const char *path);
 
+/* As for zebind_load(). The first use of a target waits for the daemon's list of devices. */
 void zebind_job_set_device(struct zebind_job *job, const char *device);
 void zebind_job_set_timeout_ms(struct zebind_job *job, uint64_t timeout_ms);
-/* A linked job is cancelled unless the call before it succeeded. */
+/* A linked job is cancelled unless the call before it succeeded. That may be a job, or any other
+ * function here that needs the daemon, and one that the library itself refused has failed too. */
 void zebind_job_set_linked(struct zebind_job *job, bool linked);
 
 /* Buffers that last for this job alone. With NULL data, they are zero. */
@@ -192,13 +197,15 @@ void zebind_job_arg_local(struct zebind_job *job, uint64_t size);
 void zebind_job_arg_sampler(struct zebind_job *job, bool normalized, const char *addressing,
                             const char *filter);
 
-/* After the dispatches, copies the first `size` bytes of a buffer to `destination`. */
+/* If the dispatches succeed, copies the first `size` bytes of a buffer to `destination`, which must
+ * last until the job is done or freed. A read past the buffer's end refuses the whole job. */
 void zebind_job_add_read(struct zebind_job *job, const char *name, void *destination,
                          uint64_t size);
 
-/* Callbacks come from zebind_dispatch(), or from any call that waits. They may submit and free
- * jobs, but may not wait. Hints and times are asked for only when there is a callback for them. A
- * dispatch of -1 is the whole job. `local` has three sizes. */
+/* Callbacks come from zebind_dispatch(), or from any call that waits. They may submit and cancel
+ * jobs, and free any job or the connection. They may not wait: a function that would, such as a
+ * release, gives ZEBIND_ERROR_USAGE and does nothing. Hints and times are asked for only when there
+ * is a callback for them. A dispatch of -1 is the whole job. `local` has three sizes. */
 typedef void zebind_printf_callback(const char *text, void *userdata);
 typedef void zebind_hint_callback(const char *code, const char *message, int64_t dispatch,
                                   void *userdata);
@@ -216,7 +223,7 @@ int zebind_job_run(struct zebind_job *job);
 
 /* Queues the job behind any others. If this returns 0, `done` is called once; it may be NULL. */
 int zebind_job_submit(struct zebind_job *job, zebind_done_callback *done, void *userdata);
-/* Waits for a submitted job, which no callback may then free, and returns its status. */
+/* Waits for a submitted job, and returns its status, even if a callback has freed it meanwhile. */
 int zebind_job_wait(struct zebind_job *job);
 
 /* Of the latest run. The device is NULL unless it succeeded. The text is all that the kernels
@@ -238,7 +245,8 @@ int zebind_release_prepared(struct zebind_prepared *prepared);
 
 /* A job that runs the prepared dispatches `repeat` times over. */
 struct zebind_job *zebind_job_new_replay(const struct zebind_prepared *prepared, uint64_t repeat);
-/* Changes last for that job alone. The next zebind_job_arg_*() gives the argument's value. */
+/* Changes last for that job alone, and replace its earlier ones of the same thing. The next
+ * zebind_job_arg_*() gives the argument's value. */
 void zebind_job_change_argument(struct zebind_job *job, size_t dispatch, size_t argument);
 /* What is NULL stays as it is. */
 void zebind_job_change_sizes(struct zebind_job *job, size_t dispatch, unsigned dimensions,
@@ -246,11 +254,12 @@ void zebind_job_change_sizes(struct zebind_job *job, size_t dispatch, unsigned d
 
 /*
  * Your own event loop: poll zebind_fd() for zebind_events(), then call zebind_dispatch(). The
- * events can change with any call. The descriptor stays until zebind_connect() or zebind_free().
+ * events can change with any call, and are level-triggered. The descriptor stays until
+ * zebind_connect() or zebind_free().
  */
 
 int zebind_fd(struct zebind *zebind);
-/* POLLIN, with POLLOUT while there is something to send; 0 once the connection has ended. */
+/* POLLIN, with POLLOUT while there is other work to do; 0 once the connection has ended. */
 int zebind_events(const struct zebind *zebind);
 /* Sends and receives what it can without blocking. Fails only once the connection has ended. */
 int zebind_dispatch(struct zebind *zebind);
@@ -259,7 +268,7 @@ int zebind_dispatch(struct zebind *zebind);
  * Any Varlink method, by its full name, with JSON text for the parameters and the reply.
  */
 
-/* `parameters` and `reply` may be NULL. The caller frees *reply, and keeps the descriptors. */
+/* `parameters` and `reply` may be NULL. The caller free()s *reply, and keeps the descriptors. */
 int zebind_call(struct zebind *zebind, const char *method, const char *parameters, const int *fds,
                 size_t fd_count, char **reply);
 
