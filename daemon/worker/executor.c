@@ -16,6 +16,7 @@ enum {
     SLICE_MS = 1000,
     SURELY_NOT_DROPPED_MS = 10 * 1000,
     SURELY_STOPPED_MS = 1000,
+    PAUSE_GRACE_MS = 200,
 
     /* Progress is looked at less and less often as a submission goes on. */
     SHORTEST_TICK_MS = 1,
@@ -239,13 +240,25 @@ static void credit(struct executor *executor, size_t end, const struct batch_pro
     }
 }
 
+static void on_grace_over(uv_timer_t *timer)
+{
+    device_cancel(CONTAINER_OF(timer, struct executor, timer)->allocator->device);
+}
+
+/* xe cancels running work by resetting the engine. So a batch of several launches, which are likely
+ * to be short, first gets a moment to end by itself. */
 static void cancel_submission(struct executor *executor)
 {
+    struct device *device = executor->allocator->device;
+
     if (executor->cancelling || executor->completed)
         return;
     executor->cancelling = true;
     batch_request_pause(executor->batch);
-    device_cancel(executor->allocator->device);
+    if (device->is_software || executor->batch->launch_count == 1)
+        device_cancel(device);
+    else
+        uv_timer_start(&executor->timer, on_grace_over, PAUSE_GRACE_MS, 0);
 }
 
 static void on_tick(uv_timer_t *timer);
@@ -393,7 +406,7 @@ static void complete(struct executor *executor)
         dump_outcome(executor->batch, submission);
     if (!progress.ended)
         executor->start_secret = 0;
-    if (executor->cancelling && !executor->allocator->device->is_software)
+    if (error->kind == ERROR_CANCELLED && !executor->allocator->device->is_software)
         avoid_batch_memory(executor);
 
     if (executor->cancelling && (!error->kind || error->kind == ERROR_CANCELLED))

@@ -71,10 +71,9 @@ kernel void test_printf(global uint *out)
     out[ID] = ID;
 }
 
-/* There are too many groups to finish, but each is short. Most GPUs can stop only between groups,
- * and the display would wait for an endless one. */
-kernel void test_timeout(global volatile uint *out)
+/* This is repeated until the time is up. An endless kernel would freeze the display, since most GPUs
+ * can stop one only by a reset. */
+kernel void test_timeout(global uint *out)
 {
-    for (uint i = 0; i < 64; i++)
-        out[LOCAL_ID] += i;
+    out[ID]++;
 }

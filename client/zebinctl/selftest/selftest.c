@@ -28,10 +28,10 @@ enum {
     LARGE_HIGH_HALF = 70000,
     REAL = 500,
     SHORT_TIMEOUT_MS = 200,
+    ENDLESS_REPEAT = 1000 * 1000 * 1000,
 };
 
 static const uint64_t global[] = {WIDTH, HEIGHT}, local[] = {GROUP_WIDTH, GROUP_HEIGHT};
-static const uint64_t endless[] = {1 << 24, 1 << 24};
 
 static uint32_t local_id(uint32_t id)
 {
@@ -110,11 +110,6 @@ static uint32_t expect_id(uint32_t id)
     return id;
 }
 
-static void give_little_time(struct zebind_job *job)
-{
-    zebind_job_set_timeout_ms(job, SHORT_TIMEOUT_MS);
-}
-
 static const struct check {
     const char *name;
     const char *kernel;
@@ -131,7 +126,7 @@ static const struct check {
     {"atomics", "test_atomics", .expect = expect_atomics},
     {"image", "test_image", give_image, expect_image, write_image, .feature = "images"},
     {"printf", "test_printf", .expect = expect_id, .printed = "item 5 of many: 2.5\n"},
-    {"timeout", "test_timeout", .prepare = give_little_time},
+    {"timeout", "test_timeout", .expect = NULL},
     {"recovery", "test_payload", give_payload, .expect = expect_payload},
 };
 
@@ -148,8 +143,6 @@ static bool has_feature(const struct zebind_device *device, const char *name)
 static const char *judge(const struct check *check, const struct zebind_job *job,
                          const uint32_t *out)
 {
-    if (!check->expect)
-        return "an endless kernel was reported to have finished";
     for (uint32_t id = 0; id < ITEMS; id++)
         if (out[id] != check->expect(id))
             return arena_printf(&process_arena, "item %" PRIu32 " gave %" PRIu32 ", not %" PRIu32,
@@ -159,30 +152,65 @@ static const char *judge(const struct check *check, const struct zebind_job *job
     return NULL;
 }
 
-/* Returns NULL, or what went wrong. */
+static const char *describe_failure(struct zebind *zebind, int status)
+{
+    return arena_printf(&process_arena, "%s: %s", zebind_status_name(status),
+                        zebind_error_message(zebind));
+}
+
+static int prepare_timeout(struct zebind *zebind, const struct zebind_program *program,
+                           const struct check *check, struct zebind_prepared **prepared)
+{
+    int status = zebind_create_buffer(zebind, "counts", NULL, ITEMS * sizeof(uint32_t));
+    if (status)
+        return status;
+
+    struct zebind_job *job = zebind_job_new(zebind);
+    zebind_job_set_program(job, program);
+    zebind_job_add_dispatch(job, check->kernel, 2, global, local, NULL);
+    zebind_job_arg_buffer(job, "counts", 0);
+    status = zebind_job_prepare(job, prepared);
+    zebind_job_free(job);
+    return status;
+}
+
+/* This and the next return NULL, or what went wrong. */
+static const char *run_timeout(struct zebind *zebind, const struct zebind_program *program,
+                               const struct check *check)
+{
+    struct zebind_prepared *prepared;
+    int status = prepare_timeout(zebind, program, check, &prepared);
+
+    if (status)
+        return describe_failure(zebind, status);
+
+    struct zebind_job *job = zebind_job_new_replay(prepared, ENDLESS_REPEAT);
+    zebind_job_set_timeout_ms(job, SHORT_TIMEOUT_MS);
+    status = zebind_job_run(job);
+    zebind_job_free(job);
+    if (status == ZEBIND_ERROR_TIMED_OUT)
+        return NULL;
+    return status ? describe_failure(zebind, status) : "endless work was reported to have finished";
+}
+
 static const char *run_check(struct zebind *zebind, const struct zebind_program *program,
                              const struct check *check)
 {
     struct zebind_job *job = zebind_job_new(zebind);
     uint32_t out[ITEMS];
-    const char *problem = NULL;
 
     zebind_job_set_program(job, program);
     zebind_job_add_buffer(job, "out", NULL, sizeof out);
     zebind_job_add_read(job, "out", out, sizeof out);
     if (check->prepare)
         check->prepare(job);
-    zebind_job_add_dispatch(job, check->kernel, 2, check->expect ? global : endless, local, NULL);
+    zebind_job_add_dispatch(job, check->kernel, 2, global, local, NULL);
     zebind_job_arg_buffer(job, "out", 0);
     if (check->give_arguments)
         check->give_arguments(job);
 
     int status = zebind_job_run(job);
-    if (!status)
-        problem = judge(check, job, out);
-    else if (check->expect || status != ZEBIND_ERROR_TIMED_OUT)
-        problem = arena_printf(&process_arena, "%s: %s", zebind_status_name(status),
-                               zebind_error_message(zebind));
+    const char *problem = status ? describe_failure(zebind, status) : judge(check, job, out);
     zebind_job_free(job);
     return problem;
 }
@@ -218,8 +246,9 @@ void command_selftest(void)
                               zebind_device_name(device), &program));
     for (const struct check *check = checks; check < checks + ARRAY_SIZE(checks); check++) {
         bool applies = !check->feature || has_feature(device, check->feature);
-        const char *detail =
-            applies ? run_check(zebind, program, check) : "the device does not have this";
+        const char *detail = !applies        ? "the device does not have this"
+                             : check->expect ? run_check(zebind, program, check)
+                                             : run_timeout(zebind, program, check);
         const char *result = !applies ? "skipped" : detail ? "failed" : "ok";
 
         failures += applies && detail;
