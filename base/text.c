@@ -5,8 +5,14 @@
 #include <string.h>
 
 enum {
-    NEAR_NAME_MAX_LENGTH = 64
+    NEAR_NAME_MAX_LENGTH = 64,
+    SHORT_TAIL_BYTES = 32,
 };
+
+static bool is_continuation(char byte)
+{
+    return ((uint8_t)byte & 0xc0) == 0x80;
+}
 
 size_t text_decode(const char *text, size_t length, uint32_t *code_point)
 {
@@ -25,7 +31,7 @@ size_t text_decode(const char *text, size_t length, uint32_t *code_point)
 
     uint32_t value = bytes[0] & low_bits(7 - size);
     for (size_t i = 1; i < size; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
+        if (!is_continuation(text[i]))
             return 0;
         value = value << 6 | (bytes[i] & 0x3f);
     }
@@ -65,6 +71,23 @@ void text_escape(char *out, size_t size, const char *text, size_t length)
         at += plain ? taken : 1;
     }
     out[used] = '\0';
+}
+
+const char *text_shorten(char out[TEXT_SHORT_SIZE], const char *name)
+{
+    size_t length = strlen(name);
+
+    if (length < TEXT_SHORT_SIZE)
+        return name;
+
+    int head = TEXT_SHORT_SIZE - sizeof "..." - SHORT_TAIL_BYTES;
+    const char *tail = name + length - SHORT_TAIL_BYTES;
+    while (head && is_continuation(name[head]))
+        head--;
+    while (is_continuation(*tail))
+        tail++;
+    snprintf(out, TEXT_SHORT_SIZE, "%.*s...%s", head, name, tail);
+    return out;
 }
 
 static bool same_letter(char a, char b)

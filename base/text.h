@@ -13,6 +13,16 @@ bool text_is_control(uint32_t code_point);
  * does not fit is cut at a character's boundary. The result ends with a NUL. */
 void text_escape(char *out, size_t size, const char *text, size_t length);
 
+enum {
+    TEXT_SHORT_SIZE = 101
+};
+
+/* Returns a name that fits as it is. A longer one, as C++ templates give, loses its middle. */
+const char *text_shorten(char out[TEXT_SHORT_SIZE], const char *name);
+
+/* For messages and tables. The result lasts until the end of the enclosing block. */
+#define SHORT_NAME(name) text_shorten((char[TEXT_SHORT_SIZE]){0}, name)
+
 /* Finds the name that a misspelt one most likely meant: offer each candidate, then read `best`,
  * which stays NULL if none is close. */
 struct near_name {

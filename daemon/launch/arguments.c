@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/text.h"
+
 #define DEFAULT_SLM_ALIGNMENT 16
 
 /* One argument under examination. */
@@ -40,9 +42,9 @@ static PRINTF_LIKE(2) bool refuse(const struct check *check, const char *format,
     va_end(arguments);
     snprintf(field, sizeof field, "args[%zu]", check->index);
     return FAIL(check->error, ERROR_INVALID_JOB, field,
-                "parameter %zu%s%.48s%s%.48s%s of kernel %.96s %s", check->index, named ? " (" : "",
-                type, *type && *name ? " " : "", name, named ? ")" : "", check->kernel->name,
-                reason);
+                "parameter %zu%s%.48s%s%.48s%s of kernel %s %s", check->index, named ? " (" : "",
+                type, *type && *name ? " " : "", name, named ? ")" : "",
+                SHORT_NAME(check->kernel->name), reason);
 }
 
 static bool refuse_kind(const struct check *check, const char *wanted)
@@ -182,10 +184,10 @@ static bool check_image(const struct check *check)
     uint64_t row_bytes = (uint64_t)image->width * image->format->pixel_bytes;
     if (parameter->media_block && row_bytes > HW_MEDIA_BLOCK_MAX_ROW_BYTES)
         return FAIL(check->error, ERROR_LIMIT_EXCEEDED, "image-size",
-                    "kernel %.128s takes image %zu in blocks, so its rows can have %" PRIu64
+                    "kernel %s takes image %zu in blocks, so its rows can have %" PRIu64
                     " bytes, not %" PRIu64,
-                    check->kernel->name, check->index, (uint64_t)HW_MEDIA_BLOCK_MAX_ROW_BYTES,
-                    row_bytes);
+                    SHORT_NAME(check->kernel->name), check->index,
+                    (uint64_t)HW_MEDIA_BLOCK_MAX_ROW_BYTES, row_bytes);
     if (image->format->read_only && !parameter->read_only && parameter->needs_surface)
         return refuse(check, "is written, and an image of %s %s can only be read",
                       hw_order_name(image->format->order), hw_channel_name(image->format->channel));
@@ -317,9 +319,9 @@ bool arguments_plan(struct launch *launch, struct arena *arena, struct error *er
     bool has_local = false;
 
     if (request->argument_count != kernel->parameter_count)
-        return FAIL(error, ERROR_INVALID_JOB, "args", "kernel %.128s takes %zu argument%s, not %zu",
-                    kernel->name, kernel->parameter_count, kernel->parameter_count == 1 ? "" : "s",
-                    request->argument_count);
+        return FAIL(error, ERROR_INVALID_JOB, "args", "kernel %s takes %zu argument%s, not %zu",
+                    SHORT_NAME(kernel->name), kernel->parameter_count,
+                    kernel->parameter_count == 1 ? "" : "s", request->argument_count);
 
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         struct check check = {kernel, i, &kernel->parameters[i], &request->arguments[i], error};

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "hw/encoding.h"
 #include "launch/group_size.h"
 #include "launch/payload.h"
@@ -127,13 +128,13 @@ static bool check_group_size(const struct launch *launch, struct error *error)
     if (required[0] &&
         (local[0] != required[0] || local[1] != required[1] || local[2] != required[2]))
         return FAIL(error, ERROR_INVALID_JOB, "local",
-                    "kernel %.128s requires groups of " SIZE_FORMAT ", not " SIZE_FORMAT,
-                    kernel->name, SIZE_VALUES(required), SIZE_VALUES(local));
+                    "kernel %s requires groups of " SIZE_FORMAT ", not " SIZE_FORMAT,
+                    SHORT_NAME(kernel->name), SIZE_VALUES(required), SIZE_VALUES(local));
     if (request->dimensions < 3 && (local[2] > 1 || (request->dimensions < 2 && local[1] > 1)))
         return FAIL(error, ERROR_INVALID_JOB, "global",
-                    "kernel %.128s requires groups of " SIZE_FORMAT
+                    "kernel %s requires groups of " SIZE_FORMAT
                     ", so the global size needs more dimensions",
-                    kernel->name, SIZE_VALUES(required));
+                    SHORT_NAME(kernel->name), SIZE_VALUES(required));
 
     if (__builtin_mul_overflow(local[0], local[1], &items) ||
         __builtin_mul_overflow(items, local[2], &items))
@@ -141,8 +142,9 @@ static bool check_group_size(const struct launch *launch, struct error *error)
     if (items > most)
         return FAIL(error, ERROR_INVALID_JOB, "local",
                     "a group of " SIZE_FORMAT " has %" PRIu64
-                    " work items; the limit for kernel %.128s on %s is %u",
-                    SIZE_VALUES(local), items, kernel->name, request->gpu->product->target, most);
+                    " work items; the limit for kernel %s on %s is %u",
+                    SIZE_VALUES(local), items, SHORT_NAME(kernel->name),
+                    request->gpu->product->target, most);
     return true;
 }
 
@@ -152,8 +154,9 @@ static bool refuse_nonuniform(const struct launch *launch, struct error *error)
 
     return FAIL(error, ERROR_INVALID_JOB, launch->local_chosen ? "global" : "local",
                 "groups of " SIZE_FORMAT " do not divide the global size of " SIZE_FORMAT
-                ", and kernel %.128s is not built for non-uniform groups (-cl-std=CL3.0)",
-                SIZE_VALUES(request->local), SIZE_VALUES(request->global), request->kernel->name);
+                ", and kernel %s is not built for non-uniform groups (-cl-std=CL3.0)",
+                SIZE_VALUES(request->local), SIZE_VALUES(request->global),
+                SHORT_NAME(request->kernel->name));
 }
 
 /* Bit i of `corner` takes the remainder of dimension i, instead of its whole groups. */
@@ -170,6 +173,24 @@ static bool shape_region(struct launch_region *region, const uint32_t local[3],
             return false;
     }
     return true;
+}
+
+/* With inline data, nGEN's prologue looks for written ids in the wrong place, and overwrites the
+ * inline data with them. */
+static bool check_written_ids(const struct launch *launch, const struct launch_region *region,
+                              struct error *error)
+{
+    const struct launch_request *request = &launch->request;
+
+    if (region->hardware_local_ids || !launch->local_id_dimensions ||
+        !request->kernel->inline_bytes || request->program->from_compiler)
+        return true;
+    return FAIL(
+        error, ERROR_INVALID_JOB, "local",
+        "kernel %s is assembled code with inline data, so it needs the hardware to make its "
+        "local ids; that takes SIMD8 or wider, and groups in which two sizes are powers of "
+        "two, not " SIZE_FORMAT,
+        SHORT_NAME(request->kernel->name), SIZE_VALUES(region->group_size));
 }
 
 static bool cut_regions(struct launch *launch, struct arena *arena, struct error *error)
@@ -195,6 +216,8 @@ static bool cut_regions(struct launch *launch, struct arena *arena, struct error
 
         if (shape_region(region, local, whole, remainder, corner)) {
             payload_plan_region(launch, region);
+            if (!check_written_ids(launch, region, error))
+                return false;
             launch->region_count++;
         }
     }
@@ -225,19 +248,19 @@ static uint64_t resident_group_count(const struct launch *launch)
 /* Groups that wait for each other would wait for ever if one of them could not start. */
 static bool check_residency(const struct launch *launch, struct error *error)
 {
-    const char *name = launch->request.kernel->name;
+    const char *name = SHORT_NAME(launch->request.kernel->name);
     uint64_t most = resident_group_count(launch);
     uint64_t groups = (uint64_t)launch->group_count[0] * launch->group_count[1];
 
     if (launch->region_count > 1)
         return FAIL(error, ERROR_INVALID_JOB, "local",
-                    "the groups of kernel %.128s wait for each other, so they must be of one size",
+                    "the groups of kernel %s wait for each other, so they must be of one size",
                     name);
     if (__builtin_mul_overflow(groups, launch->group_count[2], &groups))
         groups = UINT64_MAX;
     if (groups > most)
         return FAIL(error, ERROR_INVALID_JOB, "global",
-                    "the %" PRIu64 " groups of kernel %.128s wait for each other, and only %" PRIu64
+                    "the %" PRIu64 " groups of kernel %s wait for each other, and only %" PRIu64
                     " can be resident at once",
                     groups, name, most);
     return true;

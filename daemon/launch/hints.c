@@ -1,6 +1,7 @@
 /* Advice on a launch that will run all the same. */
 #include <stdio.h>
 
+#include "base/text.h"
 #include "launch/groups.h"
 
 /* A size is poor if another would keep this many times as many lanes busy. */
@@ -95,9 +96,9 @@ size_t launch_hints(const struct launch *launch, struct arena *arena,
         hints[count++] = (struct hint){
             .code = "register-spills",
             .message = arena_printf(arena,
-                                    "each thread of kernel %.128s spills %u bytes of registers to "
+                                    "each thread of kernel %s spills %u bytes of registers to "
                                     "memory",
-                                    kernel->name, kernel->spill_bytes),
+                                    SHORT_NAME(kernel->name), kernel->spill_bytes),
         };
     if (launch->memory_bytes[LAUNCH_MEMORY_PRIVATE] > INT32_MAX &&
         request->program->version_minor <= OCLOC_22_MINOR)

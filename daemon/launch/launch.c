@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "hw/encoding.h"
 #include "launch/arguments.h"
 #include "launch/groups.h"
@@ -12,9 +13,9 @@
 /* The compiler's barrier across groups takes a byte for each, and no GPU holds more than this. */
 #define SYNC_BUFFER_BYTES (64 * KIB)
 
-#define LACKS(error, feature, request, format, ...)                                           \
-    FAIL(error, ERROR_UNSUPPORTED, feature, "kernel %.128s needs " format ", which %s lacks", \
-         (request)->kernel->name, ##__VA_ARGS__, (request)->gpu->product->target)
+#define LACKS(error, feature, request, format, ...)                                       \
+    FAIL(error, ERROR_UNSUPPORTED, feature, "kernel %s needs " format ", which %s lacks", \
+         SHORT_NAME((request)->kernel->name), ##__VA_ARGS__, (request)->gpu->product->target)
 
 static bool has_register_count(const struct hw_generation *generation, uint32_t count)
 {
@@ -55,10 +56,10 @@ static bool count_local_ids(struct launch *launch, struct error *error)
         local_id_row_bytes(request->kernel, request->gpu->product->generation->grf_bytes);
 
     launch->local_id_dimensions = bytes / row_bytes;
-    if (launch->local_id_dimensions > 3 || bytes % row_bytes)
+    if (launch->local_id_dimensions > 3 || (bytes && !launch->local_id_dimensions))
         return FAIL(error, ERROR_INVALID_ZEBIN, NULL,
-                    "kernel %.128s has %u bytes of local ids, where each of x, y and z takes %u",
-                    request->kernel->name, bytes, row_bytes);
+                    "kernel %s has %u bytes of local ids, where each of x, y and z takes %u",
+                    SHORT_NAME(request->kernel->name), bytes, row_bytes);
     return true;
 }
 
@@ -66,8 +67,9 @@ static bool refuse_size(const struct launch_request *request, const char *limit,
                         uint64_t bytes, uint64_t most, struct error *error)
 {
     return FAIL(error, ERROR_LIMIT_EXCEEDED, limit,
-                "kernel %.128s needs %" PRIu64 " bytes of %s; the limit on %s is %" PRIu64,
-                request->kernel->name, bytes, what, request->gpu->product->target, most);
+                "kernel %s needs %" PRIu64 " bytes of %s; the limit on %s is %" PRIu64,
+                SHORT_NAME(request->kernel->name), bytes, what, request->gpu->product->target,
+                most);
 }
 
 static bool size_scratch(struct launch *launch, unsigned slot, struct error *error)

@@ -34,6 +34,13 @@ static unsigned flat_dimensions(const struct launch *launch, const uint32_t size
     return (size[0] == 1) | (size[1] == 1) << 1 | (size[2] == 1) << 2;
 }
 
+/* Assembled code was written for Intel's driver, which has the walker make the ids in any order
+ * that it can. The prologue that loads written ids is then never run, and may not work. */
+static bool takes_any_order(const struct launch *launch)
+{
+    return !launch->request.kernel->requires_walk_order && !launch->request.program->from_compiler;
+}
+
 /* The walker counts with shifts and masks: all but its slowest dimension are powers of two. */
 static const uint8_t *find_hardware_order(const struct launch *launch, const uint32_t size[3])
 {
@@ -49,14 +56,17 @@ static const uint8_t *find_hardware_order(const struct launch *launch, const uin
     if (dimensions == 1)
         return is_power_of_two(size[0]) ? walk_orders[0] : NULL;
 
+    const uint8_t *any = NULL;
     for (size_t i = 0; i < ARRAY_SIZE(walk_orders); i++) {
         const uint8_t *order = walk_orders[i];
 
-        if (is_power_of_two(size[order[0]]) && is_power_of_two(size[order[1]]) &&
-            keeps_order(order, kernel->walk_order, flat_dimensions(launch, size)))
+        if (!is_power_of_two(size[order[0]]) || !is_power_of_two(size[order[1]]))
+            continue;
+        if (keeps_order(order, kernel->walk_order, flat_dimensions(launch, size)))
             return order;
+        any = any ?: order;
     }
-    return NULL;
+    return takes_any_order(launch) ? any : NULL;
 }
 
 void local_ids_plan(const struct launch *launch, struct launch_region *region)

@@ -43,8 +43,10 @@ void payload_plan_region(const struct launch *launch, struct launch_region *regi
         kernel->simd == 1 ? UINT32_MAX : low_bits(((items - 1) & (kernel->simd - 1)) + 1);
     local_ids_plan(launch, region);
 
+    uint32_t id_bytes =
+        launch->local_id_dimensions * local_id_row_bytes(kernel, generation->grf_bytes);
     region->per_thread_bytes =
-        region->hardware_local_ids ? 0 : align_up(kernel->local_id_bytes, generation->grf_bytes);
+        region->hardware_local_ids ? 0 : align_up(id_bytes, generation->grf_bytes);
     /* A GPGPU_WALKER loads at least one register for each thread, and the compiler expects it. */
     if (!generation->has_compute_walker)
         region->per_thread_bytes = MAX(region->per_thread_bytes, generation->grf_bytes);

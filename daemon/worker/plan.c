@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "worker/bounds.h"
 
 static void note_use(struct use **list, struct entry *entry, const struct scope *scope)
@@ -168,7 +169,7 @@ static bool apply_change(struct plan *plan, const struct plan *base, const struc
     if (argument >= request->argument_count)
         return FAIL(error, ERROR_INVALID_JOB, "argument",
                     "there is no argument %" PRIu64 ": kernel \"%s\" takes %zu", argument,
-                    request->kernel->name, request->argument_count);
+                    SHORT_NAME(request->kernel->name), request->argument_count);
     if (!resolve_argument(plan, scope, change->value,
                           (struct launch_argument *)&request->arguments[argument], error)) {
         error_nest_field(error, "value");

@@ -177,12 +177,16 @@ static bool read_pointer(struct builder *builder, const struct entry *entry)
         parameter_set_image_type(decoder, parameter, entry->image_type->text);
     if (entry->sampler_type)
         parameter_check_sampler_type(decoder, entry->sampler_type->text);
+    if (parameter->kind == PARAMETER_LOCAL && entry->addressing &&
+        entry->addressing != ADDRESSING_SLM)
+        return decoder_cannot_run(decoder, entry->node, "local memory has the addrmode '%s'",
+                                  payload_addressing_name(entry->addressing));
     if (!(addressings[parameter->kind] >> entry->addressing & 1) && !decoder->kernel_has_unknown)
         return decoder_invalid(decoder, entry->node, "a %s cannot have the addrmode '%s'",
                                parameter_kind_name(parameter->kind),
                                payload_addressing_name(entry->addressing));
     if (entry->slm_alignment && !is_power_of_two(entry->slm_alignment))
-        return decoder_invalid(decoder, entry->node, "slm_alignment must be a power of two");
+        return decoder_cannot_run(decoder, entry->node, "slm_alignment is no power of two");
 
     parameter->slm_alignment = entry->slm_alignment;
     parameter->read_only = entry->access == ACCESS_READ_ONLY;
@@ -250,12 +254,13 @@ static bool add_bindless_slot(struct slots *slots, const struct entry *entry, ui
     struct program_slot slot = entry_slot(entry);
 
     if (slot.source == SLOT_UNUSED)
-        return decoder_invalid(slots->decoder, entry->node, "%s cannot be bindless",
-                               entry->type->text);
+        return decoder_cannot_run(slots->decoder, entry->node, "%s cannot be bindless",
+                                  entry->type->text);
     if (slot.source == SLOT_INLINE_SAMPLER) {
         if (entry->sampler_index >= KERNEL_MAX_SAMPLERS ||
             !slots->inline_samplers[entry->sampler_index].state)
-            return decoder_invalid(slots->decoder, entry->node, "there is no such inline sampler");
+            return decoder_cannot_run(slots->decoder, entry->node,
+                                      "there is no such inline sampler");
         slot.sampler = *slots->inline_samplers[entry->sampler_index].state;
         return slots_add_sampler(slots, entry->node, slot, index);
     }
@@ -265,17 +270,30 @@ static bool add_bindless_slot(struct slots *slots, const struct entry *entry, ui
     return true;
 }
 
+/* Intel's driver writes 32 bits of an image's or a sampler's property, whatever its size is. */
+static bool is_property(const struct entry *entry)
+{
+    enum payload_subject subject = payload_kind_subject(entry->kind);
+
+    return (subject == SUBJECT_IMAGE || subject == SUBJECT_SAMPLER) &&
+           payload_kind_size(entry->kind) == sizeof(uint32_t);
+}
+
 static bool check_field_size(struct builder *builder, const struct entry *entry)
 {
     uint32_t full = payload_kind_size(entry->kind);
     bool is_address = full == sizeof(uint64_t) && entry->addressing != ADDRESSING_BINDLESS &&
                       entry->addressing != ADDRESSING_SLM;
 
-    if (full && (entry->size > full || entry->size % sizeof(uint32_t) != 0 ||
-                 (is_address && entry->size != full)))
-        return decoder_invalid(builder->decoder, entry->node, "%s cannot have a size of %u",
-                               entry->type->text, entry->size);
-    return true;
+    if (!full || entry->size == full ||
+        (!is_address && entry->size < full && entry->size % sizeof(uint32_t) == 0))
+        return true;
+    if (full == sizeof(uint64_t))
+        return decoder_cannot_run(builder->decoder, entry->node,
+                                  "%s has %u bytes, and an address has %u", entry->type->text,
+                                  entry->size, full);
+    return decoder_invalid(builder->decoder, entry->node, "%s cannot have a size of %u",
+                           entry->type->text, entry->size);
 }
 
 static void note_runtime_memory(struct program_kernel *kernel, enum payload_kind kind)
@@ -294,13 +312,11 @@ static bool add_field(struct builder *builder, struct entry *entry)
 
     if (entry->kind == PAYLOAD_INLINE_SAMPLER)
         entry->addressing = ADDRESSING_BINDLESS;
-    if (!entry->size ||
+    if (is_property(entry))
+        entry->size = sizeof(uint32_t);
+    if (!entry->size || entry->offset == ABSENT ||
         (entry->kind == PAYLOAD_POINTER && entry->addressing == ADDRESSING_STATEFUL))
         return true;
-    if (entry->offset == ABSENT)
-        return entry->binding_table_index != ABSENT ||
-               decoder_invalid(builder->decoder, entry->node, "%s lacks its offset",
-                               entry->type->text);
     if (!check_field_size(builder, entry) || (entry->addressing == ADDRESSING_BINDLESS &&
                                               !add_bindless_slot(&builder->slots, entry, &slot)))
         return false;

@@ -28,11 +28,11 @@ static bool is_plain_ascii(const char *text, size_t length)
 
 const char *decoder_keep(struct decoder *decoder, const char *text, size_t length)
 {
-    length = MIN(length, ZEBIN_MAX_NAME_BYTES);
+    length = MIN(length, DECODER_MAX_KEPT_BYTES);
     if (is_plain_ascii(text, length))
         return arena_strndup(&decoder->program->arena, text, length);
 
-    char escaped[ESCAPED_BYTE_LENGTH * ZEBIN_MAX_NAME_BYTES + 1];
+    char escaped[ESCAPED_BYTE_LENGTH * DECODER_MAX_KEPT_BYTES + 1];
     text_escape(escaped, sizeof escaped, text, length);
     return arena_strndup(&decoder->program->arena, escaped, strlen(escaped));
 }
@@ -76,6 +76,17 @@ void decoder_refuse(struct decoder *decoder, struct program_kernel *kernel, cons
     FORMAT_MESSAGE(message, format);
     kernel->unsupported_feature = decoder_keep(decoder, feature, strlen(feature));
     kernel->unsupported_reason = decoder_keep(decoder, message, strlen(message));
+}
+
+bool decoder_cannot_run(struct decoder *decoder, const struct tree_node *node, const char *format,
+                        ...)
+{
+    char message[MESSAGE_SIZE];
+
+    FORMAT_MESSAGE(message, format);
+    decoder_refuse(decoder, decoder->kernel, "metadata",
+                   "cannot be run as line %u of its .ze_info has it: %s", node->line, message);
+    return true;
 }
 
 void decoder_refuse_feature(struct decoder *decoder, enum refusal refusal, const char *evidence)

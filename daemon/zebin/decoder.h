@@ -27,7 +27,7 @@ struct decoder {
     bool kernel_has_unknown;
 };
 
-/* Both fill in the error, with the place in .ze_info, and return false. */
+/* Both lose the whole zebin: they fill in the error, and return false. */
 bool decoder_invalid(struct decoder *decoder, const struct tree_node *node, const char *format, ...)
     PRINTF_LIKE(3);
 bool decoder_over_limit(struct decoder *decoder, const char *limit, uint64_t most,
@@ -41,7 +41,12 @@ bool decoder_unknown(struct decoder *decoder, const char *what, const char *name
 void decoder_refuse(struct decoder *decoder, struct program_kernel *kernel, const char *feature,
                     const char *format, ...) PRINTF_LIKE(4);
 
-/* The same for the kernel being read. `evidence` is what the zebin calls the feature. */
+/* For metadata that Intel's driver loads but no launch can honour: refuses the kernel being read,
+ * and returns true. */
+bool decoder_cannot_run(struct decoder *decoder, const struct tree_node *node, const char *format,
+                        ...) PRINTF_LIKE(3);
+
+/* Refuses the kernel being read. `evidence` is what the zebin calls the feature. */
 void decoder_refuse_feature(struct decoder *decoder, enum refusal refusal, const char *evidence);
 
 void decoder_hint(struct decoder *decoder, const char *code, const char *format, ...)
@@ -50,7 +55,9 @@ void decoder_hint(struct decoder *decoder, const char *code, const char *format,
 /* Once the metadata has been read. NULL if there is none. */
 struct program_kernel *decoder_find_kernel(struct decoder *decoder, const char *name);
 
-/* A printable copy that lasts as long as the program. */
+#define DECODER_MAX_KEPT_BYTES 4096
+
+/* A printable copy of text that only describes. It lasts as long as the program. */
 const char *decoder_keep(struct decoder *decoder, const char *text, size_t length);
 
 /* Holds the decoded form to its limit, however much the input asks for. */

@@ -10,6 +10,7 @@ enum {
     ET_OPENCL_EXECUTABLE = 0xff04,
     ET_OPENCL_DEBUG = 0xff05,
     ET_EARLY_ZEBIN_FIRST = 0xff11,
+    ET_ZEBIN_EXECUTABLE = 0xff12,
     ET_EARLY_ZEBIN_LAST = 0xff13,
 };
 
@@ -24,6 +25,8 @@ struct other_format {
 };
 
 static const struct other_format patch_tokens = {"CTNI", "a patch-token binary", FROM_SOURCE};
+static const struct other_format utf16 = {"\xff\xfe", "UTF-16 text, such as OpenCL source",
+                                          FROM_SOURCE};
 static const struct other_format source = {NULL, "text, such as OpenCL source", FROM_SOURCE};
 static const struct other_format intermediate = {NULL, "an OpenCL object or library", FROM_SOURCE};
 static const struct other_format early = {NULL, "the output of too old a compiler", FROM_SOURCE};
@@ -37,7 +40,8 @@ static const struct other_format *const formats_by_magic[] = {
     &(const struct other_format){"\x03\x02\x23\x07", "SPIR-V", FROM_SPIRV},
     &(const struct other_format){"\x07\x23\x02\x03", "SPIR-V", FROM_SPIRV},
     &(const struct other_format){"BC\xc0\xde", "LLVM bitcode", FROM_LLVM},
-    &(const struct other_format){"\xff\xfe", "UTF-16 text, such as OpenCL source", FROM_SOURCE},
+    &(const struct other_format){"\xde\xc0\x17\x0b", "LLVM bitcode", FROM_LLVM},
+    &utf16,
     &patch_tokens,
 };
 
@@ -58,7 +62,11 @@ static const struct other_format *identify_elf(const uint8_t *bytes, size_t size
         return &patch_tokens;
     if (header.e_type >= ET_OPENCL_SOURCE && header.e_type <= ET_OPENCL_DEBUG)
         return &intermediate;
-    if (header.e_machine != EM_INTEL_GRAPHICS || header.e_ident[EI_DATA] != ELFDATA2LSB) {
+
+    bool is_for_gpu = header.e_machine == EM_INTEL_GRAPHICS ||
+                      header.e_type == ET_ZEBIN_EXECUTABLE ||
+                      (header.e_machine == EM_NONE && header.e_type == ET_REL);
+    if (!is_for_gpu || header.e_ident[EI_DATA] != ELFDATA2LSB) {
         bool is_early =
             header.e_type >= ET_EARLY_ZEBIN_FIRST && header.e_type <= ET_EARLY_ZEBIN_LAST;
         return is_early ? &early : &foreign;
@@ -84,6 +92,13 @@ static const struct other_format *identify(const uint8_t *bytes, size_t size)
         if (starts_with(bytes, size, formats_by_magic[i]->magic))
             return formats_by_magic[i];
     return looks_like_text(bytes, size) ? &source : &unknown;
+}
+
+bool is_binary_kernel(const uint8_t *bytes, size_t size)
+{
+    const struct other_format *format = identify(bytes, size);
+
+    return format != &source && format != &utf16 && format != &empty && format != &unknown;
 }
 
 bool is_zebin(const uint8_t *bytes, size_t size)

@@ -5,6 +5,9 @@
 
 #define OCLOC_COMMAND(device) "ocloc compile -file KERNEL.cl -device " device " --format zebin"
 
+/* A zebin, or another binary that holds kernels, such as SPIR-V. Its first bytes are enough. */
+bool is_binary_kernel(const uint8_t *bytes, size_t size);
+
 bool is_zebin(const uint8_t *bytes, size_t size);
 
 /* Says what these bytes are instead, and how to make a zebin of them. */

@@ -1,6 +1,8 @@
 /* A kernel's entry in .ze_info: how it must be run, and the memory that its threads need. */
 #include <string.h>
 
+#include "base/text.h"
+#include "hw/encoding.h"
 #include "zebin/arguments.h"
 #include "zebin/schema.h"
 
@@ -38,7 +40,7 @@ static const char *const slm_modes[] = {
 
 static const struct attribute environment_attributes[] = {
     KERNEL("simd_size", NUMBER, simd, .required = true),
-    KERNEL("grf_count", NUMBER, grf_count, .required = true),
+    KERNEL("grf_count", NUMBER, grf_count),
     KERNEL("eu_thread_count", NUMBER, eu_thread_count),
     KERNEL("barrier_count", NUMBER, barrier_count),
     KERNEL("slm_size", NUMBER, slm_bytes),
@@ -68,6 +70,7 @@ static const struct attribute environment_attributes[] = {
     REFUSED("quantum_size", REFUSAL_QUANTUM_DISPATCH),
     IGNORED("quantum_walk_order"),
     IGNORED("quantum_partition_dimension"),
+    IGNORED("hw_preemption_mode"), /* as by Intel's driver */
     /* Every buffer stays resident, and every cache is flushed between launches. */
     IGNORED("has_no_stateless_write"),
     IGNORED("indirect_stateless_count"),
@@ -121,7 +124,7 @@ static const struct attribute local_id_attributes[] = {
     ATTRIBUTE("arg_type", CHOICE, struct local_ids, layout, CHOICES(local_id_layouts),
               .required = true),
     ATTRIBUTE("offset", NUMBER, struct local_ids, offset),
-    ATTRIBUTE("size", NUMBER, struct local_ids, size, .required = true),
+    ATTRIBUTE("size", NUMBER, struct local_ids, size),
 };
 static const struct schema local_id_schema = SCHEMA("a per-thread argument", local_id_attributes);
 
@@ -193,14 +196,13 @@ static bool check_environment(struct decoder *decoder, const struct tree_node *n
 
     if (kernel->simd != 1 && kernel->simd != 8 && kernel->simd != 16 && kernel->simd != 32)
         return decoder_invalid(decoder, node, "simd_size is %u, not 1, 8, 16 or 32", kernel->simd);
-    if (!kernel->grf_count)
-        return decoder_invalid(decoder, node, "grf_count is 0");
+    kernel->grf_count = kernel->grf_count ?: HW_DEFAULT_GRF_COUNT;
     if (kernel->inline_bytes && kernel->inline_bytes != KERNEL_INLINE_BYTES)
         decoder_refuse(decoder, kernel, "inline-data",
                        "has %u bytes of inline data, where a walker has %d", kernel->inline_bytes,
                        KERNEL_INLINE_BYTES);
     if (!complete_walk_order(kernel->walk_order))
-        return decoder_invalid(decoder, node, "the walk order has a dimension above 2");
+        decoder_cannot_run(decoder, node, "the walk order has a dimension above 2");
     if (required[0] || required[1] || required[2])
         for (size_t i = 0; i < 3; i++)
             required[i] = MAX(required[i], 1);
@@ -214,12 +216,13 @@ static bool read_local_ids(struct decoder *decoder, const struct tree_node *node
 
     if (!schema_read(decoder, &local_id_schema, node, &ids))
         return false;
-    if (ids.layout == LOCAL_IDS_UNKNOWN)
+    if (ids.layout == LOCAL_IDS_UNKNOWN || !ids.size)
         return true;
-    if (ids.offset != 0 || kernel->local_id_bytes)
-        return decoder_invalid(decoder, node, "the local ids must come once, at offset 0");
-    if (ids.layout == LOCAL_IDS_PACKED && kernel->simd != 1)
-        return decoder_invalid(decoder, node, "packed local ids need a simd_size of 1");
+    if (ids.offset != 0)
+        return decoder_invalid(decoder, node, "the local ids must be at offset 0");
+    /* A thread has one work item's ids, however wide its instructions are. */
+    if (ids.layout == LOCAL_IDS_PACKED)
+        kernel->simd = 1;
     kernel->local_id_bytes = ids.size;
     kernel->packed_local_ids = ids.layout == LOCAL_IDS_PACKED;
     return true;
@@ -233,8 +236,6 @@ static bool read_thread_memory(struct decoder *decoder, const struct tree_node *
     if (!schema_read(decoder, &memory_schema, node, &memory))
         return false;
     if (memory.type == MEMORY_GLOBAL) {
-        if (kernel->private_bytes)
-            return decoder_invalid(decoder, node, "the private buffer is given twice");
         kernel->private_bytes = (uint64_t)memory.size * (memory.for_each_lane ? kernel->simd : 1);
     } else if (memory.type == MEMORY_SCRATCH) {
         if (memory.slot >= SCRATCH_SLOTS || kernel->scratch_bytes[memory.slot])
@@ -252,13 +253,29 @@ static bool read_entry(struct decoder *decoder, const struct tree_node *node, st
            schema_read(decoder, &environment_schema, entry->environment, decoder->kernel);
 }
 
-/* A name that we had to escape could not be told from its section's, nor be asked for. */
+static bool is_printable(const char *text, size_t length)
+{
+    for (size_t at = 0, size; at < length; at += size) {
+        uint32_t code_point;
+
+        size = text_decode(text + at, length - at, &code_point);
+        if (!size || text_is_control(code_point))
+            return false;
+    }
+    return true;
+}
+
+/* A name that we had to escape could not be told from its section's. */
 static bool read_name(struct decoder *decoder, const struct tree_node *name)
 {
-    decoder->kernel->name = decoder_keep(decoder, name->text, strlen(name->text));
-    return strcmp(decoder->kernel->name, name->text) == 0 ||
-           decoder_invalid(decoder, name, "a kernel's name must be printable, and at most %d bytes",
-                           ZEBIN_MAX_NAME_BYTES);
+    size_t length = strlen(name->text);
+
+    if (is_printable(name->text, length)) {
+        decoder->kernel->name = arena_strndup(&decoder->program->arena, name->text, length);
+        return true;
+    }
+    decoder->kernel->name = decoder_keep(decoder, name->text, length);
+    return decoder_cannot_run(decoder, name, "its name is not printable");
 }
 
 bool decode_kernel(struct decoder *decoder, const struct tree_node *node,

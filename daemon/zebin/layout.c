@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "zebin/decoder.h"
 
 #define SECTION_ALIGNMENT 64
@@ -20,6 +21,7 @@ static const struct data_section {
     bool holds_strings;
 } data_sections[] = {
     {".data.const", .segment = PROGRAM_SEGMENT_CONSTANTS},
+    {".data.global_const", .segment = PROGRAM_SEGMENT_CONSTANTS},
     {".bss.const", .segment = PROGRAM_SEGMENT_CONSTANTS},
     {".data.const.string", .segment = PROGRAM_SEGMENT_CONSTANTS, .holds_strings = true},
     {".data.global", .segment = PROGRAM_SEGMENT_GLOBALS},
@@ -56,6 +58,7 @@ struct linker {
         struct program_kernel *owner; /* of code: a kernel, or the decoder's `functions` */
     } * uses;
     const struct object_section *symbols;
+    struct object_names symbol_names;
 };
 
 #define DAMAGED(linker, ...) \
@@ -90,10 +93,8 @@ static bool place_code(struct linker *linker, size_t index)
     if (!place(linker, index, PROGRAM_SEGMENT_CODE, offset))
         return false;
     linker->uses[index].owner = &decoder->functions;
-    if (!kernel)
+    if (!kernel || kernel->code_bytes)
         return true;
-    if (kernel->code_bytes)
-        return DAMAGED(linker, "kernel %s has two sections of code", kernel->name);
     kernel->code_offset = offset;
     kernel->code_bytes = section->size;
     linker->uses[index].owner = kernel;
@@ -117,14 +118,16 @@ static bool place_all_code(struct linker *linker)
     program->segment_bytes[PROGRAM_SEGMENT_CODE] += CODE_PREFETCH_BYTES;
 
     for (size_t i = 0; i < program->kernel_count; i++) {
-        const struct program_kernel *kernel = &program->kernels[i];
+        struct program_kernel *kernel = &linker->decoder->kernels[i];
 
         if (!kernel->code_bytes && !kernel->unsupported_feature)
-            return DAMAGED(linker, "kernel %s has no code", kernel->name);
-        if (kernel->code_bytes && (kernel->skip_local_id_bytes >= kernel->code_bytes ||
-                                   kernel->skip_local_id_bytes % SECTION_ALIGNMENT != 0))
-            return DAMAGED(linker, "kernel %s cannot start at offset %u", kernel->name,
-                           kernel->skip_local_id_bytes);
+            return DAMAGED(linker, "kernel %s has no code", SHORT_NAME(kernel->name));
+
+        /* A descriptor drops the low bits of a start address, and nGEN pads its code for that. */
+        kernel->skip_local_id_bytes = align_down(kernel->skip_local_id_bytes, SECTION_ALIGNMENT);
+        if (kernel->skip_local_id_bytes >= kernel->code_bytes)
+            decoder_refuse(linker->decoder, kernel, "metadata",
+                           "starts at offset %u, past its code", kernel->skip_local_id_bytes);
     }
     return true;
 }
@@ -134,11 +137,15 @@ static bool place_data(struct linker *linker, const struct data_section *data)
     const uint64_t *end = &linker->decoder->program->segment_bytes[data->segment];
 
     for (size_t i = 0; i < linker->object->section_count; i++) {
-        if (strcmp(linker->object->sections[i].name, data->name) != 0)
+        const struct object_section *section = &linker->object->sections[i];
+
+        if (strcmp(section->name, data->name) != 0)
             continue;
 
         /* Never at 0: in a printf record, an address must not look like a type tag. */
         uint64_t offset = data->holds_strings ? align_up(*end + 1, SECTION_ALIGNMENT) : *end;
+        if (is_power_of_two(section->alignment))
+            offset = align_up(offset, section->alignment);
         if (!place(linker, i, data->segment, offset))
             return false;
         linker->decoder->has_strings |= data->holds_strings;
@@ -152,9 +159,8 @@ static bool read_symbol(const struct linker *linker, size_t index, Elf64_Sym *sy
     if (!linker->symbols || index >= linker->symbols->size / sizeof *symbol)
         return DAMAGED(linker, "there is no symbol %zu", index);
     memcpy(symbol, linker->symbols->bytes + index * sizeof *symbol, sizeof *symbol);
-    *name = object_name(linker->object, linker->symbols->link, symbol->st_name);
-    return *name || DAMAGED(linker, "symbol %zu has no name of at most %d bytes", index,
-                            ZEBIN_MAX_NAME_BYTES);
+    *name = object_name(linker->symbol_names, symbol->st_name);
+    return *name || DAMAGED(linker, "symbol %zu has no name", index);
 }
 
 static bool is_loaded(const struct linker *linker, size_t section)
@@ -185,7 +191,7 @@ static bool collect_functions(struct linker *linker)
         if (!range_fits(symbol.st_value, symbol.st_size, section->size))
             continue;
         *XAPPEND(layout->functions, layout->function_count) = (struct function){
-            .name = decoder_keep(linker->decoder, name, strlen(name)),
+            .name = decoder_keep(linker->decoder, name, strnlen(name, DECODER_MAX_KEPT_BYTES)),
             .offset = section->offset + symbol.st_value,
             .size = symbol.st_size,
         };
@@ -203,8 +209,10 @@ static bool refuse_section(struct linker *linker, size_t section, const char *fe
 
     if (!owner)
         return FAIL(linker->decoder->error, ERROR_UNSUPPORTED, feature,
-                    "the zebin's data needs %s '%s'", what, name);
-    decoder_refuse(linker->decoder, owner, feature, "needs %s '%.128s'", what, name);
+                    "the zebin's data needs %s '%s'", what, SHORT_NAME(name));
+    /* Measuring a long name once for each of its relocations would be quadratic. */
+    if (!owner->unsupported_feature)
+        decoder_refuse(linker->decoder, owner, feature, "needs %s '%s'", what, SHORT_NAME(name));
     return true;
 }
 
@@ -257,7 +265,8 @@ static bool resolve(struct linker *linker, size_t section, const Elf64_Rela *ent
 
         if (!range_fits(home->offset, symbol.st_value,
                         linker->decoder->program->segment_bytes[home->segment]))
-            return DAMAGED(linker, "symbol %s lies outside its section", name);
+            return refuse_section(linker, section, "undefined-symbol",
+                                  "what lies outside its section, the symbol", name);
         relocation->target = home->segment;
         value = home->offset + symbol.st_value;
     } else {
@@ -291,7 +300,7 @@ static bool add_relocation(struct linker *linker, size_t section, const Elf64_Re
     };
     if (!range_fits(entry->r_offset, relocation.size, placed->size))
         return DAMAGED(linker, "a relocation lies outside %s",
-                       linker->object->sections[section].name);
+                       SHORT_NAME(linker->object->sections[section].name));
 
     /* Data holds an addend in place; code holds only a placeholder. */
     if (placed->segment != PROGRAM_SEGMENT_CODE && placed->bytes)
@@ -339,6 +348,12 @@ bool decode_layout(struct decoder *decoder)
         .uses = ARENA_NEW(&decoder->scratch, struct section_use, object->section_count),
         .symbols = object_find(object, SHT_SYMTAB, NULL),
     };
+
+    /* Intel's driver never follows this link, so it may be unset. */
+    if (linker.symbols)
+        linker.symbol_names = object_names(object, linker.symbols->link);
+    if (!linker.symbol_names.size)
+        linker.symbol_names = object->section_names;
 
     decoder->program->layout = linker.layout;
     linker.layout->section_count = object->section_count;

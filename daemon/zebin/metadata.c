@@ -2,12 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "zebin/format.h"
 #include "zebin/schema.h"
 
 enum {
     VERSION_MAJOR = 1,
-    OLDEST_MINOR = 20,
     NEWEST_MINOR = 73,
 };
 
@@ -29,6 +27,7 @@ static const struct attribute container_attributes[] = {
     ATTRIBUTE("kernels_misc_info", LIST, struct container, kernel_infos),
     ATTRIBUTE("l1_cache_policy", CHOICE, struct container, l1_cache_policy,
               CHOICES(l1_cache_policies)),
+    IGNORED("required_libs"), /* a kernel that calls into one has an undefined symbol */
     IGNORED("global_host_access_table"),
     IGNORED("kernels_cost_info"),
 };
@@ -76,17 +75,14 @@ static const struct tree_node *parse_metadata(struct decoder *decoder)
 static bool read_version(struct decoder *decoder, const struct tree_node *root)
 {
     const struct tree_node *version = tree_find(root, "version");
-    unsigned major, minor;
-    char extra;
+    unsigned major = VERSION_MAJOR, minor = NEWEST_MINOR;
 
-    if (!version || sscanf(version->text, "%4u.%4u%c", &major, &minor, &extra) != 2)
-        return decoder_invalid(decoder, version ?: root, "there is no version, such as '1.20'");
-    if (major != VERSION_MAJOR || minor < OLDEST_MINOR)
-        return FAIL(
-            decoder->error, ERROR_UNSUPPORTED, "ze_info-version",
-            "the zebin's .ze_info has version %u.%u, and versions %d.%d to %d.%d are known; "
-            "compile it with ocloc 22.43 or later: " OCLOC_COMMAND("TARGET"),
-            major, minor, VERSION_MAJOR, OLDEST_MINOR, VERSION_MAJOR, NEWEST_MINOR);
+    if (version && sscanf(version->text, "%4u.%4u", &major, &minor) != 2)
+        return decoder_invalid(decoder, version, "the version must be like '1.20'");
+    if (major != VERSION_MAJOR)
+        return FAIL(decoder->error, ERROR_UNSUPPORTED, "ze_info-version",
+                    "the zebin's .ze_info has version %u.%u, and versions %d.0 to %d.%d are known",
+                    major, minor, VERSION_MAJOR, VERSION_MAJOR, NEWEST_MINOR);
     if (minor > NEWEST_MINOR)
         decoder_hint(decoder, "newer-metadata",
                      "the zebin's .ze_info has version %u.%u, and the newest known is %d.%d", major,
@@ -157,7 +153,7 @@ bool decode_metadata(struct decoder *decoder)
     const struct tree_node *root = parse_metadata(decoder);
 
     if (!root || !read_version(decoder, root) ||
-        !schema_read(decoder, &container_schema, root, &container))
+        !schema_read(decoder, &container_schema, tree_is_null(root) ? NULL : root, &container))
         return false;
     decoder->program->l1_cache_policy = container.l1_cache_policy;
 

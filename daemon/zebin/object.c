@@ -7,25 +7,30 @@
 enum note_type {
     NOTE_PRODUCT_FAMILY = 1,
     NOTE_CORE_FAMILY = 2,
+    NOTE_FLAGS = 3,
     NOTE_IP_VERSION = 6,
     NOTE_IMPLICIT_ARGUMENTS_VERSION = 8,
 };
 
+/* Of the flags, which are in a note or else in the ELF header. */
+#define FLAG_MACHINE_IS_CORE (1U << 15)
+#define FLAG_GENERATOR(flags) ((flags) >> 21 & 7)
+#define GENERATOR_IGC 1
+
+/* Names may overlap in their table, but comparing them must not take quadratic time. */
+#define MAX_SECTIONS_PER_NAME 8
+
 #define DAMAGED(error, ...) \
     FAIL(error, ERROR_INVALID_ZEBIN, NULL, "the zebin is damaged: " __VA_ARGS__)
 
-const char *object_name(const struct object *object, size_t table, size_t offset)
+struct object_names object_names(const struct object *object, size_t section)
 {
-    if (table >= object->section_count)
-        return NULL;
+    if (section >= object->section_count || object->sections[section].type != SHT_STRTAB)
+        return (struct object_names){0};
 
-    const struct object_section *strings = &object->sections[table];
-    if (strings->type != SHT_STRTAB || offset >= strings->size)
-        return NULL;
-
-    const uint8_t *name = strings->bytes + offset;
-    size_t room = MIN(strings->size - offset, ZEBIN_MAX_NAME_BYTES + 1);
-    return memchr(name, '\0', room) ? (const char *)name : NULL;
+    const char *text = (const char *)object->sections[section].bytes;
+    const char *last = memrchr(text, '\0', object->sections[section].size);
+    return (struct object_names){text, last ? last + 1 - text : 0};
 }
 
 const struct object_section *object_find(const struct object *object, uint32_t type,
@@ -80,6 +85,7 @@ static bool read_sections(struct object *object, const uint8_t *bytes, size_t si
             .info = header.sh_info,
             .bytes = stored ? bytes + header.sh_offset : NULL,
             .size = header.sh_size,
+            .alignment = header.sh_addralign,
         };
     }
     return true;
@@ -87,16 +93,21 @@ static bool read_sections(struct object *object, const uint8_t *bytes, size_t si
 
 static bool name_sections(struct object *object, size_t table, struct error *error)
 {
+    object->section_names = object_names(object, table);
     object->sections[0].name = "";
+
+    uint64_t budget =
+        MAX_SECTIONS_PER_NAME * object->section_names.size + KIB * object->section_count;
     for (size_t i = 1; i < object->section_count; i++) {
         Elf64_Shdr header;
 
         if (!read_section_header(object, i, &header, error))
             return false;
-        object->sections[i].name = object_name(object, table, header.sh_name);
+        object->sections[i].name = object_name(object->section_names, header.sh_name);
         if (!object->sections[i].name)
-            return DAMAGED(error, "section %zu has no name of at most %d bytes", i,
-                           ZEBIN_MAX_NAME_BYTES);
+            return DAMAGED(error, "section %zu has no name", i);
+        if (__builtin_sub_overflow(budget, strlen(object->sections[i].name), &budget))
+            return DAMAGED(error, "too many sections share a long name");
     }
     return true;
 }
@@ -108,6 +119,8 @@ static uint32_t *note_destination(struct object *object, uint32_t type)
         return &object->target.product_family;
     case NOTE_CORE_FAMILY:
         return &object->target.core_family;
+    case NOTE_FLAGS:
+        return &object->flags;
     case NOTE_IP_VERSION:
         return &object->target.ip_version;
     case NOTE_IMPLICIT_ARGUMENTS_VERSION:
@@ -160,8 +173,20 @@ bool object_open(struct object *object, const uint8_t *bytes, size_t size, struc
         !name_sections(object, header.e_shstrndx, error))
         return false;
 
+    /* The first zebins had their product here. */
+    object->flags = header.e_flags;
+    if (header.e_machine != EM_INTEL_GRAPHICS && header.e_flags & FLAG_MACHINE_IS_CORE)
+        object->target.core_family = header.e_machine;
+    else if (header.e_machine != EM_INTEL_GRAPHICS)
+        object->target.product_family = header.e_machine;
+
     const struct object_section *notes = object_find(object, SHT_NOTE, ".note.intelgt.compat");
     return !notes || read_notes(object, notes, error);
+}
+
+bool object_is_from_compiler(const struct object *object)
+{
+    return FLAG_GENERATOR(object->flags) == GENERATOR_IGC;
 }
 
 void object_close(struct object *object)

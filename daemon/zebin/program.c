@@ -9,6 +9,7 @@
 #include "zebin/layout.h"
 
 #define NEWEST_IMPLICIT_ARGUMENTS 2
+#define SPILL_SIZE_SINCE_MINOR 39
 #define NAMES_TO_LIST 4
 
 static int compare_kernels(const void *left, const void *right)
@@ -32,7 +33,7 @@ static bool index_kernels(struct decoder *decoder)
     for (size_t i = 1; i < program->kernel_count; i++)
         if (strcmp(sorted[i - 1]->name, sorted[i]->name) == 0)
             return FAIL(decoder->error, ERROR_INVALID_ZEBIN, NULL, "two kernels are named %s",
-                        sorted[i]->name);
+                        SHORT_NAME(sorted[i]->name));
     return true;
 }
 
@@ -50,10 +51,14 @@ static void read_build_options(struct decoder *decoder)
     decoder->program->build_options =
         decoder_keep(decoder, text, options ? strnlen(text, options->size) : 0);
 
-    /* As in OpenCL, this follows from the language version; .ze_info does not say. */
-    decoder->allows_nonuniform_groups = options && has_option(options, "-cl-std=") &&
-                                        !has_option(options, "-cl-std=CL1") &&
-                                        !has_option(options, "-cl-uniform-work-group-size");
+    /* As in OpenCL, this follows from the language version; .ze_info does not say. Assembled code
+     * has no language, and whoever launches it knows what it can take. */
+    if (options)
+        decoder->allows_nonuniform_groups = has_option(options, "-cl-std=") &&
+                                            !has_option(options, "-cl-std=CL1") &&
+                                            !has_option(options, "-cl-uniform-work-group-size");
+    else
+        decoder->allows_nonuniform_groups = !decoder->program->from_compiler;
 }
 
 static void finish_kernel(struct decoder *decoder, struct program_kernel *kernel)
@@ -73,8 +78,8 @@ static void finish_kernel(struct decoder *decoder, struct program_kernel *kernel
 
 static void refuse_kernel(const struct program_kernel *kernel, struct error *error)
 {
-    error_set(error, ERROR_UNSUPPORTED, kernel->unsupported_feature, "kernel %.128s %s",
-              kernel->name, kernel->unsupported_reason);
+    error_set(error, ERROR_UNSUPPORTED, kernel->unsupported_feature, "kernel %s %s",
+              SHORT_NAME(kernel->name), kernel->unsupported_reason);
 }
 
 static bool finish_kernels(struct decoder *decoder)
@@ -92,7 +97,7 @@ static bool finish_kernels(struct decoder *decoder)
         kernel->allows_nonuniform_groups = decoder->allows_nonuniform_groups;
         finish_kernel(decoder, kernel);
         if (kernel->unsupported_feature)
-            decoder_hint(decoder, "kernel-unsupported", "kernel %.128s %s", kernel->name,
+            decoder_hint(decoder, "kernel-unsupported", "kernel %s %s", SHORT_NAME(kernel->name),
                          kernel->unsupported_reason);
     }
     return true;
@@ -106,6 +111,7 @@ static bool decode(struct decoder *decoder, const struct zebin_member *member)
         return false;
     program->target = decoder->object.target;
     program->implicit_arguments_version = decoder->object.implicit_arguments_version;
+    program->from_compiler = object_is_from_compiler(&decoder->object);
     read_build_options(decoder);
     if (!decode_metadata(decoder) || !index_kernels(decoder))
         return false;
@@ -167,17 +173,17 @@ const struct program_kernel *program_find_kernel(const struct program *program, 
         near_name_offer(&near, program->kernels[i].name);
     if (near.best) {
         error_set(error, ERROR_INVALID_JOB, "kernel",
-                  "the program has no kernel '%.128s'; did you mean '%s'?", name, near.best);
+                  "the program has no kernel '%s'; did you mean '%s'?", name, near.best);
         return NULL;
     }
 
     char names[sizeof error->message] = "none";
     size_t length = 0;
     for (size_t i = 0; i < MIN(program->kernel_count, NAMES_TO_LIST); i++)
-        length += snprintf(names + length, sizeof names - length, "%s%.64s", i ? ", " : "",
-                           program->kernels[i].name);
-    error_set(error, ERROR_INVALID_JOB, "kernel", "the program has no kernel '%.128s'; it has %s%s",
-              name, names, program->kernel_count > NAMES_TO_LIST ? " and more" : "");
+        length += snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : "",
+                           SHORT_NAME(program->kernels[i].name));
+    error_set(error, ERROR_INVALID_JOB, "kernel", "the program has no kernel '%s'; it has %s%s",
+              SHORT_NAME(name), names, program->kernel_count > NAMES_TO_LIST ? " and more" : "");
     return NULL;
 }
 
@@ -186,6 +192,12 @@ bool program_kernel_is_supported(const struct program_kernel *kernel, struct err
     if (kernel->unsupported_feature)
         refuse_kernel(kernel, error);
     return !kernel->unsupported_feature;
+}
+
+bool program_knows_spills(const struct program *program, const struct program_kernel *kernel)
+{
+    return program->version_minor >= SPILL_SIZE_SINCE_MINOR || kernel->spill_bytes ||
+           (!kernel->scratch_bytes[0] && !kernel->scratch_bytes[1]);
 }
 
 const char *program_locate(const struct program *program, uint64_t address, uint32_t *offset)

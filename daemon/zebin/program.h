@@ -181,6 +181,7 @@ struct program {
     struct hw_code_target target;
     unsigned version_major, version_minor; /* of .ze_info */
     const char *build_options;             /* "" if it has none */
+    bool from_compiler;                    /* Intel's, and not an assembler such as oneDNN's nGEN */
     enum l1_cache_policy l1_cache_policy;
     unsigned implicit_arguments_version;
 
@@ -225,6 +226,9 @@ static inline uint64_t program_kernel_address(const struct program *program,
 {
     return program->segments[PROGRAM_SEGMENT_CODE].address + kernel->code_offset;
 }
+
+/* Older metadata does not say how much of a kernel's scratch holds registers. */
+bool program_knows_spills(const struct program *program, const struct program_kernel *kernel);
 
 /* What is set aside for them: the structure of the program's version, in whole cache lines. */
 static inline uint32_t implicit_arguments_bytes(const struct program *program)

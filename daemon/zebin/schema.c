@@ -100,7 +100,7 @@ static bool ends_with(const char *text, const char *ending)
 /* The compiler's names for what merely advises or describes end alike. */
 static bool read_unknown(struct decoder *decoder, const struct schema *schema, const char *key)
 {
-    if (!schema->descriptive && !ends_with(key, "_hint") && !ends_with(key, "_info"))
+    if (!schema->descriptive && !strstr(key, "_hint") && !ends_with(key, "_info"))
         return decoder_unknown(decoder, "attribute", key);
     decoder_hint(decoder, "unknown-attribute",
                  "the attribute '%.96s' of %s is unknown; it only describes, and was ignored", key,

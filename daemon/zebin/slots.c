@@ -71,22 +71,21 @@ bool slots_bind_surface(struct slots *slots, const struct tree_node *node, uint3
     struct program_kernel *kernel = slots->decoder->kernel;
 
     if (index >= KERNEL_MAX_BINDING_TABLE)
-        return decoder_invalid(slots->decoder, node, "bti_value is %u, and must be below %d", index,
-                               KERNEL_MAX_BINDING_TABLE);
+        return decoder_cannot_run(slots->decoder, node, "bti_value is %u, and must be below %d",
+                                  index, KERNEL_MAX_BINDING_TABLE);
 
     struct program_slot *bound = &slots->surfaces[index];
     if (bound->source && (bound->source != slot.source || bound->parameter != slot.parameter))
-        return decoder_invalid(slots->decoder, node, "bti_value %u is taken", index);
+        return decoder_cannot_run(slots->decoder, node, "bti_value %u is taken", index);
     *bound = slot;
     kernel->surface_count = kernel->binding_table_count = MAX(kernel->surface_count, index + 1);
     return true;
 }
 
-static bool check_sampler_index(struct slots *slots, const struct tree_node *node, uint32_t index)
+static bool refuse_sampler_index(struct slots *slots, const struct tree_node *node)
 {
-    return index < KERNEL_MAX_SAMPLERS ||
-           decoder_invalid(slots->decoder, node, "a sampler needs a sampler_index below %d",
-                           KERNEL_MAX_SAMPLERS);
+    return decoder_cannot_run(slots->decoder, node, "a sampler needs a sampler_index below %d",
+                              KERNEL_MAX_SAMPLERS);
 }
 
 bool slots_bind_sampler(struct slots *slots, const struct tree_node *node, uint32_t index,
@@ -94,10 +93,10 @@ bool slots_bind_sampler(struct slots *slots, const struct tree_node *node, uint3
 {
     struct program_kernel *kernel = slots->decoder->kernel;
 
-    if (!check_sampler_index(slots, node, index))
-        return false;
+    if (index >= KERNEL_MAX_SAMPLERS)
+        return refuse_sampler_index(slots, node);
     if (slots->samplers[index].source)
-        return decoder_invalid(slots->decoder, node, "sampler_index %u is taken", index);
+        return decoder_cannot_run(slots->decoder, node, "sampler_index %u is taken", index);
     slots->samplers[index] = slot;
     kernel->sampler_count = MAX(kernel->sampler_count, index + 1);
     return true;
@@ -139,11 +138,12 @@ bool slots_read_inline_samplers(struct slots *slots, const struct tree_node *lis
     TREE_FOR_EACH(node, list) {
         struct inline_sampler *sampler = ARENA_NEW(&decoder->scratch, struct inline_sampler, 1);
 
-        if (!schema_read(decoder, &sampler_schema, node, sampler) ||
-            !check_sampler_index(slots, node, sampler->index))
+        if (!schema_read(decoder, &sampler_schema, node, sampler))
             return false;
+        if (sampler->index >= KERNEL_MAX_SAMPLERS)
+            return refuse_sampler_index(slots, node);
         if (slots->inline_samplers[sampler->index].state)
-            return decoder_invalid(decoder, node, "sampler_index %u is taken", sampler->index);
+            return decoder_cannot_run(decoder, node, "sampler_index %u is taken", sampler->index);
         slots->inline_samplers[sampler->index].state = &sampler->state;
         if (!slots->inline_samplers[sampler->index].is_bindless &&
             !slots_bind_sampler(

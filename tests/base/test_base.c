@@ -73,9 +73,25 @@ TEST(arenas_and_arrays_keep_their_contents_as_they_grow)
     arena_finish(&arena);
 }
 
+TEST(a_long_name_loses_its_middle_between_characters)
+{
+    char name[2 * 200 + 2] = "", *end = name;
+
+    assert_string_equal(SHORT_NAME("short"), "short");
+    for (int i = 0; i < 200; i++)
+        end = stpcpy(end, "\u00e9");
+    *end = 'z';
+
+    const char *shortened = SHORT_NAME(name);
+    assert_memory_equal(shortened, name, 64);
+    assert_memory_equal(shortened + 64, "...", 3);
+    assert_string_equal(shortened + 67, end - 30);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_long_name_loses_its_middle_between_characters),
         cmocka_unit_test(escaping_leaves_one_printable_line),
         cmocka_unit_test(near_names_are_close_or_absent),
         cmocka_unit_test(fields_nest),

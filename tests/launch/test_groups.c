@@ -250,6 +250,22 @@ TEST(the_walker_makes_ids_where_it_can)
     }
 }
 
+TEST(assembled_code_gets_the_walkers_ids_in_any_order)
+{
+    for (int assembled = false; assembled <= true; assembled++) {
+        RIG(KERNEL("inline_data_payload_size: 32", LOCAL_IDS(96)), .target = "dg2",
+            .assembled = assembled);
+
+        LAUNCH(.dimensions = 3, .global = {16, 3, 2}, .local = {16, 3, 2});
+        assert_int_equal(rig->launch.regions[0].hardware_local_ids, assembled);
+        assert_memory_equal(rig->launch.regions[0].walk_order, assembled ? "\0\2\1" : "\0\1\2", 3);
+
+        if (assembled)
+            assert_refused("local", "powers of two, not 6x3x2", .dimensions = 3,
+                           .global = {6, 3, 2}, .local = {6, 3, 2});
+    }
+}
+
 TEST(groups_that_wait_for_each_other_must_all_be_resident)
 {
     RIG(KERNEL("barrier_count: 1", PAYLOAD(FIELD(sync_buffer, 0, 8))), NON_UNIFORM);
@@ -301,6 +317,7 @@ int main(void)
         cmocka_unit_test(each_lane_gets_its_ids_in_the_kernels_order),
         cmocka_unit_test(packed_ids_take_a_register_for_each_work_item),
         cmocka_unit_test(the_walker_makes_ids_where_it_can),
+        cmocka_unit_test(assembled_code_gets_the_walkers_ids_in_any_order),
         cmocka_unit_test(groups_that_wait_for_each_other_must_all_be_resident),
         cmocka_unit_test(hints_name_the_better_size),
     };

@@ -187,6 +187,16 @@ def test_refused_kernels_are_named_and_the_others_run(connection):
     assert run(connection, zebin, dispatch("plain", "out"))[0] == calls.words(1)
 
 
+def test_metadata_as_ngen_writes_it(connection):
+    zebin = kernels.compile_source(SOURCE, "dg2-22", PLAIN[1])
+    text = zebin_file.metadata(zebin).replace("'1.20'", "1.8")
+    text = text.replace("per_thread_data_load: 192", "per_thread_data_load: 208")
+    assert "1.8" in text and "208" in text
+    job = dispatch("places", "out", size=32, local=[16])
+    out, _ = run(connection, zebin_file.with_metadata(zebin, text), job, out=128)
+    assert out == calls.words(*(x % 16 | 16 << 16 | x // 16 << 24 for x in range(32)))
+
+
 def test_a_kernel_reads_image_fields_that_no_compiler_here_emits(connection):
     zebin = kernels.compile_source("""kernel void k(image2d_t image, global int4 *out) {
         *out = (int4)(get_image_dim(image), get_image_channel_order(image),

@@ -43,8 +43,8 @@ TEST(what_a_product_lacks_is_refused_by_name)
          "bindless", "bdw lacks"},
         {"skl", METADATA("- {name: k, execution_env: {simd_size: 8, grf_count: 256}}"), "registers",
          "256 registers"},
-        {"skl", KERNEL("", "per_thread_payload_arguments: [{arg_type: local_id, size: 40}]"), "",
-         "40 bytes of local ids"},
+        {"skl", KERNEL("", "per_thread_payload_arguments: [{arg_type: local_id, size: 20}]"), "",
+         "20 bytes of local ids"},
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -1,5 +1,6 @@
 """Read and replace the sections of a zebin."""
 
+import re
 import struct
 
 HEADER = struct.Struct("<IIQQQQIIQQ")
@@ -19,14 +20,31 @@ def locate(zebin, name):
     raise KeyError(name)
 
 
+def section(zebin, name):
+    _, header = locate(zebin, name)
+    return zebin[header[OFFSET]:][:header[SIZE]]
+
+
 def metadata(zebin):
-    _, header = locate(zebin, ".ze_info")
-    return zebin[header[OFFSET]:][:header[SIZE]].decode()
+    return section(zebin, ".ze_info").decode()
+
+
+def with_section(zebin, name, data):
+    place, header = locate(zebin, name)
+    header[OFFSET], header[SIZE] = len(zebin), len(data)
+    edited = bytearray(zebin + data)
+    HEADER.pack_into(edited, place, *header)
+    return bytes(edited)
 
 
 def with_metadata(zebin, text):
-    place, header = locate(zebin, ".ze_info")
-    header[OFFSET], header[SIZE] = len(zebin), len(text.encode())
-    edited = bytearray(zebin + text.encode())
-    HEADER.pack_into(edited, place, *header)
-    return bytes(edited)
+    return with_section(zebin, ".ze_info", text.encode())
+
+
+def with_kernel_renamed(zebin, old, new):
+    """For names that are longer than SPIR-V, and so ocloc, can carry."""
+    text = re.sub(rf"(- name: +){old}\n", rf"\g<1>{new}\n", metadata(zebin))
+    zebin = bytearray(with_metadata(zebin, text))
+    names = section(zebin, ".strtab")
+    struct.pack_into("<I", zebin, locate(zebin, f".text.{old}")[0], len(names))
+    return with_section(zebin, ".strtab", names + f".text.{new}\0".encode())

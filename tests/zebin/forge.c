@@ -6,6 +6,7 @@
 #include "zebin/object.h"
 
 #define MAX_SECTIONS 32
+#define FLAGS_OF_IGC (1 << 21)
 
 struct writer {
     FILE *file, *names;
@@ -55,11 +56,14 @@ static void add_notes(struct writer *writer, const struct blueprint *blueprint)
         char owner[8];
         uint32_t value;
     } notes[] = {
+        {{8, 4, 2}, "IntelGT", product->generation->core_family},
+        {{8, 4, 3}, "IntelGT", FLAGS_OF_IGC},
         {{8, 4, 6}, "IntelGT", product->ip_version},
         {{8, 4, 8}, "IntelGT", blueprint->implicit_arguments_version},
     };
 
-    add_section(writer, ".note.intelgt.compat", SHT_NOTE, notes, sizeof notes);
+    add_section(writer, ".note.intelgt.compat", SHT_NOTE, notes,
+                blueprint->assembled ? sizeof notes[0] : sizeof notes);
 }
 
 static void add_symbols(struct writer *writer, const struct blueprint *blueprint, size_t names)
@@ -116,7 +120,8 @@ struct forged forge(const struct blueprint *blueprint)
         add_section(&writer, ".misc.buildOptions", SHT_ZE_MISC, blueprint->options,
                     strlen(blueprint->options));
     for (const struct forged_section *section = blueprint->sections; section->name; section++)
-        add_section(&writer, section->name, SHT_PROGBITS, section->bytes, section->size);
+        add_section(&writer, section->name, SHT_PROGBITS, section->bytes, section->size)
+            ->sh_addralign = section->alignment;
     add_notes(&writer, blueprint);
     add_symbols(&writer, blueprint, header.e_shstrndx);
 

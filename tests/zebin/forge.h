@@ -25,10 +25,11 @@ struct blueprint {
     const char *target; /* tgllp by default */
     const char *options;
     uint32_t implicit_arguments_version;
+    bool assembled; /* as by nGEN, whose only note is the core */
     struct forged_section {
         const char *name;
         const void *bytes; /* NULL for zeros that are not stored */
-        size_t size;
+        size_t size, alignment;
     } sections[6];
     struct forged_symbol {
         const char *name;

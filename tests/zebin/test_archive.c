@@ -149,6 +149,23 @@ TEST(a_section_past_the_end_is_refused)
     free(zebin.bytes);
 }
 
+TEST(the_elf_header_may_be_that_of_an_early_zebin)
+{
+    static const uint16_t types_and_machines[][2] = {{0xff12, 0}, {0xff12, 18}, {ET_REL, EM_NONE}};
+    struct forged zebin = forge(&(struct blueprint){.metadata = KERNEL("", "")});
+    struct error error;
+
+    for (size_t i = 0; i < ARRAY_SIZE(types_and_machines); i++) {
+        memcpy(zebin.bytes + offsetof(Elf64_Ehdr, e_type), types_and_machines[i], 4);
+        CLEANUP(program_free) struct program *program = load(zebin.bytes, zebin.size, &error);
+
+        assert_string_equal(zebin_target_product(&program->target)->target, "tgllp");
+    }
+    memcpy(zebin.bytes + offsetof(Elf64_Ehdr, e_machine), &(uint16_t){EM_X86_64}, 2);
+    assert_refused(zebin.bytes, zebin.size, "another machine");
+    free(zebin.bytes);
+}
+
 TEST(damage_anywhere_gives_a_program_or_an_error)
 {
     size_t size = read_sample("square-debug-bmg-26.zebin");
@@ -184,6 +201,7 @@ int main(void)
         cmocka_unit_test(too_many_entries_are_refused),
         cmocka_unit_test(every_truncation_is_refused),
         cmocka_unit_test(a_section_past_the_end_is_refused),
+        cmocka_unit_test(the_elf_header_may_be_that_of_an_early_zebin),
         cmocka_unit_test(damage_anywhere_gives_a_program_or_an_error),
     };
 

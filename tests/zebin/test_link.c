@@ -32,10 +32,10 @@ TEST(relocations_write_addresses)
     CLEANUP(program_free)
     struct program *program = forge_program(&(struct blueprint){
         .metadata = KERNEL("", PAYLOAD("{arg_type: global_size, offset: 40, size: 4}")),
-        .sections = {{".bss.global", NULL, 100},
-                     {".data.global", globals, sizeof globals},
-                     {".data.const", "abc", 3},
-                     {FUNCTIONS, zeros, sizeof zeros}},
+        .sections = {{".bss.global", NULL, .size = 100},
+                     {".data.global", globals, .size = sizeof globals},
+                     {".data.const", "abc", .size = 3},
+                     {FUNCTIONS, zeros, .size = sizeof zeros}},
         .symbols = {{"table", ".data.const", .value = 1},
                     {"tail", ".data.global", .value = 20},
                     {"zeroed", ".bss.global", .value = 8},
@@ -71,6 +71,20 @@ TEST(relocations_write_addresses)
     assert_null(program_locate(program, 0, &offset));
 }
 
+TEST(zeros_keep_their_alignment_after_constants_of_either_name)
+{
+    CLEANUP(program_free)
+    struct program *program = forge_program(&(struct blueprint){
+        .metadata = KERNEL("", ""),
+        .sections = {{".data.global_const", "abc", .size = 3}, {".bss.const", NULL, 16, 32}},
+        .symbols = {{"zeroed", .section = ".bss.const"}},
+        .relocations = {{".text.k", 0, ADDRESS, "zeroed"}},
+    });
+
+    assert_memory_equal(program->segments[PROGRAM_SEGMENT_CONSTANTS].map, "abc", 3);
+    assert_int_equal(CODE(0, 8), FORGED_CONSTANTS_ADDRESS + 32);
+}
+
 TEST(only_a_kernel_with_stack_calls_skips_implicit_arguments)
 {
     static const char symbol[] = "__INTEL_PATCH_CROSS_THREAD_OFFSET_OFF_R0";
@@ -103,14 +117,18 @@ TEST(what_cannot_be_linked_refuses_the_kernels_that_need_it)
         {{FUNCTIONS, 0, ADDRESS, "missing"}, "undefined symbol 'missing'"},
         {{".text.k", 0, SEND, "missing"}, "relocation of type '6'"},
         {{".text.k", 0, ADDRESS, "strange"}, "section of an unknown kind"},
+        {{".text.k", 0, ADDRESS, "far"}, "outside its section"},
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         CLEANUP(program_free)
         struct program *program = forge_program(&(struct blueprint){
             .metadata = KERNEL("has_stack_calls: true", "") OTHER,
-            .sections = {{FUNCTIONS, zeros, sizeof zeros}, {".data.new", zeros, sizeof zeros}},
-            .symbols = {{.name = "missing"}, {"strange", .section = ".data.new"}},
+            .sections = {{FUNCTIONS, zeros, .size = sizeof zeros},
+                         {".data.new", zeros, .size = sizeof zeros}},
+            .symbols = {{.name = "missing"},
+                        {"strange", .section = ".data.new"},
+                        {"far", FUNCTIONS, .value = MIB}},
             .relocations = {cases[i].relocation},
         });
 
@@ -127,18 +145,15 @@ TEST(bad_links_are_refused)
     } cases[] = {
         {{".text.k", FORGED_CODE_BYTES - 7, ADDRESS, "near"}, "lies outside .text.k"},
         {{".text.k", UINT64_MAX - 3, ADDRESS, "near"}, "lies outside .text.k"},
-        {{".text.k", 0, ADDRESS, "far"}, "symbol far lies outside"},
-        {{".text.k", 0, ADDRESS, "unlisted"}, "there is no symbol 4"},
+        {{".text.k", 0, ADDRESS, "unlisted"}, "there is no symbol 3"},
         {{".data.const", 0, ADDRESS, "missing"}, "data needs the undefined symbol"},
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         struct blueprint blueprint = {
             .metadata = KERNEL("", ""),
-            .sections = {{".data.const", zeros, sizeof zeros}},
-            .symbols = {{"near", .section = ".data.const"},
-                        {"far", ".data.const", .value = 65},
-                        {.name = "missing"}},
+            .sections = {{".data.const", zeros, .size = sizeof zeros}},
+            .symbols = {{"near", .section = ".data.const"}, {.name = "missing"}},
             .relocations = {cases[i].relocation},
         };
         struct error error;
@@ -152,7 +167,8 @@ TEST(zeros_of_any_size_meet_a_limit)
 {
     struct blueprint blueprint = {
         .metadata = KERNEL("", ""),
-        .sections = {{".data.global", zeros, 8}, {".bss.global", NULL, SIZE_MAX - 4}},
+        .sections = {{".data.global", zeros, .size = 8},
+                     {".bss.global", NULL, .size = SIZE_MAX - 4}},
     };
     struct error error;
 
@@ -165,6 +181,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(relocations_write_addresses),
+        cmocka_unit_test(zeros_keep_their_alignment_after_constants_of_either_name),
         cmocka_unit_test(only_a_kernel_with_stack_calls_skips_implicit_arguments),
         cmocka_unit_test(what_cannot_be_linked_refuses_the_kernels_that_need_it),
         cmocka_unit_test(bad_links_are_refused),

@@ -100,14 +100,73 @@ TEST(versions_have_bounds)
     PROGRAM("version: '1.99'\nkernels:\n" OTHER);
 
     assert_string_equal(program->hints[0].code, "newer-metadata");
-    assert_refused("version: '1.19'", ERROR_UNSUPPORTED, "ocloc 22.43 or later");
-    assert_refused("version: '2.0'", ERROR_UNSUPPORTED, "1.20 to 1.73");
-    assert_refused("kernels: []", ERROR_INVALID_ZEBIN, "no version");
+    assert_refused("version: '2.0'", ERROR_UNSUPPORTED, "1.0 to 1.73");
+    assert_refused("version: new", ERROR_INVALID_ZEBIN, "like '1.20'");
+}
+
+TEST(what_intels_driver_loads_is_loaded)
+{
+#define IDS(entries) "per_thread_payload_arguments: [" entries "]"
+    static const char *const cases[] = {
+        "version: 1.8\nkernels:\n" OTHER,
+        "version: '1.0.3'\nkernels:\n" OTHER,
+        "kernels:\n" OTHER,
+        METADATA(OTHER) "required_libs: [a]",
+        METADATA("- {name: k, execution_env: {simd_size: 8}}"),
+        KERNEL("hw_preemption_mode: 2", ""),
+        KERNEL("", "user_attributes: {new_hint_kind: 1}"),
+        KERNEL("",
+               IDS("{arg_type: local_id, size: 96}, {arg_type: local_id, offset: 96, size: 0}")),
+        KERNEL("", IDS("{arg_type: packed_local_ids, size: 6}")),
+        KERNEL("", PAYLOAD("{arg_type: global_size, size: 4}")),
+        KERNEL("", PAYLOAD("{arg_type: image_width, arg_index: 0, offset: 0, size: 8}")),
+        KERNEL("", "per_thread_memory_buffers: [{type: global, size: 4}, {type: global, size: 8}]"),
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        PROGRAM(cases[i]);
+
+        assert_int_equal(program->kernel_count, 1);
+        assert_null(program->kernels[0].unsupported_reason);
+        assert_int_equal(program->kernels[0].grf_count, 128);
+    }
+}
+
+TEST(what_it_loads_but_we_cannot_run_refuses_only_its_kernel)
+{
+#define BOUND(entries) POINTER("addrmode: stateful") "binding_table_indices: [" entries "]"
+#define SAMPLER_AT(index) "{sampler_index: " #index ", addrmode: none, filtermode: linear},"
+    static const char *const cases[] = {
+        METADATA(KERNEL_ENTRY("\"k\\n\"", "simd_size: 8", "")) OTHER,
+        KERNEL("work_group_walk_order_dimensions: [0, 1, 3]", "") OTHER,
+        KERNEL("offset_to_skip_per_thread_data_load: 256", "") OTHER,
+        KERNEL("", POINTER("addrmode: stateless, offset: 0, size: 4")) OTHER,
+        KERNEL("", POINTER("addrmode: stateless, addrspace: local")) OTHER,
+        KERNEL("", POINTER("addrmode: slm, slm_alignment: 3")) OTHER,
+        KERNEL("", PAYLOAD("{arg_type: inline_sampler, offset: 0, size: 8, sampler_index: 2}"))
+            OTHER,
+        KERNEL("", BOUND("{bti_value: 250, arg_index: 0}")) OTHER,
+        KERNEL("", "inline_samplers: [" SAMPLER_AT(200) "]") OTHER,
+        KERNEL("", "inline_samplers: [" SAMPLER_AT(1) SAMPLER_AT(1) "]") OTHER,
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+        assert_kernel_refused(cases[i], "metadata");
+}
+
+TEST(assembled_code_starts_where_the_hardware_would_and_takes_any_groups)
+{
+    PROGRAM(KERNEL("offset_to_skip_per_thread_data_load: 208", ""), .target = "dg2",
+            .assembled = true);
+
+    assert_string_equal(zebin_target_product(&program->target)->generation->name, "Xe-HPG");
+    assert_int_equal(program->kernels[0].skip_local_id_bytes, 192);
+    assert_true(program->kernels[0].allows_nonuniform_groups);
 }
 
 TEST(an_unknown_attribute_that_could_change_execution_is_unsupported)
 {
-    assert_refused(KERNEL("", "") "required_libs: [a]", ERROR_UNSUPPORTED, "required_libs");
+    assert_refused(KERNEL("", "") "required_lasers: 2", ERROR_UNSUPPORTED, "required_lasers");
     assert_refused(KERNEL("warp_speed: 9", ""), ERROR_UNSUPPORTED, "warp_speed");
     assert_refused(KERNEL("", "new_table: []"), ERROR_UNSUPPORTED, "new_table");
     assert_refused(KERNEL("", "user_attributes: {reqd_x: 1}"), ERROR_UNSUPPORTED, "reqd_x");
@@ -176,32 +235,19 @@ TEST(contradictions_are_refused_with_their_line)
         {METADATA("- 7"), "lacks its name"},
         {METADATA(OTHER OTHER), "two kernels are named other"},
         {METADATA(KERNEL_ENTRY("absent", "simd_size: 8", "")), "absent has no code"},
-        {METADATA(KERNEL_ENTRY("\"k\\n\"", "simd_size: 8", "")), "printable"},
         {KERNEL("slm_size: -2", ""), "slm_size must be a number"},
         {KERNEL("has_dpas: 7", ""), "true or false"},
         {KERNEL("required_work_group_size: [1, 2]", ""), "three numbers"},
-        {KERNEL("work_group_walk_order_dimensions: [0, 1, 3]", ""), "above 2"},
-        {KERNEL("offset_to_skip_per_thread_data_load: 16", ""), "cannot start at offset 16"},
         {KERNEL("", "payload_arguments: 3"), "must be a list"},
         {KERNEL("", PAYLOAD("{arg_type: arg_byvalue, offset: 0, size: 4}")), "lacks its arg_index"},
-        {KERNEL("", PAYLOAD("{arg_type: global_size, size: 4}")), "lacks its offset"},
         {KERNEL("", PAYLOAD("{arg_type: global_size, offset: 0, size: 16}")), "a size of 16"},
-        {KERNEL("", POINTER("addrmode: stateless, offset: 0, size: 4")), "a size of 4"},
         {KERNEL("", POINTER("addrmode: stateless, addrspace: image")), "cannot have the addrmode"},
-        {KERNEL("", POINTER("addrmode: slm, slm_alignment: 3")), "power of two"},
         {KERNEL(
              "",
              PAYLOAD(
                  "{arg_type: image_width, arg_index: 0}, {arg_type: buffer_size, arg_index: 0}")),
          "argument 0 is both"},
-        {KERNEL("", PAYLOAD("{arg_type: inline_sampler, offset: 0, size: 8, sampler_index: 2}")),
-         "no such inline sampler"},
         {KERNEL("", "binding_table_indices: [{bti_value: 0, arg_index: 3}]"), "no buffer or image"},
-        {KERNEL(
-             "",
-             POINTER(
-                 "addrmode: stateful") "binding_table_indices: [{bti_value: 255, arg_index: 0}]"),
-         "bti_value is 255"},
         {KERNEL("", "per_thread_memory_buffers: [{type: scratch, size: 1, slot: 2}]"), "slot 2"},
     };
 
@@ -261,6 +307,9 @@ int main(void)
         cmocka_unit_test(types_describe_even_parameters_that_the_kernel_never_reads),
         cmocka_unit_test(non_uniform_groups_follow_the_language_version),
         cmocka_unit_test(versions_have_bounds),
+        cmocka_unit_test(what_intels_driver_loads_is_loaded),
+        cmocka_unit_test(what_it_loads_but_we_cannot_run_refuses_only_its_kernel),
+        cmocka_unit_test(assembled_code_starts_where_the_hardware_would_and_takes_any_groups),
         cmocka_unit_test(an_unknown_attribute_that_could_change_execution_is_unsupported),
         cmocka_unit_test(an_unknown_description_is_a_hint),
         cmocka_unit_test(what_needs_another_runtime_refuses_only_its_kernel),
