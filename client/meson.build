@@ -13,6 +13,7 @@ selftest_kernels = custom_target(
 zebinctl = executable(
   'zebinctl',
   files(
+    'zebinctl/command_line.c',
     'zebinctl/commands/devices.c',
     'zebinctl/commands/explain.c',
     'zebinctl/commands/inspect.c',
@@ -38,6 +39,7 @@ zebinctl = executable(
     'zebinctl/main.c',
     'zebinctl/options.c',
     'zebinctl/private_daemon.c',
+    'zebinctl/process_arena.c',
     'zebinctl/prometheus.c',
     'zebinctl/report.c',
     'zebinctl/selftest/selftest.c',

@@ -11,6 +11,7 @@
 #include "zebin/archive.h"
 #include "zebinctl/interrupt.h"
 #include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 #include "zebinctl/temporary.h"
 
 static const char *compiler(void)

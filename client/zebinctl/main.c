@@ -1,14 +1,13 @@
+#include "zebinctl/command_line.h"
 #include "zebinctl/interrupt.h"
-#include "zebinctl/options.h"
 #include "zebinctl/report.h"
-
-struct arena process_arena;
 
 int main(int argc, char **argv)
 {
     interrupt_set_up();
-    options_parse(argc, argv);
-    options.execute();
+
+    command_function *execute = command_line_parse(argc, argv);
+    execute();
     flush_output();
     return EXIT_SUCCESS;
 }

@@ -1,7 +1,7 @@
 /* The command line, once parsed. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/macro.h"
 
 struct options {
     bool json;
@@ -21,15 +21,8 @@ struct options {
     const char *compiler_options;
 
     const char *command;
-    void (*execute)(void);
     char **operands;
     size_t operand_count;
 };
 
 extern struct options options;
-
-/* zebinctl does one thing and exits, so what is small is never freed. */
-extern struct arena process_arena;
-
-/* Handles --help and --version, and dies on a mistake. */
-void options_parse(int argc, char **argv);

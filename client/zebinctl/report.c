@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 
 enum {
     MESSAGE_BYTES = 2048,
@@ -157,6 +158,11 @@ const char *format_bytes(uint64_t bytes)
     for (; amount >= KIB && unit + 1 < ARRAY_SIZE(units); unit++)
         amount /= KIB;
     return arena_printf(&process_arena, "%.4g %s", amount, units[unit]);
+}
+
+const char *suggestion(const struct near_name *search)
+{
+    return search->best ? arena_printf(&process_arena, "; did you mean '%s'?", search->best) : "";
 }
 
 void print_lines(FILE *stream, const char *text)

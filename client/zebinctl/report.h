@@ -6,6 +6,7 @@
 #include <stdnoreturn.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 /* Exit code, and its name in JSON. Scripts rely on both. */
 #define EXIT_CODES(X)                     \
@@ -49,6 +50,8 @@ void progress_clear(void);
 /* These last as long as the process. */
 const char *printable(const char *text);
 const char *format_bytes(uint64_t bytes);
+/* "; did you mean 'NAME'?", or "". */
+const char *suggestion(const struct near_name *search);
 
 /* Prints a kernel's or compiler's lines. A terminal gets no control characters from them. */
 void print_lines(FILE *stream, const char *text);

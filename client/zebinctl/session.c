@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "zebinctl/job/document.h"
 #include "zebinctl/options.h"
 #include "zebinctl/private_daemon.h"
+#include "zebinctl/process_arena.h"
 #include "zebinctl/report.h"
 
 #define DEFAULT_ADMIN_SOCKET "/run/zebind-admin/io.zebind.admin"

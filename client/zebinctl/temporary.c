@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 #include "zebinctl/report.h"
 
 const char *absolute_path(const char *path)

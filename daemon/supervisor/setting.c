@@ -6,6 +6,7 @@
 #include <string.h>
 #include <uv.h>
 
+#include "base/duration.h"
 #include "base/yaml_tree.h"
 
 /* Values are printed in the first unit that divides them. A table ends with a null name. */
@@ -35,7 +36,7 @@ static const struct unit byte_units[] = {
 };
 
 static const struct unit time_units[] = {
-    {"h", 3600000}, {"min", 60000}, {"s", 1000}, {"ms", 1}, {"m", 60000}, {"sec", 1000}, {0},
+    {"h", 3600000}, {"min", 60000}, {"s", 1000}, {"ms", 1}, {0},
 };
 
 static const struct {
@@ -89,6 +90,14 @@ static bool parse_quantity(const struct setting *setting, const char *text, uint
         return false;
     *value = (uint64_t)number;
     return true;
+}
+
+/* Settings run from milliseconds to days, so a bare number could mean any of them. */
+static bool parse_time(const struct setting *setting, const char *text, uint64_t *value)
+{
+    return duration_parse(text, value) &&
+           (!*value || isalpha((unsigned char)text[strlen(text) - 1])) &&
+           *value >= setting->least && *value <= setting->most;
 }
 
 struct quantity_text {
@@ -151,7 +160,8 @@ bool setting_parse(const struct setting *setting, const char *text, void *struct
     snprintf(expected, expected_size, "%s from %s to %s%s", quantities[kind].noun,
              format_quantity(kind, setting->least).text, format_quantity(kind, setting->most).text,
              quantities[kind].example);
-    return parse_quantity(setting, text, value);
+    return kind == SETTING_MILLISECONDS ? parse_time(setting, text, value)
+                                        : parse_quantity(setting, text, value);
 }
 
 void settings_print(FILE *out, const char *indent, const struct setting *table,

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "base/duration.h"
 #include "base/error.h"
 #include "base/half.h"
 #include "base/text.h"
@@ -88,9 +89,30 @@ TEST(a_long_name_loses_its_middle_between_characters)
     assert_string_equal(shortened + 67, end - 30);
 }
 
+TEST(durations_take_any_unit_and_round_to_milliseconds)
+{
+    static const struct {
+        const char *text;
+        uint64_t milliseconds;
+    } cases[] = {
+        {"0", 0},       {"10", 10000},    {"1.1s", 1100},    {".5 SEC", 500}, {"1e3ms", 1000},
+        {"2m", 120000}, {"2Min", 120000}, {"1.5h", 5400000}, {"0.0001ms", 1},
+    };
+    static const char *const mistakes[] = {"", "s", "-1s", "nan", "inf", "1e30h", "1,5s", "1d"};
+    uint64_t milliseconds;
+
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        assert_true(duration_parse(cases[i].text, &milliseconds));
+        assert_int_equal(milliseconds, cases[i].milliseconds);
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++)
+        assert_false(duration_parse(mistakes[i], &milliseconds));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(durations_take_any_unit_and_round_to_milliseconds),
         cmocka_unit_test(a_long_name_loses_its_middle_between_characters),
         cmocka_unit_test(escaping_leaves_one_printable_line),
         cmocka_unit_test(near_names_are_close_or_absent),

@@ -9,6 +9,7 @@
 #include "zebinctl/job/results.h"
 #include "zebinctl/job/transfer.h"
 #include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 #include "zebinctl/session.h"
 
 /* Without a device named, the daemon picks the best one that the zebin suits. */

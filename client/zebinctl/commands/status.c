@@ -4,6 +4,7 @@
 #include "zebinctl/commands/commands.h"
 #include "zebinctl/job/document.h"
 #include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 #include "zebinctl/prometheus.h"
 #include "zebinctl/session.h"
 #include "zebinctl/table.h"

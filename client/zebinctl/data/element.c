@@ -10,7 +10,7 @@
 
 #include "base/half.h"
 #include "base/text.h"
-#include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold any 64-bit integer");
 

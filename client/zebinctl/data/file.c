@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 #include "zebinctl/report.h"
 
 bool write_all(int fd, const void *bytes, size_t size)

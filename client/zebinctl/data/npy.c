@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 
 #define MAGIC "\x93NUMPY"
 

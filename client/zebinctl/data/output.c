@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 
 #include "zebinctl/data/file.h"
-#include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 #include "zebinctl/report.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "zebinctl/data/file.h"
-#include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 #include "zebinctl/report.h"
 
 enum {

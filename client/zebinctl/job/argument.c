@@ -5,7 +5,7 @@
 
 #include "proto/base64.h"
 #include "zebinctl/job/buffer.h"
-#include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 
 static bool is_kind(const struct parameter *parameter, const char *kind)
 {

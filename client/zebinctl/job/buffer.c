@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "zebinctl/options.h"
-
 struct buffer *buffer_find(const struct job *job, const char *name)
 {
     for (size_t i = 0; i < job->buffer_count; i++)

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "zebinctl/options.h"
-
 struct range {
     long double start, step;
     uint64_t count;

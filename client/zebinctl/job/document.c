@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "zebinctl/data/element.h"
-#include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 
 static const struct tree_limits limits = {JOB_FILE_MAX_VALUES, JOB_FILE_MAX_ANCHORS};
 
@@ -64,11 +64,6 @@ void die_at(const struct tree_node *node, enum exit_code code, const char *forma
         report_attach("line", json_integer(node->line));
     }
     die(code, "%s%s", node_location(node), message);
-}
-
-const char *suggestion(const struct near_name *search)
-{
-    return search->best ? arena_printf(&process_arena, "; did you mean '%s'?", search->best) : "";
 }
 
 static bool is_among(const char *name, const char *const *names)

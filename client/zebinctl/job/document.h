@@ -27,9 +27,6 @@ noreturn void die_at(const struct tree_node *node, enum exit_code code, const ch
 /* "FILE:LINE: ", or "" for a job with no file. The node may be NULL. */
 const char *node_location(const struct tree_node *node);
 
-/* "; did you mean 'NAME'?", or "". */
-const char *suggestion(const struct near_name *search);
-
 /* Each of these dies unless the node is as it says. Lists of names end with NULL. */
 void node_check_keys(const struct tree_node *node, const char *what, const char *const *keys);
 const char *node_text(const struct tree_node *node);

@@ -1,35 +1,20 @@
 #include "zebinctl/job/job.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/duration.h"
 #include "zebinctl/job/argument.h"
 #include "zebinctl/job/buffer.h"
 #include "zebinctl/job/one_line.h"
 #include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 
 #define DISPATCH_KEYS "kernel", "global", "local", "offset", "args"
 
-bool duration_parse(const char *text, uint64_t *milliseconds)
+static bool timeout_parse(const char *text, uint64_t *milliseconds)
 {
-    static const struct {
-        const char *name;
-        double milliseconds;
-    } units[] = {{"", 1000}, {"ms", 1}, {"s", 1000}, {"min", 60 * 1000}, {"h", 3600 * 1000}};
-    char *unit;
-    double amount = strtod(text, &unit);
-
-    unit += strspn(unit, " ");
-    for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-        double total = ceil(amount * units[i].milliseconds);
-
-        if (strcmp(unit, units[i].name) == 0 && total >= 1 && total < 0x1p53) {
-            *milliseconds = (uint64_t)total;
-            return true;
-        }
-    }
-    return false;
+    return duration_parse(text, milliseconds) && *milliseconds;
 }
 
 static const struct tree_node *read_document(void)
@@ -61,9 +46,9 @@ static void read_settings(struct job *job, const struct tree_node *root)
     if (job->compiler_options && !job->is_source)
         JOB_MISTAKE(compiler_options, "compiler options go with source, not with a zebin");
     job->device = options.device ?: (device ? node_text(device) : NULL);
-    if (timeout && !duration_parse(node_text(timeout), &job->timeout_ms))
+    if (timeout && !timeout_parse(node_text(timeout), &job->timeout_ms))
         JOB_MISTAKE(timeout, "'%s' is not a time such as 10s, 200ms or 2min", timeout->text);
-    if (options.timeout && !duration_parse(options.timeout, &job->timeout_ms))
+    if (options.timeout && !timeout_parse(options.timeout, &job->timeout_ms))
         die(EXIT_USAGE, "--timeout '%s' is not a time such as 10s, 200ms or 2min", options.timeout);
 }
 

@@ -119,9 +119,6 @@ struct job {
 void job_read(struct job *job);
 void job_bind(struct job *job, const struct signature *kernels, size_t kernel_count);
 
-/* "10", "1.5s", "200ms" or "2min". False if it is none of those. */
-bool duration_parse(const char *text, uint64_t *milliseconds);
-
 /* Adds the dispatches, with the values of the first repetition. */
 void step_describe(const struct step *step, struct zebind_job *call);
 

@@ -11,6 +11,7 @@
 #include "zebinctl/data/file.h"
 #include "zebinctl/job/document.h"
 #include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 
 bool one_line_applies(const char *path)
 {

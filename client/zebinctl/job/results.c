@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 
 /* A float's place among all floats of its width; neighbours differ by one. */
 static long double ordinal(const struct scalar_type *type, const uint8_t *bytes)

@@ -6,6 +6,7 @@
 
 #include "zebinctl/commands/commands.h"
 #include "zebinctl/options.h"
+#include "zebinctl/process_arena.h"
 #include "zebinctl/report.h"
 #include "zebinctl/session.h"
 #include "zebinctl/table.h"

@@ -1,0 +1,4 @@
+/* SPDX-License-Identifier: MIT */
+#include "zebinctl/process_arena.h"
+
+struct arena process_arena;
