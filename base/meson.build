@@ -1,7 +1,16 @@
 base = declare_dependency(
   link_with: static_library(
     'base',
-    files('alloc.c', 'arena.c', 'duration.c', 'error.c', 'half.c', 'log.c', 'text.c'),
+    files(
+      'alloc.c',
+      'arena.c',
+      'duration.c',
+      'error.c',
+      'half.c',
+      'log.c',
+      'standard_fds.c',
+      'text.c',
+    ),
     include_directories: includes,
     dependencies: libm,
   ),

@@ -26,6 +26,7 @@ zebinctl = executable(
     'zebinctl/data/npy.c',
     'zebinctl/data/output.c',
     'zebinctl/data/picture.c',
+    'zebinctl/data/raw.c',
     'zebinctl/interrupt.c',
     'zebinctl/job/argument.c',
     'zebinctl/job/buffer.c',

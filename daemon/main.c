@@ -6,12 +6,13 @@
  * A worker opens the GPUs, confines itself, serves one connection and exits. Only workers read what
  * clients send, and no two of them share memory or a GPU address space. */
 
-#include <fcntl.h>
+#include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/log.h"
+#include "base/standard_fds.h"
 #include "base/text.h"
 #include "proto/control.h"
 #include "supervisor/supervisor.h"
@@ -179,6 +180,14 @@ static bool parse_command(struct command *command, int argc, char **argv)
     return true;
 }
 
+static int finish_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_SUCCESS;
+    log_error("cannot write to standard output: %s", strerror(errno));
+    return EXIT_FAILURE;
+}
+
 static int check_config(const struct config_source *source)
 {
     struct config *config = config_load(source);
@@ -187,18 +196,7 @@ static int check_config(const struct config_source *source)
         return EXIT_BAD_CONFIG;
     config_print(config, stdout);
     config_free(config);
-    return EXIT_SUCCESS;
-}
-
-/* Otherwise a socket could take stderr's number, and get the log. */
-static void fill_standard_descriptors(void)
-{
-    int fd;
-
-    do
-        fd = open("/dev/null", O_RDWR);
-    while (fd >= 0 && fd <= STDERR_FILENO);
-    close_at_exit(&fd);
+    return finish_output();
 }
 
 /* This is a variable, so that it reaches the daemon of "zebinctl --private" too. */
@@ -217,13 +215,13 @@ int main(int argc, char **argv)
 
     if (argc == 1 && strcmp(argv[0], CONTROL_WORKER_NAME) == 0)
         return worker_main();
+    standard_fds_reserve();
     systemd_use_journal();
     if (!parse_command(&command, argc, argv))
         return EXIT_BAD_USAGE;
 
     switch (command.action) {
     case ACTION_SERVE:
-        fill_standard_descriptors();
         take_debug_setting(&command.options);
         return supervisor_run(&command.options);
     case ACTION_CHECK_CONFIG:
@@ -235,5 +233,5 @@ int main(int argc, char **argv)
         fputs(help, stdout);
         break;
     }
-    return EXIT_SUCCESS;
+    return finish_output();
 }

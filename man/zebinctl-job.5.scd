@@ -44,12 +44,14 @@ run:
 
 *values*, *fill*, *range*, *file*
 	The first contents; otherwise zero. A file is .npy, PNG or raw bytes.
+	One that looks like text gets a warning.
 
 *image*
 	A map of *kind*, *order* and *channel*, where the defaults do not suit.
 
 *save*, *print*
-	Write the result as .npy, .png or raw bytes; or print it.
+	Write the result as .npy, .png or raw bytes; or print it. A name that
+	promises another format, such as .csv, gets a warning.
 
 *expect*, *tolerance*
 	Fail unless the result equals a list, a number or a file. A tolerance is a
@@ -61,7 +63,8 @@ run:
 	Its name; optional if there is only one.
 
 *global*, *local*, *offset*
-	One to three sizes, x first, or a buffer's name for its shape.
+	One to three sizes, x first, or a buffer's name for its shape. With a 0 in
+	*global*, nothing runs.
 
 *args*
 	A list, or a map from the parameters' names.

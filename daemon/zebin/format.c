@@ -1,5 +1,6 @@
 #include "zebin/format.h"
 
+#include <ar.h>
 #include <string.h>
 
 #include "zebin/object.h"
@@ -98,6 +99,8 @@ bool is_binary_kernel(const uint8_t *bytes, size_t size)
 {
     const struct other_format *format = identify(bytes, size);
 
+    if (starts_with(bytes, size, ARMAG))
+        return true;
     return format != &source && format != &utf16 && format != &empty && format != &unknown;
 }
 

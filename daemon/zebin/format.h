@@ -5,7 +5,7 @@
 
 #define OCLOC_COMMAND(device) "ocloc compile -file KERNEL.cl -device " device " --format zebin"
 
-/* A zebin, or another binary that holds kernels, such as SPIR-V. Its first bytes are enough. */
+/* A zebin, an archive, or another binary with kernels, such as SPIR-V. Its start is enough. */
 bool is_binary_kernel(const uint8_t *bytes, size_t size);
 
 bool is_zebin(const uint8_t *bytes, size_t size);

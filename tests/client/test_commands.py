@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from support import daemon as daemons
-from support import paths
+from support import kernels, paths, zebin_file
 
 SAMPLES = paths.CONFORMANCE / "samples"
 SPIN = """buffers: {flag: {count: 1, save: flag.bin}}
@@ -77,6 +77,67 @@ def test_a_terminal_gets_printf_then_progress_and_ctrl_c_cancels(zebinctl):
 def test_a_full_standard_output_is_an_error(zebinctl):
     with open("/dev/full", "w") as full:
         assert zebinctl.start("devices", stdout=full, stderr=subprocess.DEVNULL).wait() == 12
+
+
+def closing(*descriptors):
+    return lambda: [os.close(fd) for fd in descriptors]
+
+
+@pytest.mark.parametrize("private", [[], ["--private"]])
+@pytest.mark.parametrize("closed", [(0,), (1,), (2,), (1, 2), (0, 1, 2)])
+def test_closed_standard_descriptors_leave_files_alone(zebinctl, closed, private):
+    job = "run: [{kernel: add, global: 1, args: [[1], {count: 1, save: out.bin}, 2]}]"
+    zebinctl.run(job, *private, preexec_fn=closing(*closed))
+    assert (zebinctl.folder / "out.bin").read_bytes() == b"\3\0\0\0"
+
+
+@pytest.mark.parametrize("closed, job", [
+    (1, "run: [{kernel: twice, global: 1, args: [{count: 1, save: out.bin, print: true}]}]"),
+    (1, "run: [{kernel: greet, global: 1, args: [1]}]"),
+    (1, "run: [{kernel: twice, global: 1, args: [{count: 1, save: '-'}]}]"),
+    (0, "run: [{kernel: twice, global: 1, args: [{file: '-'}]}]"),
+])
+def test_data_for_a_closed_descriptor_is_an_error(zebinctl, closed, job):
+    assert "Bad file descriptor" in zebinctl.run(job, preexec_fn=closing(closed), status=12).stderr
+    assert not (zebinctl.folder / "out.bin").exists()
+
+
+def test_the_daemon_cannot_print_to_a_closed_descriptor_either():
+    result = subprocess.run([paths.ZEBIND, "--check-config", "--config", os.devnull], text=True,
+                            stderr=subprocess.PIPE, preexec_fn=closing(1))
+    assert result.returncode == 1 and "cannot write to standard output" in result.stderr
+
+
+@pytest.mark.parametrize("size", ["0", "4x0", "0,4", "0x4x4"])
+def test_an_empty_range_runs_nothing(zebinctl, size):
+    result = zebinctl("run", "k.zebin", "-k", "twice", "-g", size, "[3]", "--json")
+    assert json.loads(result.stdout)["buffers"] == {"data": [3]}
+
+
+def test_a_kernels_name_may_be_very_long(zebinctl):
+    name = "_ZTS" + "N4Grid5LayerI" * 50_000 + "E"
+    shown = f"{name[:65]}...{name[-32:]}"
+    path = zebinctl.folder / "k.zebin"
+    path.write_bytes(zebin_file.with_kernel_renamed(path.read_bytes(), "twice", name))
+
+    job = f"run: [{{kernel: {name}, global: 2, args: [[1, 2]], repeat: 2}}]"
+    assert zebinctl.results(job) == {"data": [4, 8]}
+    assert "WALKER" in zebinctl("explain", "job.yaml").stdout
+    assert zebinctl("run", "k.zebin", "-k", shown, "-g", "1", "[3]").stdout == "data: 6\n"
+    assert f"kernel {shown}(float* data)" in zebinctl("inspect", "k.zebin").stdout
+    assert name in zebinctl("inspect", "k.zebin", "--json").stdout
+    for mistake, cause in [("local: 3, args: [[1]]", "non-uniform"), ("args: []", "is missing")]:
+        stderr = zebinctl.run(f"run: [{{kernel: {name}, global: 2, {mistake}}}]", status=3).stderr
+        assert shown in stderr and cause in stderr
+
+
+@pytest.mark.parametrize("build, known", [("tgllp-22", False), ("tgllp-26", True)])
+def test_inspect_does_not_guess_at_spills(zebinctl, build, known):
+    (zebinctl.folder / "spill.zebin").write_bytes(kernels.zebin("spill_large", build))
+    described = json.loads(zebinctl("inspect", "spill.zebin", "--json").stdout)
+    kernel = described["targets"][0]["kernels"][0]
+    assert kernel["scratchBytes"] and (kernel["spillBytes"] is not None) == known
+    assert ("spills: unknown" in zebinctl("inspect", "spill.zebin").stdout) != known
 
 
 def test_devices(zebinctl, connection):

@@ -1,10 +1,11 @@
 """Buffers from and to raw files, NumPy arrays and PNGs."""
 
 import os
+import struct
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 RANDOM = np.random.default_rng(7)
 GRID = np.arange(24).reshape(2, 3, 4)
@@ -68,6 +69,68 @@ def test_rgb_has_no_alpha(zebinctl):
     Image.fromarray(colours).save(zebinctl.folder / "in.png")
     convert(zebinctl, "type: uchar3, file: in.png, save: out.png")
     assert np.array_equal(Image.open(zebinctl.folder / "out.png"), colours)
+
+
+@pytest.mark.parametrize("chunk, data", [
+    (b"tEXt", b"a\0b"), (b"gAMA", struct.pack(">I", 45455)), (b"sRGB", b"\0"),
+    (b"cHRM", struct.pack(">8I", 31270, 32900, 64000, 33000, 21000, 71000, 15000, 6000)),
+], ids=["plain", "gAMA", "sRGB", "cHRM"])
+def test_grey_depends_on_the_samples_alone(zebinctl, chunk, data):
+    colours = RANDOM.integers(0, 256, (8, 8, 3), dtype="u1")
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(chunk, data)
+    Image.fromarray(colours).save(zebinctl.folder / "in.png", pnginfo=chunks)
+    assert chunk in (zebinctl.folder / "in.png").read_bytes()
+    convert(zebinctl, "type: uchar, file: in.png, save: out.npy")
+    grey = colours @ [0.2126, 0.7152, 0.0722]
+    np.testing.assert_allclose(np.load(zebinctl.folder / "out.npy"), grey, atol=1.01)
+
+
+def test_sixteen_bits_as_bytes_get_a_warning(zebinctl):
+    Image.fromarray(np.array([[0, 0x1212, 0xffff]], "u2")).save(zebinctl.folder / "in.png")
+    result = convert(zebinctl, "type: uchar, file: in.png, expect: [[0, 0x12, 0xff]]")
+    assert "in.png has 16 bits in each sample, and uchar keeps only 8" in result.stderr
+    assert "16 bits" not in convert(zebinctl, "type: ushort, file: in.png").stderr
+
+
+@pytest.mark.parametrize("name, data, kind, warned", [
+    ("in.txt", b"1 2 3 4\n", "float", True),
+    ("in.txt", b"1234", "int", True),
+    ("in.dat", b"1.5e+00\r\n-2\t nan", "float", True),
+    ("in.dat", b"# time, in \xc2\xb5s\n1\n2\n3", "float", True),
+    ("in", "1;2;3".encode("utf-16"), "float", True),
+    ("in.bin", b"1,2,3,40", "float", True),
+    ("in.txt", b"1 2 3 4\n", "uchar", True),
+    ("in.bin", b"1 2 3 4\n", "uchar", False),
+    ("in.txt", b"words to count\n", "uchar", False),
+    ("in.dat", np.array([1, 2.5], "f4").tobytes(), "float", False),
+    ("in.dat", np.array([0.1, 3.3, 10.1], "f4").tobytes(), "float", False),
+])
+def test_text_that_is_read_as_raw_numbers_gets_a_warning(zebinctl, name, data, kind, warned):
+    (zebinctl.folder / name).write_bytes(data)
+    result = convert(zebinctl, f"type: {kind}, file: {name}, save: out.bin")
+    assert (f"job.yaml:2: {name} looks like text" in result.stderr) == warned
+    assert (zebinctl.folder / "out.bin").read_bytes() == data
+
+
+def test_text_is_named_as_the_cause_of_a_wrong_size(zebinctl):
+    (zebinctl.folder / "in.txt").write_text("1 2 3")
+    assert "looks like text" in convert(zebinctl, "type: int, expect: in.txt", status=3).stderr
+
+
+def test_a_file_that_is_named_as_another_format_gets_a_warning(zebinctl):
+    (zebinctl.folder / "in.pgm").write_bytes(b"P5 1 1 255\n\0")
+    assert "in.pgm is named as a Netpbm image" in convert(zebinctl, "file: in.pgm").stderr
+
+
+@pytest.mark.parametrize("name, meant", [
+    ("o.csv", "CSV"), ("o.JPG", "a JPEG"), ("o.txt", "text"), ("o.npy.gz", "a compressed file"),
+    ("o.bin", None), ("o.dat", None), ("o", None),
+])
+def test_raw_bytes_under_another_formats_name_get_a_warning(zebinctl, name, meant):
+    stderr = convert(zebinctl, f"type: int, values: [7], save: {name}").stderr
+    assert f"{name} will hold raw bytes, not {meant}" in stderr if meant else "raw" not in stderr
+    assert (zebinctl.folder / name).read_bytes() == struct.pack("<i", 7)
 
 
 def test_raw_bytes_through_standard_input_and_output(zebinctl):

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from support import zebin_file
+
 JOB = """\
 zebin: k.zebin
 buffers:
@@ -58,6 +60,39 @@ def test_mistakes(zebinctl, right, wrong, line, cause):
 def test_a_typedef_is_not_guessed_at(zebinctl):
     job = "run: [{kernel: store_real, global: 1, args: [{count: 1}, 2]}]"
     assert "give a type" in zebinctl.run(job, status=3).stderr
+
+
+@pytest.mark.parametrize("number, advice", [
+    ("2.0", "{float: 2.0}"), ("1e3", "{float: 1e3}"), ("2", "{int: 2} or {float: 2}"),
+    ("3000000000", "{uint: 3000000000} or {float: 3000000000}"), ("nan", "{float: nan}"),
+])
+def test_the_advice_for_a_typedef_suits_the_number(zebinctl, number, advice):
+    result = zebinctl("run", "k.zebin", "-k", "store_real", "-g", "1", "[0]", number, status=3)
+    assert "what 'real' is made of" in result.stderr and result.stderr.endswith(f" in {advice}\n")
+
+
+def test_a_parameter_with_no_name_or_type_is_not_quoted(zebinctl):
+    path = zebinctl.folder / "square.zebin"
+    text = zebin_file.metadata(path.read_bytes()).partition("kernels_misc_info")[0]
+    path.write_bytes(zebin_file.with_metadata(path.read_bytes(), text))
+    words = "run", path, "-g", "1", *["{type: float, count: 1}"] * 2
+    assert "what this parameter is made of" in zebinctl(*words, "1", status=3).stderr
+    assert "argument 3 of square(" in zebinctl(*words, status=3).stderr
+
+
+@pytest.mark.parametrize("name, data, status, cause", [
+    ("absent.bin", None, 12, "cannot read absent.bin: No such file"),
+    (".", None, 12, "cannot read .: Is a directory"),
+    ("linked.bc", b"BC\xc0\xde\x35\x14", 4, "-llvm_input"),
+    ("module", b"\x03\x02\x23\x07", 4, "-spirv_input"),
+    ("k.gen", b"CTNI\x01", 4, "patch-token"),
+    ("k.bin", b"", 4, "an empty file"),
+    ("job.yaml", b"run: []", 2, "job.yaml is taken for a job file"),
+])
+def test_what_is_given_as_a_kernel_is_named_for_what_it_is(zebinctl, name, data, status, cause):
+    if data is not None:
+        (zebinctl.folder / name).write_bytes(data)
+    assert cause in zebinctl("run", name, "--global", "4", status=status).stderr
 
 
 def test_a_buffer_of_the_wrong_type_gets_a_warning(zebinctl):

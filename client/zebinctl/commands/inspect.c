@@ -48,7 +48,7 @@ static json_t *describe_payload(const struct program_kernel *kernel)
     return list;
 }
 
-static json_t *describe_kernel(const struct program_kernel *kernel)
+static json_t *describe_kernel(const struct program *program, const struct program_kernel *kernel)
 {
     const uint32_t *required = kernel->required_group_size;
     const struct {
@@ -74,6 +74,8 @@ static json_t *describe_kernel(const struct program_kernel *kernel)
 
     for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
         json_object_set_new(object, figures[i].key, json_integer(figures[i].value));
+    if (!program_knows_spills(program, kernel))
+        json_object_set_new(object, "spillBytes", json_null());
     json_object_set_new(object, "payload", describe_payload(kernel));
     return object;
 }
@@ -93,7 +95,7 @@ static json_t *describe_member(const struct zebin_member *member, const char *ke
     json_t *kernels = json_array(), *hints = json_array();
     for (size_t i = 0; i < program->kernel_count; i++)
         if (!only || only == &program->kernels[i])
-            json_array_append_new(kernels, describe_kernel(&program->kernels[i]));
+            json_array_append_new(kernels, describe_kernel(program, &program->kernels[i]));
     for (size_t i = 0; i < program->hint_count; i++)
         json_array_append_new(hints, json_string(program->hints[i].message));
     zebin_target_name(&member->target, target);
@@ -109,6 +111,8 @@ static json_t *describe_member(const struct zebin_member *member, const char *ke
 
 static const char *bytes_of(const json_t *object, const char *key)
 {
+    if (json_is_null(json_object_get(object, key)))
+        return "unknown";
     return format_bytes(json_member_integer(object, key));
 }
 
@@ -142,13 +146,13 @@ static void print_kernel(const json_t *kernel)
     const json_t *parameter;
     size_t i;
 
-    printf("\nkernel %s(", json_member_text(kernel, "name"));
+    printf("\nkernel %s(", SHORT_NAME(json_member_text(kernel, "name")));
     json_array_foreach(json_object_get(kernel, "parameters"), i, parameter) {
         const char *kind = json_member_text(parameter, "kind");
         bool typed = json_object_get(parameter, "typeName");
 
         printf("%s%s%s %s", i ? ", " : "", typed && strcmp(kind, "local") == 0 ? "local " : "",
-               typed ? json_member_text(parameter, "typeName") : kind,
+               SHORT_NAME(typed ? json_member_text(parameter, "typeName") : kind),
                json_member_text(parameter, "name"));
     }
     printf(")\n  SIMD%s, %s registers, %s of code, barriers: %s\n",

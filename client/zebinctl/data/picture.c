@@ -99,11 +99,15 @@ static void read_header(struct codec *codec, struct picture *picture)
 {
     png_structp png = codec->png;
 
+    /* Skips all but the pixels and their transparency. With a gamma or chromaticities, libpng would
+     * make other greys of the same colours. */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_read_info(png, codec->info);
     *picture = (struct picture){
         .shape = {2,
                   {png_get_image_height(png, codec->info), png_get_image_width(png, codec->info)}},
         .grey = png_get_color_type(png, codec->info) == PNG_COLOR_TYPE_GRAY,
+        .colour = png_get_color_type(png, codec->info) & PNG_COLOR_MASK_COLOR,
         .sixteen_bits = png_get_bit_depth(png, codec->info) == 16,
     };
 }

@@ -8,6 +8,7 @@
 struct picture {
     struct shape shape;
     bool grey; /* and opaque */
+    bool colour;
     bool sixteen_bits;
 };
 

@@ -25,9 +25,18 @@ static const char *declaration(const struct signature *kernel)
         const struct parameter *parameter = &kernel->parameters[i];
 
         text = arena_printf(&process_arena, "%.400s%s%s %s", text, i ? ", " : "",
-                            parameter->type_name ?: parameter->kind, parameter->name ?: "_");
+                            SHORT_NAME(parameter->type_name ?: parameter->kind),
+                            parameter->name ?: "_");
     }
-    return arena_printf(&process_arena, "%s(%s)", kernel->name, text);
+    return arena_printf(&process_arena, "%s(%s)", SHORT_NAME(kernel->name), text);
+}
+
+static const char *argument_label(const struct signature *kernel, size_t index)
+{
+    const char *name = kernel->parameters[index].name;
+
+    return name ? arena_printf(&process_arena, "'%s'", name)
+                : arena_printf(&process_arena, "%zu", index + 1);
 }
 
 static size_t parameter_index(const struct signature *kernel, const struct tree_node *node)
@@ -122,7 +131,7 @@ void arguments_match(struct job *job, struct dispatch *dispatch)
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         dispatch->arguments[i].parameter = &kernel->parameters[i];
         if (!dispatch->arguments[i].node)
-            JOB_MISTAKE(where, "argument '%s' of %s is missing", kernel->parameters[i].name ?: "_",
+            JOB_MISTAKE(where, "argument %s of %s is missing", argument_label(kernel, i),
                         declaration(kernel));
         match_values(job, dispatch, &dispatch->arguments[i]);
     }
@@ -210,6 +219,49 @@ static void read_base64(struct value *value, const struct tree_node *node)
         JOB_MISTAKE(node, "this is not base64");
 }
 
+/* "{float: 2.5}", or NULL if no type of this kind and size holds the number. */
+static const char *spell_as(enum scalar_kind kind, uint64_t size, const char *number)
+{
+    const struct scalar_type *type = size <= sizeof(uint64_t) ? scalar_type_of(kind, size) : NULL;
+    uint64_t bits;
+
+    if (!type || scalar_parse(type, number, &bits))
+        return NULL;
+    return arena_printf(&process_arena, "{%s: %s}", type->name, number);
+}
+
+/* The advice must not lead to a wrong guess: 2.0 is meant as no int, and 2 could be either. */
+static const char *typed_spellings(const char *number, uint64_t size)
+{
+    const char *real = spell_as(SCALAR_FLOAT, size, number);
+    const char *whole =
+        spell_as(SCALAR_SIGNED, size, number) ?: spell_as(SCALAR_UNSIGNED, size, number);
+    bool spelt_as_real = strpbrk(number, strcasestr(number, "0x") ? ".pP" : ".eE");
+
+    if (whole && real && !spelt_as_real)
+        return arena_printf(&process_arena, "%s or %s", whole, real);
+    return real ?: whole;
+}
+
+static noreturn void die_of_unknown_type(const struct tree_node *node,
+                                         const struct parameter *parameter)
+{
+    const char *spellings = typed_spellings(node->text, parameter->size ?: sizeof(uint32_t));
+    const char *name = parameter->type_name ?: parameter->name;
+    const char *what =
+        name ? arena_printf(&process_arena, "'%s'", SHORT_NAME(name)) : "this parameter";
+
+    if (spellings)
+        JOB_MISTAKE(node,
+                    "the zebin does not say what %s is made of; give a type, the one that the "
+                    "kernel uses, as in %s",
+                    what, spellings);
+    JOB_MISTAKE(node,
+                "the zebin does not say what %s is made of; give a type, as in {float4: [1, 2, 3, "
+                "4]}, or a struct's fields, as in [{char: 1}, {float: 2}]",
+                what);
+}
+
 static void read_bytes(const struct job *job, struct value *value, const struct tree_node *node,
                        const struct parameter *parameter)
 {
@@ -236,10 +288,7 @@ static void read_bytes(const struct job *job, struct value *value, const struct 
         }
         value->size = align_up(value->size, alignment);
     } else {
-        JOB_MISTAKE(node,
-                    "the zebin does not say what '%s' is made of; give a type, as in {int: %s}, or "
-                    "a struct's fields, as in [{int: 1}, {float: 2}]",
-                    parameter->type_name ?: "this parameter", node->text);
+        die_of_unknown_type(node, parameter);
     }
 }
 

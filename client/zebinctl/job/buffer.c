@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "zebinctl/data/raw.h"
+
 struct buffer *buffer_find(const struct job *job, const char *name)
 {
     for (size_t i = 0; i < job->buffer_count; i++)
@@ -96,6 +98,10 @@ static struct element_type type_for_picture(const struct buffer *buffer, struct 
                     "%s has several channels, but the kernel takes %s; add 'type: uchar4' for "
                     "RGBA or 'type: uchar' for grey",
                     buffer->contents.path, element_type_name(wanted));
+    if (wanted.lanes == 2 && picture->colour)
+        warning("%s%s is in colour, but %s holds grey and alpha; add 'type: %s' if that is meant",
+                node_location(buffer->contents.node), buffer->contents.path,
+                element_type_name(wanted), element_type_name(wanted));
     return wanted;
 }
 
@@ -264,6 +270,16 @@ static void read_tolerance(struct buffer *buffer)
     };
 }
 
+static void warn_of_raw_output(const struct buffer *buffer, const struct tree_node *save)
+{
+    const struct foreign_format *format = raw_foreign_format(buffer->save_path);
+
+    /* A kernel may write text into a buffer of bytes. */
+    if (format && !(has_extension(buffer->save_path, ".txt") && buffer->type.scalar->size == 1))
+        warning("%s%s will hold raw bytes, not %s; save as .npy or .png, or print the buffer",
+                node_location(save), buffer->save_path, format->name);
+}
+
 static void choose_outputs(struct buffer *buffer)
 {
     const struct tree_node *save = node_member(buffer->node, "save");
@@ -273,6 +289,8 @@ static void choose_outputs(struct buffer *buffer)
     buffer->save_path = save ? node_path(save) : NULL;
     buffer->print =
         print ? node_bool(print) : !buffer->contents.kind && !save && !buffer->expected.kind;
+    if (save)
+        warn_of_raw_output(buffer, save);
     if (save && has_extension(buffer->save_path, ".png") &&
         (buffer->shape.rank != 2 || !picture_can_hold(buffer->type)))
         JOB_MISTAKE(save,
@@ -299,6 +317,8 @@ void buffer_resolve(const struct job *job, struct buffer *buffer)
     if (expect && !buffer->expected.kind)
         JOB_MISTAKE(expect, "'expect' says nothing");
     buffer->type = choose_type(buffer, model);
+    contents_warn(&buffer->contents, buffer->type);
+    contents_warn(&buffer->expected, buffer->type);
     choose_shape(job, buffer, model);
     choose_image(buffer, model);
     choose_outputs(buffer);

@@ -5,25 +5,28 @@
 #include <math.h>
 #include <string.h>
 
+#include "zebinctl/data/raw.h"
+
 struct range {
     long double start, step;
     uint64_t count;
 };
 
-static void refuse_other_formats(const struct contents *contents)
+/* Taking these as raw bytes would give nonsense with no error. */
+static void check_extension(const struct contents *contents)
 {
-    /* Taking one of these as raw bytes would give nonsense with no error. */
-    static const char *const extensions[] = {
-        ".npy",  ".png",  ".npz", ".jpg", ".jpeg", ".gif",  ".bmp", ".tif",
-        ".tiff", ".webp", ".csv", ".tsv", ".json", ".yaml", ".gz",
-    };
+    const struct foreign_format *format = raw_foreign_format(contents->path);
 
-    for (size_t i = 0; i < ARRAY_SIZE(extensions); i++)
-        if (has_extension(contents->path, extensions[i]))
-            JOB_MISTAKE(contents->node,
-                        "%s is neither a NumPy array nor a PNG; convert it, or name it .bin to use "
-                        "its bytes as they are",
-                        contents->path);
+    if (has_extension(contents->path, ".npy") || has_extension(contents->path, ".png") ||
+        (format && format->as_input == FOREIGN_REFUSED))
+        JOB_MISTAKE(contents->node,
+                    "%s is neither a NumPy array nor a PNG; convert it, or name it .bin to use "
+                    "its bytes as they are",
+                    contents->path);
+    if (format && format->as_input == FOREIGN_DOUBTED)
+        warning("%s%s is named as %s, but is read as raw bytes; convert it to .npy or .png, or "
+                "name it .bin",
+                node_location(contents->node), contents->path, format->name);
 }
 
 static void open_file(struct contents *contents, uint64_t max_bytes)
@@ -50,7 +53,7 @@ static void open_file(struct contents *contents, uint64_t max_bytes)
         problem = picture_describe(&contents->picture, contents->file_bytes, contents->file.size);
     } else {
         contents->kind = CONTENTS_RAW;
-        refuse_other_formats(contents);
+        check_extension(contents);
     }
     if (problem)
         JOB_MISTAKE(contents->node, "%s: %s", contents->path, problem);
@@ -76,6 +79,36 @@ void contents_open(struct contents *contents, const struct tree_node *node, uint
         contents->kind = CONTENTS_RANGE;
     else if (node)
         open_file(contents, max_bytes);
+}
+
+/* A kernel that takes bytes may well be meant to read text. */
+static void warn_of_text(const struct contents *contents, struct element_type type)
+{
+    enum raw_look look = raw_look(contents->file_bytes, contents->file.size);
+    bool named_raw = has_extension(contents->path, ".bin") || has_extension(contents->path, ".raw");
+    bool wide = type.scalar->size > 1;
+
+    if ((look == RAW_LOOKS_LIKE_NUMBERS && (wide || !named_raw)) ||
+        (wide &&
+         ((look == RAW_LOOKS_LIKE_WORDS && !named_raw) || has_extension(contents->path, ".txt"))))
+        warning("%s%s looks like text, but its bytes are read as raw %s; save the numbers as .npy, "
+                "or list them under 'values'",
+                node_location(contents->node), contents->path, element_type_name(type));
+}
+
+static void warn_of_lost_bits(const struct contents *contents, struct element_type type)
+{
+    if (contents->picture.sixteen_bits && type.scalar->size == 1)
+        warning("%s%s has 16 bits in each sample, and %s keeps only 8; ushort or float keeps all",
+                node_location(contents->node), contents->path, element_type_name(type));
+}
+
+void contents_warn(const struct contents *contents, struct element_type type)
+{
+    if (contents->kind == CONTENTS_RAW)
+        warn_of_text(contents, type);
+    else if (contents->kind == CONTENTS_PNG)
+        warn_of_lost_bits(contents, type);
 }
 
 /* STOP, [START, STOP] or [START, STOP, STEP], as in Python. */

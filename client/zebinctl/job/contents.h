@@ -30,6 +30,9 @@ struct contents {
  * is read up to `max_bytes`. */
 void contents_open(struct contents *contents, const struct tree_node *node, uint64_t max_bytes);
 
+/* Warns if reading a file as this type is unlikely to give what its author meant. */
+void contents_warn(const struct contents *contents, struct element_type type);
+
 /* In elements of `type`. The rank is 0 if the contents suit any shape. */
 struct shape contents_shape(const struct contents *contents, struct element_type type);
 

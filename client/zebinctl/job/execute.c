@@ -102,8 +102,8 @@ static void show_progress(const struct execution *execution, uint64_t repetition
         progress("Running repetition %" PRIu64 " of %" PRIu64 ": %.1f s", repetition + 1,
                  execution->step->repeat, seconds);
     else
-        progress("Running %s, dispatch %zu of %zu: %.1f s", job->dispatches[current].kernel->name,
-                 current + 1, job->dispatch_count, seconds);
+        progress("Running %.40s, dispatch %zu of %zu: %.1f s",
+                 job->dispatches[current].kernel->name, current + 1, job->dispatch_count, seconds);
 }
 
 static void run_call(struct execution *execution, struct zebind_job *call, uint64_t repetition)

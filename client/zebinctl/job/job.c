@@ -25,8 +25,10 @@ static const struct tree_node *read_document(void)
     if (one_line_applies(path))
         return one_line_document();
     if (options.operand_count > 1 || options.kernel || options.global || options.local)
-        die(EXIT_USAGE, "arguments, --kernel, --global and --local go with a .cl file or a zebin, "
-                        "not with a job file");
+        die(EXIT_USAGE,
+            "arguments, --kernel, --global and --local go with a .cl file or a zebin, "
+            "and %s is taken for a job file",
+            path);
     const char *bytes = read_file(path, JOB_FILE_MAX_BYTES, &size);
     return document_parse(path, bytes, size);
 }
@@ -129,6 +131,25 @@ struct signature signature_new(const char *name, size_t parameter_count)
                               parameter_count};
 }
 
+/* A command line has no room for the longest names, so they may be given as we show them. */
+static const struct signature *find_shortened(const struct tree_node *node, const char *name,
+                                              const struct signature *kernels, size_t count)
+{
+    const struct signature *found = NULL;
+
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(SHORT_NAME(kernels[i].name), name) != 0)
+            continue;
+        if (found)
+            JOB_MISTAKE(node,
+                        "several kernels are shown as '%s'; 'zebinctl inspect --json' has their "
+                        "whole names",
+                        name);
+        found = &kernels[i];
+    }
+    return found;
+}
+
 static const struct signature *find_kernel(const struct tree_node *dispatch,
                                            const struct signature *kernels, size_t count)
 {
@@ -141,15 +162,20 @@ static const struct signature *find_kernel(const struct tree_node *dispatch,
     for (size_t i = 0; i < count; i++)
         if (strcmp(kernels[i].name, search.given) == 0)
             return &kernels[i];
+
+    const struct signature *shortened = find_shortened(node, search.given, kernels, count);
+    if (shortened)
+        return shortened;
     for (size_t i = 0; i < count; i++) {
         near_name_offer(&search, kernels[i].name);
-        all = arena_printf(&process_arena, "%.300s%s%s", all, i ? ", " : "", kernels[i].name);
+        all = arena_printf(&process_arena, "%.300s%s%s", all, i ? ", " : "",
+                           SHORT_NAME(kernels[i].name));
     }
     if (!node)
         JOB_MISTAKE(dispatch, "say which kernel to run, of: %s", all);
     if (search.best)
         JOB_MISTAKE(node, "no kernel is named '%s'%s", search.given, suggestion(&search));
-    JOB_MISTAKE(node, "no kernel is named '%s'; there %s", search.given,
+    JOB_MISTAKE(node, "no kernel is named '%s'; there %s", SHORT_NAME(search.given),
                 count ? arena_printf(&process_arena, "are: %s", all) : "are none");
 }
 

@@ -1,31 +1,43 @@
 /* One kernel, run straight from the command line. */
 #include "zebinctl/job/one_line.h"
 
-#include <ar.h>
 #include <ctype.h>
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "zebin/format.h"
 #include "zebinctl/data/file.h"
 #include "zebinctl/job/document.h"
 #include "zebinctl/options.h"
 #include "zebinctl/process_arena.h"
 
+/* Looking into one would take its bytes. */
+static bool is_stream(const char *path)
+{
+    struct stat status;
+
+    return strcmp(path, "-") == 0 ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
 bool one_line_applies(const char *path)
 {
-    char start[SARMAG] = "";
-    struct stat status;
+    uint8_t start[sizeof(Elf64_Ehdr)];
 
     if (has_extension(path, ".cl") || has_extension(path, ".zebin") || has_extension(path, ".spv"))
         return true;
-    /* Looking into a pipe would take its bytes. */
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+    if (is_stream(path))
         return false;
+
     CLEANUP(close) int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd >= 0 && read(fd, start, sizeof start) == sizeof start &&
-           (memcmp(start, ELFMAG, SELFMAG) == 0 || memcmp(start, ARMAG, SARMAG) == 0);
+    ssize_t size = fd < 0 ? -1 : read(fd, start, sizeof start);
+    if (size < 0)
+        die(EXIT_SYSTEM, "cannot read %s: %s", path, strerror(errno));
+    /* That is ocloc's own suffix, so the daemon had better say what is wrong with the file. */
+    return is_binary_kernel(start, size) || (options.global && has_extension(path, ".bin"));
 }
 
 static struct tree_node *new_node(enum tree_kind kind, const char *text)
@@ -45,12 +57,13 @@ static struct tree_node *prepend(struct tree_node *parent, const char *key, stru
     return child;
 }
 
-/* Sizes can also be written 640x480. */
+/* Sizes can also be written 640x480, but 0x40 is hexadecimal. */
 static struct tree_node *parse_sizes(const char *option, const char *text)
 {
     char *copy = arena_strndup(&process_arena, text, strlen(text));
+    bool has_three = !strchr(copy, ',') && strchr(copy, 'x') != strrchr(copy, 'x');
 
-    if (copy[0] != '0' && isdigit((unsigned char)copy[0]))
+    if (isdigit((unsigned char)copy[0]) && (copy[0] != '0' || has_three))
         for (char *cross = copy; (cross = strchr(cross, 'x'));)
             *cross = ',';
     return document_parse_value(option, copy);
