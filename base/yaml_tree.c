@@ -69,16 +69,20 @@ static size_t count_occurrences(const uint8_t *bytes, size_t size, const char *t
 /* libyaml's own words for these do not name them. It notices on their line or the next. */
 static const char *usual_cause(const struct reader *reader, unsigned line)
 {
+    static const char comment[] = "found a // comment; a comment starts with #";
     static const struct {
         const char *text;
         const char *cause;
     } causes[] = {
         {"\u00a0", "found a no-break space; use a plain one"},
         {"```", "found a Markdown fence; remove it"},
-        {"// ", "found a // comment; a comment starts with #"},
+        {"// ", comment},
     };
     const uint8_t *start = reader->bytes, *end = start + reader->size;
 
+    /* At the top, one becomes the start of a text that runs on for lines. */
+    if (reader->size >= 2 && memcmp(start, "//", 2) == 0)
+        return comment;
     for (unsigned number = 1; number <= line && start < end; number++) {
         const uint8_t *newline = memchr(start, '\n', end - start) ?: end;
 

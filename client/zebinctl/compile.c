@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "zebin/archive.h"
@@ -108,10 +109,14 @@ static struct region compile(const struct job *job, const char *target)
 {
     const char *source = node_path(job->code);
     struct region zebin, log = region_new(0);
+    struct stat file;
     int status = 0;
 
-    if (access(source, R_OK) < 0)
+    if (access(source, R_OK) < 0 || stat(source, &file) < 0)
         die_at(job->code, EXIT_SYSTEM, "cannot read %s: %s", source, strerror(errno));
+    /* ocloc would fail without a word. */
+    if (S_ISREG(file.st_mode) && !file.st_size)
+        die_at(job->code, EXIT_INVALID_ZEBIN, "%s is empty", source);
     interrupt_defer();
     const char *folder = temporary_folder_new();
     int problem = run_compiler(job, target, folder, log.fd, &status);

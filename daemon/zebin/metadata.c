@@ -44,12 +44,23 @@ static const struct attribute kernel_info_attributes[] = {
 static const struct schema kernel_info_schema =
     SCHEMA("kernels_misc_info", kernel_info_attributes, .descriptive = true);
 
+static bool has_kernel_code(const struct object *object)
+{
+    for (size_t i = 0; i < object->section_count; i++)
+        if (strncmp(object->sections[i].name, ".text.", strlen(".text.")) == 0)
+            return true;
+    return false;
+}
+
 static const struct tree_node *parse_metadata(struct decoder *decoder)
 {
     const struct tree_limits limits = {.max_nodes = PROGRAM_MAX_METADATA_VALUES};
     const struct object_section *section = object_find(&decoder->object, SHT_ZE_INFO, NULL);
     struct tree_problem problem;
 
+    /* ocloc writes none for source that has no kernels. */
+    if (!section && !has_kernel_code(&decoder->object))
+        return tree_parse("", 0, limits, &decoder->scratch, &problem);
     if (!section) {
         error_set(decoder->error, ERROR_INVALID_ZEBIN, NULL, "the zebin has no .ze_info section");
         return NULL;

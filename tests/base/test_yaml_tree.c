@@ -41,6 +41,7 @@ TEST(problems_name_their_line_and_cause)
         {"a:\u00a0b\nc: 1\n", 2, "no-break space"},
         {"```yaml\na: 1\n```\n", 1, "Markdown"},
         {"{\n// note\n\"a\": 1}\n", 3, "// comment"},
+        {"// note\n{\n\"a\": 1}\n", 3, "// comment"},
         {"a: &x [*x]\n", 1, "no anchor"},
         {"a: \"\\0\"\n", 1, "NUL"},
         {"[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[", 1, "nesting"},

@@ -98,6 +98,7 @@ def test_sixteen_bits_as_bytes_get_a_warning(zebinctl):
     ("in.txt", b"1234", "int", True),
     ("in.dat", b"1.5e+00\r\n-2\t nan", "float", True),
     ("in.dat", b"# time, in \xc2\xb5s\n1\n2\n3", "float", True),
+    ("in.dat", "温度,时间\n1,2\n3,".encode(), "float", True),
     ("in", "1;2;3".encode("utf-16"), "float", True),
     ("in.bin", b"1,2,3,40", "float", True),
     ("in.txt", b"1 2 3 4\n", "uchar", True),

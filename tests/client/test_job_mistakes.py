@@ -57,6 +57,12 @@ def test_mistakes(zebinctl, right, wrong, line, cause):
     assert (error["error"], error["file"], error["line"]) == ("InvalidJob", "job.yaml", line)
 
 
+@pytest.mark.parametrize("timeout", ["2m", "90 SEC", "1e5ms", "100"])
+def test_a_timeout_may_be_spelt_as_in_the_configuration(zebinctl, timeout):
+    job = f"timeout: {timeout}\nrun: [{{kernel: twice, global: 1, args: [[1]]}}]"
+    assert zebinctl.results(job) == {"data": [2]}
+
+
 def test_a_typedef_is_not_guessed_at(zebinctl):
     job = "run: [{kernel: store_real, global: 1, args: [{count: 1}, 2]}]"
     assert "give a type" in zebinctl.run(job, status=3).stderr
@@ -87,6 +93,8 @@ def test_a_parameter_with_no_name_or_type_is_not_quoted(zebinctl):
     ("module", b"\x03\x02\x23\x07", 4, "-spirv_input"),
     ("k.gen", b"CTNI\x01", 4, "patch-token"),
     ("k.bin", b"", 4, "an empty file"),
+    ("k.cl", b"", 4, "k.cl is empty"),
+    ("k.cl", b"int helper(void) { return 1; }", 3, "the program has no kernels"),
     ("job.yaml", b"run: []", 2, "job.yaml is taken for a job file"),
 ])
 def test_what_is_given_as_a_kernel_is_named_for_what_it_is(zebinctl, name, data, status, cause):

@@ -4,10 +4,12 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "zebinctl/data/file.h"
 
 enum {
-    SAMPLE_BYTES = 4 * KIB
+    SAMPLE_BYTES = 4 * KIB,
+    BYTES_PER_STRAY = 12, /* a heading may be in Latin-1 */
 };
 
 static const struct foreign_format formats[] = {
@@ -67,19 +69,22 @@ enum raw_look raw_look(const uint8_t *file, uint64_t size)
 {
     /* Behind UTF-16's byte-order mark, every other byte of Latin text is 0. */
     bool is_wide = size >= 2 && (!memcmp(file, "\xff\xfe", 2) || !memcmp(file, "\xfe\xff", 2));
-    size_t digits = 0, letters = 0, spaces = 0, beyond_ascii = 0;
+    size_t digits = 0, letters = 0, separators = 0, not_utf8 = 0;
 
     size = MIN(size, SAMPLE_BYTES);
-    for (size_t i = 0; i < size; i++) {
+    for (size_t i = 0, length; i < size; i += MAX(length, 1)) {
+        uint32_t code_point;
+
         if (iscntrl(file[i]) && !isspace(file[i]) && (file[i] || !is_wide))
             return RAW_LOOKS_BINARY;
+        length = text_decode((const char *)file + i, size - i, &code_point);
         digits += isdigit(file[i]) != 0;
         letters += isalpha(file[i]) != 0;
-        spaces += isspace(file[i]) || file[i] == ',' || file[i] == ';';
-        beyond_ascii += !isascii(file[i]);
+        separators += isspace(file[i]) || file[i] == ',' || file[i] == ';';
+        not_utf8 += !length && !is_wide;
     }
     /* A few floats may happen to have no control bytes, but they seldom pass these tests too. */
-    if (!spaces || beyond_ascii > sizeof "\ufeff" - 1 + size / 16)
+    if (!separators || not_utf8 > size / BYTES_PER_STRAY)
         return RAW_LOOKS_BINARY;
     return digits > letters ? RAW_LOOKS_LIKE_NUMBERS : RAW_LOOKS_LIKE_WORDS;
 }

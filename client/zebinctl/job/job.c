@@ -171,6 +171,8 @@ static const struct signature *find_kernel(const struct tree_node *dispatch,
         all = arena_printf(&process_arena, "%.300s%s%s", all, i ? ", " : "",
                            SHORT_NAME(kernels[i].name));
     }
+    if (!node && !count)
+        JOB_MISTAKE(dispatch, "the program has no kernels");
     if (!node)
         JOB_MISTAKE(dispatch, "say which kernel to run, of: %s", all);
     if (search.best)
