@@ -154,7 +154,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .target = hw_products[data[1] % hw_product_count].target,
         .options = "-cl-std=CL3.0",
         .implicit_arguments_version = size % 3,
-        .sections = {{".data.const", "constants", sizeof "constants"}},
+        .sections = {{".data.const", "constants", .size = sizeof "constants"}},
         .symbols = {{.name = SKIP_SYMBOL}},
         .relocations = {{".text.k", .type = 2, .symbol = SKIP_SYMBOL}},
     });

@@ -184,7 +184,7 @@ TEST(bindless_offsets_take_each_generations_form)
                                                            "{arg_type: global_base, offset: 8, "
                                                            "size: 8, bti_value: 0}")),
             .target = cases[i].target,
-            .sections = {{".data.const", "abcde", 5}, {".bss.global", NULL, 64}});
+            .sections = {{".data.const", "abcde", .size = 5}, {".bss.global", .size = 64}});
 
         LAUNCH(ARGUMENTS(BUFFER(&small, 0)));
         assert_payload(0, 4, (SURFACE_OFFSET + 64) << cases[i].shift);
