@@ -178,7 +178,8 @@ struct xe_binding {
     uint64_t address;
     uint32_t action;
     uint32_t flags;
-    uint64_t more_zero[4];
+    uint32_t prefetch_region;
+    uint32_t more_zero[7];
 };
 
 struct xe_bind {

@@ -14,7 +14,7 @@ TEST(a_gpu_is_described_as_its_driver_says)
         {{"skl", "i915", "address-bits=32"}, 3, 8, 32, 4 * KIB, 2 * GIB},
         {{"dg2", "i915", ""}, 32, 16, 48, 64 * KIB, 16 * GIB},
         {{"tgllp", "xe", "address-bits=47"}, 6, 16, 47, 4 * KIB, 16 * GIB},
-        {{"bmg", "xe", ""}, 20, 8, 48, 64 * KIB, 16 * GIB},
+        {{"bmg", "xe", ""}, 20, 8, 48, 4 * KIB, 16 * GIB},
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -1,4 +1,4 @@
-/* The node is as strict as the other tests take it to be. */
+/* What the node does beyond answering as the drivers do, which test_ioctl_probes.py covers. */
 #include "rig.h"
 
 #include <fcntl.h>
@@ -39,79 +39,24 @@ static void *i915_map(uint32_t handle, uint64_t kind)
     return mmap(NULL, 8 * KIB, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset.offset);
 }
 
-TEST(i915_refuses_a_bad_submission)
+TEST(a_refusal_is_reported_with_its_rule)
 {
-    const uint64_t pinned = EXEC_OBJECT_PINNED | EXEC_OBJECT_SUPPORTS_48B_ADDRESS;
-    const struct {
-        uint64_t address, object_flags, flags;
-        uint32_t start;
-        int code;
-    } cases[] = {
-        {MIB + 64, pinned, 0, 0, EINVAL},
-        {4 * KIB, pinned, 0, 0, ENOSPC},
-        {UINT64_C(1) << 47, pinned, 0, 0, EINVAL},
-        {4 * GIB, EXEC_OBJECT_PINNED, 0, 0, EINVAL},
-        {MIB, pinned | EXEC_OBJECT_WRITE, 0, 0, EINVAL},
-        {MIB, pinned, UINT64_C(1) << 40, 0, EINVAL},
-        {MIB, pinned, 0, 4, EINVAL},
-        {MIB, pinned, 0, 8 * KIB, EINVAL},
-        {MIB, pinned, 0, 0, 0},
-    };
-    struct drm_i915_gem_context_create context = {0};
-
-    open_node("skl", "i915", "");
-    assert_int_equal(call(DRM_IOCTL_I915_GEM_CONTEXT_CREATE, &context), 0);
-    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-        struct drm_i915_gem_exec_object2 objects[] = {
-            {.handle = i915_object(), .flags = pinned},
-            {.handle = i915_object(), .offset = cases[i].address, .flags = cases[i].object_flags},
-        };
-        struct drm_i915_gem_execbuffer2 request = {
-            .buffers_ptr = (uintptr_t)objects,
-            .buffer_count = ARRAY_SIZE(objects),
-            .batch_start_offset = cases[i].start,
-            .flags = cases[i].flags,
-            .rsvd1 = context.ctx_id,
-        };
-
-        assert_int_equal(call(DRM_IOCTL_I915_GEM_EXECBUFFER2, &request), cases[i].code);
-    }
+    open_node("lnl", "xe", "");
+    assert_int_equal(call(XE_IOCTL_VM_CREATE, &(struct xe_vm_create){.flags = 1 << 30}), EINVAL);
     close(fd);
-    assert_int_equal(node_report_count("refused"), ARRAY_SIZE(cases) - 1);
+    assert_int_equal(node_report_count("refused: create_vm needs !(request->flags &"), 1);
 }
 
-TEST(xe_refuses_a_bad_binding)
+TEST(what_the_node_cannot_do_is_named)
 {
-    struct xe_vm_create vm = {.flags = XE_VM_LONG_RUNNING};
-    struct xe_object_create local = {
-        .size = 64 * KIB, .placement = 2, .cpu_caching = XE_CPU_WRITE_BACK};
-    struct xe_object_create cached = {
-        .size = 4 * KIB, .placement = 1, .cpu_caching = XE_CPU_WRITE_BACK};
+    open_node("skl", "i915", "");
 
-    open_node("dg2", "xe", "");
-    assert_int_equal(call(XE_IOCTL_VM_CREATE, &vm), 0);
-    assert_int_equal(call(XE_IOCTL_OBJECT_CREATE, &local), EINVAL);
-    local.cpu_caching = XE_CPU_WRITE_COMBINED;
-    assert_int_equal(call(XE_IOCTL_OBJECT_CREATE, &local), 0);
-    assert_int_equal(call(XE_IOCTL_OBJECT_CREATE, &cached), 0);
-
-    const struct xe_binding bad[] = {
-        {.handle = local.handle, .address = 4 * KIB, .size = 64 * KIB},
-        {.handle = local.handle, .size = 128 * KIB},
-        {.handle = local.handle, .size = 64 * KIB, .address = UINT64_C(1) << 48},
-        {.handle = local.handle, .size = 64 * KIB, .pat_index = 4},
-        {.handle = local.handle, .size = 64 * KIB, .more_zero[3] = 1},
-        {.handle = local.handle, .size = 64 * KIB, .action = XE_BIND_NOTHING},
-        {.handle = cached.handle, .size = 4 * KIB, .pat_index = 1},
-    };
-    struct xe_bind request = {.vm = vm.vm, .binding_count = 1};
-    for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
-        request.binding = bad[i];
-        assert_int_equal(call(XE_IOCTL_BIND, &request), EINVAL);
-    }
-    request.binding.pat_index = 0;
-    assert_int_equal(call(XE_IOCTL_BIND, &request), 0);
+    struct drm_i915_gem_exec_object2 unpinned = {.handle = i915_object()};
+    struct drm_i915_gem_execbuffer2 request = {.buffers_ptr = (uintptr_t)&unpinned,
+                                               .buffer_count = 1};
+    assert_int_equal(call(DRM_IOCTL_I915_GEM_EXECBUFFER2, &request), ENOSYS);
     close(fd);
+    assert_int_equal(node_report_count("refused: the node has no relocations"), 1);
 }
 
 TEST(cached_writes_do_not_reach_memory_that_is_not_coherent)
@@ -218,8 +163,8 @@ TEST(the_meter_counts_what_the_cpu_does_to_a_cards_memory_alone)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(i915_refuses_a_bad_submission),
-        cmocka_unit_test(xe_refuses_a_bad_binding),
+        cmocka_unit_test(a_refusal_is_reported_with_its_rule),
+        cmocka_unit_test(what_the_node_cannot_do_is_named),
         cmocka_unit_test(cached_writes_do_not_reach_memory_that_is_not_coherent),
         cmocka_unit_test(leaks_are_counted),
         cmocka_unit_test(the_meter_counts_what_the_cpu_does_to_a_cards_memory_alone),

@@ -9,7 +9,7 @@ import pytest
 
 from support import paths
 
-OURS = [paths.ROOT / "daemon/device/xe_uapi.h", paths.ROOT / "tools/render-node/xe.h"]
+OURS = [paths.ROOT / "daemon/device/xe_uapi.h", paths.ROOT / "tools/render-node/xe_rest.h"]
 HEADERS = [paths.INTEL_CURRENT_ROOT / "usr/include/drm/xe_drm.h",
            pathlib.Path("/usr/include/drm/xe_drm.h")]
 
@@ -39,7 +39,8 @@ STRUCTS = {
     "vm_create": "vm_create extensions flags vm:vm_id",
     "destroy": "exec_queue_destroy id:exec_queue_id",
     "binding": """vm_bind_op extensions handle:obj pat_index source:obj_offset source:userptr
-                  size:range address:addr action:op flags""",
+                  size:range address:addr action:op flags
+                  prefetch_region:prefetch_mem_region_instance""",
     "bind": """vm_bind extensions vm:vm_id queue:exec_queue_id binding_count:num_binds
                binding:bind bindings:vector_of_binds sync_count:num_syncs syncs""",
     "sync": "sync extensions type flags address:addr value:timeline_value",
@@ -60,12 +61,12 @@ NUMBERS = """
     QUERY_HARDWARE:DEVICE_QUERY_HWCONFIG QUERY_TOPOLOGY:DEVICE_QUERY_GT_TOPOLOGY
     QUERY_CYCLES:DEVICE_QUERY_ENGINE_CYCLES CONFIG_HAS_LOCAL_MEMORY:QUERY_CONFIG_FLAG_HAS_VRAM
     ENGINE_RENDER:ENGINE_CLASS_RENDER ENGINE_COPY:ENGINE_CLASS_COPY
-    ENGINE_COMPUTE:ENGINE_CLASS_COMPUTE
+    ENGINE_COMPUTE:ENGINE_CLASS_COMPUTE ENGINE_BIND:ENGINE_CLASS_VM_BIND
     REGION_SYSTEM:MEM_REGION_CLASS_SYSMEM REGION_LOCAL:MEM_REGION_CLASS_VRAM
     MASK_GEOMETRY_SUBSLICES:TOPO_DSS_GEOMETRY MASK_COMPUTE_SUBSLICES:TOPO_DSS_COMPUTE
     MASK_L3_BANKS:TOPO_L3_BANK MASK_EUS:TOPO_EU_PER_DSS MASK_WIDE_EUS:TOPO_SIMD16_EU_PER_DSS
     OBJECT_VISIBLE:GEM_CREATE_FLAG_NEEDS_VISIBLE_VRAM OBJECT_DEFERRED:GEM_CREATE_FLAG_DEFER_BACKING
-    OBJECT_UNCOMPRESSED:GEM_CREATE_FLAG_NO_COMPRESSION
+    OBJECT_UNCOMPRESSED:GEM_CREATE_FLAG_NO_COMPRESSION OBJECT_SCANOUT:GEM_CREATE_FLAG_SCANOUT
     CPU_WRITE_BACK:GEM_CPU_CACHING_WB CPU_WRITE_COMBINED:GEM_CPU_CACHING_WC
     VM_LONG_RUNNING:VM_CREATE_FLAG_LR_MODE VM_SCRATCH_PAGE:VM_CREATE_FLAG_SCRATCH_PAGE
     VM_PAGE_FAULTS:VM_CREATE_FLAG_FAULT_MODE VM_NO_OVERCOMMIT:VM_CREATE_FLAG_NO_VM_OVERCOMMIT
@@ -73,8 +74,10 @@ NUMBERS = """
     BIND_PREFETCH:VM_BIND_OP_PREFETCH BIND_READ_ONLY:VM_BIND_FLAG_READONLY
     BIND_IMMEDIATE:VM_BIND_FLAG_IMMEDIATE BIND_DUMPABLE:VM_BIND_FLAG_DUMPABLE
     BIND_NULL:VM_BIND_FLAG_NULL
+    BIND_NOWHERE:VM_BIND_OP_UNMAP_ALL
+    SYNC_SYNCOBJ:SYNC_TYPE_SYNCOBJ SYNC_TIMELINE:SYNC_TYPE_TIMELINE_SYNCOBJ MAX_SYNCS
     SYNC_USER_FENCE:SYNC_TYPE_USER_FENCE SYNC_SIGNAL:SYNC_FLAG_SIGNAL
-    QUEUE_PRIORITY:EXEC_QUEUE_SET_PROPERTY_PRIORITY
+    QUEUE_PRIORITY:EXEC_QUEUE_SET_PROPERTY_PRIORITY QUEUE_LOW_LATENCY:EXEC_QUEUE_LOW_LATENCY_HINT
     QUEUE_TIMESLICE:EXEC_QUEUE_SET_PROPERTY_TIMESLICE
     WAIT_EQUAL:UFENCE_WAIT_OP_EQ WAIT_AT_MOST:UFENCE_WAIT_OP_LTE
     WAIT_ABSOLUTE:UFENCE_WAIT_FLAG_ABSTIME
@@ -116,7 +119,7 @@ def test_every_declaration_agrees_with_the_kernels(tmp_path):
     if not header:
         pytest.skip("needs xe_drm.h: tools/intel-current --install")
     shutil.copy(header, tmp_path)  # alone, as its neighbours need a newer system
-    lines = [f'#include "{path}"' for path in (*OURS, tmp_path / header.name)]
+    lines = [f'#include "{path}"' for path in ("stddef.h", *OURS, tmp_path / header.name)]
     lines += [f'_Static_assert({equality}, "{equality}");' for equality in equalities()]
     libdrm = subprocess.check_output(["pkg-config", "--cflags", "libdrm"], text=True).split()
     subprocess.run(["cc", "-fsyntax-only", "-D_GNU_SOURCE", "-I.", "-Idaemon", *libdrm, "-xc", "-"],

@@ -48,11 +48,15 @@ size_t describe_hardware(void *reply)
     return sizeof(table);
 }
 
-static void give_text(char *to, __kernel_size_t *length, const char *text)
+static int give_text(char *to, __kernel_size_t *length, const char *text)
 {
-    for (size_t i = 0; to && i < *length && text[i]; i++)
+    size_t size = to ? MIN(*length, strlen(text)) : 0;
+
+    REQUIRE(CAN_READ(to, size), EFAULT);
+    for (size_t i = 0; i < size; i++)
         to[i] = text[i];
     *length = strlen(text);
+    return 0;
 }
 
 static int get_version(void *argument)
@@ -62,10 +66,9 @@ static int get_version(void *argument)
     version->version_major = 1;
     version->version_minor = settings.is_xe ? 1 : 6;
     version->version_patchlevel = 0;
-    give_text(version->name, &version->name_len, settings.is_xe ? "xe" : "i915");
-    give_text(version->date, &version->date_len, "0");
-    give_text(version->desc, &version->desc_len, "Intel graphics in software");
-    return 0;
+    TRY(give_text(version->name, &version->name_len, settings.is_xe ? "xe" : "i915"));
+    TRY(give_text(version->date, &version->date_len, "0"));
+    return give_text(version->desc, &version->desc_len, "Intel graphics in software");
 }
 
 static int get_capability(void *argument)
@@ -112,6 +115,7 @@ static int export_syncobj(void *argument)
     const struct syncobj *syncobj = handle_find(request->handle, HANDLE_SYNCOBJ);
 
     REQUIRE(!request->pad, EINVAL);
+    LACKS(!request->flags, "descriptors of whole syncobjs");
     REQUIRE(request->flags == DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE, EINVAL);
     REQUIRE(syncobj, ENOENT);
     REQUIRE(syncobj->fence, EINVAL);
@@ -121,10 +125,14 @@ static int export_syncobj(void *argument)
 
 static int wait_for_syncobjs(void *argument)
 {
-    const struct drm_syncobj_wait *request = argument;
+    const uint32_t known_flags =
+        DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL | DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT;
+    struct drm_syncobj_wait *request = argument;
     const uint32_t *handles = POINTER(request->handles);
+    bool needs_all = request->flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL;
 
-    REQUIRE(!(request->flags & ~DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL) && !request->pad, EINVAL);
+    REQUIRE(!(request->flags & ~known_flags), EINVAL);
+    REQUIRE(CAN_READ(handles, request->count_handles), EFAULT);
     do {
         unsigned signalled = 0;
 
@@ -132,10 +140,12 @@ static int wait_for_syncobjs(void *argument)
             const struct syncobj *syncobj = handle_find(handles[i], HANDLE_SYNCOBJ);
 
             REQUIRE(syncobj, ENOENT);
-            REQUIRE(syncobj->fence, EINVAL);
-            signalled += syncobj->fence->status != 0;
+            REQUIRE(syncobj->fence || request->flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT,
+                    EINVAL);
+            if (syncobj->fence && syncobj->fence->status && !signalled++)
+                request->first_signaled = i;
         }
-        if (signalled >= (request->flags ? request->count_handles : 1))
+        if (signalled == request->count_handles || (signalled && !needs_all))
             return 0;
     } while (node_wait(MAX(request->timeout_nsec, 0)));
     return -ETIME;

@@ -46,6 +46,8 @@ void dump_submission(const struct space *space, uint64_t address, uint32_t queue
     for (size_t i = 0; i < space->count; i++) {
         const struct binding *binding = &space->bindings[i];
 
+        if (!binding->span.map)
+            continue;
         fprintf(index, "%012" PRIx64 " %" PRIu64 " %s\n", binding->span.address, binding->span.size,
                 binding->buffer && !binding->buffer->is_user_memory ? "gem" : "userptr");
         dump_span(folder, binding->span);

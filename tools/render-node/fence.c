@@ -22,6 +22,13 @@ void node_wake(void)
     pthread_cond_broadcast(&changed);
 }
 
+uint64_t time_left_ns(uint64_t deadline_ns)
+{
+    uint64_t now_ns = monotonic_ns();
+
+    return deadline_ns - MIN(now_ns, deadline_ns);
+}
+
 struct fence *fence_new(void)
 {
     return fence_hold(XNEW(struct fence));

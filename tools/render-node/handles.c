@@ -28,7 +28,7 @@ struct buffer *handle_find_by_offset(uint64_t offset)
     for (size_t i = handle_count; i--;) {
         struct buffer *buffer = handle_find(i, HANDLE_BUFFER);
 
-        if (buffer && !buffer->is_user_memory && arena_offset(buffer) == offset)
+        if (buffer && !buffer->is_user_memory && offset - arena_offset(buffer) < buffer->size)
             return buffer;
     }
     return NULL;

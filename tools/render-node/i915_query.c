@@ -20,6 +20,12 @@ bool has_engine(struct i915_engine_class_instance engine)
     return engine.engine_class <= I915_ENGINE_CLASS_COPY && !engine.engine_instance;
 }
 
+static bool is_retired(int parameter)
+{
+    return parameter == I915_PARAM_IRQ_ACTIVE || parameter == I915_PARAM_ALLOW_BATCHBUFFER ||
+           parameter == I915_PARAM_LAST_DISPATCH || parameter == I915_PARAM_HAS_EXEC_CONSTANTS;
+}
+
 static int get_parameter(void *argument)
 {
     const struct drm_i915_getparam *request = argument;
@@ -41,15 +47,17 @@ static int get_parameter(void *argument)
         {I915_PARAM_HAS_EXEC_BATCH_FIRST, true},
         {I915_PARAM_HAS_EXEC_FENCE, true},
         {I915_PARAM_HAS_EXEC_FENCE_ARRAY, true},
+        {I915_PARAM_HAS_USERPTR_PROBE, true},
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
         if (values[i].parameter == request->param) {
+            REQUIRE(CAN_READ(request->value, 1), EFAULT);
             *request->value = values[i].value;
             return 0;
         }
     }
-    return -EINVAL;
+    return is_retired(request->param) ? -ENODEV : -EINVAL;
 }
 
 /* i915 gives all these parts a single slice. */
@@ -97,24 +105,44 @@ static size_t describe_regions(struct drm_i915_query_memory_regions *info)
     return sizeof(*info) + info->num_regions * sizeof(*info->regions);
 }
 
+/* Returns the reply's size. The caller must have cleared the first `header_bytes` of its copy. */
+static int describe(const struct drm_i915_query_item *item, void *reply, size_t *header_bytes)
+{
+    switch (item->query_id) {
+    case DRM_I915_QUERY_HWCONFIG_BLOB:
+        return (int)describe_hardware(reply) ?: -ENODEV;
+    case DRM_I915_QUERY_GEOMETRY_SUBSLICES:
+        if (settings.version < 1255)
+            return -ENODEV;
+        REQUIRE(!item->flags, EINVAL); /* they name the render engine */
+        return describe_topology(reply);
+    case DRM_I915_QUERY_TOPOLOGY_INFO:
+        REQUIRE(!item->flags, EINVAL);
+        return describe_topology(reply);
+    case DRM_I915_QUERY_ENGINE_INFO:
+        REQUIRE(!item->flags, EINVAL);
+        *header_bytes = sizeof(struct drm_i915_query_engine_info);
+        return describe_engines(reply);
+    case DRM_I915_QUERY_MEMORY_REGIONS:
+        REQUIRE(!item->flags, EINVAL);
+        *header_bytes = sizeof(struct drm_i915_query_memory_regions);
+        return describe_regions(reply);
+    default:
+        return -EINVAL;
+    }
+}
+
 static int answer(const struct drm_i915_query_item *item)
 {
     CLEANUP(free) void *reply = xcalloc(1, PAGE_BYTES);
-    int size = 0;
+    size_t header_bytes = 0;
+    int size = describe(item, reply, &header_bytes);
 
-    if (item->query_id == DRM_I915_QUERY_TOPOLOGY_INFO ||
-        item->query_id == DRM_I915_QUERY_GEOMETRY_SUBSLICES)
-        size = describe_topology(reply);
-    else if (item->query_id == DRM_I915_QUERY_ENGINE_INFO)
-        size = describe_engines(reply);
-    else if (item->query_id == DRM_I915_QUERY_MEMORY_REGIONS)
-        size = describe_regions(reply);
-    else if (item->query_id == DRM_I915_QUERY_HWCONFIG_BLOB)
-        size = describe_hardware(reply);
-
-    if (!size || !item->length)
-        return size ?: -EINVAL;
+    if (size < 0 || !item->length)
+        return size;
     REQUIRE(item->length >= size, EINVAL);
+    REQUIRE(is_mapped(item->data_ptr, size), EFAULT);
+    REQUIRE(is_zero(POINTER(item->data_ptr), header_bytes), EINVAL);
     memcpy(POINTER(item->data_ptr), reply, size);
     return size;
 }
@@ -125,8 +153,11 @@ static int query(void *argument)
     struct drm_i915_query_item *items = POINTER(request->items_ptr);
 
     REQUIRE(!request->flags, EINVAL);
-    for (unsigned i = 0; i < request->num_items; i++)
+    REQUIRE(CAN_READ(items, request->num_items), EFAULT);
+    for (unsigned i = 0; i < request->num_items; i++) {
+        REQUIRE(items[i].query_id, EINVAL);
         items[i].length = answer(&items[i]);
+    }
     return 0;
 }
 
@@ -134,6 +165,7 @@ static int read_register(void *argument)
 {
     struct drm_i915_reg_read *request = argument;
 
+    REQUIRE((request->offset & ~I915_REG_READ_8B_WA) == I915_RENDER_TIMESTAMP, EINVAL);
     request->val = timestamp_now();
     return 0;
 }

@@ -12,7 +12,7 @@
 
 enum {
     MAX_DESCRIPTORS = 4096,
-    MAX_ARGUMENT_BYTES = 256,
+    MAX_ARGUMENT_BYTES = 256, /* more than any call reads */
 };
 
 static atomic_bool node_descriptors[MAX_DESCRIPTORS];
@@ -30,9 +30,14 @@ bool is_node(int fd)
     return fd >= 0 && fd < MAX_DESCRIPTORS && node_descriptors[fd];
 }
 
+struct fence *fence_of_descriptor(int fd)
+{
+    return fd >= 0 && fd < MAX_DESCRIPTORS ? fence_descriptors[fd] : NULL;
+}
+
 static bool is_fence(int fd)
 {
-    return fd >= 0 && fd < MAX_DESCRIPTORS && fence_descriptors[fd];
+    return fence_of_descriptor(fd);
 }
 
 static int check_descriptor(int fd)
@@ -66,7 +71,7 @@ int node_open(int flags)
 
 static void close_last(void)
 {
-    bool was_unplugged = node.is_unplugged;
+    bool was_unplugged = node.unplugged_at_ns;
     unsigned handles = handle_close_all(), descriptors = 0;
 
     queues_finish();
@@ -97,9 +102,10 @@ EXPORT int close(int fd)
 /* As in the kernel, the number alone chooses the call. */
 static const struct call *find_call(unsigned long request)
 {
-    static const struct call *const i915[] = {i915_calls, drm_calls, i915_context_calls,
-                                              i915_query_calls, NULL};
-    static const struct call *const xe[] = {xe_calls, drm_calls, xe_query_calls, NULL};
+    static const struct call *const i915[] = {i915_execbuffer_calls, i915_calls,       drm_calls,
+                                              i915_context_calls,    i915_query_calls, NULL};
+    static const struct call *const xe[] = {xe_queue_calls, xe_bind_calls,  xe_calls,
+                                            drm_calls,      xe_query_calls, NULL};
 
     for (const struct call *const *table = settings.is_xe ? xe : i915; *table; table++)
         for (const struct call *call = *table; call->handler; call++)
@@ -112,11 +118,12 @@ static int call_node(unsigned long request, void *argument)
 {
     const struct call *call = find_call(request);
 
-    if (node.is_unplugged)
+    if (node_is_unplugged())
         return -ENODEV;
     if (settings.faults.eintr && ++call_count % 2)
         return -EINTR;
-    if (!call || _IOC_TYPE(request) != DRM_IOCTL_BASE || _IOC_SIZE(request) > MAX_ARGUMENT_BYTES) {
+    REQUIRE(_IOC_TYPE(request) == DRM_IOCTL_BASE, ENOTTY);
+    if (!call) {
         report("refused: there is no ioctl 0x%lx", request);
         return -EINVAL;
     }
@@ -126,17 +133,23 @@ static int call_node(unsigned long request, void *argument)
     }
 
     uint64_t copy[MAX_ARGUMENT_BYTES / sizeof(uint64_t)] = {0};
-    memcpy(copy, argument, _IOC_SIZE(request));
+    size_t size = MIN(_IOC_SIZE(request), sizeof(copy));
+    REQUIRE(is_mapped((uintptr_t)argument, _IOC_SIZE(request)), EFAULT);
+    if (_IOC_DIR(request & call->request) & _IOC_WRITE)
+        memcpy(copy, argument, size);
     int result = call->handler(copy);
     if (_IOC_DIR(request & call->request) & _IOC_READ)
-        memcpy(argument, copy, _IOC_SIZE(request));
+        memcpy(argument, copy, size);
     return result;
 }
 
 static int call_fence(int fd, unsigned long request, struct sync_file_info *info)
 {
     REQUIRE(request == SYNC_IOC_FILE_INFO, ENOTTY);
+    REQUIRE(CAN_READ(info, 1), EFAULT);
     REQUIRE(!info->flags && !info->pad, EINVAL);
+    LACKS(info->num_fences, "details of a sync file's fences");
+    info->num_fences = 1;
     info->status = fence_descriptors[fd]->status;
     return 0;
 }

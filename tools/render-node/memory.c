@@ -12,6 +12,7 @@ struct mapping {
     void *start;
     size_t size;
     struct buffer *buffer;
+    uint64_t offset; /* in the arena */
 };
 
 static int arena_fd = -1;
@@ -108,13 +109,13 @@ void buffer_drop(struct buffer *buffer)
     free(buffer);
 }
 
-static int check_mapping(const struct buffer *buffer, size_t size, int flags)
+static int check_mapping(const struct buffer *buffer, size_t size, int flags, uint64_t offset)
 {
     REQUIRE(buffer && buffer->has_offset, EINVAL);
-    REQUIRE(size <= buffer->size, EINVAL);
-    REQUIRE(flags & MAP_SHARED, EINVAL);
+    REQUIRE(range_fits(offset - arena_offset(buffer), size, buffer->size), EINVAL);
+    REQUIRE(!settings.is_xe || (offset == arena_offset(buffer) && flags & MAP_SHARED), EINVAL);
     REQUIRE(buffer->is_visible, EFAULT); /* on hardware, SIGBUS at the first access */
-    return node.is_unplugged ? -ENODEV : 0;
+    return node_is_unplugged() ? -ENODEV : 0;
 }
 
 static bool is_metered(const struct buffer *buffer)
@@ -125,7 +126,7 @@ static bool is_metered(const struct buffer *buffer)
 static void *map_buffer(void *address, size_t size, int protection, int flags, off_t offset)
 {
     struct buffer *buffer = handle_find_by_offset(offset);
-    int result = check_mapping(buffer, size, flags);
+    int result = check_mapping(buffer, size, flags, offset);
 
     if (result < 0) {
         errno = -result;
@@ -134,7 +135,7 @@ static void *map_buffer(void *address, size_t size, int protection, int flags, o
 
     /* What the CPU writes to its cache never reaches a GPU that does not look there. */
     if (buffer->cpu_caches && !buffer->gpu_snoops)
-        flags ^= MAP_SHARED | MAP_PRIVATE;
+        flags = (flags & ~MAP_TYPE) | MAP_PRIVATE;
     if (is_metered(buffer))
         protection = PROT_NONE;
 
@@ -143,7 +144,8 @@ static void *map_buffer(void *address, size_t size, int protection, int flags, o
         return start;
 
     struct mapping *mapping = XNEW(struct mapping);
-    *mapping = (struct mapping){.start = start, .size = size, .buffer = buffer_hold(buffer)};
+    *mapping = (struct mapping){
+        .start = start, .size = size, .buffer = buffer_hold(buffer), .offset = offset};
     pthread_mutex_lock(&mapping_lock);
     LIST_INSERT_HEAD(&mappings, mapping, link);
     pthread_mutex_unlock(&mapping_lock);
@@ -198,10 +200,21 @@ void *metered_bytes(const void *address)
         size_t offset = (uintptr_t)address - (uintptr_t)at->start;
 
         if (offset < at->size && is_metered(at->buffer))
-            bytes = at->buffer->memory + offset;
+            bytes = arena + at->offset + offset;
     }
     pthread_mutex_unlock(&mapping_lock);
     return bytes;
+}
+
+bool maps_a_buffer(uint64_t pointer, uint64_t size)
+{
+    bool found = false;
+
+    pthread_mutex_lock(&mapping_lock);
+    for (const struct mapping *at = LIST_FIRST(&mappings); at; at = LIST_NEXT(at, link))
+        found |= (uintptr_t)at->start < pointer + size && pointer < (uintptr_t)at->start + at->size;
+    pthread_mutex_unlock(&mapping_lock);
+    return found;
 }
 
 unsigned mapping_count(void)

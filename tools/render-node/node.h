@@ -48,6 +48,8 @@ struct part {
     X(enomem, "enomem")             \
     X(hang, "hang")                 \
     X(ban, "ban")                   \
+    X(reset, "reset")               \
+    X(slow_stop, "slow-stop")       \
     X(unplug, "unplug")             \
     X(small_bar, "small-bar")       \
     X(no_llc, "no-llc")             \
@@ -91,8 +93,34 @@ uint64_t timestamp_now(void);
         }                                                         \
     } while (0)
 
+/* Refuses what the real driver would do, but the node cannot. */
+#define LACKS(condition, what)                           \
+    do {                                                 \
+        if (condition) {                                 \
+            report("refused: the node has no %s", what); \
+            return -ENOSYS;                              \
+        }                                                \
+    } while (0)
+
+/* Passes a refusal on. */
+#define TRY(step)               \
+    do {                        \
+        int step_result = step; \
+        if (step_result < 0)    \
+            return step_result; \
+    } while (0)
+
 #define IS_ZERO(array) is_zero(array, sizeof(array))
 bool is_zero(const void *bytes, size_t size);
+
+/* user.c */
+
+#define CAN_READ(array, count) is_mapped((uintptr_t)(array), (count) * sizeof(*(array)))
+bool is_mapped(uint64_t pointer, uint64_t size);
+
+/* A mapping of an object has no pages that the GPU could be given. */
+bool has_pages(uint64_t pointer, uint64_t size);
+bool can_pin(uint64_t pointer, uint64_t size, bool read_only);
 
 /* memory.c */
 
@@ -102,12 +130,14 @@ struct buffer {
     uint64_t size;
     bool is_user_memory;
     bool is_local;
-    bool may_be_local; /* so its mapping is write-combined, even after a spill */
-    bool is_visible;   /* the CPU can map it */
-    bool gpu_snoops;   /* i915 */
-    bool cpu_caches;   /* its mapping is write-back */
-    bool has_offset;   /* for mmap */
-    uint32_t only_vm;  /* xe */
+    bool may_be_local;            /* so its mapping is write-combined, even after a spill */
+    bool is_visible;              /* the CPU can map it */
+    bool gpu_snoops;              /* i915 */
+    bool cpu_caches;              /* its mapping is write-back */
+    bool has_offset;              /* for mmap */
+    bool is_uncompressed;         /* xe */
+    bool is_read_only, is_pinned; /* i915's user memory */
+    uint32_t tiling;              /* i915 */
 };
 
 void arena_open(void);
@@ -121,6 +151,7 @@ struct buffer *buffer_hold(struct buffer *buffer);
 void buffer_drop(struct buffer *buffer);
 bool local_memory_has_room(uint64_t size, bool visible);
 unsigned mapping_count(void);
+bool maps_a_buffer(uint64_t pointer, uint64_t size);
 
 /* The arena's view of an address in a metered mapping, or NULL for any other address. */
 void *metered_bytes(const void *address);
@@ -150,16 +181,19 @@ unsigned handle_close_all(void);
 
 /* space.c */
 
+/* With no memory behind its span, it unbinds, unless its pages are null. */
 struct binding {
     struct gpu_span span;
     struct buffer *buffer; /* NULL for xe's user memory */
-    bool read_only;
+    enum soft_page_kind kind;
+    struct fence *user_fence; /* xe keeps the binding as it is until this has signalled */
 };
 
 struct space {
     struct binding *bindings;
     size_t count, capacity;
-    struct soft_space *soft;
+    struct soft_space *soft; /* once a GPU has asked for it */
+    bool has_scratch_page;   /* what is not bound is null, and no fault */
 };
 
 /* Replaces whatever is in the way. */
@@ -170,6 +204,7 @@ bool space_store(const struct space *space, uint64_t address, const void *data, 
 struct soft_space *space_soft(struct space *space);
 void space_finish(struct space *space);
 uint64_t plain_address(uint64_t address);
+bool spans_overlap(struct gpu_span a, struct gpu_span b);
 
 /* fence.c */
 
@@ -189,6 +224,7 @@ extern pthread_mutex_t node_lock;
 /* Sleeps, unlocked, until any state changes. False once the deadline has passed. */
 bool node_wait(uint64_t deadline_ns);
 void node_wake(void);
+uint64_t time_left_ns(uint64_t deadline_ns);
 
 struct fence *fence_new(void);
 struct fence *fence_hold(struct fence *fence);
@@ -197,26 +233,44 @@ void fence_signal(struct fence *fence, int status);
 int fence_export(struct fence *fence);
 void syncobj_set(struct syncobj *syncobj, struct fence *fence);
 
-/* queue.c */
-
-struct vm {
-    struct space space; /* xe's; on i915, each queue has its own */
-    struct queue *bind_queue;
-    bool is_long_running;
-    bool is_banned;
-    unsigned references;
-};
+/* job.c */
 
 struct job {
     TAILQ_ENTRY(job) link;
     struct fence *fence;
+    struct fence **waits;
+    struct syncobj **signals; /* until it is submitted */
+    size_t wait_count, signal_count;
     struct binding *bindings; /* i915: all that the batch may use; xe: what to bind or unbind */
     size_t binding_count;
     bool is_bind;
     uint64_t batch_address;
-    uint64_t deadline_ns;
+    uint64_t submitted_ns, deadline_ns;
+    bool has_user_fence;
     uint64_t user_fence_address, user_fence_value;
     unsigned serial;
+};
+
+struct job *job_new(void);
+void job_add_binding(struct job *job, struct binding binding);
+void job_add_wait(struct job *job, struct fence *fence);
+int job_add_syncobj(struct job *job, uint32_t handle, bool waits, bool signals);
+bool job_is_ready(const struct job *job);
+void job_free(struct job *job);
+
+DEFINE_CLEANUP(struct job *, job_free)
+
+/* queue.c */
+
+/* On i915 it is only a name: each context has a space of its own. */
+struct vm {
+    struct space space;    /* what the GPU sees */
+    struct space promised; /* what it will see after the binds so far */
+    struct queue *bind_queue;
+    unsigned batch_queue_count;
+    bool is_long_running, has_page_faults;
+    bool is_banned;
+    unsigned references;
 };
 
 /* An i915 context, or an xe queue. */
@@ -225,8 +279,14 @@ struct queue {
     uint32_t handle;
     struct vm *vm;
     struct space own_space;
-    unsigned engine_count;
-    bool is_persistent, is_recoverable;
+    bool is_for_binds; /* xe */
+
+    /* i915 */
+    bool is_used, has_engine_map;
+    uint64_t mapped_engines; /* a bit for each place in the map that is no gap */
+    bool is_persistent, is_recoverable, skips_error_capture;
+    int priority;
+
     bool is_banned, is_closed;
     unsigned hang_count;
 
@@ -234,16 +294,21 @@ struct queue {
     struct soft_gpu *gpu;
     bool has_thread;
     pthread_t thread;
-    atomic_bool stop;
-    uint64_t stop_at_ns;
+    atomic_bool yield, stop;
+    uint64_t yield_at_ns, stop_at_ns;
 };
 
 struct node_state {
-    bool is_unplugged;
-    unsigned ban_score; /* i915's, of the open file */
+    bool is_wedged;           /* i915 takes no more work */
+    uint64_t unplugged_at_ns; /* 0 if it is to stay */
+    bool drops_next_batch;
+    struct queue *default_context; /* i915's, once it is asked for */
+    unsigned ban_score;            /* i915's, of the open file */
 };
 
 extern struct node_state node;
+
+bool node_is_unplugged(void);
 
 struct vm *vm_new(void);
 struct vm *vm_hold(struct vm *vm);
@@ -252,11 +317,9 @@ void vm_close(struct vm *vm);
 
 struct queue *queue_new(struct vm *vm);
 void queue_close(struct queue *queue);
-struct job *job_new(void);
-void job_add_binding(struct job *job, struct binding binding);
-void job_free(struct job *job);
 void queue_submit(struct queue *queue, struct job *job);
 bool queues_use(const struct buffer *buffer);
+bool queues_have_jobs_from(uint64_t before_ns);
 void queues_finish(void);
 
 /* walk.c and dump.c */
@@ -280,13 +343,14 @@ struct call {
 // clang-format on
 
 /* Each ends with an empty row. */
-extern const struct call drm_calls[], i915_calls[], i915_context_calls[], i915_query_calls[],
-    xe_calls[], xe_query_calls[];
+extern const struct call drm_calls[], i915_calls[], i915_context_calls[], i915_execbuffer_calls[],
+    i915_query_calls[], xe_calls[], xe_bind_calls[], xe_query_calls[], xe_queue_calls[];
 
 int node_open(int flags);
 bool node_is_open(void);
 bool is_node(int fd);
 void adopt_fence_descriptor(int fd, struct fence *fence);
+struct fence *fence_of_descriptor(int fd);
 
 void set_bits(uint8_t *mask, unsigned count);
 size_t describe_hardware(void *reply);

@@ -7,6 +7,11 @@
 #define KILL_DELAY_NS (20 * NS_PER_MS)
 #define BIND_DELAY_NS (NS_PER_MS / 10)
 #define HANG_DELAY_NS (10 * NS_PER_MS)
+#define WEDGED_NS 0
+
+/* The drivers' time limits. */
+#define XE_SLOW_KILL_NS (300 * NS_PER_MS)
+#define I915_HEARTBEAT_NS (3500 * NS_PER_MS) /* until it first asks a batch to yield */
 #define I915_REQUEST_TIMEOUT_NS (20 * NS_PER_S)
 #define XE_JOB_TIMEOUT_NS (5 * NS_PER_S)
 
@@ -21,6 +26,27 @@ static LIST_HEAD(, queue) queues;
 static unsigned submission_count;
 static bool has_watchdog, watchdog_must_end;
 static pthread_t watchdog;
+
+bool node_is_unplugged(void)
+{
+    return node.unplugged_at_ns && monotonic_ns() >= node.unplugged_at_ns;
+}
+
+static uint64_t after(uint64_t limit_ns)
+{
+    return monotonic_ns() + limit_ns / settings.faults.clock_speed;
+}
+
+/* How long i915 waits for a batch to yield before it resets the engine. */
+static uint64_t preempt_timeout_ns(void)
+{
+    return (settings.version >= 1200 ? 7500 : 640) * NS_PER_MS / settings.faults.clock_speed;
+}
+
+static bool asks_to_yield(void)
+{
+    return settings.faults.slow_stop && !settings.is_xe;
+}
 
 struct vm *vm_new(void)
 {
@@ -37,6 +63,7 @@ void vm_drop(struct vm *vm)
 {
     if (!--vm->references) {
         space_finish(&vm->space);
+        space_finish(&vm->promised);
         free(vm);
     }
 }
@@ -67,30 +94,6 @@ void vm_close(struct vm *vm)
     vm_drop(vm);
 }
 
-struct job *job_new(void)
-{
-    struct job *job = XNEW(struct job);
-
-    job->fence = fence_new();
-    job->deadline_ns = FOREVER;
-    return job;
-}
-
-void job_add_binding(struct job *job, struct binding binding)
-{
-    buffer_hold(binding.buffer);
-    *XAPPEND(job->bindings, job->binding_count) = binding;
-}
-
-void job_free(struct job *job)
-{
-    for (size_t i = 0; i < job->binding_count; i++)
-        buffer_drop(job->bindings[i].buffer);
-    fence_drop(job->fence);
-    free(job->bindings);
-    free(job);
-}
-
 static bool job_has(const struct job *job, const struct buffer *buffer, const uint64_t *address)
 {
     for (size_t i = 0; i < job->binding_count; i++)
@@ -106,6 +109,15 @@ bool queues_use(const struct buffer *buffer)
         for (struct job *job = TAILQ_FIRST(&queue->jobs); job; job = TAILQ_NEXT(job, link))
             if (job_has(job, buffer, NULL))
                 return true;
+    return false;
+}
+
+bool queues_have_jobs_from(uint64_t before_ns)
+{
+    for (struct queue *queue = LIST_FIRST(&queues); queue; queue = LIST_NEXT(queue, link))
+        if (is_busy(queue) && !queue->is_closed &&
+            TAILQ_FIRST(&queue->jobs)->submitted_ns < before_ns)
+            return true;
     return false;
 }
 
@@ -139,15 +151,9 @@ static int run_binds(struct queue *queue, const struct job *job)
     if (!settings.is_null && job->binding_count)
         sleep_unlocked(BIND_DELAY_NS);
 
-    for (size_t i = 0; i < job->binding_count; i++) {
-        const struct binding *binding = &job->bindings[i];
-
-        if (binding->span.map)
-            space_bind(&queue->vm->space, *binding);
-        else
-            space_unbind(&queue->vm->space, binding->span.address, binding->span.size);
-    }
-    if (job->user_fence_address)
+    for (size_t i = 0; i < job->binding_count; i++)
+        space_bind(&queue->vm->space, job->bindings[i]);
+    if (job->has_user_fence)
         atomic_store((_Atomic uint64_t *)POINTER(job->user_fence_address), job->user_fence_value);
     return 1;
 }
@@ -162,32 +168,64 @@ static int reset(struct queue *queue)
     return -EIO;
 }
 
+/* i915 first ends all work as if it had hung. xe leaves it where it is. */
+static int unplug(struct queue *queue)
+{
+    node.is_wedged = !settings.is_xe;
+    node.unplugged_at_ns = monotonic_ns() + (node.is_wedged ? WEDGED_NS : 0);
+    return node.is_wedged ? reset(queue) : -ENODEV;
+}
+
 /* Returns 0 if no fault is meant for this job. */
 static int inject(struct queue *queue, const struct job *job)
 {
     if (job->serial != settings.faults.hang && job->serial != settings.faults.ban &&
-        job->serial != settings.faults.unplug)
+        job->serial != settings.faults.reset && job->serial != settings.faults.unplug)
         return 0;
 
     sleep_unlocked(HANG_DELAY_NS);
-    node.is_unplugged = job->serial == settings.faults.unplug;
+    if (job->serial == settings.faults.unplug)
+        return unplug(queue);
     if (job->serial == settings.faults.ban) {
         node.ban_score += BAN_SCORE_FOR_GOOD;
         queue->vm->is_banned = settings.is_xe;
     }
+    node.drops_next_batch = job->serial == settings.faults.reset;
     return reset(queue);
+}
+
+/* Runs a batch until it ends or yields. */
+static bool take_turn(struct queue *queue, const struct job *job, struct soft_fault *fault)
+{
+    if (asks_to_yield() && !queue->is_closed) {
+        queue->yield = false;
+        queue->yield_at_ns = after(I915_HEARTBEAT_NS);
+        node_wake();
+    }
+
+    pthread_mutex_unlock(&node_lock);
+    bool succeeded = fault->preempted
+                         ? soft_gpu_resume(queue->gpu, &queue->stop, fault)
+                         : soft_gpu_execute(queue->gpu, job->batch_address, &queue->stop, fault);
+    pthread_mutex_lock(&node_lock);
+
+    if (!queue->is_closed)
+        queue->yield_at_ns = FOREVER;
+    return succeeded;
 }
 
 static int execute(struct queue *queue, const struct job *job)
 {
-    struct soft_fault fault;
+    struct soft_fault fault = {0};
+    bool succeeded;
 
-    if (!queue->gpu)
+    if (!queue->gpu) {
         queue->gpu = soft_gpu_new(&settings.gpu, space_soft(space_of(queue)), 2);
-
-    pthread_mutex_unlock(&node_lock);
-    bool succeeded = soft_gpu_execute(queue->gpu, job->batch_address, &queue->stop, &fault);
-    pthread_mutex_lock(&node_lock);
+        soft_gpu_allow_preemption(queue->gpu, &queue->yield);
+    }
+    do
+        succeeded = take_turn(queue, job, &fault);
+    while (!succeeded && fault.preempted && !queue->is_closed);
 
     if (succeeded)
         return 1;
@@ -199,6 +237,11 @@ static int execute(struct queue *queue, const struct job *job)
     if (queue->is_closed)
         return -EIO;
 
+    if (monotonic_ns() < job->deadline_ns) {
+        report("timeout: a batch did not yield");
+        return reset(queue);
+    }
+
     /* i915's watchdog leaves no mark but the fence's status. */
     report("timeout: a batch ran for too long");
     return settings.is_xe ? reset(queue) : -EINTR;
@@ -208,9 +251,9 @@ static int run_batch(struct queue *queue, const struct job *job)
 {
     struct space *space = space_of(queue);
 
-    while (!queue->is_closed && others_linger(queue))
+    while (!settings.faults.slow_stop && !queue->is_closed && others_linger(queue))
         node_wait(FOREVER);
-    if (queue->is_banned || node.is_unplugged)
+    if (queue->is_banned || node.unplugged_at_ns)
         return -EIO;
     if (!settings.is_xe)
         bind_only(space, job);
@@ -223,7 +266,7 @@ static int run_batch(struct queue *queue, const struct job *job)
     else
         status = inject(queue, job) ?: execute(queue, job);
 
-    if (status == 1 && job->user_fence_address &&
+    if (status == 1 && job->has_user_fence &&
         !space_store(space, job->user_fence_address, &job->user_fence_value, sizeof(uint64_t))) {
         report("fault: the user fence is not bound");
         return reset(queue);
@@ -234,10 +277,15 @@ static int run_batch(struct queue *queue, const struct job *job)
 static void run_first_job(struct queue *queue)
 {
     struct job *job = TAILQ_FIRST(&queue->jobs);
-    int status = job->is_bind ? run_binds(queue, job) : run_batch(queue, job);
+    int status = -ECANCELED;
+
+    while (!job_is_ready(job) && !queue->stop)
+        node_wait(FOREVER);
+    if (job_is_ready(job))
+        status = job->is_bind ? run_binds(queue, job) : run_batch(queue, job);
 
     TAILQ_REMOVE(&queue->jobs, job, link);
-    queue->stop = false;
+    queue->stop = queue->yield = false;
     fence_signal(job->fence, status);
     job_free(job);
 }
@@ -266,21 +314,38 @@ static void *queue_main(void *argument)
     return NULL;
 }
 
+/* Sets a flag that is due, or else returns when it will be. */
+static uint64_t raise_at(atomic_bool *flag, uint64_t due_ns)
+{
+    if (due_ns > monotonic_ns())
+        return due_ns;
+    if (!atomic_exchange(flag, true))
+        node_wake();
+    return FOREVER;
+}
+
+static uint64_t watch(struct queue *queue)
+{
+    uint64_t stop_at_ns = MIN(queue->stop_at_ns, TAILQ_FIRST(&queue->jobs)->deadline_ns);
+
+    if (queue->yield_at_ns != FOREVER)
+        stop_at_ns = MIN(stop_at_ns, queue->yield_at_ns + preempt_timeout_ns());
+
+    uint64_t next_yield_ns = raise_at(&queue->yield, queue->yield_at_ns);
+    uint64_t next_stop_ns = raise_at(&queue->stop, stop_at_ns);
+    return MIN(next_yield_ns, next_stop_ns);
+}
+
 static void *watchdog_main(void *argument)
 {
     pthread_mutex_lock(&node_lock);
     while (!watchdog_must_end) {
-        uint64_t now_ns = monotonic_ns(), next_ns = FOREVER;
+        uint64_t next_ns = FOREVER;
 
         for (struct queue *queue = LIST_FIRST(&queues); queue; queue = LIST_NEXT(queue, link)) {
-            if (!is_busy(queue))
-                continue;
+            uint64_t due_ns = is_busy(queue) ? watch(queue) : FOREVER;
 
-            uint64_t due_ns = MIN(queue->stop_at_ns, TAILQ_FIRST(&queue->jobs)->deadline_ns);
-            if (due_ns <= now_ns)
-                queue->stop = true;
-            else
-                next_ns = MIN(next_ns, due_ns);
+            next_ns = MIN(next_ns, due_ns);
         }
         node_wait(next_ns);
     }
@@ -301,7 +366,7 @@ struct queue *queue_new(struct vm *vm)
     struct queue *queue = XNEW(struct queue);
 
     queue->vm = vm_hold(vm);
-    queue->stop_at_ns = FOREVER;
+    queue->yield_at_ns = queue->stop_at_ns = FOREVER;
     TAILQ_INIT(&queue->jobs);
     LIST_INSERT_HEAD(&queues, queue, link);
     return queue;
@@ -309,7 +374,17 @@ struct queue *queue_new(struct vm *vm)
 
 void queue_submit(struct queue *queue, struct job *job)
 {
+    if (node.drops_next_batch && !job->is_bind && queue->vm->is_long_running) {
+        report("injected: a batch is dropped");
+        node.drops_next_batch = false;
+        job_free(job);
+        return;
+    }
+
     TAILQ_INSERT_TAIL(&queue->jobs, job, link);
+    job->submitted_ns = monotonic_ns();
+    while (job->signal_count)
+        syncobj_set(job->signals[--job->signal_count], job->fence);
     if (!job->is_bind)
         job->serial = ++submission_count;
     if (settings.is_null) {
@@ -319,17 +394,27 @@ void queue_submit(struct queue *queue, struct job *job)
 
     uint64_t timeout_ns = settings.is_xe ? XE_JOB_TIMEOUT_NS : I915_REQUEST_TIMEOUT_NS;
     if (!queue->vm->is_long_running)
-        job->deadline_ns = monotonic_ns() + timeout_ns / settings.faults.clock_speed;
+        job->deadline_ns = after(timeout_ns);
     start_thread(&queue->has_thread, &queue->thread, queue_main, queue);
     start_thread(&has_watchdog, &watchdog, watchdog_main, NULL);
     node_wake();
+}
+
+static void schedule_stop(struct queue *queue)
+{
+    if (asks_to_yield())
+        queue->yield_at_ns = MIN(queue->yield_at_ns, monotonic_ns());
+    else if (settings.faults.slow_stop)
+        queue->stop_at_ns = after(XE_SLOW_KILL_NS);
+    else
+        queue->stop_at_ns = monotonic_ns() + KILL_DELAY_NS;
 }
 
 void queue_close(struct queue *queue)
 {
     queue->is_closed = true;
     if (!queue->is_persistent)
-        queue->stop_at_ns = monotonic_ns() + KILL_DELAY_NS;
+        schedule_stop(queue);
     else if (is_busy(queue))
         report("outlived: work goes on after its context is closed");
     if (!queue->has_thread)
@@ -347,6 +432,8 @@ static void join(pthread_t thread)
 
 void queues_finish(void)
 {
+    if (node.default_context)
+        queue_close(node.default_context);
     for (struct queue *queue = LIST_FIRST(&queues); queue; queue = LIST_NEXT(queue, link)) {
         queue->stop_at_ns = 0;
         if (queue->has_thread)

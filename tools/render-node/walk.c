@@ -121,7 +121,7 @@ static const uint32_t *fetch(const struct space *space, struct gpu_span *recent,
     if (address - recent->address >= recent->size) {
         const struct binding *binding = space_find(space, address, sizeof(uint32_t));
 
-        if (!binding)
+        if (!binding || !binding->span.map)
             die("the batch goes on at 0x%" PRIx64 ", which is not bound", address);
         *recent = binding->span;
     }

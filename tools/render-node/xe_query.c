@@ -5,7 +5,7 @@
 
 bool xe_has_engine(struct xe_engine engine)
 {
-    if (engine.gt || engine.zero)
+    if (engine.gt)
         return false;
     if (engine.engine_class == XE_ENGINE_COMPUTE)
         return engine.instance < settings.part->compute_engines;
@@ -32,7 +32,7 @@ static size_t describe_regions(struct xe_region_list *list)
         list->entries[list->count++] = (struct xe_region){
             .region_class = XE_REGION_LOCAL,
             .instance = 1,
-            .page_bytes = LOCAL_PAGE_BYTES,
+            .page_bytes = xe_local_page_bytes(),
             .total_bytes = settings.local_bytes,
             .visible_bytes = settings.visible_bytes,
         };
@@ -45,7 +45,7 @@ static size_t describe_config(struct xe_config *config)
         .value_count = 5,
         .revision_and_device = settings.part->revision << 16 | settings.faults.pci_id,
         .flags = settings.local_bytes ? XE_CONFIG_HAS_LOCAL_MEMORY : 0,
-        .alignment = settings.local_bytes ? LOCAL_PAGE_BYTES : PAGE_BYTES,
+        .alignment = xe_local_page_bytes(),
         .address_bits = settings.faults.address_bits,
         .max_priority = XE_PRIORITY_NORMAL,
     };
@@ -88,17 +88,24 @@ static size_t describe_topology(uint8_t *reply)
     return size;
 }
 
-static size_t describe_cycles(const struct xe_query *request, struct xe_cycles *cycles)
+static bool is_system_clock(clockid_t clock)
+{
+    return clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW || clock == CLOCK_REALTIME ||
+           clock == CLOCK_BOOTTIME || clock == CLOCK_TAI;
+}
+
+/* This reply begins with the question. */
+static int read_cycles(struct xe_cycles *cycles)
 {
     struct timespec now;
 
-    if (request->size == sizeof(*cycles))
-        memcpy(cycles, POINTER(request->reply), sizeof(*cycles));
+    REQUIRE(is_system_clock(cycles->clock) && xe_has_engine(cycles->engine), EINVAL);
     clock_gettime(cycles->clock, &now);
     cycles->width = settings.version >= 2000 ? 64 : 36;
     cycles->ticks = timestamp_now();
     cycles->cpu_ns = now.tv_sec * NS_PER_S + now.tv_nsec;
-    return sizeof(*cycles);
+    cycles->cpu_delta_ns = 0;
+    return 0;
 }
 
 static size_t describe(const struct xe_query *request, void *reply)
@@ -117,7 +124,7 @@ static size_t describe(const struct xe_query *request, void *reply)
     case XE_QUERY_TOPOLOGY:
         return describe_topology(reply);
     case XE_QUERY_CYCLES:
-        return describe_cycles(request, reply);
+        return sizeof(struct xe_cycles);
     default:
         return 0;
     }
@@ -132,10 +139,16 @@ static int query(void *argument)
     REQUIRE(!request->extensions && IS_ZERO(request->zero), EINVAL);
     if (!size && request->kind != XE_QUERY_HARDWARE)
         return -EINVAL;
-    REQUIRE(!request->size || request->size == size, EINVAL);
-    if (request->size)
-        memcpy(POINTER(request->reply), reply, size);
-    request->size = size;
+    if (!request->size) {
+        request->size = size;
+        return 0;
+    }
+
+    REQUIRE(request->size == size, EINVAL);
+    REQUIRE(is_mapped(request->reply, size), EFAULT);
+    if (request->kind == XE_QUERY_CYCLES)
+        return read_cycles(POINTER(request->reply));
+    memcpy(POINTER(request->reply), reply, size);
     return 0;
 }
 
