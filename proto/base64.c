@@ -1,6 +1,6 @@
 #include "proto/base64.h"
 
-static const char alphabet[64] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 /* Each digit's value plus one, so that 0 marks the characters that are not digits. */
 #define FROM(first, value) [first] = ((value) + 1)
