@@ -22,6 +22,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "only(predicate): the machines that a test applies to")
+    config.addinivalue_line("markers", "boot(**options): the test needs a guest with these options")
     config.pluginmanager.register(Tally())
 
 
@@ -74,16 +75,18 @@ def machine(request):
 
 @pytest.fixture(scope="session")
 def live_guest(machine):
-    """A function that gives the machine's guest. It boots another in place of a spent one."""
+    """A function that gives the machine's guest. It boots another if the last will not do."""
     boots = itertools.count(1)
-    guest = None
+    guest = its_options = None
 
-    def get():
-        nonlocal guest
-        if guest is None or guest.is_spent:
+    def get(options):
+        nonlocal guest, its_options
+        if options != its_options or guest.is_spent:
             stack.close()
+            its_options = None
             folder = paths.BUILD / f"guests/{machine}/{next(boots)}"
-            guest = stack.enter_context(guests.booted(machine, folder))
+            guest = stack.enter_context(guests.booted(machine, folder, **options))
+            its_options = options
         return guest
 
     with contextlib.ExitStack() as stack:
@@ -91,9 +94,9 @@ def live_guest(machine):
 
 
 @pytest.fixture
-def guest(live_guest):
+def guest(live_guest, request):
     """The test fails if the kernel complains."""
-    guest = live_guest()
+    guest = live_guest(request.node.get_closest_marker("boot", pytest.mark.boot).kwargs)
     yield guest
     guest.kernel_log.check()
 

@@ -27,11 +27,16 @@ ALL_ENGINES = 0xffffffff
 RENDER_NODE = "/dev/dri/renderD128"
 PATH = f"/usr/local/bin:/usr/bin:/usr/sbin:{paths.ZEBIND.parent}:{paths.ZEBINCTL.parent}"
 
+SHARES = {"usr": "/usr", "source": paths.ROOT, "build": paths.BUILD}
+SYSTEMD = "/lib/systemd/systemd --unit=agent.service --show-status=no"
+
 KERNEL_OPTIONS = [
     "console=ttyS0 panic=-1 mitigations=off firmware_class.path=/firmware",
     # A guest that waits for the host's processors has not hung.
     "nowatchdog tsc=reliable no_timer_check rcupdate.rcu_cpu_stall_suppress=1",
     "cryptomgr.notests loglevel=5 log_buf_len=4M",
+    # udev need see only the GPU, whose driver is loaded later.
+    "systemd.mask=systemd-udev-trigger.service systemd.default_timeout_start_sec=600",
 ]
 DRIVER_OPTIONS = {
     # The device has no GuC for i915, and an error capture would take 25 s through its BAR.
@@ -136,7 +141,7 @@ class Guest:
         return int((self.folder / "reads").read_text())
 
 
-def qemu_command(kernel, init, agent_fd):
+def qemu_command(kernel, init, shares, agent_fd):
     def device(driver, **properties):
         return ["-device", json.dumps({"driver": driver, **properties})]
 
@@ -154,15 +159,15 @@ def qemu_command(kernel, init, agent_fd):
                "-chardev", f"socket,id=agent,fd={agent_fd}",
                *device("virtio-serial-pci", max_ports=2),
                *device("virtserialport", chardev="agent")]
-    for tag, folder in initramfs.SHARES.items():
+    for tag, folder in shares.items():
         command += ["-fsdev", f"local,id={tag},path={folder},readonly=on,security_model=none",
                     *device("virtio-9p-pci", fsdev=tag, mount_tag=tag)]
     return command
 
 
-def device_command(machine):
+def device_command(machine, count_reads):
     return [initramfs.PCI_GPU, *["--small-bar"] * machine.small_bar,
-            *["--count-reads", "reads"] * machine.is_card, machine.product, "gpu.socket"]
+            *["--count-reads", "reads"] * count_reads, machine.product, "gpu.socket"]
 
 
 @contextlib.contextmanager
@@ -176,23 +181,33 @@ def running(command, log, **options):
 
 
 @contextlib.contextmanager
-def booted(machine, folder, systemd=False):
-    """A guest with its driver loaded. The logs stay in `folder`."""
-    kernel = linux.kernel(machine.linux)
-    init = "/lib/systemd/systemd --unit=agent.service" if systemd else initramfs.AGENT
+def booted(machine, folder, count_reads=False, installed=False):
+    """A guest with its driver loaded. The logs stay in `folder`.
+
+    `count_reads` enables card_bytes_read(), and makes a card slow. With `installed`, zebind is in
+    /usr/local, and the first process is systemd.
+    """
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    initramfs.write(folder / "initramfs", kernel, machine.driver)
+    shares, mounts = dict(SHARES), dict(SHARES)
+    if installed:
+        subprocess.run(["meson", "install", "--quiet", "--no-rebuild", "-C", paths.BUILD,
+                        "--destdir", folder], check=True)
+        shares["local"], mounts["local"] = folder / "usr/local", "/usr/local"
+    init = SYSTEMD if installed else initramfs.AGENT
+    kernel = linux.kernel(machine.linux)
+    initramfs.write(folder / "initramfs", kernel, machine.driver, mounts)
 
     with contextlib.ExitStack() as stack:
         stack.callback((folder / "initramfs").unlink)
-        device = stack.enter_context(running(device_command(machine), folder / "device.log"))
+        device = stack.enter_context(running(device_command(machine, count_reads),
+                                             folder / "device.log"))
         calls.wait_until(lambda: (folder / "gpu.socket").exists() or device.poll() is not None)
         assert device.poll() is None, (folder / "device.log").read_text()
 
         ours, theirs = socket.socketpair()
         with ours, theirs:
-            stack.enter_context(running(qemu_command(kernel, init, theirs.fileno()),
+            stack.enter_context(running(qemu_command(kernel, init, shares, theirs.fileno()),
                                         folder / "qemu.log", pass_fds=[theirs.fileno()]))
             ours.settimeout(PATIENCE_S)
             channel = ours.makefile("rwb")

@@ -13,7 +13,6 @@ HERE = pathlib.Path(__file__).parent
 BUSYBOX = "/bin/busybox"
 PCI_GPU = paths.BUILD / "tools/pci-gpu/pci-gpu"
 
-SHARES = {"usr": "/usr", "source": paths.ROOT, "build": paths.BUILD}
 SHARING_MODULES = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p"]
 AGENT = f"/usr/bin/python3 -IS {HERE}/agent.py"
 
@@ -52,14 +51,15 @@ def make_skeleton(root):
     subprocess.run([PCI_GPU, "--firmware", root / "firmware/guc.bin"], check=True)
 
 
-def write(path, kernel, driver):
+def write(path, kernel, driver, mounts):
+    """`mounts` gives the guest's folder for each 9P tag."""
     with tempfile.TemporaryDirectory() as folder, open(path, "wb") as archive:
         root = pathlib.Path(folder)
         for name in "bin new proc".split():
             (root / name).mkdir()
         shutil.copy(BUSYBOX, root / "bin")
         shutil.copy(HERE / "init", root)
-        (root / "shares").write_text("".join(f"{tag} {share}\n" for tag, share in SHARES.items()))
+        (root / "shares").write_text("".join(f"{tag} {place}\n" for tag, place in mounts.items()))
         make_skeleton(root / "skeleton")
 
         early = kernel.module_files(*SHARING_MODULES)

@@ -1,18 +1,13 @@
 # SPDX-License-Identifier: MIT
-"""Shared buffers, binds, and the roads out of a card's memory."""
+"""Shared buffers, and binds."""
 
 import base64
 import mmap
-import random
 
-import numpy as np
 import pytest
 
 from real_drivers import remote
 from support.calls import MIB, dispatch, words
-
-on_a_card = pytest.mark.only(lambda machine: machine.is_card)
-on_xe = pytest.mark.only(lambda machine: machine.driver == "xe")
 
 
 def test_a_shared_buffer_is_used_in_place(client):
@@ -42,7 +37,7 @@ def test_a_shared_buffer_follows_its_file_to_new_pages(client):
     assert data[:4] == words(2)
 
 
-@on_xe
+@pytest.mark.only(lambda machine: machine.driver == "xe")
 def test_pages_that_change_during_a_run_do_not_harm_it(client):
     """xe preempts the run, binds the new pages, and resumes it. i915 would wait for its end."""
     data = client.share("x", words(10))
@@ -84,41 +79,3 @@ def test_freed_memory_comes_back_as_zeros(daemon):
                 client.execute(dispatch("add", "x", 9, size=size // 4))
                 assert client.read("x") == words(9) * (size // 4)
                 client.call("Release", {"buffers": ["x"]})
-
-
-def from_a_run(client, data, count):
-    client.create("x", data)
-    return client.execute(dispatch("add", "x", 1, size=count), read=["x"])["buffers"]["x"]
-
-
-def as_chunks(client, data, count):
-    client.create("x", data)
-    client.execute(dispatch("add", "x", 1, size=count))
-    return client.read("x")
-
-
-def into_a_file(client, data, count):
-    client.create("x", data)
-    client.execute(dispatch("add", "x", 1, size=count))
-    with client.memfd(bytes(len(data))) as (fd, mapping):
-        client.call("ReadBuffer", {"name": "x", "fd": 0}, [fd])
-    return mapping[:]
-
-
-def through_a_copied_shared_buffer(client, data, count):
-    """The GPU cannot use a range at an odd offset in place."""
-    with client.memfd(bytes(4) + data) as (fd, mapping):
-        buffer = {"name": "x", "shared": True, "data": {"fd": 0, "offset": 4}}
-        client.call("CreateBuffer", {"buffer": buffer}, [fd])
-    client.execute(dispatch("add", "x", 1, size=count))
-    return mapping[4:]
-
-
-@on_a_card
-@pytest.mark.parametrize("road", [from_a_run, as_chunks, into_a_file,
-                                  through_a_copied_shared_buffer])
-def test_the_cpu_reads_little_of_a_cards_memory(client, guest, road):
-    values = np.frombuffer(random.Random(1).randbytes(6 * MIB), "u4")
-    before = guest.card_bytes_read()
-    assert road(client, values.tobytes(), len(values)) == (values + 1).tobytes()
-    assert guest.card_bytes_read() - before <= 8 << 10

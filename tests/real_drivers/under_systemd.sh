@@ -20,7 +20,6 @@ eventually() {
 }
 
 step "the first client starts the service"
-systemctl daemon-reload
 udevadm settle
 systemctl enable --now zebind.socket zebind-admin.socket zebind-tenant@lab.socket
 [ "$(property ActiveState)" = inactive ]
