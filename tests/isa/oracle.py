@@ -27,7 +27,7 @@ class Generation:
     def iga64(self, options, data):
         if self.needs_current:
             kernels.require_intel_current()
-        command = [paths.INTEL_CURRENT, "iga64"] if self.needs_current else ["iga64"]
+        command = [paths.INTEL_CURRENT, "iga64"] if self.needs_current else paths.intel_22("iga64")
         with tempfile.TemporaryDirectory() as folder:
             source, output = pathlib.Path(folder, "in"), pathlib.Path(folder, "out")
             source.write_bytes(data)

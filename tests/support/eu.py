@@ -30,7 +30,7 @@ class Stopped(Exception):
 
 def assemble(text, target):
     platform, _, end = TARGETS[target]
-    command = ["iga64"]
+    command = paths.intel_22("iga64")
     if target == "bmg":
         kernels.require_intel_current()
         command.insert(0, paths.INTEL_CURRENT)

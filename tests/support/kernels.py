@@ -46,7 +46,7 @@ def compile_source(source, build="tgllp-22", options="", internal_options="", fl
     if cached.exists():
         return cached.read_bytes()
     if compiler == "22":
-        command, output = [*command, "--format", "zebin"], "k"
+        command, output = [*paths.intel_22("ocloc"), *command[1:], "--format", "zebin"], "k"
     else:
         require_intel_current()
         command, output = [paths.INTEL_CURRENT, *command], "k.bin"

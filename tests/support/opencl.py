@@ -9,6 +9,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from support import kernels, paths, render_node
 
 DRIVER = "usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so"
@@ -32,6 +34,8 @@ def run_all(jobs, build, env=None, driver=None, null=False, timeout=600):
     target, compiler = build.split("-")
     command = [sys.executable, "-I", os.path.join(os.path.dirname(__file__), "opencl_host.py")]
     root = "/"
+    if compiler == "22" and paths.INTEL_22_ROOT:
+        pytest.skip("needs Intel's driver 22.43, which cannot be borrowed as its tools are")
     if compiler != "22":
         kernels.require_intel_current()
         command, root = [paths.INTEL_CURRENT, *command], paths.INTEL_CURRENT_ROOT
