@@ -263,6 +263,11 @@ static void finish(struct i915 *i915, int fence_status)
     int result =
         i915->context ? node_call(&i915->node, DRM_IOCTL_I915_GET_RESET_STATS, &resets) : 0;
 
+    /* A driver that is being unbound first ends all work, as if it had hung. This call then fails,
+     * and else has nothing to wait for. */
+    if (result == 0 && !backend->pending_cancelled && (fence_status < 0 || resets.batch_active))
+        result = node_call(&i915->node, DRM_IOCTL_I915_GEM_THROTTLE, NULL);
+
     backend->pending->stopped_slowly =
         backend->pending_cancelled && monotonic_ns() > i915->prompt_until_ns;
     if (result < 0)

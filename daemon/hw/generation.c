@@ -128,6 +128,7 @@
     .mocs_cached = MOCS_INDEX(0), \
     .has_system_fence = false,    \
     .needs_l3_flush = true,       \
+    .prefetch_faults = true,      \
     .workarounds = HW_WA_STALE_STATE_CACHE
 
 #define XE2_HPG XE2_LPG,                                                    \

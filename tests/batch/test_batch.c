@@ -7,6 +7,7 @@ struct findings {
     char commands[8][512]; /* their names, for the first launches */
     long values[MAX_LAUNCHES];
     uint64_t marks[MAX_LAUNCHES];
+    bool flushes_l3[MAX_LAUNCHES]; /* with its mark, which is its last PIPE_CONTROL */
     uint64_t pause_flag;
     struct explain_item item;
     enum {
@@ -24,6 +25,8 @@ static void note_item(void *context, const struct explain_item *item)
     found->in = strcmp(item->name, "PIPE_CONTROL") == 0     ? IN_PIPE_CONTROL
                 : strstr(item->name, "CONDITIONAL") != NULL ? IN_CONDITIONAL_END
                                                             : ELSEWHERE;
+    if (found->in == IN_PIPE_CONTROL)
+        found->flushes_l3[item->launch] = false;
     if (item->kind == EXPLAIN_COMMAND && (size_t)item->launch < ARRAY_SIZE(found->commands)) {
         char *names = found->commands[item->launch];
 
@@ -44,6 +47,8 @@ static void note_field(void *context, const struct explain_field *field)
         found->marks[found->item.launch] = number;
     else if (strcmp(field->name, "address") == 0 && found->in == IN_CONDITIONAL_END)
         found->pause_flag = number;
+    else if (strcmp(field->name, "data_cache_flush") == 0)
+        found->flushes_l3[found->item.launch] = true;
 }
 
 static void note_nothing(UNUSED void *context)
@@ -220,6 +225,24 @@ TEST(a_rewritten_batch_equals_a_fresh_one)
     }
 }
 
+TEST(l3_is_flushed_only_for_the_cpu_and_the_sampler)
+{
+    static const bool expected[] = {false, true, false, true, false, true};
+    struct batch batch;
+    struct job job;
+
+    job_init(&job, "tgllp");
+    begin_in_host_memory(&batch, &job, 64 * KIB);
+    for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
+        job.kernel.has_images = i == 4;
+        assert_true(batch_add(&batch, job_plan(&job, 64, 64, 0)));
+        if (i == 1)
+            batch_flush(&batch);
+    }
+    assert_memory_equal(end_and_decode(&batch, &job)->flushes_l3, expected, sizeof expected);
+    job_finish(&job, &batch);
+}
+
 TEST(progress_follows_the_marks)
 {
     const uint64_t wrap = UINT64_C(1) << 36;
@@ -264,6 +287,7 @@ int main(void)
         cmocka_unit_test(a_full_block_keeps_every_launch_whole),
         cmocka_unit_test(binding_tables_stay_within_a_descriptor_s_reach),
         cmocka_unit_test(a_rewritten_batch_equals_a_fresh_one),
+        cmocka_unit_test(l3_is_flushed_only_for_the_cpu_and_the_sampler),
         cmocka_unit_test(progress_follows_the_marks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -39,6 +39,30 @@ TEST(a_gpu_is_described_as_its_driver_says)
     }
 }
 
+TEST(scratch_and_resident_groups_follow_the_fuses)
+{
+    static const struct {
+        struct setup setup;
+        unsigned max_subslices, missing_eus, withheld_subslices;
+    } cases[] = {
+        {{"mtl", "i915", ""}, 8, 0, 0},
+        {{"skl", "i915", "fused-eu"}, 4, 1, 0},
+        /* Four compute engines share its cores. */
+        {{"dg2", "xe", ""}, 32, 0, 24},
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        struct rig rig;
+
+        rig_open(&rig, cases[i].setup, (struct device_options){0});
+        const struct hw_topology *topology = &rig.device->gpu.topology;
+        assert_int_equal(topology->max_subslices, cases[i].max_subslices);
+        assert_int_equal(topology->missing_eus, cases[i].missing_eus);
+        assert_int_equal(topology->withheld_subslices, cases[i].withheld_subslices);
+        rig_close(&rig);
+    }
+}
+
 TEST(software_devices_come_last_and_only_on_request)
 {
     struct rig rig;
@@ -93,6 +117,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_gpu_is_described_as_its_driver_says),
+        cmocka_unit_test(scratch_and_resident_groups_follow_the_fuses),
         cmocka_unit_test(software_devices_come_last_and_only_on_request),
         cmocka_unit_test(a_gpu_that_cannot_be_used_is_explained_and_not_replaced),
         cmocka_unit_test(gen8_works_once_it_is_allowed),

@@ -5,6 +5,7 @@ import contextlib
 import fcntl
 import mmap
 import os
+import re
 import time
 
 import pytest
@@ -190,6 +191,44 @@ def test_a_reset_is_never_a_success(driver, fault, errors):
         assert [error_of(client.check_counting) for _ in errors] == errors
         if "DeviceLost" not in errors:
             client.check_counting()
+
+
+def test_a_run_that_xe_drops_during_a_reset_is_sent_again():
+    with on_node("tgllp", "xe", "reset=1") as running, running.connect() as connection:
+        client = Client(connection)
+        assert error_of(client.check_counting) == "Fault"
+        client.check_counting()
+        client.check_counting()
+
+
+def test_a_cancelled_batch_that_runs_on_does_not_disturb_the_next():
+    with on_node("tgllp", "xe", "slow-stop") as running, running.connect() as connection:
+        client = Client(connection)
+        client.start_waiting([3, 2000, 3000])
+        wait_until(lambda: client.words[1] == 3)
+        connection.send("Cancel", {})
+        assert error_of(connection.receive) == "Cancelled"
+        connection.receive()
+
+        # This lets the first launch end, if it is still there. The second must never start.
+        client.check_counting()
+        time.sleep(0.4)
+        assert client.words[1] == 3
+        client.check_counting()
+
+
+def test_debugging_logs_each_launch_as_a_batch_of_its_own():
+    environment = {**render_node.environment("tgllp", "xe"), "ZEBIND_DEBUG_BATCHES": "1"}
+    with daemon.started(env=environment) as running, running.connect() as connection:
+        client = Client(connection)
+        client.words[0] = 9
+        client.start_waiting([7, 8, 9])
+        connection.receive()
+        wait_until(lambda: running.log().count("ran to its end") == 3)
+        batches = running.log().split('of kernel "await"')[1:]
+        assert [batch.count("GPGPU_WALKER") for batch in batches] == [1, 1, 1]
+        assert [re.search(r"arg_byvalue.*: (\w+)", batch)[1] for batch in batches] == [
+            "0x7", "0x8", "0x9"]
 
 
 @pytest.mark.parametrize("driver, build", [("i915", "skl-22"), ("xe", "bmg-26")])

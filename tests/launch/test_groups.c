@@ -276,6 +276,11 @@ TEST(groups_that_wait_for_each_other_must_all_be_resident)
                    .dimensions = 1, .global = {43 * 256}, .local = {256});
     assert_refused("global", "only 192", .dimensions = 1, .global = {193}, .local = {1});
     assert_refused("local", "one size", .dimensions = 1, .global = {17}, .local = {16});
+
+    /* With 15 EUs, six such groups fit in a subslice where seven did. */
+    rig->gpu.topology.missing_eus = 1;
+    rig->gpu.topology.withheld_subslices = 2;
+    assert_refused("global", "only 24", .dimensions = 1, .global = {25 * 256}, .local = {256});
 }
 
 TEST(hints_name_the_better_size)

@@ -8,7 +8,7 @@ import struct
 
 import pytest
 
-from support import calls, service
+from support import calls, render_node, service
 from support.calls import MIB
 
 
@@ -140,6 +140,22 @@ def test_run_time_and_strikes_for_hangs():
 
         zebind.reload(config.replace("strikes: 2", "strikes: 2, strike_period: 1ms"))
         assert zebind.connect(second=True).call("ListDevices")
+
+
+@pytest.mark.parametrize("way", ["timeout", "cancel", "hang-up"])
+def test_work_that_is_slow_to_stop_is_a_strike(way):
+    """i915 waits for the endless group, here for 1.5 s, and so would a desktop."""
+    node = render_node.environment("tgllp", "i915", "slow-stop,clock-speed=5")
+    with service.started("defaults: {strikes: 1}", env=node) as zebind:
+        client = zebind.connect()
+        service.start_held_run(client, **({"timeoutMs": 500} if way == "timeout" else {}))
+        if way == "cancel":
+            client.send("Cancel", {})
+        elif way == "hang-up":
+            client.socket.close()
+        calls.wait_until(lambda: zebind.tenant()["suspended"])
+        assert zebind.tenant()["hangs"] == 1
+        assert refusal(zebind.connect()) == "strikes"
 
 
 @pytest.mark.parametrize("number, strikes", [(signal.SIGABRT, 1), (signal.SIGKILL, 0)])

@@ -64,20 +64,25 @@ static int get_parameter(void *argument)
 static size_t describe_topology(struct drm_i915_query_topology_info *info)
 {
     const struct part *part = settings.part;
+    /* From Xe-HPG on, it has a place for each bit of a fuse register. */
+    const unsigned places =
+        settings.version >= 1255 ? align_up(part->subslices, 32) : part->subslices;
 
     *info = (struct drm_i915_query_topology_info){
         .max_slices = 1,
-        .max_subslices = part->subslices,
+        .max_subslices = places,
         .max_eus_per_subslice = part->eus_per_subslice,
         .subslice_offset = 1,
-        .subslice_stride = div_round_up(part->subslices, 8),
-        .eu_offset = 1 + div_round_up(part->subslices, 8),
+        .subslice_stride = div_round_up(places, 8),
+        .eu_offset = 1 + div_round_up(places, 8),
         .eu_stride = part->eus_per_subslice / 8,
     };
     set_bits(info->data, 1);
     set_bits(info->data + info->subslice_offset, part->subslices);
     set_bits(info->data + info->eu_offset, part->subslices * part->eus_per_subslice);
-    return sizeof(*info) + info->eu_offset + part->subslices * info->eu_stride;
+    if (settings.faults.fused_eu)
+        info->data[info->eu_offset] >>= 1;
+    return sizeof(*info) + info->eu_offset + places * info->eu_stride;
 }
 
 static size_t describe_engines(struct drm_i915_query_engine_info *info)

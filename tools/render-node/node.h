@@ -48,6 +48,7 @@ struct part {
     X(enomem, "enomem")             \
     X(hang, "hang")                 \
     X(ban, "ban")                   \
+    X(fused_eu, "fused-eu")         \
     X(reset, "reset")               \
     X(slow_stop, "slow-stop")       \
     X(unplug, "unplug")             \

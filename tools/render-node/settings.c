@@ -9,18 +9,19 @@
 
 struct settings settings;
 
-/* Ids and EU counts are those of real parts; the memory sizes and L3 banks are made up. */
+/* Ids, EU counts and SLM sizes are those of real parts; the memory sizes and L3 banks are made up.
+ */
 static const struct part parts[] = {
     {"bdw", 0x1616, 9, {8, 0, 0}, 1, 3, 8, 7, 64, 4, 0, 0},
     {"skl", 0x1912, 6, {9, 0, 9}, 1, 3, 8, 7, 64, 4, 0, 0},
     {"icllp", 0x8a52, 7, {11, 0, 0}, 1, 8, 8, 7, 64, 8, 0, 0},
     {"tgllp", 0x9a49, 1, {12, 0, 0}, 1, 6, 16, 7, 64, 8, 0, 0},
-    {"dg2", 0x56a0, 8, {12, 55, 8}, 8, 32, 16, 8, 64, 32, 4, 16},
+    {"dg2", 0x56a0, 8, {12, 55, 8}, 8, 32, 16, 8, 128, 32, 4, 16},
     {"pvc", 0x0bda, 47, {12, 60, 7}, 8, 56, 8, 8, 128, 48, 4, 48},
-    {"mtl", 0x7d55, 8, {12, 71, 4}, 2, 8, 16, 8, 64, 8, 1, 0},
+    {"mtl", 0x7d55, 8, {12, 71, 4}, 2, 8, 16, 8, 128, 8, 1, 0},
     {"lnl", 0x64a0, 4, {20, 4, 4}, 2, 8, 8, 8, 128, 8, 1, 0},
-    {"bmg", 0xe20b, 0, {20, 1, 0}, 5, 20, 8, 8, 128, 18, 1, 12},
-    {"ptl", 0xb080, 4, {30, 0, 4}, 2, 12, 8, 10, 128, 16, 1, 0},
+    {"bmg", 0xe20b, 0, {20, 1, 0}, 5, 20, 8, 8, 160, 18, 1, 12},
+    {"ptl", 0xb080, 4, {30, 0, 4}, 2, 12, 8, 10, 192, 16, 1, 0},
 };
 
 static void (*listener)(const char *report);
