@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 #include "device/xe_uapi.h"
+#include "hw/layout.h"
 
 static int fd;
 
@@ -71,6 +72,69 @@ TEST(cached_writes_do_not_reach_memory_that_is_not_coherent)
     munmap(cached, 8 * KIB);
     munmap(combined, 8 * KIB);
     close(fd);
+}
+
+/* Starts a batch that never ends on a new context, and returns the context. */
+static uint32_t i915_spin(uint32_t batch, bool yields)
+{
+    struct drm_i915_gem_context_create context = {0};
+    struct drm_i915_gem_exec_object2 object = {.handle = batch, .flags = EXEC_OBJECT_PINNED};
+    uint32_t *map = i915_map(batch, I915_MMAP_OFFSET_WB);
+
+    if (yields)
+        hw_mi_arb_check_pack(HW_ISA_XE_LP, map, &(struct hw_mi_arb_check){0});
+    hw_mi_batch_buffer_start_pack(HW_ISA_XE_LP, map + 1,
+                                  &(struct hw_mi_batch_buffer_start){.per_process_gtt = true});
+    munmap(map, 8 * KIB);
+
+    assert_int_equal(call(DRM_IOCTL_I915_GEM_CONTEXT_CREATE, &context), 0);
+    struct drm_i915_gem_context_param fleeting = {.ctx_id = context.ctx_id,
+                                                  .param = I915_CONTEXT_PARAM_PERSISTENCE};
+    struct drm_i915_gem_execbuffer2 request = {
+        .buffers_ptr = (uintptr_t)&object, .buffer_count = 1, .rsvd1 = context.ctx_id};
+    assert_int_equal(call(DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, &fleeting), 0);
+    assert_int_equal(call(DRM_IOCTL_I915_GEM_EXECBUFFER2, &request), 0);
+    return context.ctx_id;
+}
+
+TEST(i915_resets_only_a_batch_that_does_not_yield)
+{
+    static const struct {
+        const char *faults;
+        bool yields, is_destroyed;
+    } cases[] = {
+        {"slow-stop", .yields = true, .is_destroyed = true},
+        {"slow-stop,clock-speed=100", .is_destroyed = true},
+        {"slow-stop,clock-speed=100", .is_destroyed = false},
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        open_node("tgllp", "i915", cases[i].faults);
+
+        struct drm_i915_gem_wait wait = {.bo_handle = i915_object(), .timeout_ns = -1};
+        struct drm_i915_gem_context_destroy destroy = {
+            .ctx_id = i915_spin(wait.bo_handle, cases[i].yields)};
+        if (cases[i].is_destroyed)
+            assert_int_equal(call(DRM_IOCTL_I915_GEM_CONTEXT_DESTROY, &destroy), 0);
+        assert_int_equal(call(DRM_IOCTL_I915_GEM_WAIT, &wait), 0);
+        close(fd);
+        assert_int_equal(node_report_count("timeout: a batch did not yield"), !cases[i].yields);
+    }
+}
+
+TEST(only_xe_drops_the_batch_after_a_reset)
+{
+    for (const struct setup *setup = HARDWARE_SETUPS; setup->product; setup++) {
+        struct rig rig;
+
+        rig_start(&rig, (struct setup){setup->product, setup->driver, "reset=1"});
+        uint64_t address = rig_allocate(&rig, 8, DEVICE_MEMORY_BUFFER)->span.address;
+        assert_int_equal(rig_copy(&rig, address + 4, address), ERROR_FAULT);
+        rig_check_works(&rig);
+        rig_close(&rig);
+        assert_int_equal(node_report_count("injected: a batch is dropped"),
+                         strcmp(setup->driver, "xe") == 0);
+    }
 }
 
 TEST(leaks_are_counted)
@@ -166,6 +230,8 @@ int main(void)
         cmocka_unit_test(a_refusal_is_reported_with_its_rule),
         cmocka_unit_test(what_the_node_cannot_do_is_named),
         cmocka_unit_test(cached_writes_do_not_reach_memory_that_is_not_coherent),
+        cmocka_unit_test(i915_resets_only_a_batch_that_does_not_yield),
+        cmocka_unit_test(only_xe_drops_the_batch_after_a_reset),
         cmocka_unit_test(leaks_are_counted),
         cmocka_unit_test(the_meter_counts_what_the_cpu_does_to_a_cards_memory_alone),
     };

@@ -37,10 +37,14 @@ static uint64_t after(uint64_t limit_ns)
     return monotonic_ns() + limit_ns / settings.faults.clock_speed;
 }
 
-/* How long i915 waits for a batch to yield before it resets the engine. */
-static uint64_t preempt_timeout_ns(void)
+/* When i915 gives up on a batch that it has asked to yield. */
+static uint64_t reset_at_ns(const struct queue *queue)
 {
-    return (settings.version >= 1200 ? 7500 : 640) * NS_PER_MS / settings.faults.clock_speed;
+    uint64_t timeout_ns = (settings.version >= 1200 ? 7500 : 640) * NS_PER_MS;
+
+    if (queue->yield_at_ns == FOREVER)
+        return FOREVER;
+    return queue->yield_at_ns + timeout_ns / settings.faults.clock_speed;
 }
 
 static bool asks_to_yield(void)
@@ -208,9 +212,6 @@ static bool take_turn(struct queue *queue, const struct job *job, struct soft_fa
                          ? soft_gpu_resume(queue->gpu, &queue->stop, fault)
                          : soft_gpu_execute(queue->gpu, job->batch_address, &queue->stop, fault);
     pthread_mutex_lock(&node_lock);
-
-    if (!queue->is_closed)
-        queue->yield_at_ns = FOREVER;
     return succeeded;
 }
 
@@ -234,13 +235,12 @@ static int execute(struct queue *queue, const struct job *job)
                (uintmax_t)fault.instruction_address);
         return reset(queue);
     }
+    if (!fault.preempted && reset_at_ns(queue) < MIN(queue->stop_at_ns, job->deadline_ns)) {
+        report("timeout: a batch did not yield");
+        return queue->is_closed ? -EIO : reset(queue);
+    }
     if (queue->is_closed)
         return -EIO;
-
-    if (monotonic_ns() < job->deadline_ns) {
-        report("timeout: a batch did not yield");
-        return reset(queue);
-    }
 
     /* i915's watchdog leaves no mark but the fence's status. */
     report("timeout: a batch ran for too long");
@@ -286,6 +286,8 @@ static void run_first_job(struct queue *queue)
 
     TAILQ_REMOVE(&queue->jobs, job, link);
     queue->stop = queue->yield = false;
+    if (!queue->is_closed)
+        queue->yield_at_ns = FOREVER;
     fence_signal(job->fence, status);
     job_free(job);
 }
@@ -327,12 +329,9 @@ static uint64_t raise_at(atomic_bool *flag, uint64_t due_ns)
 static uint64_t watch(struct queue *queue)
 {
     uint64_t stop_at_ns = MIN(queue->stop_at_ns, TAILQ_FIRST(&queue->jobs)->deadline_ns);
-
-    if (queue->yield_at_ns != FOREVER)
-        stop_at_ns = MIN(stop_at_ns, queue->yield_at_ns + preempt_timeout_ns());
-
     uint64_t next_yield_ns = raise_at(&queue->yield, queue->yield_at_ns);
-    uint64_t next_stop_ns = raise_at(&queue->stop, stop_at_ns);
+    uint64_t next_stop_ns = raise_at(&queue->stop, MIN(stop_at_ns, reset_at_ns(queue)));
+
     return MIN(next_yield_ns, next_stop_ns);
 }
 

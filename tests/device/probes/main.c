@@ -15,6 +15,7 @@
 enum {
     MI_ARB_CHECK = 0x05 << 23,
     MI_BATCH_BUFFER_END = 0x0a << 23,
+    MI_STORE_DATA_IMM = 0x20 << 23 | 2,
     MI_BATCH_BUFFER_START = 0x31 << 23 | 1 << 8 | 1, /* in the process's space; three dwords */
 };
 
@@ -71,6 +72,15 @@ uint32_t *map_object(uint64_t offset)
 void write_end(volatile uint32_t *batch)
 {
     batch[0] = MI_BATCH_BUFFER_END;
+}
+
+void write_store(volatile uint32_t *batch, uint64_t address)
+{
+    batch[0] = MI_STORE_DATA_IMM;
+    batch[1] = address;
+    batch[2] = address >> 32;
+    batch[3] = 1;
+    write_end(batch + 4);
 }
 
 void write_loop(volatile uint32_t *batch, uint64_t address)

@@ -50,8 +50,9 @@ uint32_t *map_object(uint64_t offset);
 uint32_t new_syncobj(bool signalled);
 int wait_for_syncobj(uint32_t handle, uint64_t timeout_ns);
 
-/* A batch that ends at once, or one that spins until its first dword is MI_BATCH_BUFFER_END. */
+/* Batches. The loop spins until write_end() replaces it. */
 void write_end(volatile uint32_t *batch);
+void write_store(volatile uint32_t *batch, uint64_t address);
 void write_loop(volatile uint32_t *batch, uint64_t address);
 
 void probe_drm(void);

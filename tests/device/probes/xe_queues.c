@@ -4,7 +4,7 @@
 
 #define BATCH_ADDRESS MIB
 #define FENCE_ADDRESS (BATCH_ADDRESS + PAGE)
-#define UNBOUND_ADDRESS GIB
+#define DATA_ADDRESS GIB
 
 /* A queue, in a VM of its own that holds a batch and a user fence. */
 struct runner {
@@ -225,11 +225,36 @@ static void probe_pending_bind(void)
     PROBE("unmap it", UNCHANGED);
 }
 
+static int store_to(uint32_t vm_flags, struct xe_binding binding)
+{
+    struct runner runner = new_runner(XE_VM_LONG_RUNNING | vm_flags);
+
+    binding.address = DATA_ADDRESS;
+    binding.size = OBJECT_BYTES;
+    binding.pat_index = xe_coherent_pat_index();
+    xe_bind_now(runner.vm, binding);
+    write_store(runner.batch, DATA_ADDRESS);
+    return run(runner);
+}
+
+static void probe_pages(void)
+{
+    const uint32_t object = xe_new_object(0, XE_CPU_WRITE_BACK);
+
+    SUBJECT("a batch that stores");
+    ANSWER("to an object", store_to(0, (struct xe_binding){.handle = object}));
+    ANSWER("to a read-only object",
+           store_to(0, (struct xe_binding){.handle = object, .flags = XE_BIND_READ_ONLY}));
+    ANSWER("to null pages", store_to(0, (struct xe_binding){.flags = XE_BIND_NULL}));
+    ANSWER("to the scratch page",
+           store_to(XE_VM_SCRATCH_PAGE, (struct xe_binding){.action = XE_BIND_NOTHING}));
+}
+
 static void probe_fault(void)
 {
     struct runner runner = new_runner(XE_VM_LONG_RUNNING);
 
-    write_loop(runner.batch, UNBOUND_ADDRESS);
+    write_store(runner.batch, DATA_ADDRESS);
     SUBJECT("a batch that faults");
     ANSWER("its fence", run(runner));
     write_end(runner.batch);
@@ -246,5 +271,6 @@ void probe_xe_queues(void)
     probe_destroy();
     probe_exec();
     probe_pending_bind();
+    probe_pages();
     probe_fault();
 }
