@@ -35,6 +35,15 @@ int job_add_syncobj(struct job *job, uint32_t handle, bool waits, bool signals)
     return 0;
 }
 
+bool job_has(const struct job *job, const struct buffer *buffer, const uint64_t *address)
+{
+    for (size_t i = 0; i < job->binding_count; i++)
+        if (job->bindings[i].buffer == buffer &&
+            (!address || job->bindings[i].span.address == *address))
+            return true;
+    return false;
+}
+
 bool job_is_ready(const struct job *job)
 {
     for (size_t i = 0; i < job->wait_count; i++)

@@ -16,6 +16,7 @@ render_node = shared_library(
     'memory.c',
     'meter.c',
     'queue.c',
+    'run.c',
     'settings.c',
     'space.c',
     'user.c',

@@ -256,6 +256,9 @@ struct job *job_new(void);
 void job_add_binding(struct job *job, struct binding binding);
 void job_add_wait(struct job *job, struct fence *fence);
 int job_add_syncobj(struct job *job, uint32_t handle, bool waits, bool signals);
+
+/* At that address, or with NULL at any. */
+bool job_has(const struct job *job, const struct buffer *buffer, const uint64_t *address);
 bool job_is_ready(const struct job *job);
 void job_free(struct job *job);
 
@@ -319,9 +322,21 @@ void vm_close(struct vm *vm);
 struct queue *queue_new(struct vm *vm);
 void queue_close(struct queue *queue);
 void queue_submit(struct queue *queue, struct job *job);
+
+/* Starts the time that a batch has until it is next asked to yield. */
+void queue_begin_turn(struct queue *queue);
+
+/* Whether that is why its batch was stopped. */
+bool queue_failed_to_yield(const struct queue *queue);
+
 bool queues_use(const struct buffer *buffer);
 bool queues_have_jobs_from(uint64_t before_ns);
 void queues_finish(void);
+
+/* run.c. Both return the status of the job's fence. */
+
+int run_binds(struct queue *queue, const struct job *job);
+int run_batch(struct queue *queue, const struct job *job);
 
 /* walk.c and dump.c */
 
