@@ -4,7 +4,7 @@
 
 #define BIND_DELAY_NS (NS_PER_MS / 10)
 #define HANG_DELAY_NS (10 * NS_PER_MS)
-#define WEDGED_NS 0
+#define WEDGED_NS (100 * NS_PER_MS)
 
 enum {
     BAN_SCORE_PER_HANG = 3,

@@ -42,6 +42,9 @@ static int create_object(void *argument)
         .gpu_snoops = true, /* or the bind is refused */
         .is_uncompressed = request->flags & XE_OBJECT_UNCOMPRESSED,
     };
+    REQUIRE(!may_be_local ||
+                buffer.size <= (buffer.is_visible ? settings.visible_bytes : settings.local_bytes),
+            E2BIG);
     buffer.is_local = may_be_local && local_memory_has_room(buffer.size, buffer.is_visible);
     REQUIRE(buffer.is_local || request->placement & XE_PLACE_SYSTEM, ENOMEM);
     return buffer_create(buffer, &request->handle);

@@ -116,7 +116,7 @@ static int unbind_everywhere(struct job *job, const struct vm *vm, const struct 
 
         if (old->buffer == buffer)
             TRY(add_binding(job, vm,
-                            (struct binding){.span = {old->span.address, old->span.size}}));
+                            (struct binding){.span = {old->span.address, old->span.size, NULL}}));
     }
     return 0;
 }

@@ -107,6 +107,8 @@ static void probe_create(void)
     PROBE("or write-back in system memory", it.placement |= XE_PLACE_SYSTEM,
           it.cpu_caching = XE_CPU_WRITE_BACK);
     PROBE("larger than the card", it.size = 256 * GIB);
+    PROBE("larger than the card, or in system memory", it.size = 256 * GIB,
+          it.placement |= XE_PLACE_SYSTEM);
 }
 
 static void probe_offset(void)
