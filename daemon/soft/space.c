@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/search.h"
 
 #define NULL_PAGE_BYTES (4 * KIB)
 
@@ -56,17 +57,7 @@ static uint64_t span_end(struct gpu_span span)
 
 static size_t first_ending_after(const struct soft_space *space, uint64_t address)
 {
-    size_t low = 0, high = space->count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (span_end(space->mappings[middle].span) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return FIRST_WHERE(i, space->count, span_end(space->mappings[i].span) > address);
 }
 
 static void replace_mappings(struct soft_space *space, size_t first, size_t old_count,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "zebin/decoder.h"
 #include "zebin/layout.h"
@@ -144,20 +145,12 @@ void program_free(struct program *program)
 
 const struct program_kernel *program_lookup_kernel(const struct program *program, const char *name)
 {
-    size_t low = 0, high = program->kernel_count;
+    const struct program_kernel **sorted = program->kernels_by_name;
+    size_t index = FIRST_WHERE(i, program->kernel_count, strcmp(sorted[i]->name, name) >= 0);
 
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        int order = strcmp(name, program->kernels_by_name[middle]->name);
-
-        if (order == 0)
-            return program->kernels_by_name[middle];
-        if (order < 0)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return NULL;
+    if (index == program->kernel_count || strcmp(sorted[index]->name, name) != 0)
+        return NULL;
+    return sorted[index];
 }
 
 const struct program_kernel *program_find_kernel(const struct program *program, const char *name,

@@ -8,6 +8,7 @@
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/half.h"
+#include "base/search.h"
 #include "base/text.h"
 
 TEST(escaping_leaves_one_printable_line)
@@ -74,6 +75,21 @@ TEST(arenas_and_arrays_keep_their_contents_as_they_grow)
     arena_finish(&arena);
 }
 
+TEST(a_search_finds_the_first_of_equals_or_the_place_for_one)
+{
+    static const int sorted[] = {1, 3, 3, 3, 6, 7, 7};
+
+    for (size_t count = 0; count <= ARRAY_SIZE(sorted); count++) {
+        for (int key = 0; key <= 8; key++) {
+            size_t smaller = 0;
+
+            while (smaller < count && sorted[smaller] < key)
+                smaller++;
+            assert_int_equal(FIRST_WHERE(i, count, sorted[i] >= key), smaller);
+        }
+    }
+}
+
 TEST(a_long_name_loses_its_middle_between_characters)
 {
     char name[2 * 200 + 2] = "", *end = name;
@@ -116,6 +132,7 @@ int main(void)
         cmocka_unit_test(a_long_name_loses_its_middle_between_characters),
         cmocka_unit_test(escaping_leaves_one_printable_line),
         cmocka_unit_test(near_names_are_close_or_absent),
+        cmocka_unit_test(a_search_finds_the_first_of_equals_or_the_place_for_one),
         cmocka_unit_test(fields_nest),
         cmocka_unit_test(halves_round_to_nearest_even),
         cmocka_unit_test(arenas_and_arrays_keep_their_contents_as_they_grow),
