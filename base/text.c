@@ -5,8 +5,7 @@
 #include <string.h>
 
 enum {
-    NEAR_NAME_MAX_LENGTH = 64,
-    SHORT_TAIL_BYTES = 32,
+    SHORT_TAIL_BYTES = 32
 };
 
 static bool is_continuation(char byte)
@@ -130,4 +129,15 @@ void near_name_offer(struct near_name *search, const char *candidate)
         search->best = candidate;
         search->distance = distance;
     }
+}
+
+const char *did_you_mean(struct near_name *search, const char *format, const char *otherwise)
+{
+    char name[NEAR_NAME_MAX_LENGTH + 8];
+
+    if (!search->best)
+        return otherwise;
+    snprintf(name, sizeof name, format, search->best);
+    snprintf(search->advice, sizeof search->advice, "; did you mean %s?", name);
+    return search->advice;
 }

@@ -23,12 +23,21 @@ const char *text_shorten(char out[TEXT_SHORT_SIZE], const char *name);
 /* For messages and tables. The result lasts until the end of the enclosing block. */
 #define SHORT_NAME(name) text_shorten((char[TEXT_SHORT_SIZE]){0}, name)
 
+enum {
+    NEAR_NAME_MAX_LENGTH = 64
+};
+
 /* Finds the name that a misspelt one most likely meant: offer each candidate, then read `best`,
  * which stays NULL if none is close. */
 struct near_name {
     const char *given;
     const char *best;
     size_t distance;
+    char advice[NEAR_NAME_MAX_LENGTH + 32];
 };
 
 void near_name_offer(struct near_name *search, const char *candidate);
+
+/* The end of a message: "; did you mean NAME?", which lasts as long as `search`; or `otherwise` if
+ * no name is close. `format` has one %s, and quotes the name as the rest of the message would. */
+const char *did_you_mean(struct near_name *search, const char *format, const char *otherwise);

@@ -152,9 +152,8 @@ static bool refuse_option(const char *word)
 
     for (const struct option *flag = flags; flag->name; flag++)
         near_name_offer(&search, flag->name);
-    if (search.best)
-        return USAGE_ERROR("unknown option \"%s\"; did you mean --%s?", word, search.best);
-    return USAGE_ERROR("unknown option \"%s\"; try --help", word);
+    return USAGE_ERROR("unknown option \"%s\"%s", word,
+                       did_you_mean(&search, "--%s", "; try --help"));
 }
 
 static bool parse_command(struct command *command, int argc, char **argv)

@@ -100,6 +100,8 @@ static noreturn void show_version(void)
     exit(EXIT_SUCCESS);
 }
 
+#define SEE_HELP "; see 'zebinctl --help'"
+
 static const struct option *find_option(const char *word)
 {
     bool is_long = word[1] == '-';
@@ -113,9 +115,8 @@ static const struct option *find_option(const char *word)
             return option;
         near_name_offer(&search, option->name);
     }
-    if (is_long && search.best)
-        die(EXIT_USAGE, "there is no option '%s'; did you mean '--%s'?", word, search.best);
-    die(EXIT_USAGE, "there is no option '%s'; see 'zebinctl --help'", word);
+    die(EXIT_USAGE, "there is no option '%s'%s", word,
+        is_long ? did_you_mean(&search, "'--%s'", SEE_HELP) : SEE_HELP);
 }
 
 /* Unlike getopt, this leaves negative numbers to be a kernel's arguments. */
@@ -153,8 +154,7 @@ static const struct command *find_command(const char *name)
             return &commands[i];
         near_name_offer(&search, commands[i].name);
     }
-    die(EXIT_USAGE, "there is no command '%s'%s", name,
-        search.best ? suggestion(&search) : "; see 'zebinctl --help'");
+    die(EXIT_USAGE, "there is no command '%s'%s", name, did_you_mean(&search, "'%s'", SEE_HELP));
 }
 
 command_function *command_line_parse(int argc, char **argv)

@@ -160,11 +160,6 @@ const char *format_bytes(uint64_t bytes)
     return arena_printf(&process_arena, "%.4g %s", amount, units[unit]);
 }
 
-const char *suggestion(const struct near_name *search)
-{
-    return search->best ? arena_printf(&process_arena, "; did you mean '%s'?", search->best) : "";
-}
-
 void print_lines(FILE *stream, const char *text)
 {
     bool terminal = isatty(fileno(stream));

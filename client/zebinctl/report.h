@@ -50,8 +50,6 @@ void progress_clear(void);
 /* These last as long as the process. */
 const char *printable(const char *text);
 const char *format_bytes(uint64_t bytes);
-/* "; did you mean 'NAME'?", or "". */
-const char *suggestion(const struct near_name *search);
 
 /* Prints a kernel's or compiler's lines. A terminal gets no control characters from them. */
 void print_lines(FILE *stream, const char *text);

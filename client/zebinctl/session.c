@@ -112,7 +112,7 @@ const struct zebind_device *session_choose_device(struct zebind *zebind, const c
 
     if (!device)
         die(EXIT_NO_SUCH_DEVICE, "no device is named '%s'%s", wanted,
-            search.best ? suggestion(&search) : "; see 'zebinctl devices'");
+            did_you_mean(&search, "'%s'", "; see 'zebinctl devices'"));
     if (options.require_hardware && !device_is_hardware(device))
         die(EXIT_NO_SUCH_DEVICE, "--require-hardware was given, but %s",
             wanted ? arena_printf(&process_arena, "%s is software", zebind_device_name(device))

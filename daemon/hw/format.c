@@ -123,10 +123,8 @@ static bool find_name(const char *field, const char *name, const char *const *na
             return true;
     for (size_t i = 0; i < count; i++)
         near_name_offer(&near, names[i]);
-    if (near.best)
-        return FAIL(error, ERROR_INVALID_JOB, field,
-                    "there is no image %s \"%.64s\"; did you mean \"%s\"?", field, name, near.best);
-    return FAIL(error, ERROR_INVALID_JOB, field, "there is no image %s \"%.64s\"", field, name);
+    return FAIL(error, ERROR_INVALID_JOB, field, "there is no image %s \"%.64s\"%s", field, name,
+                did_you_mean(&near, "\"%s\"", ""));
 }
 
 const struct hw_format *hw_format_by_name(const char *order, const char *channel,

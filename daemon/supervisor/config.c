@@ -134,17 +134,17 @@ static bool is_other_key(const struct section *section, const char *key)
     return false;
 }
 
-static const char *nearest_key(const struct section *section, const char *key)
+static struct near_name nearest_key(const struct section *section, const char *key)
 {
     struct near_name search = {.given = key};
 
     if (section == &rule_section && (strcmp(key, "uid") == 0 || strcmp(key, "gid") == 0))
-        return key[0] == 'u' ? "user" : "group";
+        return (struct near_name){.best = key[0] == 'u' ? "user" : "group"};
     for (const struct setting *setting = section->settings; setting->key; setting++)
         near_name_offer(&search, setting->key);
     for (const char *const *other = section->other_keys; *other; other++)
         near_name_offer(&search, *other);
-    return search.best;
+    return search;
 }
 
 static const char *place_of_key(const char *key)
@@ -159,13 +159,13 @@ static const char *place_of_key(const char *key)
 static bool refuse_key(const struct reader *reader, const struct section *section,
                        const struct tree_node *node)
 {
-    const char *place = place_of_key(node->key), *near = nearest_key(section, node->key);
+    const char *place = place_of_key(node->key);
+    struct near_name near = nearest_key(section, node->key);
 
     if (place)
         return REFUSE(reader, node, "\"%s\" belongs %s", node->key, place);
-    if (near)
-        return REFUSE(reader, node, "unknown key \"%s\"; did you mean \"%s\"?", node->key, near);
-    return REFUSE(reader, node, "unknown key \"%.100s\"; zebind.yaml(5) lists them", node->key);
+    return REFUSE(reader, node, "unknown key \"%.100s\"%s", node->key,
+                  did_you_mean(&near, "\"%s\"", "; zebind.yaml(5) lists them"));
 }
 
 static bool read_section(const struct reader *reader, const struct section *section,

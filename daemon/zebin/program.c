@@ -165,8 +165,8 @@ const struct program_kernel *program_find_kernel(const struct program *program, 
     for (size_t i = 0; i < program->kernel_count; i++)
         near_name_offer(&near, program->kernels[i].name);
     if (near.best) {
-        error_set(error, ERROR_INVALID_JOB, "kernel",
-                  "the program has no kernel '%s'; did you mean '%s'?", name, near.best);
+        error_set(error, ERROR_INVALID_JOB, "kernel", "the program has no kernel '%s'%s", name,
+                  did_you_mean(&near, "'%s'", ""));
         return NULL;
     }
 

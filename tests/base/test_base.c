@@ -31,8 +31,8 @@ TEST(near_names_are_close_or_absent)
         near_name_offer(&swapped, names[i]);
         near_name_offer(&unrelated, names[i]);
     }
-    assert_string_equal(swapped.best, "kernel");
-    assert_null(unrelated.best);
+    assert_string_equal(did_you_mean(&swapped, "'%s'", ""), "; did you mean 'kernel'?");
+    assert_string_equal(did_you_mean(&unrelated, "'%s'", "; see --help"), "; see --help");
 }
 
 TEST(fields_nest)

@@ -52,7 +52,7 @@ static size_t parameter_index(const struct signature *kernel, const struct tree_
             near_name_offer(&search, name);
     }
     JOB_MISTAKE(node, "%s has no parameter '%s'%s", declaration(kernel), node->key,
-                suggestion(&search));
+                did_you_mean(&search, "'%s'", ""));
 }
 
 /* The buffer that a value names, defining it if the value spells one out; NULL for null. */

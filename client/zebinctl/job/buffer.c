@@ -22,7 +22,7 @@ struct buffer *buffer_named(const struct job *job, const struct tree_node *where
         return buffer;
     for (size_t i = 0; i < job->buffer_count; i++)
         near_name_offer(&search, job->buffers[i].name);
-    JOB_MISTAKE(where, "no buffer is named '%s'%s", name, suggestion(&search));
+    JOB_MISTAKE(where, "no buffer is named '%s'%s", name, did_you_mean(&search, "'%s'", ""));
 }
 
 struct buffer *buffer_define(struct job *job, const char *name, const struct tree_node *node)
@@ -60,7 +60,8 @@ static struct element_type named_type(const struct tree_node *node, struct eleme
 
     if (!type.scalar)
         JOB_MISTAKE(node, "'%s' is not a type such as float, uchar4 or uint64%s", node->text,
-                    suggestion(&(struct near_name){.best = element_type_near_name(node->text)}));
+                    did_you_mean(&(struct near_name){.best = element_type_near_name(node->text)},
+                                 "'%s'", ""));
     if (!numpy || numpy == type.scalar || (wanted.scalar == type.scalar && wanted.lanes > 1))
         return type;
     if (wanted.scalar != numpy)

@@ -85,7 +85,7 @@ static const char *advice(const char *given, const char *const *names)
     }
     if (strchr(given, ':'))
         return "; put a space after the colon";
-    return search.best ? suggestion(&search) : all;
+    return arena_printf(&process_arena, "%s", did_you_mean(&search, "'%s'", all));
 }
 
 static const char *label(const struct tree_node *node)

@@ -175,10 +175,10 @@ static const struct signature *find_kernel(const struct tree_node *dispatch,
         JOB_MISTAKE(dispatch, "the program has no kernels");
     if (!node)
         JOB_MISTAKE(dispatch, "say which kernel to run, of: %s", all);
-    if (search.best)
-        JOB_MISTAKE(node, "no kernel is named '%s'%s", search.given, suggestion(&search));
-    JOB_MISTAKE(node, "no kernel is named '%s'; there %s", SHORT_NAME(search.given),
-                count ? arena_printf(&process_arena, "are: %s", all) : "are none");
+    const char *listed =
+        count ? arena_printf(&process_arena, "; there are: %s", all) : "; there are none";
+    JOB_MISTAKE(node, "no kernel is named '%s'%s", SHORT_NAME(search.given),
+                did_you_mean(&search, "'%s'", listed));
 }
 
 /* A number, a list of up to three, or a buffer, for its width, height and depth. */
