@@ -147,7 +147,9 @@ def qemu_command(kernel, init, shares, agent_fd):
 
     share = paths.INTEL_CURRENT_ROOT / "usr/share"
     command = [paths.INTEL_CURRENT, "qemu-system-x86_64", "-L", share / "qemu",
-               "-L", share / "seabios", "-accel", "tcg", "-cpu", "max",
+               "-L", share / "seabios", "-accel", "tcg",
+               # With the fast string features, Linux would fill memory a byte at a time.
+               "-cpu", "max,-erms,-fsrm,-fsrs",
                "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
                "-serial", "file:console.log", "-kernel", kernel.image, "-initrd", "initramfs",
                "-append", " ".join([*KERNEL_OPTIONS, "--", init]),

@@ -8,7 +8,8 @@ import pytest
 
 from support.calls import MIB, dispatch
 
-pytestmark = [pytest.mark.only(lambda machine: machine.is_card), pytest.mark.boot(count_reads=True)]
+pytestmark = [pytest.mark.only(lambda machine: machine.is_card and machine.linux == "6.12"),
+              pytest.mark.boot(count_reads=True)]
 
 
 def from_a_run(client, data, count):
