@@ -11,11 +11,17 @@ Complaint = collections.namedtuple("Complaint", "occasion machines pattern")
 COMPLAINTS = [
     # The options that the emulated device needs are declared with module_param_named_unsafe.
     Complaint("loading", "*", r"^Setting dangerous option "),
+    # The emulated card lacks the second PCI function, from which xe_hwmon reads the energy used.
+    Complaint("loading", "unstable-xe-bmg*", r"energy read from pmt failed"),
 
     # xe_gt_idle_disable_c6 takes the 0 of a successful xe_force_wake_get for a failure, as it is
     # in later kernels. Every reset of the GPU calls it.
     Complaint("reset", "6.12-xe-*", r"WARNING: .* xe_uc_gucrc_disable\+"),
 
+    # The last close of a node calls i915_driver_release, which wakes the device, though the PCI
+    # core has turned runtime power management off for it since the removal.
+    Complaint("unplugging", "*-i915-*",
+              r"pm_runtime_get_sync\(\) failed: -13(?s:.*) i915_driver_release\+"),
     # xe_device_remove leaves the queues of open files alive. Their workers, and the closing of the
     # file, then use a device that has lost its driver, whose messages now begin with "pci".
     Complaint("unplugging", "6.12-xe-*", r"(?m)^pci 0000:00:02.0: \[drm\] "),

@@ -34,15 +34,19 @@ def test_a_hang_up(client, daemon, yields):
     hold = remote.Hold(client, yields).start()
     client.socket.close()
     remote.wait_until(lambda: not daemon.status()["connections"])
-    hold.check_stopped(daemon.connect())
+    other = daemon.connect()
+    other.check_adding()  # the driver may still be stopping the run when its worker has gone
+    hold.check_stopped(other)
 
 
 @pytest.mark.only(lambda machine: machine.driver == "i915")
-def test_a_cancel_that_holds_up_the_gpu_is_a_strike(client, daemon):
+@pytest.mark.parametrize("stop", [lambda client: client.send("Cancel", {}),
+                                  lambda client: client.socket.close()], ids=["cancel", "hang-up"])
+def test_a_stop_that_holds_up_the_gpu_is_a_strike(client, daemon, stop):
     """i915 waits 7.5 s for a group to end, and a desktop is frozen for as long."""
     remote.Hold(client, yields=False).start()
-    client.send("Cancel", {})
-    assert client.outcomes(2) == ["Cancelled", "ok"]
+    stop(client)
+    daemon.connect().check_adding()
     remote.wait_until(lambda: daemon.status()["tenants"][0]["strikes"] == 1)
 
 
