@@ -5,8 +5,8 @@
 #include "base/alloc.h"
 #include "proto/descriptions.h"
 #include "proto/varlink.h"
+#include "supervisor/listener.h"
 #include "supervisor/refusal.h"
-#include "supervisor/state.h"
 #include "supervisor/status.h"
 
 #define INTERFACE "io.zebind.admin"
@@ -15,7 +15,7 @@ static const struct varlink_interface interface = {INTERFACE, DESCRIPTION_IO_ZEB
 
 struct admin_connection {
     TAILQ_ENTRY(admin_connection) link;
-    struct supervisor *supervisor;
+    struct admin *admin;
     struct stream stream;
     uv_poll_t poll;
 };
@@ -67,14 +67,14 @@ static bool is_selected(const struct selection *selection, const struct client *
            (!selection->socket || strcmp(selection->socket, client->peer.socket) == 0);
 }
 
-static void kill_selected(struct supervisor *supervisor, const struct selection *selection,
+static void kill_selected(struct admin *admin, const struct selection *selection,
                           struct writer *out)
 {
     CLEANUP(free) uint64_t *killed = NULL;
     size_t count = 0;
     struct child *child;
 
-    TAILQ_FOREACH(child, &supervisor->pool.children, link) {
+    TAILQ_FOREACH(child, &admin->pool->children.list, link) {
         if (!child->client || child->killed || !is_selected(selection, child->client))
             continue;
         client_log(child->client, LOG_LEVEL_INFO, "killed", "killed by an operator");
@@ -90,7 +90,7 @@ static void kill_selected(struct supervisor *supervisor, const struct selection 
     varlink_end_reply(out, false);
 }
 
-static void answer_kill(struct supervisor *supervisor, json_t *parameters, struct writer *out)
+static void answer_kill(struct admin *admin, json_t *parameters, struct writer *out)
 {
     struct selection selection = {-1, -1, -1, NULL};
     const char *key;
@@ -109,17 +109,17 @@ static void answer_kill(struct supervisor *supervisor, json_t *parameters, struc
 
     CLEANUP(free) char *name = selection.socket ? listener_name(selection.socket) : NULL;
     selection.socket = name;
-    kill_selected(supervisor, &selection, out);
+    kill_selected(admin, &selection, out);
 }
 
-static void answer_status(struct supervisor *supervisor, json_t *parameters, struct writer *out)
+static void answer_status(struct admin *admin, json_t *parameters, struct writer *out)
 {
     if (json_object_size(parameters) > 0) {
         refuse_parameter(out, json_object_iter_key(json_object_iter(parameters)));
         return;
     }
     varlink_begin_reply(out);
-    status_write(supervisor, out);
+    status_write(out, admin->ledger, admin->pool, admin->start_ms, uv_now(admin->loop));
     varlink_end_reply(out, false);
 }
 
@@ -133,9 +133,9 @@ static void answer(struct admin_connection *connection, const struct stream_mess
     if (!varlink_parse_call(&call, message, &error))
         varlink_write_error(out, &error);
     else if (strcmp(call.method, INTERFACE ".Status") == 0)
-        answer_status(connection->supervisor, call.parameters, out);
+        answer_status(connection->admin, call.parameters, out);
     else if (strcmp(call.method, INTERFACE ".Kill") == 0)
-        answer_kill(connection->supervisor, call.parameters, out);
+        answer_kill(connection->admin, call.parameters, out);
     else
         varlink_answer_service(out, &call, &interface);
 
@@ -154,7 +154,7 @@ static void on_closed(uv_handle_t *poll)
 
 static void connection_close(struct admin_connection *connection)
 {
-    struct admin *admin = &connection->supervisor->admin;
+    struct admin *admin = connection->admin;
 
     TAILQ_REMOVE(&admin->connections, connection, link);
     admin->count--;
@@ -202,15 +202,13 @@ static bool is_operator(int fd)
     return peer.uid == 0 || peer.uid == geteuid();
 }
 
-void admin_accept(struct supervisor *supervisor, int fd)
+void admin_accept(struct admin *admin, int fd)
 {
-    struct admin *admin = &supervisor->admin;
-
     if (!is_operator(fd)) {
         struct writer reply = {0};
 
         write_named_error(&reply, "org.varlink.service.PermissionDenied", NULL, NULL);
-        refusal_send(&supervisor->loop, fd, &reply);
+        refusal_send(admin->loop, fd, &reply);
         return;
     }
     /* Connections that a script has leaked must not lock the operator out. */
@@ -218,21 +216,23 @@ void admin_accept(struct supervisor *supervisor, int fd)
         connection_close(TAILQ_FIRST(&admin->connections));
 
     struct admin_connection *connection = XNEW(struct admin_connection);
-    connection->supervisor = supervisor;
+    connection->admin = admin;
     stream_init(&connection->stream, fd);
     TAILQ_INSERT_TAIL(&admin->connections, connection, link);
     admin->count++;
-    uv_poll_init(&supervisor->loop, &connection->poll, fd);
+    uv_poll_init(admin->loop, &connection->poll, fd);
     uv_poll_start(&connection->poll, UV_READABLE, on_ready);
 }
 
-void admin_init(struct supervisor *supervisor)
+void admin_init(struct admin *admin, uv_loop_t *loop, const struct ledger *ledger,
+                struct pool *pool)
 {
-    TAILQ_INIT(&supervisor->admin.connections);
+    *admin = (struct admin){.loop = loop, .ledger = ledger, .pool = pool, .start_ms = uv_now(loop)};
+    TAILQ_INIT(&admin->connections);
 }
 
-void admin_close(struct supervisor *supervisor)
+void admin_close(struct admin *admin)
 {
-    while (!TAILQ_EMPTY(&supervisor->admin.connections))
-        connection_close(TAILQ_FIRST(&supervisor->admin.connections));
+    while (!TAILQ_EMPTY(&admin->connections))
+        connection_close(TAILQ_FIRST(&admin->connections));
 }

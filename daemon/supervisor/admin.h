@@ -1,23 +1,25 @@
 /* The admin socket's connections, which speak io.zebind.admin. */
 #pragma once
 
-#include <sys/queue.h>
-
-#include "base/macro.h"
-
-struct supervisor;
+#include "supervisor/pool.h"
 
 enum {
     ADMIN_MAX_CONNECTIONS = 32
 };
 
 struct admin {
+    uv_loop_t *loop;
+    const struct ledger *ledger;
+    struct pool *pool;
+    uint64_t start_ms;
+
     TAILQ_HEAD(, admin_connection) connections;
     size_t count;
 };
 
-void admin_init(struct supervisor *supervisor);
-void admin_close(struct supervisor *supervisor);
+void admin_init(struct admin *admin, uv_loop_t *loop, const struct ledger *ledger,
+                struct pool *pool);
+void admin_close(struct admin *admin);
 
 /* Takes over `fd`. */
-void admin_accept(struct supervisor *supervisor, int fd);
+void admin_accept(struct admin *admin, int fd);

@@ -9,7 +9,6 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "supervisor/discard.h"
-#include "supervisor/state.h"
 
 enum {
     /* A software device has no queue but the processor's. */
@@ -23,10 +22,8 @@ static struct child *child_of(struct process *process)
 
 static void set_state(struct child *child, enum child_state state)
 {
-    struct pool *pool = &child->supervisor->pool;
-
-    pool->counts[child->state]--;
-    pool->counts[state]++;
+    child->children->counts[child->state]--;
+    child->children->counts[state]++;
     child->state = state;
     uv_timer_stop(&child->timer);
 }
@@ -71,7 +68,7 @@ void child_dismiss(struct child *child)
         return;
 
     set_state(child, CHILD_LEAVING);
-    uv_timer_start(&child->timer, on_grace_over, child->supervisor->config->stop_grace_ms, 0);
+    uv_timer_start(&child->timer, on_grace_over, child->children->config->stop_grace_ms, 0);
     if (!child->client)
         process_hang_up(&child->process);
     else if (child->client->fd < 0)
@@ -109,7 +106,7 @@ static void on_watch(uv_timer_t *timer)
 {
     struct child *child = CONTAINER_OF(timer, struct child, timer);
     struct control_page *page = child->process.page;
-    uint64_t grace_ns = child->supervisor->config->timeout_grace_ms * NS_PER_MS;
+    uint64_t grace_ns = child->children->config->timeout_grace_ms * NS_PER_MS;
     uint64_t now_ns = monotonic_ns(), deadline_ns = page->deadline_ns, runs = page->runs;
 
     if (deadline_ns && now_ns > deadline_ns && now_ns - deadline_ns > grace_ns) {
@@ -129,7 +126,7 @@ static void start_watching(struct child *child)
         uv_timer_start(&child->timer, on_watch, CHILD_WATCH_PERIOD_MS, CHILD_WATCH_PERIOD_MS);
 }
 
-void child_apply_policy(struct child *child)
+static void apply_policy(struct child *child)
 {
     const struct policy *policy = &child->client->policy;
 
@@ -158,7 +155,7 @@ void child_hand_over(struct child *child, struct client *client)
     set_state(child, CHILD_SERVING);
 
     lease_begin(&client->lease);
-    child_apply_policy(child);
+    apply_policy(child);
     child->process.page->watched = true;
     start_watching(child);
     if (client->policy.priority == PRIORITY_LOW)
@@ -194,7 +191,7 @@ static void on_packet(struct process *process, struct control_packet packet)
     if (!client) {
         if (packet.kind == CONTROL_READY && child->state == CHILD_STARTING) {
             set_state(child, CHILD_SPARE);
-            pool_spare_is_ready(child->supervisor, process->page);
+            child->children->callbacks->ready(child);
         }
         return;
     }
@@ -247,24 +244,24 @@ static void on_start_timeout(uv_timer_t *timer)
     log_error("worker %d is not ready after %d s", child->process.pid,
               CHILD_START_TIMEOUT_MS / 1000);
     child_kill(child);
-    pool_spawn_failed(child->supervisor);
+    child->children->callbacks->failed_to_start(child->children);
 }
 
-bool child_spawn(struct supervisor *supervisor, const struct control_setup *setup)
+bool child_spawn(struct children *children, const struct control_setup *setup)
 {
     static const struct process_callbacks callbacks = {on_packet, on_line, on_process_closed};
     struct child *child = XNEW(struct child);
 
-    if (!process_spawn(&child->process, &supervisor->loop, setup, &callbacks)) {
+    if (!process_spawn(&child->process, children->loop, setup, &callbacks)) {
         log_error("cannot start a worker from /proc/self/exe: %m");
         free(child);
         return false;
     }
-    child->supervisor = supervisor;
+    child->children = children;
     child->state = CHILD_STARTING;
-    supervisor->pool.counts[CHILD_STARTING]++;
-    TAILQ_INSERT_TAIL(&supervisor->pool.children, child, link);
-    uv_timer_init(&supervisor->loop, &child->timer);
+    children->counts[CHILD_STARTING]++;
+    TAILQ_INSERT_TAIL(&children->list, child, link);
+    uv_timer_init(children->loop, &child->timer);
     uv_timer_start(&child->timer, on_start_timeout, CHILD_START_TIMEOUT_MS, 0);
     return true;
 }
@@ -299,9 +296,10 @@ static void report_exit(struct child *child, pid_t pid, int status)
     }
 }
 
-void child_exited(struct child *child, int status)
+/* `status` is waitpid()'s. This ends the child. */
+static void on_exited(struct child *child, int status)
 {
-    struct supervisor *supervisor = child->supervisor;
+    struct children *children = child->children;
     bool failed_to_start = child->state == CHILD_STARTING && is_crash(status);
     pid_t pid = child->process.pid;
 
@@ -311,25 +309,82 @@ void child_exited(struct child *child, int status)
     process_flush(&child->process);
 
     /* It never touched the socket, so another worker can serve it. */
-    if (child->client && child->client->fd >= 0 && !child->killed &&
-        supervisor->phase == SUPERVISOR_RUNNING)
+    if (child->client && child->client->fd >= 0 && !child->killed && !children->stopping)
         part_from_client(child);
     if (status != 0 && !child->killed)
         report_exit(child, pid, status);
 
-    TAILQ_REMOVE(&supervisor->pool.children, child, link);
-    supervisor->pool.counts[CHILD_LEAVING]--;
+    TAILQ_REMOVE(&children->list, child, link);
+    children->counts[CHILD_LEAVING]--;
     if (child->client) {
         struct usage usage = child_usage(child);
-        struct pool_device *device = pool_device_of(&supervisor->pool, child);
 
-        usage_add(&child->client->account->ended_usage, &usage);
-        usage_add(&supervisor->ledger.ended_usage, &usage);
-        if (device)
-            usage_add(&device->ended_usage, &usage);
+        children->callbacks->served(child, &usage);
         client_end(child->client);
     }
     process_close(&child->process);
     if (failed_to_start)
-        pool_spawn_failed(supervisor);
+        children->callbacks->failed_to_start(children);
+}
+
+static void on_exit_signal(uv_signal_t *handle, UNUSED int number)
+{
+    struct children *children = CONTAINER_OF(handle, struct children, exit_signal);
+    int status;
+
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        struct child *child;
+
+        TAILQ_FOREACH(child, &children->list, link) {
+            if (child->process.pid == pid)
+                break;
+        }
+        if (child)
+            on_exited(child, status);
+    }
+    children->callbacks->reaped(children);
+}
+
+void children_apply_config(struct children *children, const struct config *config)
+{
+    struct child *child;
+
+    children->config = config;
+    TAILQ_FOREACH(child, &children->list, link) {
+        if (child->client)
+            apply_policy(child);
+        else
+            child_dismiss(child);
+    }
+}
+
+void children_stop(struct children *children)
+{
+    struct child *child;
+
+    children->stopping = true;
+    TAILQ_FOREACH(child, &children->list, link)
+        child_dismiss(child);
+}
+
+void children_kill(struct children *children)
+{
+    struct child *child;
+
+    TAILQ_FOREACH(child, &children->list, link)
+        child_kill(child);
+}
+
+void children_init(struct children *children, uv_loop_t *loop,
+                   const struct children_callbacks *callbacks)
+{
+    *children = (struct children){.callbacks = callbacks, .loop = loop};
+    TAILQ_INIT(&children->list);
+    uv_signal_init(loop, &children->exit_signal);
+    uv_signal_start(&children->exit_signal, on_exit_signal, SIGCHLD);
+}
+
+void children_close(struct children *children)
+{
+    uv_close((uv_handle_t *)&children->exit_signal, NULL);
 }

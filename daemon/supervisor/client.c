@@ -8,7 +8,6 @@
 #include "proto/varlink.h"
 #include "supervisor/discard.h"
 #include "supervisor/refusal.h"
-#include "supervisor/state.h"
 
 enum {
     LOG_BURST_REFUSALS = 10
@@ -50,25 +49,25 @@ void client_log(const struct client *client, enum log_level level, const char *e
 
 static void enlist(struct client *client, enum client_state state)
 {
-    struct clients *clients = &client->supervisor->clients;
+    struct clients *clients = client->clients;
     bool admitted = state != CLIENT_HELD;
 
     client->state = state;
     TAILQ_INSERT_TAIL(&clients->lists[state], client, link);
     clients->counts[state]++;
     client->account->connections += admitted;
-    client->supervisor->ledger.connections += admitted;
+    clients->ledger->connections += admitted;
 }
 
 static void delist(struct client *client)
 {
-    struct clients *clients = &client->supervisor->clients;
+    struct clients *clients = client->clients;
     bool admitted = client->state != CLIENT_HELD;
 
     TAILQ_REMOVE(&clients->lists[client->state], client, link);
     clients->counts[client->state]--;
     client->account->connections -= admitted;
-    client->supervisor->ledger.connections -= admitted;
+    clients->ledger->connections -= admitted;
 }
 
 void client_set_state(struct client *client, enum client_state state)
@@ -90,7 +89,7 @@ static void client_free(struct client *client)
 
 static void refuse(struct client *client, const struct error *error)
 {
-    uv_loop_t *loop = &client->supervisor->loop;
+    uv_loop_t *loop = client->clients->loop;
     struct writer reply = {0};
 
     client->account->refused++;
@@ -102,10 +101,9 @@ static void refuse(struct client *client, const struct error *error)
     client_free(client);
 }
 
-void clients_refuse_all(struct supervisor *supervisor, enum client_state state,
-                        const struct error *error)
+void clients_refuse_all(struct clients *clients, enum client_state state, const struct error *error)
 {
-    struct client *client = TAILQ_FIRST(&supervisor->clients.lists[state]), *next;
+    struct client *client = TAILQ_FIRST(&clients->lists[state]), *next;
 
     for (; client; client = next) {
         next = TAILQ_NEXT(client, link);
@@ -115,9 +113,9 @@ void clients_refuse_all(struct supervisor *supervisor, enum client_state state,
 
 static enum verdict judge(const struct client *client, struct error *error)
 {
-    const struct supervisor *supervisor = client->supervisor;
+    const struct clients *clients = client->clients;
     const struct policy *policy = &client->policy;
-    uint64_t suspension_ms = account_suspension_ms(client->account, uv_now(&supervisor->loop));
+    uint64_t suspension_ms = account_suspension_ms(client->account, uv_now(clients->loop));
 
     if (!policy->allow) {
         error_set(error, ERROR_LIMIT_EXCEEDED, "access",
@@ -138,10 +136,10 @@ static enum verdict judge(const struct client *client, struct error *error)
                   policy->connections);
         return VERDICT_FULL;
     }
-    if (supervisor->ledger.connections >= supervisor->max_connections) {
+    if (clients->ledger->connections >= clients->max_connections) {
         error_set(error, ERROR_LIMIT_EXCEEDED, "connections",
                   "the daemon has reached its limit of %" PRIu64 " connections",
-                  supervisor->max_connections);
+                  clients->max_connections);
         return VERDICT_FULL;
     }
     return VERDICT_ADMIT;
@@ -149,11 +147,11 @@ static enum verdict judge(const struct client *client, struct error *error)
 
 static void decide(struct client *client)
 {
-    struct supervisor *supervisor = client->supervisor;
+    struct clients *clients = client->clients;
     struct error error;
     enum verdict verdict = judge(client, &error);
-    bool may_wait = supervisor->clients.counts[CLIENT_HELD] <= CLIENT_MAX_HELD &&
-                    uv_now(&supervisor->loop) < client->arrival_ms + CLIENT_HOLD_MS;
+    bool may_wait = clients->counts[CLIENT_HELD] <= CLIENT_MAX_HELD &&
+                    uv_now(clients->loop) < client->arrival_ms + CLIENT_HOLD_MS;
 
     if (verdict == VERDICT_ADMIT) {
         client->account->admitted++;
@@ -166,9 +164,8 @@ static void decide(struct client *client)
 
 static void on_hold_timer(uv_timer_t *timer);
 
-static void decide_held(struct supervisor *supervisor)
+static void decide_held(struct clients *clients)
 {
-    struct clients *clients = &supervisor->clients;
     struct client *client = TAILQ_FIRST(&clients->lists[CLIENT_HELD]), *next;
 
     for (; client; client = next) {
@@ -181,10 +178,10 @@ static void decide_held(struct supervisor *supervisor)
 
 static void on_hold_timer(uv_timer_t *timer)
 {
-    struct supervisor *supervisor = CONTAINER_OF(timer, struct supervisor, clients.hold_timer);
+    struct clients *clients = CONTAINER_OF(timer, struct clients, hold_timer);
 
-    decide_held(supervisor);
-    pool_balance(supervisor);
+    decide_held(clients);
+    clients->callbacks->decided(clients);
 }
 
 static void apply_rule(struct client *client, const struct rule *rule)
@@ -194,7 +191,7 @@ static void apply_rule(struct client *client, const struct rule *rule)
     memcpy(client->account->rule_name, rule->name, sizeof rule->name);
 }
 
-void client_arrive(struct supervisor *supervisor, const char *socket, int fd)
+void client_arrive(struct clients *clients, const char *socket, int fd)
 {
     struct peer peer;
 
@@ -205,40 +202,43 @@ void client_arrive(struct supervisor *supervisor, const char *socket, int fd)
     }
 
     struct client *client = XNEW(struct client);
-    struct account *account = ledger_open_account(&supervisor->ledger, &peer);
+    struct account *account = ledger_open_account(clients->ledger, &peer);
 
     *client = (struct client){
-        .supervisor = supervisor,
-        .id = ++supervisor->clients.last_id,
-        .arrival_ms = uv_now(&supervisor->loop),
+        .clients = clients,
+        .id = ++clients->last_id,
+        .arrival_ms = uv_now(clients->loop),
         .fd = fd,
         .peer = peer,
         .account = account,
-        .lease = {.ledger = &supervisor->ledger, .account = account},
+        .lease = {.ledger = clients->ledger, .account = account},
     };
-    apply_rule(client, config_match(supervisor->config, &peer));
+    apply_rule(client, config_match(clients->config, &peer));
     enlist(client, CLIENT_HELD);
-    decide_held(supervisor);
-    pool_balance(supervisor);
+    decide_held(clients);
+    clients->callbacks->decided(clients);
 }
 
 void client_end(struct client *client)
 {
-    struct supervisor *supervisor = client->supervisor;
+    struct clients *clients = client->clients;
 
     client_log(client, LOG_LEVEL_DEBUG, "ended", "ended");
     client_free(client);
-    decide_held(supervisor);
-    supervisor_client_has_gone(supervisor);
+    decide_held(clients);
+    clients->callbacks->ended(clients);
 }
 
-void clients_apply_config(struct supervisor *supervisor)
+void clients_apply_config(struct clients *clients, const struct config *config,
+                          uint64_t max_connections)
 {
+    clients->config = config;
+    clients->max_connections = max_connections;
     for (size_t state = 0; state < CLIENT_STATE_COUNT; state++) {
         struct client *client;
 
-        TAILQ_FOREACH(client, &supervisor->clients.lists[state], link) {
-            const struct rule *rule = config_match(supervisor->config, &client->peer);
+        TAILQ_FOREACH(client, &clients->lists[state], link) {
+            const struct rule *rule = config_match(config, &client->peer);
 
             if (rule->policy.allow || state == CLIENT_HELD)
                 apply_rule(client, rule);
@@ -246,14 +246,16 @@ void clients_apply_config(struct supervisor *supervisor)
     }
 }
 
-void clients_init(struct supervisor *supervisor)
+void clients_init(struct clients *clients, uv_loop_t *loop, struct ledger *ledger,
+                  const struct clients_callbacks *callbacks)
 {
+    *clients = (struct clients){.callbacks = callbacks, .loop = loop, .ledger = ledger};
     for (size_t state = 0; state < CLIENT_STATE_COUNT; state++)
-        TAILQ_INIT(&supervisor->clients.lists[state]);
-    uv_timer_init(&supervisor->loop, &supervisor->clients.hold_timer);
+        TAILQ_INIT(&clients->lists[state]);
+    uv_timer_init(loop, &clients->hold_timer);
 }
 
-void clients_close(struct supervisor *supervisor)
+void clients_close(struct clients *clients)
 {
-    uv_close((uv_handle_t *)&supervisor->clients.hold_timer, NULL);
+    uv_close((uv_handle_t *)&clients->hold_timer, NULL);
 }

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "supervisor/ledger.h"
 
-struct supervisor;
+struct clients;
 
 enum {
     /* A closed connection counts until its worker has gone. So a client at a limit waits this long
@@ -24,7 +24,7 @@ enum client_state {
 
 struct client {
     TAILQ_ENTRY(client) link;
-    struct supervisor *supervisor;
+    struct clients *clients;
     enum client_state state;
     uint64_t id;
     uint64_t arrival_ms;
@@ -39,28 +39,43 @@ struct client {
 
 TAILQ_HEAD(client_list, client);
 
+struct clients_callbacks {
+    void (*decided)(struct clients *clients); /* some may have begun to wait for a worker */
+    void (*ended)(struct clients *clients);
+};
+
 struct clients {
+    const struct clients_callbacks *callbacks;
+    uv_loop_t *loop;
+    struct ledger *ledger;
+    const struct config *config;
+    uint64_t max_connections;
+
     struct client_list lists[CLIENT_STATE_COUNT]; /* each in order of entry */
     size_t counts[CLIENT_STATE_COUNT];
     uint64_t last_id;
     uv_timer_t hold_timer;
 };
 
-void clients_init(struct supervisor *supervisor);
-void clients_close(struct supervisor *supervisor);
+/* No client may arrive before clients_apply_config(). */
+void clients_init(struct clients *clients, uv_loop_t *loop, struct ledger *ledger,
+                  const struct clients_callbacks *callbacks);
+void clients_close(struct clients *clients);
 
 /* Takes over `fd`, and admits, holds or refuses it. */
-void client_arrive(struct supervisor *supervisor, const char *socket, int fd);
+void client_arrive(struct clients *clients, const char *socket, int fd);
 
 void client_set_state(struct client *client, enum client_state state);
 void client_end(struct client *client);
 
 /* Gives this answer to every client in a state before CLIENT_SERVED. */
-void clients_refuse_all(struct supervisor *supervisor, enum client_state state,
+void clients_refuse_all(struct clients *clients, enum client_state state,
                         const struct error *error);
 
-/* After a reload. A client that would no longer be let in keeps its connection and its limits. */
-void clients_apply_config(struct supervisor *supervisor);
+/* Borrows `config` until the next call. A client that would no longer be let in keeps its
+ * connection and its limits. */
+void clients_apply_config(struct clients *clients, const struct config *config,
+                          uint64_t max_connections);
 
 /* Logs with the client's identity, in the text and as fields. `event` is for scripts. */
 void client_log(const struct client *client, enum log_level level, const char *event,

@@ -2,9 +2,11 @@
 
 #include <poll.h>
 #include <string.h>
-#include <sys/wait.h>
 
-#include "supervisor/state.h"
+static struct pool *pool_of(struct children *children)
+{
+    return CONTAINER_OF(children, struct pool, children);
+}
 
 static struct pool_device *find_device(struct pool *pool, const char *name)
 {
@@ -54,60 +56,61 @@ static void announce_devices(const struct control_page *page)
         log_warning("there is no device to offer");
 }
 
-void pool_spare_is_ready(struct supervisor *supervisor, const struct control_page *page)
+static void on_ready(struct child *child)
 {
-    struct pool *pool = &supervisor->pool;
+    struct pool *pool = pool_of(child->children);
+    const struct control_page *page = child->process.page;
 
     pool->failing = false;
     note_devices(pool, page);
     if (page->setup.log_device_problems)
         announce_devices(page);
-    supervisor_worker_is_ready(supervisor);
-    pool_balance(supervisor);
+    pool->callbacks->worker_is_ready(pool);
+    pool_balance(pool);
 }
 
-void pool_spawn_failed(struct supervisor *supervisor)
+static void on_failed_to_start(struct children *children)
 {
-    struct pool *pool = &supervisor->pool;
+    struct pool *pool = pool_of(children);
     struct error error;
 
     pool->failing = true;
-    if (pool->counts[CHILD_STARTING] == 0) {
+    if (children->counts[CHILD_STARTING] == 0) {
         error_set(&error, ERROR_LIMIT_EXCEEDED, "workers",
                   "the daemon cannot start a worker; its log says why");
-        clients_refuse_all(supervisor, CLIENT_WAITING, &error);
+        clients_refuse_all(pool->clients, CLIENT_WAITING, &error);
     }
-    supervisor_worker_failed_to_start(supervisor);
+    pool->callbacks->worker_failed_to_start(pool);
 }
 
-static void spawn(struct supervisor *supervisor)
+static void spawn(struct pool *pool)
 {
-    const struct config *config = supervisor->config;
+    const struct config *config = pool->config;
     struct control_setup setup = {
         .log_level = log_get_level(),
-        .confine = supervisor->options->confine,
-        .debug_batches = supervisor->options->debug_batches,
-        .log_device_problems = !supervisor->pool.devices_are_logged,
+        .confine = pool->options.confine,
+        .debug_batches = pool->options.debug_batches,
+        .log_device_problems = !pool->devices_are_logged,
         .allow_unpreemptible = config->allow_unpreemptible,
         .soft_devices = config->soft_devices,
         .soft_threads = config->soft_threads,
     };
 
-    if (child_spawn(supervisor, &setup))
-        supervisor->pool.devices_are_logged = true;
+    if (child_spawn(&pool->children, &setup))
+        pool->devices_are_logged = true;
     else
-        pool_spawn_failed(supervisor);
+        on_failed_to_start(&pool->children);
 }
 
-static size_t shortfall(const struct supervisor *supervisor)
+static size_t shortfall(const struct pool *pool)
 {
-    const struct pool *pool = &supervisor->pool;
-    bool wants_spares = !pool->failing && !supervisor->options->exit_when_idle;
-    size_t wanted = supervisor->clients.counts[CLIENT_WAITING] +
-                    (wants_spares ? supervisor->config->spare_workers : 0);
-    size_t coming = pool->counts[CHILD_STARTING] + pool->counts[CHILD_SPARE];
+    const size_t *counts = pool->children.counts;
+    bool wants_spares = !pool->failing && pool->options.keep_spares;
+    size_t wanted =
+        pool->clients->counts[CLIENT_WAITING] + (wants_spares ? pool->config->spare_workers : 0);
+    size_t coming = counts[CHILD_STARTING] + counts[CHILD_SPARE];
 
-    if (supervisor->phase > SUPERVISOR_RUNNING || pool->counts[CHILD_STARTING] >= POOL_MAX_STARTING)
+    if (pool->children.stopping || counts[CHILD_STARTING] >= POOL_MAX_STARTING)
         return 0;
     return wanted - MIN(wanted, coming);
 }
@@ -115,20 +118,20 @@ static size_t shortfall(const struct supervisor *supervisor)
 /* One start a turn, since each holds up the loop until its exec. */
 static void on_refill(uv_timer_t *timer)
 {
-    struct supervisor *supervisor = CONTAINER_OF(timer, struct supervisor, pool.refill_timer);
+    struct pool *pool = CONTAINER_OF(timer, struct pool, refill_timer);
 
-    if (shortfall(supervisor))
-        spawn(supervisor);
-    if (shortfall(supervisor))
+    if (shortfall(pool))
+        spawn(pool);
+    if (shortfall(pool))
         uv_timer_start(timer, on_refill, 1, 0);
 }
 
 /* Tenants take turns, so that one's flood of connections does not hold up another's. */
-static struct client *next_client(struct supervisor *supervisor)
+static struct client *next_client(struct pool *pool)
 {
     struct client *client, *best = NULL;
 
-    TAILQ_FOREACH(client, &supervisor->clients.lists[CLIENT_WAITING], link) {
+    TAILQ_FOREACH(client, &pool->clients->lists[CLIENT_WAITING], link) {
         if (!best || client->account->last_turn < best->account->last_turn)
             best = client;
     }
@@ -139,7 +142,7 @@ static struct child *next_spare(struct pool *pool)
 {
     struct child *child;
 
-    TAILQ_FOREACH(child, &pool->children, link) {
+    TAILQ_FOREACH(child, &pool->children.list, link) {
         if (child->state == CHILD_SPARE)
             break;
     }
@@ -153,13 +156,12 @@ static bool has_hung_up(const struct client *client)
     return poll(&request, 1, 0) > 0;
 }
 
-void pool_balance(struct supervisor *supervisor)
+void pool_balance(struct pool *pool)
 {
-    struct pool *pool = &supervisor->pool;
-    const size_t *waiting = &supervisor->clients.counts[CLIENT_WAITING];
+    const size_t *waiting = &pool->clients->counts[CLIENT_WAITING];
 
-    while (*waiting && pool->counts[CHILD_SPARE]) {
-        struct client *client = next_client(supervisor);
+    while (*waiting && pool->children.counts[CHILD_SPARE]) {
+        struct client *client = next_client(pool);
 
         client->account->last_turn = ++pool->turns;
         if (has_hung_up(client))
@@ -168,63 +170,60 @@ void pool_balance(struct supervisor *supervisor)
             child_hand_over(next_spare(pool), client);
     }
     /* Clients that left while they waited leave too many. The very first is kept in any case. */
-    while (pool->counts[CHILD_SPARE] > MAX(supervisor->config->spare_workers, 1))
+    while (pool->children.counts[CHILD_SPARE] > MAX(pool->config->spare_workers, 1))
         child_dismiss(next_spare(pool));
-    if (!shortfall(supervisor))
+    if (!shortfall(pool))
         return;
-    if (*waiting || supervisor->clients.last_id == 0)
+    if (*waiting || pool->clients->last_id == 0)
         uv_timer_start(&pool->refill_timer, on_refill, 0, 0);
     else if (!uv_is_active((uv_handle_t *)&pool->refill_timer))
         uv_timer_start(&pool->refill_timer, on_refill, POOL_REFILL_DELAY_MS, 0);
 }
 
-void pool_apply_config(struct supervisor *supervisor)
+void pool_apply_config(struct pool *pool, const struct config *config)
 {
-    struct pool *pool = &supervisor->pool;
-    struct child *child;
-
-    TAILQ_FOREACH(child, &pool->children, link) {
-        if (child->client)
-            child_apply_policy(child);
-        else
-            child_dismiss(child);
-    }
+    pool->config = config;
+    children_apply_config(&pool->children, config);
     pool->devices_are_logged = false;
-    spawn(supervisor);
+    spawn(pool);
 }
 
-static void on_child_signal(uv_signal_t *handle, UNUSED int number)
+static void on_served(struct child *child, const struct usage *usage)
 {
-    struct supervisor *supervisor = CONTAINER_OF(handle, struct supervisor, pool.child_signal);
-    int status;
+    struct pool *pool = pool_of(child->children);
+    struct pool_device *device = pool_device_of(pool, child);
 
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-        struct child *child;
-
-        TAILQ_FOREACH(child, &supervisor->pool.children, link) {
-            if (child->process.pid == pid)
-                break;
-        }
-        if (child)
-            child_exited(child, status);
-    }
-    pool_balance(supervisor);
-    supervisor_worker_has_gone(supervisor);
+    usage_add(&child->client->account->ended_usage, usage);
+    usage_add(&pool->clients->ledger->ended_usage, usage);
+    if (device)
+        usage_add(&device->ended_usage, usage);
 }
 
-void pool_start(struct supervisor *supervisor)
+static void on_reaped(struct children *children)
 {
-    struct pool *pool = &supervisor->pool;
+    struct pool *pool = pool_of(children);
 
-    TAILQ_INIT(&pool->children);
-    uv_timer_init(&supervisor->loop, &pool->refill_timer);
-    uv_signal_init(&supervisor->loop, &pool->child_signal);
-    uv_signal_start(&pool->child_signal, on_child_signal, SIGCHLD);
-    spawn(supervisor);
+    pool_balance(pool);
+    pool->callbacks->worker_has_gone(pool);
 }
 
-void pool_close(struct supervisor *supervisor)
+void pool_init(struct pool *pool, uv_loop_t *loop, struct clients *clients,
+               struct pool_options options, const struct pool_callbacks *callbacks)
 {
-    uv_close((uv_handle_t *)&supervisor->pool.child_signal, NULL);
-    uv_close((uv_handle_t *)&supervisor->pool.refill_timer, NULL);
+    static const struct children_callbacks children_callbacks = {
+        .ready = on_ready,
+        .failed_to_start = on_failed_to_start,
+        .served = on_served,
+        .reaped = on_reaped,
+    };
+
+    *pool = (struct pool){.callbacks = callbacks, .options = options, .clients = clients};
+    children_init(&pool->children, loop, &children_callbacks);
+    uv_timer_init(loop, &pool->refill_timer);
+}
+
+void pool_close(struct pool *pool)
+{
+    children_close(&pool->children);
+    uv_close((uv_handle_t *)&pool->refill_timer, NULL);
 }

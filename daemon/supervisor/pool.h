@@ -1,4 +1,4 @@
-/* All workers: keeps spares ready, gives them to waiting clients, and reaps them. */
+/* All workers: keeps spares ready, and gives them to waiting clients. */
 #pragma once
 
 #include "supervisor/child.h"
@@ -15,9 +15,27 @@ struct pool_device {
     struct usage ended_usage;
 };
 
+struct pool;
+
+struct pool_callbacks {
+    void (*worker_is_ready)(struct pool *pool);
+    void (*worker_failed_to_start)(struct pool *pool);
+    void (*worker_has_gone)(struct pool *pool);
+};
+
+struct pool_options {
+    bool confine;
+    bool debug_batches;
+    bool keep_spares;
+};
+
 struct pool {
-    TAILQ_HEAD(, child) children;
-    size_t counts[CHILD_STATE_COUNT];
+    const struct pool_callbacks *callbacks;
+    struct pool_options options;
+    struct clients *clients;
+    const struct config *config;
+
+    struct children children;
     uint64_t turns;
     bool devices_are_logged; /* since the configuration was read */
     bool failing;            /* the last start failed, so only a client brings another try */
@@ -25,23 +43,19 @@ struct pool {
     struct pool_device devices[CONTROL_MAX_DEVICES];
     size_t device_count;
 
-    uv_signal_t child_signal;
     uv_timer_t refill_timer;
 };
 
-/* Starts a first worker, which shows whether workers can run here at all. */
-void pool_start(struct supervisor *supervisor);
-void pool_close(struct supervisor *supervisor);
+void pool_init(struct pool *pool, uv_loop_t *loop, struct clients *clients,
+               struct pool_options options, const struct pool_callbacks *callbacks);
+void pool_close(struct pool *pool);
 
-/* Call this when clients have begun to wait, or workers have gone. */
-void pool_balance(struct supervisor *supervisor);
+/* Borrows `config` until the next call, and starts a worker with it in place of the spares. The
+ * first one shows whether workers can run here at all. */
+void pool_apply_config(struct pool *pool, const struct config *config);
 
-/* Gives the workers their new limits, and replaces the spares, whose devices may be out of date. */
-void pool_apply_config(struct supervisor *supervisor);
-
-/* For child.c. */
-void pool_spare_is_ready(struct supervisor *supervisor, const struct control_page *page);
-void pool_spawn_failed(struct supervisor *supervisor);
+/* Call this when clients have begun to wait. */
+void pool_balance(struct pool *pool);
 
 /* The device that a worker says it uses, or NULL. */
 struct pool_device *pool_device_of(struct pool *pool, const struct child *child);

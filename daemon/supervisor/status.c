@@ -1,7 +1,6 @@
 #include "supervisor/status.h"
 
 #include "base/alloc.h"
-#include "supervisor/state.h"
 
 /* A live connection, read from its worker's page once, so that the sums agree with each other. */
 struct sample {
@@ -13,7 +12,6 @@ struct sample {
 };
 
 struct report {
-    struct supervisor *supervisor;
     struct writer *out;
     uint64_t now_ms;
     struct sample *samples;
@@ -26,12 +24,11 @@ struct sum {
     uint64_t connections;
 };
 
-static void take_samples(struct report *report)
+static void take_samples(struct report *report, struct pool *pool)
 {
-    struct pool *pool = &report->supervisor->pool;
     const struct child *child;
 
-    TAILQ_FOREACH(child, &pool->children, link) {
+    TAILQ_FOREACH(child, &pool->children.list, link) {
         if (!child->client)
             continue;
 
@@ -144,25 +141,25 @@ static void write_connection(const struct report *report, const struct sample *s
     writer_end_object(out);
 }
 
-void status_write(struct supervisor *supervisor, struct writer *out)
+void status_write(struct writer *out, const struct ledger *ledger, struct pool *pool,
+                  uint64_t start_ms, uint64_t now_ms)
 {
-    struct report report = {supervisor, out, .now_ms = uv_now(&supervisor->loop)};
-    const struct ledger *ledger = &supervisor->ledger;
+    struct report report = {.out = out, .now_ms = now_ms};
     const struct account *account;
 
-    take_samples(&report);
+    take_samples(&report, pool);
     struct sum sum = add_up(&report, &ledger->ended_usage, NULL, NULL);
 
     writer_string(out, "version", ZEBIND_VERSION);
     write_count(out, "pid", getpid());
-    write_count(out, "uptimeMs", report.now_ms - supervisor->start_ms);
-    writer_bool(out, "confined", supervisor->options->confine);
+    write_count(out, "uptimeMs", now_ms - start_ms);
+    writer_bool(out, "confined", pool->options.confine);
     write_memory(out, sum.memory_bytes, ledger->leased_bytes, ledger->max_memory_bytes);
     write_usage(out, &sum.usage);
 
     writer_begin_array(out, "devices");
-    for (size_t i = 0; i < supervisor->pool.device_count; i++)
-        write_device(&report, &supervisor->pool.devices[i]);
+    for (size_t i = 0; i < pool->device_count; i++)
+        write_device(&report, &pool->devices[i]);
     writer_end_array(out);
 
     writer_begin_array(out, "tenants");

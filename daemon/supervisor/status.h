@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/writer.h"
+#include "supervisor/pool.h"
 
-struct supervisor;
-
-void status_write(struct supervisor *supervisor, struct writer *out);
+void status_write(struct writer *out, const struct ledger *ledger, struct pool *pool,
+                  uint64_t start_ms, uint64_t now_ms);

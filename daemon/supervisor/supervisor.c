@@ -5,8 +5,10 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "supervisor/admin.h"
+#include "supervisor/listener.h"
+#include "supervisor/pool.h"
 #include "supervisor/refusal.h"
-#include "supervisor/state.h"
 #include "supervisor/systemd.h"
 
 #define DEFAULT_SOCKET "/run/zebind/io.zebind"
@@ -16,6 +18,31 @@ enum {
     TRIM_DELAY_MS = 200,
     FDS_PER_WORKER = 2,
     RESERVED_FDS = 64 + REFUSAL_MAX_LINGERING + CLIENT_MAX_HELD + ADMIN_MAX_CONNECTIONS,
+};
+
+enum supervisor_phase {
+    SUPERVISOR_STARTING, /* until a first worker is ready */
+    SUPERVISOR_RUNNING,
+    SUPERVISOR_STOPPING, /* until the last worker has gone */
+    SUPERVISOR_STOPPED,
+};
+
+struct supervisor {
+    const struct supervisor_options *options;
+    struct config *config;
+    enum supervisor_phase phase;
+    int exit_status;
+
+    /* Each part uses only those before it, and reports to those after it by callbacks. */
+    struct listener_list listeners;
+    struct ledger ledger;
+    struct clients clients;
+    struct pool pool;
+    struct admin admin;
+
+    uv_loop_t loop;
+    uv_signal_t signals[3];
+    uv_timer_t watchdog, idle_timer;
 };
 
 static void close_listeners(struct supervisor *supervisor, bool admin)
@@ -28,18 +55,18 @@ static void close_listeners(struct supervisor *supervisor, bool admin)
     }
 }
 
-void supervisor_worker_has_gone(struct supervisor *supervisor)
+static void finish_stopping(struct supervisor *supervisor)
 {
-    if (supervisor->phase != SUPERVISOR_STOPPING || !TAILQ_EMPTY(&supervisor->pool.children))
+    if (supervisor->phase != SUPERVISOR_STOPPING || !TAILQ_EMPTY(&supervisor->pool.children.list))
         return;
 
     /* With the last handle closed, the loop ends. */
     supervisor->phase = SUPERVISOR_STOPPED;
     close_listeners(supervisor, true);
-    admin_close(supervisor);
+    admin_close(&supervisor->admin);
     refusals_close_all();
-    clients_close(supervisor);
-    pool_close(supervisor);
+    clients_close(&supervisor->clients);
+    pool_close(&supervisor->pool);
     uv_close((uv_handle_t *)&supervisor->watchdog, NULL);
     uv_close((uv_handle_t *)&supervisor->idle_timer, NULL);
     for (size_t i = 0; i < ARRAY_SIZE(supervisor->signals); i++)
@@ -49,7 +76,6 @@ void supervisor_worker_has_gone(struct supervisor *supervisor)
 static void stop(struct supervisor *supervisor)
 {
     struct error error;
-    struct child *child;
 
     if (supervisor->phase > SUPERVISOR_RUNNING)
         return;
@@ -58,17 +84,15 @@ static void stop(struct supervisor *supervisor)
     close_listeners(supervisor, false);
 
     error_set(&error, ERROR_CANCELLED, NULL, "the daemon is stopping");
-    clients_refuse_all(supervisor, CLIENT_HELD, &error);
-    clients_refuse_all(supervisor, CLIENT_WAITING, &error);
-    TAILQ_FOREACH(child, &supervisor->pool.children, link)
-        child_dismiss(child);
-    supervisor_worker_has_gone(supervisor);
+    clients_refuse_all(&supervisor->clients, CLIENT_HELD, &error);
+    clients_refuse_all(&supervisor->clients, CLIENT_WAITING, &error);
+    children_stop(&supervisor->pool.children);
+    finish_stopping(supervisor);
 }
 
 static void on_stop_signal(uv_signal_t *handle, UNUSED int number)
 {
     struct supervisor *supervisor = handle->loop->data;
-    struct child *child;
 
     if (supervisor->phase <= SUPERVISOR_RUNNING) {
         log_info("stopping; jobs have %g s to finish",
@@ -77,8 +101,7 @@ static void on_stop_signal(uv_signal_t *handle, UNUSED int number)
         return;
     }
     log_info("stopping now");
-    TAILQ_FOREACH(child, &supervisor->pool.children, link)
-        child_kill(child);
+    children_kill(&supervisor->pool.children);
 }
 
 static void on_idle(uv_timer_t *timer)
@@ -93,27 +116,65 @@ static void on_idle(uv_timer_t *timer)
         malloc_trim(0);
 }
 
-void supervisor_client_has_gone(struct supervisor *supervisor)
+static void on_clients_decided(struct clients *clients)
 {
+    pool_balance(&CONTAINER_OF(clients, struct supervisor, clients)->pool);
+}
+
+static void on_client_ended(struct clients *clients)
+{
+    struct supervisor *supervisor = CONTAINER_OF(clients, struct supervisor, clients);
     uint64_t delay_ms = supervisor->options->exit_when_idle ? 0 : TRIM_DELAY_MS;
 
     uv_timer_start(&supervisor->idle_timer, on_idle, delay_ms, 0);
 }
 
-void supervisor_worker_is_ready(struct supervisor *supervisor)
+static void on_worker_ready(struct pool *pool)
 {
+    struct supervisor *supervisor = CONTAINER_OF(pool, struct supervisor, pool);
+
     if (supervisor->phase == SUPERVISOR_STARTING) {
         supervisor->phase = SUPERVISOR_RUNNING;
         systemd_notify("READY=1");
     }
 }
 
-void supervisor_worker_failed_to_start(struct supervisor *supervisor)
+static void on_worker_failed_to_start(struct pool *pool)
 {
+    struct supervisor *supervisor = CONTAINER_OF(pool, struct supervisor, pool);
+
     if (supervisor->phase == SUPERVISOR_STARTING) {
         supervisor->exit_status = EXIT_FAILURE;
         stop(supervisor);
     }
+}
+
+static void on_worker_gone(struct pool *pool)
+{
+    finish_stopping(CONTAINER_OF(pool, struct supervisor, pool));
+}
+
+static void init_parts(struct supervisor *supervisor)
+{
+    static const struct clients_callbacks clients_callbacks = {
+        .decided = on_clients_decided,
+        .ended = on_client_ended,
+    };
+    static const struct pool_callbacks pool_callbacks = {
+        .worker_is_ready = on_worker_ready,
+        .worker_failed_to_start = on_worker_failed_to_start,
+        .worker_has_gone = on_worker_gone,
+    };
+    struct pool_options pool_options = {
+        .confine = supervisor->options->confine,
+        .debug_batches = supervisor->options->debug_batches,
+        .keep_spares = !supervisor->options->exit_when_idle,
+    };
+    uv_loop_t *loop = &supervisor->loop;
+
+    clients_init(&supervisor->clients, loop, &supervisor->ledger, &clients_callbacks);
+    pool_init(&supervisor->pool, loop, &supervisor->clients, pool_options, &pool_callbacks);
+    admin_init(&supervisor->admin, loop, &supervisor->ledger, &supervisor->pool);
 }
 
 /* Returns how many workers the descriptors are enough for. */
@@ -142,14 +203,12 @@ static void adopt_config(struct supervisor *supervisor)
 {
     const struct config *config = supervisor->config;
     uint64_t workers = raise_descriptor_limit();
+    uint64_t room = workers - MIN(config->spare_workers, workers / 2);
 
+    if (room < config->total_connections)
+        log_info("the limit on open files leaves room for %" PRIu64 " connections", room);
     supervisor->ledger.max_memory_bytes = config->total_memory_bytes;
-    supervisor->max_connections = workers - MIN(config->spare_workers, workers / 2);
-    if (supervisor->max_connections >= config->total_connections)
-        supervisor->max_connections = config->total_connections;
-    else
-        log_info("the limit on open files leaves room for %" PRIu64 " connections",
-                 supervisor->max_connections);
+    clients_apply_config(&supervisor->clients, config, MIN(room, config->total_connections));
 
     for (size_t i = 0; i < config->rule_count; i++) {
         const struct rule *rule = &config->rules[i];
@@ -175,9 +234,8 @@ static void on_reload_signal(uv_signal_t *handle, UNUSED int number)
     config_free(supervisor->config);
     supervisor->config = config;
     adopt_config(supervisor);
-    clients_apply_config(supervisor);
     log_info("reloaded the configuration");
-    pool_apply_config(supervisor);
+    pool_apply_config(&supervisor->pool, config);
 }
 
 static bool open_listeners(struct supervisor *supervisor)
@@ -205,9 +263,9 @@ static void on_accepted(struct listener *listener, int fd)
     struct supervisor *supervisor = listener->poll.loop->data;
 
     if (listener->is_admin)
-        admin_accept(supervisor, fd);
+        admin_accept(&supervisor->admin, fd);
     else
-        client_arrive(supervisor, listener->name, fd);
+        client_arrive(&supervisor->clients, listener->name, fd);
 }
 
 static void start_handles(struct supervisor *supervisor)
@@ -264,17 +322,15 @@ static bool serve(struct supervisor *supervisor)
         return false;
     }
     supervisor->loop.data = supervisor;
-    supervisor->start_ms = uv_now(&supervisor->loop);
     if (!supervisor->options->confine)
         log_warning("CONFINEMENT IS OFF: a client that breaks its worker gets all of this user's "
                     "rights");
 
+    init_parts(supervisor);
     adopt_config(supervisor);
     start_handles(supervisor);
     hold_signals(false);
-    clients_init(supervisor);
-    admin_init(supervisor);
-    pool_start(supervisor);
+    pool_apply_config(&supervisor->pool, supervisor->config);
     uv_run(&supervisor->loop, UV_RUN_DEFAULT);
     uv_loop_close(&supervisor->loop);
     return true;

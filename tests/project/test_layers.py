@@ -22,6 +22,12 @@ MAY_USE = {
 }
 LIBRARIES = {"jansson": "jansson.h", "uv": "uv.h", "elf": "libelf.h|gelf.h", "drm": ".*drm.*"}
 
+# Within a component, each file or folder includes only those before it.
+ORDER = {
+    "daemon/supervisor": """rate_limit discard peer setting listener systemd config ledger refusal
+                            process client child pool status admin supervisor""",
+}
+
 
 @pytest.mark.parametrize("folder", MAY_USE)
 def test_includes(folder):
@@ -33,3 +39,16 @@ def test_includes(folder):
         used |= {(name, path.name) for name, header in LIBRARIES.items()
                  if re.search(f"#include <({header})>", text)}
     assert used and {use for use in used if use[0] not in allowed} == set()
+
+
+@pytest.mark.parametrize("folder", ORDER)
+def test_order_within(folder):
+    root = paths.ROOT / folder
+    order = ORDER[folder].split()
+    parts = set()
+    for path in root.rglob("*.[ch]"):
+        part = path.relative_to(root).with_suffix("").parts[0]
+        parts.add(part)
+        included = set(re.findall(f'#include "{root.name}/(\\w+)', path.read_text()))
+        assert included <= set(order[:order.index(part) + 1]), path
+    assert parts == set(order)
