@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "soft/lines.h"
-#include "soft/place.h"
 
 /* In instructions. */
 #define THREAD_BUDGET 2048

@@ -1,8 +1,7 @@
 /* A thread group that is resident: its threads take turns until all have ended. */
 #pragma once
 
-#include "soft/eu/thread.h"
-#include "soft/walk.h"
+#include "soft/place.h"
 
 /* What a host thread needs to run groups. */
 struct soft_core {
@@ -15,13 +14,6 @@ struct soft_core {
 struct soft_thread {
     struct eu_thread eu;
     struct soft_port port;
-};
-
-/* What is the same for a group's nth thread, whichever group it is. */
-struct soft_thread_place {
-    uint32_t header[8]; /* r0, without the group's id */
-    uint32_t thread_id;
-    struct eu_start start;
 };
 
 /* A place for one group after another. A zeroed one is ready for soft_group_prepare(). */

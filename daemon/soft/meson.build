@@ -14,6 +14,7 @@ subdir('isa')
 subdir('eu')
 subdir('message')
 subdir('image')
+subdir('router')
 
 soft = declare_dependency(
   link_with: static_library(

@@ -1,7 +1,8 @@
 /* How a thread learns where it runs: r0, and the state registers. */
 #pragma once
 
-#include "soft/group.h"
+#include "soft/eu/thread.h"
+#include "soft/walk.h"
 
 enum {
     R0_INDIRECT_DATA,
@@ -12,6 +13,13 @@ enum {
     R0_SCRATCH,
     R0_GROUP_Y,
     R0_GROUP_Z,
+};
+
+/* What is the same for a group's nth thread, whichever group it is. */
+struct soft_thread_place {
+    uint32_t header[8]; /* r0, without the group's id */
+    uint32_t thread_id;
+    struct eu_start start;
 };
 
 /* For thread `index` of the group in `slot`. */

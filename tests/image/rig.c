@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "soft/router/router.h"
 #include "support/unit.h"
 
 enum {

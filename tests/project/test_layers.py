@@ -24,6 +24,8 @@ LIBRARIES = {"jansson": "jansson.h", "uv": "uv.h", "elf": "libelf.h|gelf.h", "dr
 
 # Within a component, each file or folder includes only those before it.
 ORDER = {
+    "daemon/soft": """bits lines gpu space isa message image router eu walk place group pool
+                      streamer walker pipeline registers signals""",
     "daemon/supervisor": """rate_limit discard peer setting listener systemd config ledger refusal
                             process client child pool status admin supervisor""",
 }

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "hw/fixture.h"
 #include "hw/state.h"
+#include "soft/router/router.h"
 
 #define HEAP_ADDRESS MIB
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "soft/message/transfer.h"
+#include "soft/router/router.h"
 
 #define UNTYPED_SIMD16(channels) (1 << 4 | (~(channels)&15))
 

@@ -4,6 +4,7 @@
 #include "soft/eu/accumulator.h"
 #include "soft/eu/operand.h"
 #include "soft/eu/translate.h"
+#include "soft/router/router.h"
 
 /* Fields of the descriptor and the extended descriptor. Lengths are in registers. */
 enum {

@@ -94,11 +94,6 @@ struct soft_message {
     struct soft_transfer transfer;
 };
 
-/* Quick enough to call for each execution, when a0 holds the descriptor. The result does not
- * change afterwards, so host threads can share it. The error is a Fault that names the message. */
-bool soft_message_decode(struct soft_message *message, const struct hw_generation *generation,
-                         const struct soft_send *send, struct error *error);
-
 /* Refuses a word of a message if any of `bits` is set in it. Such a bit is reserved, or asks for
  * what we do not model, and ignoring it could give a wrong result. */
 static inline bool soft_refuse_bits(uint32_t word, uint32_t bits, const char *name,

@@ -126,3 +126,11 @@ const struct soft_buffer *soft_buffer_miss(struct soft_memory *memory, struct so
     *entry = buffer;
     return entry;
 }
+
+bool soft_message_surface(const struct soft_message *message, struct soft_port *port,
+                          const struct soft_operands *operands, struct soft_surface *surface)
+{
+    soft_port_settle_fence(port);
+    *surface = soft_surface_named(message, operands);
+    return true;
+}

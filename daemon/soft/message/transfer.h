@@ -39,15 +39,8 @@ enum {
     INDEX_STATELESS = 255,
 };
 
-bool soft_legacy_decode(struct soft_message *message, const struct hw_generation *generation,
-                        struct error *error);
-bool soft_lsc_decode(struct soft_message *message, const struct hw_generation *generation,
-                     struct error *error);
 bool soft_gateway_decode(struct soft_message *message, const struct hw_generation *generation,
                          struct error *error);
-
-/* For an image message that has a binding table index in its descriptor. */
-void soft_legacy_decode_surface(struct soft_message *message);
 
 /* These check the message's lengths, and choose its handler. */
 bool soft_scatter_prepare(struct soft_message *message, struct error *error);

@@ -1,9 +1,10 @@
-/* Routes a message to the shared function that it names. */
+#include "soft/router/router.h"
+
 #include <inttypes.h>
 
 #include "soft/image/image.h"
 #include "soft/message/transfer.h"
-#include "soft/message/window.h"
+#include "soft/router/descriptor.h"
 
 /* 0 ends the thread. The other bits say which of its resources go with it, and here all do. */
 enum {
@@ -48,12 +49,4 @@ bool soft_message_decode(struct soft_message *message, const struct hw_generatio
     error_add_context(error, "message 0x%08" PRIx32 " to %s", send->descriptor,
                       isa_sfid_name(send->sfid));
     return false;
-}
-
-bool soft_message_surface(const struct soft_message *message, struct soft_port *port,
-                          const struct soft_operands *operands, struct soft_surface *surface)
-{
-    soft_port_settle_fence(port);
-    *surface = soft_surface_named(message, operands);
-    return true;
 }

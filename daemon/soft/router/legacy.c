@@ -4,6 +4,7 @@
 #include "soft/image/image.h"
 #include "soft/message/atomic.h"
 #include "soft/message/transfer.h"
+#include "soft/router/descriptor.h"
 
 #define OWORD_BYTES 16
 #define HWORD_BYTES 32

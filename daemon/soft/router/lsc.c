@@ -3,6 +3,7 @@
 #include "soft/image/image.h"
 #include "soft/message/atomic.h"
 #include "soft/message/transfer.h"
+#include "soft/router/descriptor.h"
 
 enum {
     OPCODE = BIT_RANGE(5, 0),
