@@ -1,10 +1,10 @@
-eu_rig = declare_dependency(
-  link_with: static_library('eu-rig', 'rig.c', dependencies: soft),
+lone_thread = declare_dependency(
+  link_with: static_library('lone-thread', 'lone_thread.c', dependencies: soft),
   dependencies: soft,
 )
-executable('run-thread', 'run_thread.c', dependencies: eu_rig)
+executable('run-thread', 'run_thread.c', dependencies: lone_thread)
 
 unit_tests += {
-  'eu-code': [files('test_code.c'), [eu_rig]],
+  'eu-code': [files('test_code.c'), [lone_thread]],
   'eu-paths': [files('test_paths.c'), [soft]],
 }

@@ -4,20 +4,20 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "rig.h"
+#include "lone_thread.h"
 
 enum {
     GRF_COUNT = 128,
     BUDGET = 100000,
 };
 
-static void report(const struct rig *rig, enum eu_stop stop)
+static void report(const struct lone_thread *lone, enum eu_stop stop)
 {
-    const char *reason = stop == EU_STOP_FAULT     ? rig->memory.error.message
+    const char *reason = stop == EU_STOP_FAULT     ? lone->memory.error.message
                          : stop == EU_STOP_BARRIER ? "barrier"
                                                    : "budget";
 
-    fprintf(stderr, "at %u: %s\n", rig->thread.ip, reason);
+    fprintf(stderr, "at %u: %s\n", lone->thread.ip, reason);
 }
 
 int main(int argc, char **argv)
@@ -30,22 +30,22 @@ int main(int argc, char **argv)
     if (!product || fread(registers, size, 1, stdin) != 1)
         return EXIT_FAILURE;
 
-    struct rig *rig = rig_new(product->generation);
-    if (!fread(rig->instructions, 1, RIG_CODE_BYTES, stdin))
+    struct lone_thread *lone = lone_thread_new(product->generation);
+    if (!fread(lone->instructions, 1, LONE_THREAD_CODE_BYTES, stdin))
         status = EXIT_FAILURE;
     for (enum eu_path path = 0; path < EU_PATH_COUNT; path++) {
-        if (!eu_code_set_path(rig->code, path))
+        if (!eu_code_set_path(lone->code, path))
             continue;
-        memset(&rig->thread, 0, sizeof(rig->thread));
-        memcpy(rig->thread.registers.grf, registers, size);
+        memset(&lone->thread, 0, sizeof(lone->thread));
+        memcpy(lone->thread.registers.grf, registers, size);
 
-        enum eu_stop stop = rig_run(rig, GRF_COUNT, strtoul(argv[2], NULL, 0), BUDGET);
+        enum eu_stop stop = lone_thread_run(lone, GRF_COUNT, strtoul(argv[2], NULL, 0), BUDGET);
         if (stop != EU_STOP_END) {
-            report(rig, stop);
+            report(lone, stop);
             status = EXIT_FAILURE;
         }
-        fwrite(rig->thread.registers.grf, size, 1, stdout);
+        fwrite(lone->thread.registers.grf, size, 1, stdout);
     }
-    rig_free(rig);
+    lone_thread_free(lone);
     return status;
 }

@@ -1,7 +1,7 @@
 /* The cache of translated code, and running a thread in turns. */
 #include <string.h>
 
-#include "rig.h"
+#include "lone_thread.h"
 #include "soft/eu/code.h"
 #include "support/unit.h"
 
@@ -15,90 +15,90 @@ static const uint32_t end_thread[] = {0x80030031, 0x00000004, 0x70207f0c, 0x0000
 
 static int set_up(void **state)
 {
-    *state = rig_new(hw_product_by_target("tgllp")->generation);
+    *state = lone_thread_new(hw_product_by_target("tgllp")->generation);
     return 0;
 }
 
 static int tear_down(void **state)
 {
-    rig_free(*state);
+    lone_thread_free(*state);
     return 0;
 }
 
-static void load(struct rig *rig, unsigned index, const uint32_t instruction[4])
+static void load(struct lone_thread *lone, unsigned index, const uint32_t instruction[4])
 {
-    memcpy(rig->instructions + index * ISA_FULL_BYTES, instruction, ISA_FULL_BYTES);
+    memcpy(lone->instructions + index * ISA_FULL_BYTES, instruction, ISA_FULL_BYTES);
 }
 
-static uint32_t r100(const struct rig *rig)
+static uint32_t r100(const struct lone_thread *lone)
 {
     uint32_t value;
 
-    memcpy(&value, rig->thread.registers.grf + 100 * 32, sizeof(value));
+    memcpy(&value, lone->thread.registers.grf + 100 * 32, sizeof(value));
     return value;
 }
 
 TEST(a_dispatch_sees_changed_code)
 {
-    struct rig *rig = *state;
+    struct lone_thread *lone = *state;
 
-    load(rig, 0, add_1_to_r100);
-    load(rig, 1, end_thread);
-    assert_int_equal(rig_run(rig, GRF_COUNT, 1, 100), EU_STOP_END);
-    load(rig, 0, add_16_to_r100);
-    assert_int_equal(rig_run(rig, GRF_COUNT, 1, 100), EU_STOP_END);
-    assert_int_equal(r100(rig), 17);
+    load(lone, 0, add_1_to_r100);
+    load(lone, 1, end_thread);
+    assert_int_equal(lone_thread_run(lone, GRF_COUNT, 1, 100), EU_STOP_END);
+    load(lone, 0, add_16_to_r100);
+    assert_int_equal(lone_thread_run(lone, GRF_COUNT, 1, 100), EU_STOP_END);
+    assert_int_equal(r100(lone), 17);
 }
 
 TEST(unchanged_code_is_translated_once)
 {
-    struct rig *rig = *state;
+    struct lone_thread *lone = *state;
 
-    load(rig, 0, add_1_to_r100);
-    load(rig, 1, end_thread);
-    rig_run(rig, GRF_COUNT, 1, 100);
+    load(lone, 0, add_1_to_r100);
+    load(lone, 1, end_thread);
+    lone_thread_run(lone, GRF_COUNT, 1, 100);
 
-    size_t used_bytes = rig->code->arena.used_bytes;
-    rig_run(rig, GRF_COUNT, 1, 100);
-    assert_int_equal(rig->code->arena.used_bytes, used_bytes);
-    assert_int_equal(r100(rig), 2);
+    size_t used_bytes = lone->code->arena.used_bytes;
+    lone_thread_run(lone, GRF_COUNT, 1, 100);
+    assert_int_equal(lone->code->arena.used_bytes, used_bytes);
+    assert_int_equal(r100(lone), 2);
 }
 
 TEST(cached_code_is_checked_against_a_smaller_register_file)
 {
-    struct rig *rig = *state;
+    struct lone_thread *lone = *state;
 
-    load(rig, 0, add_1_to_r100);
-    load(rig, 1, end_thread);
-    assert_int_equal(rig_run(rig, GRF_COUNT, 1, 100), EU_STOP_END);
-    assert_int_equal(rig_run(rig, 64, 1, 100), EU_STOP_FAULT);
-    assert_non_null(strstr(rig->memory.error.message, "64 registers"));
+    load(lone, 0, add_1_to_r100);
+    load(lone, 1, end_thread);
+    assert_int_equal(lone_thread_run(lone, GRF_COUNT, 1, 100), EU_STOP_END);
+    assert_int_equal(lone_thread_run(lone, 64, 1, 100), EU_STOP_FAULT);
+    assert_non_null(strstr(lone->memory.error.message, "64 registers"));
 }
 
 TEST(a_thread_goes_on_where_its_budget_ended)
 {
-    struct rig *rig = *state;
+    struct lone_thread *lone = *state;
 
-    load(rig, 0, add_1_to_r100);
-    load(rig, 1, jump_back_one);
-    assert_int_equal(rig_run(rig, GRF_COUNT, 1, 100), EU_STOP_BUDGET);
-    assert_int_equal(r100(rig), 50);
-    assert_int_equal(eu_thread_run(&rig->thread, rig->code, &rig->port, 20), EU_STOP_BUDGET);
-    assert_int_equal(r100(rig), 60);
+    load(lone, 0, add_1_to_r100);
+    load(lone, 1, jump_back_one);
+    assert_int_equal(lone_thread_run(lone, GRF_COUNT, 1, 100), EU_STOP_BUDGET);
+    assert_int_equal(r100(lone), 50);
+    assert_int_equal(eu_thread_run(&lone->thread, lone->code, &lone->port, 20), EU_STOP_BUDGET);
+    assert_int_equal(r100(lone), 60);
 }
 
 TEST(a_full_cache_is_emptied_under_a_running_thread)
 {
-    struct rig *rig = *state;
+    struct lone_thread *lone = *state;
     unsigned count = 3 * EU_BLOCK_INSTRUCTIONS;
 
     for (unsigned i = 0; i < count; i++)
-        load(rig, i, add_1_to_r100);
-    load(rig, count, end_thread);
-    arena_alloc_uninitialized(&rig->code->arena, EU_CODE_MAX_BYTES - 1024);
-    assert_int_equal(rig_run(rig, GRF_COUNT, 1, 2 * count), EU_STOP_END);
-    assert_int_equal(r100(rig), count);
-    assert_true(rig->code->arena.used_bytes < MIB);
+        load(lone, i, add_1_to_r100);
+    load(lone, count, end_thread);
+    arena_alloc_uninitialized(&lone->code->arena, EU_CODE_MAX_BYTES - 1024);
+    assert_int_equal(lone_thread_run(lone, GRF_COUNT, 1, 2 * count), EU_STOP_END);
+    assert_int_equal(r100(lone), count);
+    assert_true(lone->code->arena.used_bytes < MIB);
 }
 
 int main(void)

@@ -1,7 +1,7 @@
 # Each target defines LLVMFuzzerTestOneInput. run.py builds them with libFuzzer; every other build
 # replays the inputs in findings/NAME as a test.
 fuzz_targets = {
-  'eu': [eu_rig],
+  'eu': [lone_thread],
   'job': [worker, declare_dependency(compile_args: '-DTESTS="@0@/.."'.format(meson.current_source_dir()))],
   'printf': [launch],
   'zebin': [cmocka, forge, launch],

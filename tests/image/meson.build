@@ -1,1 +1,1 @@
-unit_tests += {'image-messages': [files('test_messages.c', 'rig.c'), soft]}
+unit_tests += {'image-messages': [files('test_messages.c', 'sender.c'), soft]}

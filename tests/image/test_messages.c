@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/half.h"
-#include "image/rig.h"
+#include "image/sender.h"
 #include "support/unit.h"
 
 #define UNTOUCHED UINT32_MAX
@@ -46,36 +46,37 @@ enum {
 /* Byte i of the image holds i. */
 static void count_bytes(void)
 {
-    for (unsigned i = 0; i < RIG_PIXEL_BYTES; i++)
-        rig.pixels[i] = i;
+    for (unsigned i = 0; i < SENDER_PIXEL_BYTES; i++)
+        sender.pixels[i] = i;
 }
 
 static bool to_sampler(uint32_t descriptor, unsigned payload_length, unsigned response_length)
 {
-    return rig_send(ISA_SFID_SAMPLER, descriptor, descriptor & WIDE ? 16 : 8, payload_length,
-                    response_length);
+    return sender_send(ISA_SFID_SAMPLER, descriptor, descriptor & WIDE ? 16 : 8, payload_length,
+                       response_length);
 }
 
 static void assert_fault(bool done, const char *text)
 {
     assert_false(done);
-    assert_int_equal(rig.error.kind, ERROR_FAULT);
-    if (!strstr(rig.error.message, text))
-        fail_msg("\"%s\" lacks \"%s\"", rig.error.message, text);
+    assert_int_equal(sender.error.kind, ERROR_FAULT);
+    if (!strstr(sender.error.message, text))
+        fail_msg("\"%s\" lacks \"%s\"", sender.error.message, text);
 }
 
 TEST(a_header_masks_channels_and_shifts_coordinates)
 {
     for (unsigned gen8 = 0; gen8 <= 1; gen8++) {
-        rig_reset(gen8 ? "bdw" : "tgllp", "rgba", "unsigned_int8", 4, 4);
+        sender_reset(gen8 ? "bdw" : "tgllp", "rgba", "unsigned_int8", 4, 4);
         count_bytes();
-        rig.lanes = 1;
-        rig.payload.dwords[2] = (1 << RED | 1 << BLUE) << 12 | 15 << 8 | 2 << 4; /* u - 1, v + 2 */
-        rig.payload.dwords[8] = 3;
+        sender.lanes = 1;
+        sender.payload.dwords[2] =
+            (1 << RED | 1 << BLUE) << 12 | 15 << 8 | 2 << 4; /* u - 1, v + 2 */
+        sender.payload.dwords[8] = 3;
         assert_true(to_sampler(LD | NARROW | HAS_HEADER, 2, 4));
 
         /* Gen8 leaves a masked channel's register alone, where later ones close the gap. */
-        const uint32_t *out = rig.response.dwords;
+        const uint32_t *out = sender.response.dwords;
         ASSERT_DWORDS(((uint32_t[]){out[0], out[1], out[8], out[24]}), gen8 ? UNTOUCHED : 41,
                       UNTOUCHED, gen8 ? 41 : 43, gen8 ? 43 : UNTOUCHED);
     }
@@ -83,28 +84,28 @@ TEST(a_header_masks_channels_and_shifts_coordinates)
 
 TEST(parameters_and_results_can_be_halves)
 {
-    rig_reset("dg2", "rg", "float", 2, 1);
-    memcpy(rig.pixels, (float[]){1, 10, 2, 30}, 4 * sizeof(float));
-    rig.sampler.min_filter = rig.sampler.mag_filter = HW_MAP_FILTER_LINEAR;
-    rig.payload.words[15] = half_from_double(0.75);
+    sender_reset("dg2", "rg", "float", 2, 1);
+    memcpy(sender.pixels, (float[]){1, 10, 2, 30}, 4 * sizeof(float));
+    sender.sampler.min_filter = sender.sampler.mag_filter = HW_MAP_FILTER_LINEAR;
+    sender.payload.words[15] = half_from_double(0.75);
     assert_true(to_sampler(SAMPLE_LZ | WIDE | HALF_PARAMETERS | HALF_RESULTS, 1, 2));
-    assert_int_equal(rig.response.words[14], half_from_double(1));
-    assert_int_equal(rig.response.words[15], half_from_double(1.25));
-    assert_int_equal(rig.response.words[31], half_from_double(15));
-    assert_int_equal(rig.response.dwords[16], UNTOUCHED);
+    assert_int_equal(sender.response.words[14], half_from_double(1));
+    assert_int_equal(sender.response.words[15], half_from_double(1.25));
+    assert_int_equal(sender.response.words[31], half_from_double(15));
+    assert_int_equal(sender.response.dwords[16], UNTOUCHED);
 }
 
 TEST(gather_gives_one_channel_of_four_pixels)
 {
-    rig_reset("skl", "rg", "unsigned_int8", 4, 4);
+    sender_reset("skl", "rg", "unsigned_int8", 4, 4);
     count_bytes();
-    rig.payload.dwords[2] = GREEN << 16;
-    rig.payload.dwords[3] = 192; /* the rig's sampler state */
-    rig.payload.floats[8] = 2;
-    rig.payload.floats[16] = 1;
+    sender.payload.dwords[2] = GREEN << 16;
+    sender.payload.dwords[3] = 192; /* the sender's sampler state */
+    sender.payload.floats[8] = 2;
+    sender.payload.floats[16] = 1;
     assert_true(to_sampler(GATHER4 | NARROW | HAS_HEADER, 3, 4));
 
-    const uint32_t *out = rig.response.dwords;
+    const uint32_t *out = sender.response.dwords;
     ASSERT_DWORDS(((uint32_t[]){out[0], out[8], out[16], out[24]}), 11, 13, 5, 3);
 }
 
@@ -120,129 +121,131 @@ TEST(the_other_addressing_modes_and_a_border_colour)
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
-        rig_reset("tgllp", "r", "float", 3, 1);
-        rig.surface.type = HW_SURFACE_1D;
-        memcpy(rig.pixels, (float[]){1, 2, 4}, 3 * sizeof(float));
-        memcpy(rig.payload.floats, (float[]){-9, -1.5f, 0, 9}, 4 * sizeof(float));
-        memcpy(rig.border, (float[]){100, 200, 300, 400}, sizeof(rig.border));
-        rig.sampler.wrap_x = rows[i].wrap;
-        rig.sampler.min_filter = rig.sampler.mag_filter = HW_MAP_FILTER_LINEAR;
+        sender_reset("tgllp", "r", "float", 3, 1);
+        sender.surface.type = HW_SURFACE_1D;
+        memcpy(sender.pixels, (float[]){1, 2, 4}, 3 * sizeof(float));
+        memcpy(sender.payload.floats, (float[]){-9, -1.5f, 0, 9}, 4 * sizeof(float));
+        memcpy(sender.border, (float[]){100, 200, 300, 400}, sizeof(sender.border));
+        sender.sampler.wrap_x = rows[i].wrap;
+        sender.sampler.min_filter = sender.sampler.mag_filter = HW_MAP_FILTER_LINEAR;
         assert_true(to_sampler(SAMPLE | NARROW, 1, 4));
-        assert_memory_equal(rig.response.floats, rows[i].expected, sizeof(rows[i].expected));
-        assert_true(rig.response.floats[8] == 0 && rig.response.floats[24] == 1);
+        assert_memory_equal(sender.response.floats, rows[i].expected, sizeof(rows[i].expected));
+        assert_true(sender.response.floats[8] == 0 && sender.response.floats[24] == 1);
     }
 }
 
 TEST(the_level_of_detail_chooses_the_filter)
 {
-    rig_reset("tgllp", "r", "float", 2, 1);
-    memcpy(rig.pixels, (float[]){0, 8}, 2 * sizeof(float));
-    rig.sampler.min_filter = HW_MAP_FILTER_LINEAR;
-    rig.payload.floats[1] = 1;
-    rig.payload.floats[8] = rig.payload.floats[9] = 1.25f;
+    sender_reset("tgllp", "r", "float", 2, 1);
+    memcpy(sender.pixels, (float[]){0, 8}, 2 * sizeof(float));
+    sender.sampler.min_filter = HW_MAP_FILTER_LINEAR;
+    sender.payload.floats[1] = 1;
+    sender.payload.floats[8] = sender.payload.floats[9] = 1.25f;
     assert_true(to_sampler(SAMPLE_L | NARROW, 2, 1));
-    assert_true(rig.response.floats[0] == 8 && rig.response.floats[1] == 6);
+    assert_true(sender.response.floats[0] == 8 && sender.response.floats[1] == 6);
 }
 
 TEST(channel_selects_come_last)
 {
-    rig_reset("tgllp", "rg", "unsigned_int8", 2, 1);
+    sender_reset("tgllp", "rg", "unsigned_int8", 2, 1);
     count_bytes();
-    rig.surface.select_red = HW_SELECT_ONE;
-    rig.surface.select_green = HW_SELECT_ZERO;
-    rig.surface.select_blue = HW_SELECT_GREEN;
-    rig.surface.select_alpha = HW_SELECT_RED;
-    rig.payload.dwords[0] = 1;
+    sender.surface.select_red = HW_SELECT_ONE;
+    sender.surface.select_green = HW_SELECT_ZERO;
+    sender.surface.select_blue = HW_SELECT_GREEN;
+    sender.surface.select_alpha = HW_SELECT_RED;
+    sender.payload.dwords[0] = 1;
     assert_true(to_sampler(LD_LZ | NARROW, 1, 4));
 
-    const uint32_t *out = rig.response.dwords;
+    const uint32_t *out = sender.response.dwords;
     ASSERT_DWORDS(((uint32_t[]){out[0], out[8], out[16], out[24]}), 1, 0, 3, 2);
 }
 
 TEST(resinfo_puts_the_layers_after_the_sizes)
 {
-    rig_reset("tgllp", "r", "float", 5, 1);
-    rig.surface.type = HW_SURFACE_1D;
-    rig.surface.is_array = true;
-    rig.surface.last_z = 6;
+    sender_reset("tgllp", "r", "float", 5, 1);
+    sender.surface.type = HW_SURFACE_1D;
+    sender.surface.is_array = true;
+    sender.surface.last_z = 6;
     assert_true(to_sampler(RESINFO | NARROW, 1, 4));
 
-    const uint32_t *out = rig.response.dwords;
+    const uint32_t *out = sender.response.dwords;
     ASSERT_DWORDS(((uint32_t[]){out[0], out[8], out[16], out[24]}), 5, 7, 0, 1);
 }
 
 TEST(a_null_surface_reads_zeros_and_drops_writes)
 {
-    rig_reset("tgllp", "r", "float", 1, 1);
-    rig.surface.type = HW_SURFACE_NULL;
-    assert_true(rig_send(ISA_SFID_DC1, TYPED_READ | LOW_SLOTS, 8, 1, 4));
-    assert_int_equal(rig.response.dwords[0] | rig.response.dwords[31], 0);
-    rig.payload.floats[8] = 1.1f;
-    assert_true(rig_send(ISA_SFID_DC1, TYPED_WRITE | LOW_SLOTS, 8, 5, 0));
-    ASSERT_DWORDS(rig.pixels, 0);
+    sender_reset("tgllp", "r", "float", 1, 1);
+    sender.surface.type = HW_SURFACE_NULL;
+    assert_true(sender_send(ISA_SFID_DC1, TYPED_READ | LOW_SLOTS, 8, 1, 4));
+    assert_int_equal(sender.response.dwords[0] | sender.response.dwords[31], 0);
+    sender.payload.floats[8] = 1.1f;
+    assert_true(sender_send(ISA_SFID_DC1, TYPED_WRITE | LOW_SLOTS, 8, 5, 0));
+    ASSERT_DWORDS(sender.pixels, 0);
 }
 
 TEST(a_typed_write_heeds_its_channels_and_the_header_mask)
 {
-    rig_reset("skl", "rgba", "unsigned_int8", 2, 1);
+    sender_reset("skl", "rgba", "unsigned_int8", 2, 1);
     count_bytes();
-    rig.payload.dwords[7] = 2 << 8; /* the second of the high lanes */
-    rig.payload.dwords[9] = 1;
-    rig.payload.dwords[16] = rig.payload.dwords[17] = 50;
-    rig.payload.dwords[24] = rig.payload.dwords[25] = 300;
-    assert_true(rig_send(ISA_SFID_DC1,
-                         TYPED_WRITE | HIGH_SLOTS | HAS_HEADER | (1 << RED | 1 << BLUE) << 8, 8, 4,
-                         0));
-    assert_memory_equal(rig.pixels, ((uint8_t[]){0, 1, 2, 3, 4, 50, 6, 255}), 8);
+    sender.payload.dwords[7] = 2 << 8; /* the second of the high lanes */
+    sender.payload.dwords[9] = 1;
+    sender.payload.dwords[16] = sender.payload.dwords[17] = 50;
+    sender.payload.dwords[24] = sender.payload.dwords[25] = 300;
+    assert_true(sender_send(ISA_SFID_DC1,
+                            TYPED_WRITE | HIGH_SLOTS | HAS_HEADER | (1 << RED | 1 << BLUE) << 8, 8,
+                            4, 0));
+    assert_memory_equal(sender.pixels, ((uint8_t[]){0, 1, 2, 3, 4, 50, 6, 255}), 8);
 }
 
 TEST(a_legacy_atomic_serves_lanes_in_order)
 {
-    rig_reset("tgllp", "r", "unsigned_int32", 2, 1);
-    rig.lanes = 15;
-    memcpy(rig.payload.dwords, (uint32_t[]){1, 1, 2, 0, [8] = 5, 7, 9, 11}, 12 * sizeof(uint32_t));
-    assert_true(rig_send(ISA_SFID_DC1, TYPED_ATOMIC | ATOMIC_ADD | ATOMIC_RETURNS, 8, 2, 1));
-    ASSERT_DWORDS(rig.response.dwords, 0, 5, 0, 0, UNTOUCHED);
-    ASSERT_DWORDS(rig.pixels, 11, 12, 0);
+    sender_reset("tgllp", "r", "unsigned_int32", 2, 1);
+    sender.lanes = 15;
+    memcpy(sender.payload.dwords, (uint32_t[]){1, 1, 2, 0, [8] = 5, 7, 9, 11},
+           12 * sizeof(uint32_t));
+    assert_true(sender_send(ISA_SFID_DC1, TYPED_ATOMIC | ATOMIC_ADD | ATOMIC_RETURNS, 8, 2, 1));
+    ASSERT_DWORDS(sender.response.dwords, 0, 5, 0, 0, UNTOUCHED);
+    ASSERT_DWORDS(sender.pixels, 11, 12, 0);
 }
 
 TEST(an_lsc_atomic_takes_two_sources)
 {
-    rig_reset("bmg", "r", "unsigned_int32", 2, 1);
-    rig.lanes = 7;
-    memcpy(rig.payload.dwords, (uint32_t[]){0, 1, 1, [16] = 3, 0, 8, [32] = 7, 8, 9},
+    sender_reset("bmg", "r", "unsigned_int32", 2, 1);
+    sender.lanes = 7;
+    memcpy(sender.payload.dwords, (uint32_t[]){0, 1, 1, [16] = 3, 0, 8, [32] = 7, 8, 9},
            35 * sizeof(uint32_t));
-    assert_true(rig_send(ISA_SFID_TGM, LSC_COMPARE_EXCHANGE | LSC_A32 | LSC_D32 | LSC_BINDING_TABLE,
-                         16, 3, 1));
-    ASSERT_DWORDS(rig.response.dwords, 0, 0, 8, UNTOUCHED);
-    ASSERT_DWORDS(rig.pixels, 0, 9);
+    assert_true(sender_send(
+        ISA_SFID_TGM, LSC_COMPARE_EXCHANGE | LSC_A32 | LSC_D32 | LSC_BINDING_TABLE, 16, 3, 1));
+    ASSERT_DWORDS(sender.response.dwords, 0, 0, 8, UNTOUCHED);
+    ASSERT_DWORDS(sender.pixels, 0, 9);
 }
 
 TEST(an_lsc_load_can_have_short_coordinates)
 {
-    rig_reset("bmg", "rg", "unsigned_int8", 4, 4);
+    sender_reset("bmg", "rg", "unsigned_int8", 4, 4);
     count_bytes();
-    rig.payload.words[31] = 1;
-    rig.payload.words[63] = 2;
-    assert_true(rig_send(ISA_SFID_TGM,
-                         LSC_LOAD_QUAD | LSC_A16 | LSC_D32 | 1 << GREEN << 12 | LSC_BINDING_TABLE,
-                         32, 2, 2));
-    ASSERT_DWORDS(rig.response.dwords + 30, 1, 19, UNTOUCHED);
+    sender.payload.words[31] = 1;
+    sender.payload.words[63] = 2;
+    assert_true(sender_send(
+        ISA_SFID_TGM, LSC_LOAD_QUAD | LSC_A16 | LSC_D32 | 1 << GREEN << 12 | LSC_BINDING_TABLE, 32,
+        2, 2));
+    ASSERT_DWORDS(sender.response.dwords + 30, 1, 19, UNTOUCHED);
 }
 
 TEST(a_media_block_pads_its_rows_and_repeats_whole_pixels)
 {
-    rig_reset("tgllp", "r", "unsigned_int16", 4, 2);
+    sender_reset("tgllp", "r", "unsigned_int16", 4, 2);
     count_bytes();
-    rig.surface.last_x = 1; /* in dwords */
-    memcpy(rig.payload.dwords, (uint32_t[]){4, 1, (2 - 1) << 16 | (6 - 1)}, 3 * sizeof(uint32_t));
-    assert_true(rig_send(ISA_SFID_DC1, MEDIA_READ | HAS_HEADER, 8, 1, 1));
+    sender.surface.last_x = 1; /* in dwords */
+    memcpy(sender.payload.dwords, (uint32_t[]){4, 1, (2 - 1) << 16 | (6 - 1)},
+           3 * sizeof(uint32_t));
+    assert_true(sender_send(ISA_SFID_DC1, MEDIA_READ | HAS_HEADER, 8, 1, 1));
     for (unsigned row = 0; row < 2; row++)
-        assert_memory_equal(rig.response.dwords + 2 * row, ((uint8_t[]){12, 13, 14, 15, 14, 15}),
+        assert_memory_equal(sender.response.dwords + 2 * row, ((uint8_t[]){12, 13, 14, 15, 14, 15}),
                             6);
 
-    rig.payload.dwords[2] = (3 - 1) << 16 | (16 - 1);
-    assert_fault(rig_send(ISA_SFID_DC1, MEDIA_READ | HAS_HEADER, 8, 1, 1), "16 by 3 bytes");
+    sender.payload.dwords[2] = (3 - 1) << 16 | (16 - 1);
+    assert_fault(sender_send(ISA_SFID_DC1, MEDIA_READ | HAS_HEADER, 8, 1, 1), "16 by 3 bytes");
 }
 
 TEST(tiled_pixels_are_where_the_manuals_put_them)
@@ -265,42 +268,42 @@ TEST(tiled_pixels_are_where_the_manuals_put_them)
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
-        rig_reset(rows[i].target, "r", "unsigned_int32", 256, 64);
+        sender_reset(rows[i].target, "r", "unsigned_int32", 256, 64);
 
-        unsigned lanes = rig.generation->grf_bytes / sizeof(uint32_t);
+        unsigned lanes = sender.generation->grf_bytes / sizeof(uint32_t);
 
-        rig.lanes = 1;
-        rig.surface.type = rows[i].type;
-        rig.surface.tiling = rows[i].tiling;
-        rig.surface.last_z = 1;
-        rig.surface.quarter_slice_pitch = 64 / 4;
-        rig.pixels[rows[i].offset] = 42;
-        rig.payload.dwords[0] = rows[i].x;
-        rig.payload.dwords[lanes] = rows[i].y;
-        rig.payload.dwords[2 * lanes] = rows[i].z;
+        sender.lanes = 1;
+        sender.surface.type = rows[i].type;
+        sender.surface.tiling = rows[i].tiling;
+        sender.surface.last_z = 1;
+        sender.surface.quarter_slice_pitch = 64 / 4;
+        sender.pixels[rows[i].offset] = 42;
+        sender.payload.dwords[0] = rows[i].x;
+        sender.payload.dwords[lanes] = rows[i].y;
+        sender.payload.dwords[2 * lanes] = rows[i].z;
         assert_true(to_sampler(LD_LZ | NARROW, 3, 1));
-        assert_int_equal(rig.response.dwords[0], 42);
+        assert_int_equal(sender.response.dwords[0], 42);
     }
 }
 
 TEST(what_cannot_be_done_is_a_fault_that_names_it)
 {
-    rig_reset("tgllp", "srgba", "unorm_int8", 4, 4);
+    sender_reset("tgllp", "srgba", "unorm_int8", 4, 4);
     assert_fault(to_sampler(SAMPLE_C | NARROW, 1, 4), "sample_c");
-    assert_fault(rig_send(ISA_SFID_DC1, TYPED_WRITE | LOW_SLOTS, 8, 5, 0), "srgba");
-    assert_fault(rig_send(ISA_SFID_DC1, TYPED_WRITE | LOW_SLOTS, 8, 4, 0), "needs 5");
-    rig.surface.mip_count = 1;
+    assert_fault(sender_send(ISA_SFID_DC1, TYPED_WRITE | LOW_SLOTS, 8, 5, 0), "srgba");
+    assert_fault(sender_send(ISA_SFID_DC1, TYPED_WRITE | LOW_SLOTS, 8, 4, 0), "needs 5");
+    sender.surface.mip_count = 1;
     assert_fault(to_sampler(LD_LZ | NARROW, 1, 4), "mipmapped");
-    rig.surface.samples_log2 = 1;
+    sender.surface.samples_log2 = 1;
     assert_fault(to_sampler(LD_LZ | NARROW, 1, 4), "multisampled");
 
-    rig_reset("bdw", "rgba", "unorm_int8", 4, 4);
+    sender_reset("bdw", "rgba", "unorm_int8", 4, 4);
     assert_fault(to_sampler(LD_LZ | NARROW, 1, 4), "type 26");
-    assert_fault(rig_send(ISA_SFID_DC1, TYPED_ATOMIC | ATOMIC_ADD, 8, 2, 0), "one channel");
-    rig.surface.format = HW_SURFACE_FORMAT_RAW;
+    assert_fault(sender_send(ISA_SFID_DC1, TYPED_ATOMIC | ATOMIC_ADD, 8, 2, 0), "one channel");
+    sender.surface.format = HW_SURFACE_FORMAT_RAW;
     assert_fault(to_sampler(LD | NARROW, 1, 4), "format 0x1ff");
 
-    rig_reset("pvc", "r", "float", 4, 4);
+    sender_reset("pvc", "r", "float", 4, 4);
     assert_fault(to_sampler(LD | NARROW, 1, 4), "no sampler");
 }
 
@@ -310,27 +313,28 @@ TEST(bits_that_no_field_has_are_faults_that_name_them)
         LSC_LOAD_BLOCK_2D = 3
     };
 
-    rig_reset("tgllp", "r", "unsigned_int32", 4, 4);
-    assert_fault(rig_send(ISA_SFID_DC1, MEDIA_READ | HAS_HEADER | 1 << 11, 8, 1, 1),
+    sender_reset("tgllp", "r", "unsigned_int32", 4, 4);
+    assert_fault(sender_send(ISA_SFID_DC1, MEDIA_READ | HAS_HEADER | 1 << 11, 8, 1, 1),
                  "bit 11 of the descriptor");
-    assert_fault(rig_send(ISA_SFID_DC1, TYPED_READ | LOW_SLOTS | 1 << 30, 8, 1, 4),
+    assert_fault(sender_send(ISA_SFID_DC1, TYPED_READ | LOW_SLOTS | 1 << 30, 8, 1, 4),
                  "bit 30 of the descriptor");
-    rig.payload.dwords[2] = 1 << 24;
-    assert_fault(rig_send(ISA_SFID_DC1, MEDIA_READ | HAS_HEADER, 8, 1, 1),
+    sender.payload.dwords[2] = 1 << 24;
+    assert_fault(sender_send(ISA_SFID_DC1, MEDIA_READ | HAS_HEADER, 8, 1, 1),
                  "bit 24 of the block's size");
     assert_fault(to_sampler(LD_LZ | NARROW | HAS_HEADER, 2, 4), "bit 24 of the sampler header");
-    rig.payload.dwords[2] = 1 << 29; /* which cache to use */
+    sender.payload.dwords[2] = 1 << 29; /* which cache to use */
     assert_true(to_sampler(LD_LZ | NARROW | HAS_HEADER, 2, 4));
 
-    rig_reset("bmg", "r", "unsigned_int32", 4, 4);
-    assert_fault(rig_send(ISA_SFID_TGM, LSC_LOAD_BLOCK_2D | LSC_BINDING_TABLE | 1 << 15, 1, 1, 1),
-                 "bit 15 of the descriptor");
+    sender_reset("bmg", "r", "unsigned_int32", 4, 4);
+    assert_fault(
+        sender_send(ISA_SFID_TGM, LSC_LOAD_BLOCK_2D | LSC_BINDING_TABLE | 1 << 15, 1, 1, 1),
+        "bit 15 of the descriptor");
 }
 
 TEST(an_image_larger_than_its_memory_faults)
 {
-    rig_reset("tgllp", "r", "float", 1024, 1024);
-    rig.payload.dwords[8] = RIG_PIXEL_BYTES / 4096;
+    sender_reset("tgllp", "r", "float", 1024, 1024);
+    sender.payload.dwords[8] = SENDER_PIXEL_BYTES / 4096;
     assert_fault(to_sampler(LD_LZ | NARROW, 2, 1), "140000");
 }
 

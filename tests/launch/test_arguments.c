@@ -1,5 +1,5 @@
 /* Each kind of argument: what is accepted, and what reaches the payload. */
-#include "launch/rig.h"
+#include "launch/planner.h"
 
 #define FIELD(type, index, offset, size, rest)                                                     \
     "{arg_type: " #type ", arg_index: " #index ", offset: " #offset ", size: " #size ", " rest "}" \
@@ -17,7 +17,7 @@ static const struct launch_buffer small = {ADDRESS, 1001, NULL}, huge = {ADDRESS
 
 TEST(an_integer_fits_signed_or_not)
 {
-    RIG(VALUE("char;1", 4));
+    PLANNER(VALUE("char;1", 4));
 
     LAUNCH(ARGUMENTS(INTEGER(-128)));
     assert_payload(0, 4, 0x80);
@@ -34,7 +34,7 @@ TEST(an_integer_fits_signed_or_not)
 
 TEST(a_long_takes_every_integer)
 {
-    RIG(VALUE("ulong;8", 8));
+    PLANNER(VALUE("ulong;8", 8));
 
     LAUNCH(ARGUMENTS(INTEGER(INT64_MIN)));
     assert_payload(0, 8, UINT64_C(1) << 63);
@@ -55,7 +55,7 @@ TEST(a_real_is_rounded_once)
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-        RIG(cases[i].metadata);
+        PLANNER(cases[i].metadata);
 
         LAUNCH(ARGUMENTS(REAL(cases[i].real)));
         assert_payload(0, 8, cases[i].bits);
@@ -65,7 +65,7 @@ TEST(a_real_is_rounded_once)
 
 TEST(a_typedef_takes_either_number)
 {
-    RIG(VALUE("scalar_t;4", 4));
+    PLANNER(VALUE("scalar_t;4", 4));
 
     LAUNCH(ARGUMENTS(REAL(2)));
     assert_payload(0, 4, 0x40000000);
@@ -75,22 +75,22 @@ TEST(a_typedef_takes_either_number)
 
 TEST(an_enum_takes_an_integer_and_a_small_struct_only_bytes)
 {
-    RIG(KERNEL("", PAYLOAD(FIELD(arg_byvalue, 0, 0, 4, "")
-                               FIELD(arg_byvalue, 1, 4, 4, "source_offset: 0")))
-            TYPES("{index: 0, type_name: 'enum e;4'}, {index: 1, type_name: 'S;4'}"));
+    PLANNER(KERNEL("", PAYLOAD(FIELD(arg_byvalue, 0, 0, 4, "")
+                                   FIELD(arg_byvalue, 1, 4, 4, "source_offset: 0")))
+                TYPES("{index: 0, type_name: 'enum e;4'}, {index: 1, type_name: 'S;4'}"));
 
     LAUNCH(ARGUMENTS(INTEGER('a'), BYTES("wxyz")));
-    assert_memory_equal(rig->payload, "a\0\0\0wxyz", 8);
+    assert_memory_equal(planner->payload, "a\0\0\0wxyz", 8);
     assert_refused("args[0]", "an integer, not a real", ARGUMENTS(REAL(1), BYTES("wxyz")));
     assert_refused("args[1]", "4 bytes in base64", ARGUMENTS(INTEGER(1), INTEGER(1)));
 }
 
 TEST(a_vector_takes_its_exact_bytes)
 {
-    RIG(VALUE("short3;8", 8));
+    PLANNER(VALUE("short3;8", 8));
 
     LAUNCH(ARGUMENTS(BYTES("aabbccdd")));
-    assert_memory_equal(rig->payload, "aabbccdd", 8);
+    assert_memory_equal(planner->payload, "aabbccdd", 8);
     assert_refused("args[0]", "the size of four", ARGUMENTS(BYTES("aabbcc")));
     assert_refused("args[0]", "8 bytes in base64, not an integer", ARGUMENTS(INTEGER(1)));
 }
@@ -101,50 +101,50 @@ TEST(a_vector_takes_its_exact_bytes)
 
 TEST(a_struct_arrives_in_pieces)
 {
-    RIG(PIECES TYPES("{index: 0, type_name: 'S;10'}"));
+    PLANNER(PIECES TYPES("{index: 0, type_name: 'S;10'}"));
 
     LAUNCH(ARGUMENTS(BYTES("0123456789")));
-    assert_memory_equal(rig->payload, "89\0\00012\0", 8);
+    assert_memory_equal(planner->payload, "89\0\00012\0", 8);
 }
 
 TEST(without_types_a_struct_may_be_larger_than_what_is_read)
 {
-    RIG(PIECES);
+    PLANNER(PIECES);
 
     LAUNCH(ARGUMENTS(BYTES("0123456789abcdef")));
-    assert_memory_equal(rig->payload, "89ab12\0", 8);
+    assert_memory_equal(planner->payload, "89ab12\0", 8);
     assert_refused("args[0]", "at least 12 bytes, not 3", ARGUMENTS(BYTES("012")));
 }
 
 TEST(with_a_buffer_offset_the_surface_spans_the_buffer)
 {
-    RIG(KERNEL("", PAYLOAD(STATEFUL FIELD(buffer_offset, 0, 8, 4, "")
-                               FIELD(buffer_size, 0, 16, 8, "")) BOUND));
+    PLANNER(KERNEL("", PAYLOAD(STATEFUL FIELD(buffer_offset, 0, 8, 4, "")
+                                   FIELD(buffer_size, 0, 16, 8, "")) BOUND));
 
     LAUNCH(ARGUMENTS(BUFFER(&small, 7)));
     assert_payload(0, 8, ADDRESS + 7);
     assert_payload(8, 4, 7);
     assert_payload(16, 8, 994);
-    assert_int_equal(rig->launch.surfaces[0].address, 0);
-    assert_int_equal(rig->launch.surfaces[1].address, ADDRESS);
-    assert_int_equal(rig->launch.surfaces[1].size, 1004);
+    assert_int_equal(planner->launch.surfaces[0].address, 0);
+    assert_int_equal(planner->launch.surfaces[1].address, ADDRESS);
+    assert_int_equal(planner->launch.surfaces[1].size, 1004);
 
     LAUNCH(ARGUMENTS(BUFFER(&huge, 4 * GIB + 6)));
     assert_payload(8, 4, 2);
-    assert_int_equal(rig->launch.surfaces[1].address, ADDRESS + 4 * GIB + 4);
+    assert_int_equal(planner->launch.surfaces[1].address, ADDRESS + 4 * GIB + 4);
 
     LAUNCH(ARGUMENTS(NULL_POINTER));
     assert_payload(0, 8, 0);
-    assert_int_equal(rig->launch.surfaces[1].address, 0);
+    assert_int_equal(planner->launch.surfaces[1].address, 0);
 }
 
 TEST(without_one_the_surface_starts_at_the_pointer)
 {
-    RIG(KERNEL("", PAYLOAD(STATEFUL) BOUND));
+    PLANNER(KERNEL("", PAYLOAD(STATEFUL) BOUND));
 
     LAUNCH(ARGUMENTS(BUFFER(&small, 8)));
-    assert_int_equal(rig->launch.surfaces[1].address, ADDRESS + 8);
-    assert_int_equal(rig->launch.surfaces[1].size, 996);
+    assert_int_equal(planner->launch.surfaces[1].address, ADDRESS + 8);
+    assert_int_equal(planner->launch.surfaces[1].size, 996);
     assert_refused("args[0]", "multiple of 4 bytes; the offset is 7", ARGUMENTS(BUFFER(&small, 7)));
     assert_refused("args[0]", "1004 in a buffer of 1001", ARGUMENTS(BUFFER(&small, 1004)));
     assert_refused("args[0]", "a buffer or null, not an integer", ARGUMENTS(INTEGER(0)));
@@ -158,16 +158,16 @@ TEST(a_buffer_over_4_gib_is_refused_where_offsets_would_wrap)
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(narrow); i++) {
-        RIG(narrow[i]);
+        PLANNER(narrow[i]);
 
         assert_refused("args[0]", "-cl-intel-greater-than-4GB", ARGUMENTS(BUFFER(&huge, GIB - 4)));
         LAUNCH(ARGUMENTS(BUFFER(&huge, GIB)));
     }
 
-    RIG(KERNEL("has_4gb_buffers: true", PAYLOAD(STATELESS) BOUND));
+    PLANNER(KERNEL("has_4gb_buffers: true", PAYLOAD(STATELESS) BOUND));
     LAUNCH(ARGUMENTS(BUFFER(&huge, 1)));
     assert_payload(0, 8, ADDRESS + 1);
-    assert_int_equal(rig->launch.surfaces[1].size, 4 * GIB);
+    assert_int_equal(planner->launch.surfaces[1].size, 4 * GIB);
 }
 
 TEST(bindless_offsets_take_each_generations_form)
@@ -178,22 +178,22 @@ TEST(bindless_offsets_take_each_generations_form)
     } cases[] = {{"tgllp", 6}, {"dg2", 0}, {"bmg", 0}};
 
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-        RIG(KERNEL("", PAYLOAD(FIELD(arg_bypointer, 0, 0, 4,
-                                     "addrmode: bindless") "{arg_type: const_base, offset: 4, "
-                                                           "size: 4, addrmode: bindless},"
-                                                           "{arg_type: global_base, offset: 8, "
-                                                           "size: 8, bti_value: 0}")),
-            .target = cases[i].target,
-            .sections = {{".data.const", "abcde", .size = 5}, {".bss.global", .size = 64}});
+        PLANNER(KERNEL("", PAYLOAD(FIELD(arg_bypointer, 0, 0, 4,
+                                         "addrmode: bindless") "{arg_type: const_base, offset: 4, "
+                                                               "size: 4, addrmode: bindless},"
+                                                               "{arg_type: global_base, offset: 8, "
+                                                               "size: 8, bti_value: 0}")),
+                .target = cases[i].target,
+                .sections = {{".data.const", "abcde", .size = 5}, {".bss.global", .size = 64}});
 
         LAUNCH(ARGUMENTS(BUFFER(&small, 0)));
         assert_payload(0, 4, (SURFACE_OFFSET + 64) << cases[i].shift);
         assert_payload(4, 4, (SURFACE_OFFSET + 128) << cases[i].shift);
         assert_payload(8, 8, FORGED_GLOBALS_ADDRESS);
-        assert_int_equal(rig->launch.surfaces[0].size, 64);
-        assert_int_equal(rig->launch.surfaces[1].address, ADDRESS);
-        assert_int_equal(rig->launch.surfaces[2].address, FORGED_CONSTANTS_ADDRESS);
-        assert_int_equal(rig->launch.surfaces[2].size, 8);
+        assert_int_equal(planner->launch.surfaces[0].size, 64);
+        assert_int_equal(planner->launch.surfaces[1].address, ADDRESS);
+        assert_int_equal(planner->launch.surfaces[2].address, FORGED_CONSTANTS_ADDRESS);
+        assert_int_equal(planner->launch.surfaces[2].size, 8);
     }
 }
 
@@ -204,12 +204,12 @@ TEST(bindless_offsets_take_each_generations_form)
 
 TEST(local_arguments_follow_one_another)
 {
-    RIG(LOCALS(0));
+    PLANNER(LOCALS(0));
 
     LAUNCH(ARGUMENTS(LOCAL(10), LOCAL(1000)));
     assert_payload(0, 8, 0);
     assert_payload(8, 4, 64);
-    assert_int_equal(rig->launch.slm_bytes, 128 + 64 + 1000);
+    assert_int_equal(planner->launch.slm_bytes, 128 + 64 + 1000);
     LAUNCH(ARGUMENTS(LOCAL(10), LOCAL(65536 - 192)));
     assert_refused("args[1]", "65537 bytes; the limit on tgllp is 65536",
                    ARGUMENTS(LOCAL(10), LOCAL(65537 - 192)));
@@ -220,15 +220,16 @@ TEST(local_arguments_follow_one_another)
 
 TEST(local_offsets_may_count_from_the_start)
 {
-    RIG(LOCALS(1));
+    PLANNER(LOCALS(1));
 
     LAUNCH(ARGUMENTS(LOCAL(10), LOCAL(1000)));
     assert_payload(0, 8, 100);
     assert_payload(8, 4, 128);
-    assert_int_equal(rig->launch.slm_bytes, 1128);
+    assert_int_equal(planner->launch.slm_bytes, 1128);
 }
 
-static struct hw_image lay_out(const struct rig *rig, enum hw_image_kind kind, const char *order)
+static struct hw_image lay_out(const struct planner *planner, enum hw_image_kind kind,
+                               const char *order)
 {
     struct error error;
     struct hw_image image;
@@ -239,40 +240,41 @@ static struct hw_image lay_out(const struct rig *rig, enum hw_image_kind kind, c
                                    .depth = kind == HW_IMAGE_3D ? 3 : 0,
                                    .layers = kind == HW_IMAGE_2D_ARRAY ? 9 : 0};
 
-    assert_true(hw_image_lay_out(&image, rig->gpu.product->generation, &shape, &error));
+    assert_true(hw_image_lay_out(&image, planner->gpu.product->generation, &shape, &error));
     return image;
 }
 
 TEST(every_image_field_comes_from_the_image)
 {
-    RIG(KERNEL("",
-               PAYLOAD("{arg_type: image_width, arg_index: 0, offset: 0, size: 4},"
-                       "{arg_type: image_height, arg_index: 0, offset: 4, size: 4},"
-                       "{arg_type: image_depth, arg_index: 0, offset: 8, size: 4},"
-                       "{arg_type: image_array_size, arg_index: 0, offset: 12, size: 4},"
-                       "{arg_type: image_channel_data_type, arg_index: 0, offset: 16, size: 4},"
-                       "{arg_type: image_channel_order, arg_index: 0, offset: 20, size: 4},"
-                       "{arg_type: image_srgb_channel_order, arg_index: 0, offset: 24, size: 4},"
-                       "{arg_type: image_num_samples, arg_index: 0, offset: 28, size: 4},"
-                       "{arg_type: image_num_mip_levels, arg_index: 0, offset: 32, size: 4},"
-                       "{arg_type: image_mip_levels, arg_index: 0, offset: 36, size: 4},"
-                       "{arg_type: flat_image_baseoffset, arg_index: 0, offset: 40, size: 8},"
-                       "{arg_type: flat_image_base_offset, arg_index: 0, offset: 48, size: 8},"
-                       "{arg_type: flat_image_width, arg_index: 0, offset: 56, size: 4},"
-                       "{arg_type: flat_image_height, arg_index: 0, offset: 60, size: 4},"
-                       "{arg_type: flat_image_pitch, arg_index: 0, offset: 64, size: 4}")));
-    struct hw_image image = lay_out(rig, HW_IMAGE_3D, "rgba");
+    PLANNER(KERNEL(
+        "", PAYLOAD("{arg_type: image_width, arg_index: 0, offset: 0, size: 4},"
+                    "{arg_type: image_height, arg_index: 0, offset: 4, size: 4},"
+                    "{arg_type: image_depth, arg_index: 0, offset: 8, size: 4},"
+                    "{arg_type: image_array_size, arg_index: 0, offset: 12, size: 4},"
+                    "{arg_type: image_channel_data_type, arg_index: 0, offset: 16, size: 4},"
+                    "{arg_type: image_channel_order, arg_index: 0, offset: 20, size: 4},"
+                    "{arg_type: image_srgb_channel_order, arg_index: 0, offset: 24, size: 4},"
+                    "{arg_type: image_num_samples, arg_index: 0, offset: 28, size: 4},"
+                    "{arg_type: image_num_mip_levels, arg_index: 0, offset: 32, size: 4},"
+                    "{arg_type: image_mip_levels, arg_index: 0, offset: 36, size: 4},"
+                    "{arg_type: flat_image_baseoffset, arg_index: 0, offset: 40, size: 8},"
+                    "{arg_type: flat_image_base_offset, arg_index: 0, offset: 48, size: 8},"
+                    "{arg_type: flat_image_width, arg_index: 0, offset: 56, size: 4},"
+                    "{arg_type: flat_image_height, arg_index: 0, offset: 60, size: 4},"
+                    "{arg_type: flat_image_pitch, arg_index: 0, offset: 64, size: 4}")));
+    struct hw_image image = lay_out(planner, HW_IMAGE_3D, "rgba");
     const struct launch_buffer buffer = {ADDRESS, image.bytes, &image};
 
     LAUNCH(ARGUMENTS(BUFFER(&buffer, 0)));
-    assert_memory_equal(rig->payload, ((uint32_t[]){7, 5, 3, 1, 0x10d2, 0x10b5, 0, 0, 0, 0}), 40);
+    assert_memory_equal(planner->payload, ((uint32_t[]){7, 5, 3, 1, 0x10d2, 0x10b5, 0, 0, 0, 0}),
+                        40);
     assert_payload(40, 8, ADDRESS);
     assert_payload(48, 8, ADDRESS);
-    assert_triple(rig->payload + 56, 27, 4, image.row_pitch - 1);
+    assert_triple(planner->payload + 56, 27, 4, image.row_pitch - 1);
 
-    image = lay_out(rig, HW_IMAGE_2D_ARRAY, "srgba");
+    image = lay_out(planner, HW_IMAGE_2D_ARRAY, "srgba");
     LAUNCH(ARGUMENTS(BUFFER(&buffer, 0)));
-    assert_memory_equal(rig->payload, ((uint32_t[]){7, 5, 1, 9, 0x10d2, 0x10c1, 1}), 28);
+    assert_memory_equal(planner->payload, ((uint32_t[]){7, 5, 1, 9, 0x10d2, 0x10c1, 1}), 28);
 }
 
 #define IMAGE(rest)                                  \
@@ -281,29 +283,29 @@ TEST(every_image_field_comes_from_the_image)
 
 TEST(an_image_must_suit_its_parameter)
 {
-    RIG(IMAGE(
+    PLANNER(IMAGE(
         "access_type: writeonly, image_type: image_2d_media_block, image_transformable: true"));
-    struct hw_image image = lay_out(rig, HW_IMAGE_2D, "rgba");
+    struct hw_image image = lay_out(planner, HW_IMAGE_2D, "rgba");
     const struct launch_buffer buffer = {ADDRESS, image.bytes, &image};
 
     LAUNCH(ARGUMENTS(BUFFER(&buffer, 0)));
-    assert_ptr_equal(rig->launch.surfaces[1].image, &image);
-    assert_true(rig->launch.surfaces[1].media_block);
+    assert_ptr_equal(planner->launch.surfaces[1].image, &image);
+    assert_true(planner->launch.surfaces[1].media_block);
     assert_refused("args[0]", "no offset", ARGUMENTS(BUFFER(&buffer, 4)));
     assert_refused("args[0]", "an image, not a buffer", ARGUMENTS(BUFFER(&small, 0)));
     assert_refused("args[0]", "an image, not null", ARGUMENTS(NULL_POINTER));
     image.width = HW_MEDIA_BLOCK_MAX_ROW_BYTES / 4 + 1;
     assert_refused("image-size", "65536 bytes, not 65540", ARGUMENTS(BUFFER(&buffer, 0)));
-    image = lay_out(rig, HW_IMAGE_3D, "rgba");
+    image = lay_out(planner, HW_IMAGE_3D, "rgba");
     assert_refused("args[0]", "an image2d, not an image3d", ARGUMENTS(BUFFER(&buffer, 0)));
-    image = lay_out(rig, HW_IMAGE_2D, "luminance");
+    image = lay_out(planner, HW_IMAGE_2D, "luminance");
     assert_refused("args[0]", "can only be read", ARGUMENTS(BUFFER(&buffer, 0)));
 }
 
 TEST(a_pointer_takes_no_image)
 {
-    RIG(KERNEL("", PAYLOAD(STATELESS)));
-    struct hw_image image = lay_out(rig, HW_IMAGE_2D, "rgba");
+    PLANNER(KERNEL("", PAYLOAD(STATELESS)));
+    struct hw_image image = lay_out(planner, HW_IMAGE_2D, "rgba");
     const struct launch_buffer buffer = {ADDRESS, image.bytes, &image};
 
     assert_refused("args[0]", "not an image", ARGUMENTS(BUFFER(&buffer, 0)));
@@ -317,24 +319,24 @@ TEST(a_pointer_takes_no_image)
 
 TEST(samplers_fill_their_table_and_their_fields)
 {
-    RIG(KERNEL("", PAYLOAD(FIELD(arg_bypointer, 0, 0, 0,
-                                 "addrmode: stateful, addrspace: sampler, sampler_index: 1")
-                               FIELD(sampler_address, 0, 0, 4, "")
-                                   FIELD(sampler_normalized, 0, 4, 4, "")
-                                       FIELD(sampler_snap_wa, 0, 8, 4, "")) INLINE_SAMPLER));
+    PLANNER(KERNEL("", PAYLOAD(FIELD(arg_bypointer, 0, 0, 0,
+                                     "addrmode: stateful, addrspace: sampler, sampler_index: 1")
+                                   FIELD(sampler_address, 0, 0, 4, "")
+                                       FIELD(sampler_normalized, 0, 4, 4, "")
+                                           FIELD(sampler_snap_wa, 0, 8, 4, "")) INLINE_SAMPLER));
 
     LAUNCH(ARGUMENTS(SAMPLER(false, HW_ADDRESSING_CLAMP, HW_FILTER_NEAREST)));
-    assert_triple(rig->payload, 1, 0, UINT32_MAX);
+    assert_triple(planner->payload, 1, 0, UINT32_MAX);
     LAUNCH(ARGUMENTS(SAMPLER(true, HW_ADDRESSING_REPEAT, HW_FILTER_NEAREST)));
-    assert_triple(rig->payload, 3, 8, 0);
-    assert_int_equal(rig->launch.samplers[0].addressing, HW_ADDRESSING_MIRRORED_REPEAT);
-    assert_int_equal(rig->launch.samplers[1].addressing, HW_ADDRESSING_REPEAT);
+    assert_triple(planner->payload, 3, 8, 0);
+    assert_int_equal(planner->launch.samplers[0].addressing, HW_ADDRESSING_MIRRORED_REPEAT);
+    assert_int_equal(planner->launch.samplers[1].addressing, HW_ADDRESSING_REPEAT);
     assert_refused("args[0]", "a sampler, not an integer", ARGUMENTS(INTEGER(1)));
 }
 
 TEST(bindless_samplers_that_share_an_index_get_states_of_their_own)
 {
-    RIG(KERNEL(
+    PLANNER(KERNEL(
         "", PAYLOAD("{arg_type: inline_sampler, offset: 0, size: 8, sampler_index: 0}," FIELD(
                 arg_bypointer, 0, 8, 8, "addrmode: bindless, addrspace: sampler, sampler_index: 0"))
                 INLINE_SAMPLER));
@@ -342,8 +344,8 @@ TEST(bindless_samplers_that_share_an_index_get_states_of_their_own)
     LAUNCH(ARGUMENTS(SAMPLER(true, HW_ADDRESSING_REPEAT, HW_FILTER_NEAREST)));
     assert_payload(0, 8, SAMPLER_OFFSET);
     assert_payload(8, 8, SAMPLER_OFFSET + 32);
-    assert_int_equal(rig->launch.samplers[0].filter, HW_FILTER_LINEAR);
-    assert_int_equal(rig->launch.samplers[2].addressing, HW_ADDRESSING_REPEAT);
+    assert_int_equal(planner->launch.samplers[0].filter, HW_FILTER_LINEAR);
+    assert_int_equal(planner->launch.samplers[2].addressing, HW_ADDRESSING_REPEAT);
 }
 
 int main(void)

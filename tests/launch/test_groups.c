@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "launch/group_size.h"
-#include "launch/rig.h"
+#include "launch/planner.h"
 
 #define FIELD(type, offset, size) "{arg_type: " #type ", offset: " #offset ", size: " #size "},"
 #define LOCAL_IDS(size) "per_thread_payload_arguments: [{arg_type: local_id, size: " #size "}], "
@@ -41,7 +41,7 @@ static void plan_row(const struct row *row, struct launch *launch, struct arena 
                                      .global = {row->global[0], row->global[1], row->global[2]}};
     struct error error;
 
-    gpu = rig_gpu(row->product);
+    gpu = planner_gpu(row->product);
     kernel = (struct program_kernel){
         .simd = row->constraints.simd,
         .grf_count = 128,
@@ -114,7 +114,7 @@ TEST(more_registers_leave_room_for_fewer_work_items)
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-        struct hw_gpu gpu = rig_gpu(cases[i].target);
+        struct hw_gpu gpu = planner_gpu(cases[i].target);
         struct program_kernel kernel = {.simd = cases[i].simd, .grf_count = cases[i].grf_count};
 
         assert_int_equal(launch_max_group_size(&gpu, &kernel), cases[i].most);
@@ -123,7 +123,7 @@ TEST(more_registers_leave_room_for_fewer_work_items)
 
 TEST(bad_ranges_are_refused)
 {
-    RIG(KERNEL("", ""));
+    PLANNER(KERNEL("", ""));
 
     assert_refused("global", "one to three", .dimensions = 4);
     assert_refused("global[0]", "4294967295", .dimensions = 1, .global = {4 * GIB});
@@ -140,7 +140,7 @@ TEST(bad_ranges_are_refused)
 
 TEST(an_empty_range_is_checked_but_has_no_regions_and_needs_no_memory)
 {
-    RIG(KERNEL("barrier_count: 1", PAYLOAD(FIELD(sync_buffer, 0, 8))));
+    PLANNER(KERNEL("barrier_count: 1", PAYLOAD(FIELD(sync_buffer, 0, 8))));
     struct hint hints[LAUNCH_MAX_HINTS];
     const struct launch_request requests[] = {
         {.dimensions = 1},
@@ -149,20 +149,20 @@ TEST(an_empty_range_is_checked_but_has_no_regions_and_needs_no_memory)
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(requests); i++) {
-        assert_true(rig_plan(rig, requests[i]));
-        assert_int_equal(rig->launch.region_count, 0);
-        assert_int_equal(rig->launch.memory_bytes[LAUNCH_MEMORY_SYNC], 0);
-        assert_int_equal(launch_hints(&rig->launch, &rig->arena, hints), 0);
+        assert_true(planner_plan(planner, requests[i]));
+        assert_int_equal(planner->launch.region_count, 0);
+        assert_int_equal(planner->launch.memory_bytes[LAUNCH_MEMORY_SYNC], 0);
+        assert_int_equal(launch_hints(&planner->launch, &planner->arena, hints), 0);
     }
     assert_refused("local", "the limit", .dimensions = 1, .local = {4096});
 }
 
 TEST(a_required_size_is_used_and_enforced)
 {
-    RIG(KERNEL("required_work_group_size: [4, 2, 1]", ""));
+    PLANNER(KERNEL("required_work_group_size: [4, 2, 1]", ""));
 
     LAUNCH(.dimensions = 2, .global = {64, 64});
-    assert_triple(rig->launch.regions[0].group_size, 4, 2, 1);
+    assert_triple(planner->launch.regions[0].group_size, 4, 2, 1);
     assert_refused("local", "requires groups of 4x2x1, not 2x4x1", .dimensions = 2,
                    .global = {64, 64}, .local = {2, 4});
     assert_refused("global", "more dimensions", .dimensions = 1, .global = {64});
@@ -171,31 +171,32 @@ TEST(a_required_size_is_used_and_enforced)
 
 TEST(remainders_get_regions_of_their_own)
 {
-    RIG(KERNEL("", PAYLOAD(FIELD(local_size, 0, 12) FIELD(enqueued_local_size, 12, 12)
-                               FIELD(group_count, 24, 12) FIELD(global_size, 36, 8)
-                                   FIELD(global_id_offset, 48, 12) FIELD(work_dimensions, 60, 4))),
-        NON_UNIFORM);
+    PLANNER(KERNEL("", PAYLOAD(FIELD(local_size, 0, 12) FIELD(enqueued_local_size, 12, 12)
+                                   FIELD(group_count, 24, 12) FIELD(global_size, 36, 8) FIELD(
+                                       global_id_offset, 48, 12) FIELD(work_dimensions, 60, 4))),
+            NON_UNIFORM);
 
     LAUNCH(.dimensions = 3, .global = {19, 7, 5}, .local = {8, 3, 2}, .offset = {1, 2, 3});
-    assert_int_equal(rig->launch.region_count, 8);
-    assert_triple(rig->launch.regions[5].first_group, 2, 0, 2);
-    assert_triple(rig->launch.regions[5].group_count, 1, 2, 1);
-    assert_int_equal(rig->launch.regions[5].last_thread_mask, low_bits(9));
-    rig_write(rig, 5);
-    assert_memory_equal(rig->payload,
+    assert_int_equal(planner->launch.region_count, 8);
+    assert_triple(planner->launch.regions[5].first_group, 2, 0, 2);
+    assert_triple(planner->launch.regions[5].group_count, 1, 2, 1);
+    assert_int_equal(planner->launch.regions[5].last_thread_mask, low_bits(9));
+    planner_write(planner, 5);
+    assert_memory_equal(planner->payload,
                         ((uint32_t[]){3, 3, 1, 8, 3, 2, 3, 3, 3, 19, 7, 0, 1, 2, 3, 3}), 64);
 
     LAUNCH(.dimensions = 1, .global = {5}, .local = {16});
-    assert_int_equal(rig->launch.region_count, 1);
-    assert_triple(rig->launch.regions[0].group_size, 5, 1, 1);
+    assert_int_equal(planner->launch.region_count, 1);
+    assert_triple(planner->launch.regions[0].group_size, 5, 1, 1);
 }
 
 TEST(each_lane_gets_its_ids_in_the_kernels_order)
 {
-    RIG(KERNEL("", LOCAL_IDS(96) "user_attributes: {intel_reqd_workgroup_walk_order: [2, 0, 1]}"));
+    PLANNER(
+        KERNEL("", LOCAL_IDS(96) "user_attributes: {intel_reqd_workgroup_walk_order: [2, 0, 1]}"));
 
     LAUNCH(.dimensions = 3, .global = {5, 3, 7}, .local = {5, 3, 7});
-    assert_int_equal(rig->launch.regions[0].threads_per_group, 7);
+    assert_int_equal(planner->launch.regions[0].threads_per_group, 7);
     for (size_t item = 0; item < 105; item++) {
         size_t lane = item / 16 * 96 + item % 16 * 2;
 
@@ -207,13 +208,13 @@ TEST(each_lane_gets_its_ids_in_the_kernels_order)
 
 TEST(packed_ids_take_a_register_for_each_work_item)
 {
-    RIG(METADATA(
+    PLANNER(METADATA(
         KERNEL_ENTRY("k", "simd_size: 1",
                      "per_thread_payload_arguments: [{arg_type: packed_local_ids, size: 6}]")));
 
     LAUNCH(.dimensions = 3, .global = {2, 3, 2}, .local = {2, 3, 2});
-    assert_int_equal(rig->launch.regions[0].threads_per_group, 12);
-    assert_memory_equal(rig->payload + 11 * 32, ((uint16_t[]){1, 2, 1, 0}), 8);
+    assert_int_equal(planner->launch.regions[0].threads_per_group, 12);
+    assert_memory_equal(planner->payload + 11 * 32, ((uint16_t[]){1, 2, 1, 0}), 8);
 }
 
 TEST(the_walker_makes_ids_where_it_can)
@@ -240,25 +241,26 @@ TEST(the_walker_makes_ids_where_it_can)
 
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         const uint64_t *size = cases[i].local;
-        RIG(cases[i].metadata, .target = "dg2");
+        PLANNER(cases[i].metadata, .target = "dg2");
 
         LAUNCH(.dimensions = 3, .global = {size[0], size[1], size[2]},
                .local = {size[0], size[1], size[2]});
-        assert_int_equal(rig->launch.regions[0].hardware_local_ids, cases[i].order != NULL);
-        assert_int_equal(rig->launch.regions[0].per_thread_bytes == 0, cases[i].order != NULL);
-        assert_memory_equal(rig->launch.regions[0].walk_order, cases[i].order ?: "\0\1\2", 3);
+        assert_int_equal(planner->launch.regions[0].hardware_local_ids, cases[i].order != NULL);
+        assert_int_equal(planner->launch.regions[0].per_thread_bytes == 0, cases[i].order != NULL);
+        assert_memory_equal(planner->launch.regions[0].walk_order, cases[i].order ?: "\0\1\2", 3);
     }
 }
 
 TEST(assembled_code_gets_the_walkers_ids_in_any_order)
 {
     for (int assembled = false; assembled <= true; assembled++) {
-        RIG(KERNEL("inline_data_payload_size: 32", LOCAL_IDS(96)), .target = "dg2",
-            .assembled = assembled);
+        PLANNER(KERNEL("inline_data_payload_size: 32", LOCAL_IDS(96)), .target = "dg2",
+                .assembled = assembled);
 
         LAUNCH(.dimensions = 3, .global = {16, 3, 2}, .local = {16, 3, 2});
-        assert_int_equal(rig->launch.regions[0].hardware_local_ids, assembled);
-        assert_memory_equal(rig->launch.regions[0].walk_order, assembled ? "\0\2\1" : "\0\1\2", 3);
+        assert_int_equal(planner->launch.regions[0].hardware_local_ids, assembled);
+        assert_memory_equal(planner->launch.regions[0].walk_order, assembled ? "\0\2\1" : "\0\1\2",
+                            3);
 
         if (assembled)
             assert_refused("local", "powers of two, not 6x3x2", .dimensions = 3,
@@ -268,7 +270,7 @@ TEST(assembled_code_gets_the_walkers_ids_in_any_order)
 
 TEST(groups_that_wait_for_each_other_must_all_be_resident)
 {
-    RIG(KERNEL("barrier_count: 1", PAYLOAD(FIELD(sync_buffer, 0, 8))), NON_UNIFORM);
+    PLANNER(KERNEL("barrier_count: 1", PAYLOAD(FIELD(sync_buffer, 0, 8))), NON_UNIFORM);
 
     LAUNCH(.dimensions = 1, .global = {42 * 256}, .local = {256});
     assert_payload(0, 8, MEMORY_ADDRESS(LAUNCH_MEMORY_SYNC));
@@ -278,35 +280,35 @@ TEST(groups_that_wait_for_each_other_must_all_be_resident)
     assert_refused("local", "one size", .dimensions = 1, .global = {17}, .local = {16});
 
     /* With 15 EUs, six such groups fit in a subslice where seven did. */
-    rig->gpu.topology.missing_eus = 1;
-    rig->gpu.topology.withheld_subslices = 2;
+    planner->gpu.topology.missing_eus = 1;
+    planner->gpu.topology.withheld_subslices = 2;
     assert_refused("global", "only 24", .dimensions = 1, .global = {25 * 256}, .local = {256});
 }
 
 TEST(hints_name_the_better_size)
 {
-    RIG(KERNEL("", ""));
+    PLANNER(KERNEL("", ""));
     struct hint hints[LAUNCH_MAX_HINTS];
 
     LAUNCH(.dimensions = 2, .global = {1024, 1024});
-    assert_int_equal(launch_hints(&rig->launch, &rig->arena, hints), 1);
+    assert_int_equal(launch_hints(&planner->launch, &planner->arena, hints), 1);
     assert_string_equal(hints[0].code, "group-size-chosen");
     assert_string_equal(hints[0].message, "a group size of 512x1 was chosen");
 
     LAUNCH(.dimensions = 1, .global = {1009});
-    assert_int_equal(launch_hints(&rig->launch, &rig->arena, hints), 1);
+    assert_int_equal(launch_hints(&planner->launch, &planner->arena, hints), 1);
     assert_contains(hints[0].message, "round that up to a multiple of 16");
 
     LAUNCH(.dimensions = 1, .global = {1024}, .local = {4});
-    assert_int_equal(launch_hints(&rig->launch, &rig->arena, hints), 1);
+    assert_int_equal(launch_hints(&planner->launch, &planner->arena, hints), 1);
     assert_string_equal(hints[0].code, "group-size-poor");
     assert_contains(hints[0].message, "groups of 4 use 25%");
     assert_triple(hints[0].local, 512, 1, 1);
 
     LAUNCH(.dimensions = 1, .global = {1024}, .local = {64});
-    assert_int_equal(launch_hints(&rig->launch, &rig->arena, hints), 0);
+    assert_int_equal(launch_hints(&planner->launch, &planner->arena, hints), 0);
     LAUNCH(.dimensions = 1, .global = {1009}, .local = {1});
-    assert_int_equal(launch_hints(&rig->launch, &rig->arena, hints), 0);
+    assert_int_equal(launch_hints(&planner->launch, &planner->arena, hints), 0);
 }
 
 int main(void)

@@ -1,6 +1,6 @@
 /* What a launch needs besides its arguments, and the implicit arguments that tell of it. */
+#include "launch/planner.h"
 #include "launch/printf.h"
-#include "launch/rig.h"
 
 #define FIELD(type, offset, size) "{arg_type: " #type ", offset: " #offset ", size: " #size "},"
 #define MEMORY(entry) "per_thread_memory_buffers: [{" entry "}], "
@@ -8,15 +8,15 @@
 
 TEST(every_thread_id_gets_scratch_and_private_memory)
 {
-    RIG(KERNEL("", "per_thread_memory_buffers: [{type: scratch, size: 3000},"
-                   "{type: global, size: 100, is_simt_thread: true}]," PAYLOAD(
-                       FIELD(private_base_stateless, 0, 8))));
+    PLANNER(KERNEL("", "per_thread_memory_buffers: [{type: scratch, size: 3000},"
+                       "{type: global, size: 100, is_simt_thread: true}]," PAYLOAD(
+                           FIELD(private_base_stateless, 0, 8))));
 
     LAUNCH(0);
-    assert_int_equal(rig->launch.scratch_bytes[0], 4096);
-    assert_int_equal(rig->launch.memory_bytes[LAUNCH_MEMORY_SCRATCH], 4096 * 768);
-    assert_int_equal(rig->launch.memory_bytes[LAUNCH_MEMORY_PRIVATE], 1600 * 768);
-    assert_int_equal(rig->launch.memory_bytes[LAUNCH_MEMORY_PRINTF], 0);
+    assert_int_equal(planner->launch.scratch_bytes[0], 4096);
+    assert_int_equal(planner->launch.memory_bytes[LAUNCH_MEMORY_SCRATCH], 4096 * 768);
+    assert_int_equal(planner->launch.memory_bytes[LAUNCH_MEMORY_PRIVATE], 1600 * 768);
+    assert_int_equal(planner->launch.memory_bytes[LAUNCH_MEMORY_PRINTF], 0);
     assert_payload(0, 8, MEMORY_ADDRESS(LAUNCH_MEMORY_PRIVATE));
 }
 
@@ -48,7 +48,7 @@ TEST(what_a_product_lacks_is_refused_by_name)
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-        RIG(cases[i].metadata, .target = cases[i].target);
+        PLANNER(cases[i].metadata, .target = cases[i].target);
 
         assert_refused(cases[i].subject, cases[i].message, 0);
     }
@@ -56,13 +56,13 @@ TEST(what_a_product_lacks_is_refused_by_name)
 
 TEST(inline_data_takes_the_start_of_the_payload)
 {
-    RIG(KERNEL("inline_data_payload_size: 32", PAYLOAD(FIELD(global_size, 28, 12))),
-        .target = "dg2");
+    PLANNER(KERNEL("inline_data_payload_size: 32", PAYLOAD(FIELD(global_size, 28, 12))),
+            .target = "dg2");
 
     LAUNCH(.dimensions = 3, .global = {5, 6, 7});
-    assert_int_equal(rig->inline_data[28], 5);
-    assert_triple(rig->payload, 6, 7, 0);
-    assert_int_equal(rig->launch.regions[0].indirect_bytes, 64);
+    assert_int_equal(planner->inline_data[28], 5);
+    assert_triple(planner->payload, 6, 7, 0);
+    assert_int_equal(planner->launch.regions[0].indirect_bytes, 64);
 }
 
 TEST(implicit_arguments_precede_the_payload_after_a_table_of_ids)
@@ -72,53 +72,54 @@ TEST(implicit_arguments_precede_the_payload_after_a_table_of_ids)
     } versions[] = {{112, 128, 0}, {140, 192, 120}, {156, 192, 112}};
 
     for (uint32_t version = 0; version < ARRAY_SIZE(versions); version++) {
-        RIG(KERNEL("has_stack_calls: true, require_assert_buffer: true, require_sync_buffer: true",
+        PLANNER(
+            KERNEL("has_stack_calls: true, require_assert_buffer: true, require_sync_buffer: true",
                    PAYLOAD(FIELD(printf_buffer, 0, 8))),
             .target = "bmg", .implicit_arguments_version = version,
             .symbols = {{.name = SKIP_SYMBOL}}, .relocations = {{".text.k", 0, 2, SKIP_SYMBOL}});
         const size_t at = 192; /* two threads' ids */
 
         LAUNCH(.dimensions = 2, .global = {10, 12}, .local = {5, 4}, .offset = {100, 200});
-        assert_int_equal(rig->launch.regions[0].indirect_offset, at);
+        assert_int_equal(planner->launch.regions[0].indirect_offset, at);
         assert_payload(96 + 2, 2, 17 % 5);
         assert_payload(96 + 32 + 2, 2, 17 / 5);
-        assert_memory_equal(rig->payload + at,
+        assert_memory_equal(planner->payload + at,
                             ((uint8_t[]){versions[version].stated_size, version, 2, 16}), 4);
-        assert_triple(rig->payload + at + 4, 5, 4, 1);
-        assert_memory_equal(rig->payload + at + 16,
+        assert_triple(planner->payload + at + 4, 5, 4, 1);
+        assert_memory_equal(planner->payload + at + 16,
                             ((uint64_t[]){10, 12, 1, MEMORY_ADDRESS(LAUNCH_MEMORY_PRINTF), 100, 200,
                                           0, PAYLOAD_ADDRESS}),
                             64);
-        assert_triple(rig->payload + at + 80, 2, 3, 1);
+        assert_triple(planner->payload + at + 80, 2, 3, 1);
         assert_payload(at + 104, 8, MEMORY_ADDRESS(LAUNCH_MEMORY_ASSERT));
         assert_payload(at + versions[version].room, 8, MEMORY_ADDRESS(LAUNCH_MEMORY_PRINTF));
         if (version > 0) {
             assert_payload(at + versions[version].sync_buffer, 8,
                            MEMORY_ADDRESS(LAUNCH_MEMORY_SYNC));
-            assert_triple(rig->payload + at + versions[version].sync_buffer + 8, 5, 4, 1);
+            assert_triple(planner->payload + at + versions[version].sync_buffer + 8, 5, 4, 1);
         }
     }
 }
 
 TEST(implicit_arguments_may_be_pointed_at)
 {
-    RIG(KERNEL("", PAYLOAD(FIELD(implicit_arg_buffer, 8, 8) FIELD(assert_buffer, 16, 8))));
+    PLANNER(KERNEL("", PAYLOAD(FIELD(implicit_arg_buffer, 8, 8) FIELD(assert_buffer, 16, 8))));
 
     LAUNCH(.dimensions = 1, .global = {16});
-    assert_int_equal(rig->launch.regions[0].indirect_offset, 128);
+    assert_int_equal(planner->launch.regions[0].indirect_offset, 128);
     assert_payload(4, 4, 16);
     assert_payload(128 + 8, 8, PAYLOAD_ADDRESS);
     assert_payload(128 + 16, 8, MEMORY_ADDRESS(LAUNCH_MEMORY_ASSERT));
-    assert_int_equal(rig->launch.memory_bytes[LAUNCH_MEMORY_ASSERT], ASSERT_BUFFER_BYTES);
+    assert_int_equal(planner->launch.memory_bytes[LAUNCH_MEMORY_ASSERT], ASSERT_BUFFER_BYTES);
 }
 
 TEST(spills_get_a_hint)
 {
-    RIG(KERNEL("spill_size: 640", ""));
+    PLANNER(KERNEL("spill_size: 640", ""));
     struct hint hints[LAUNCH_MAX_HINTS];
 
     LAUNCH(.dimensions = 1, .global = {16}, .local = {16});
-    assert_int_equal(launch_hints(&rig->launch, &rig->arena, hints), 1);
+    assert_int_equal(launch_hints(&planner->launch, &planner->arena, hints), 1);
     assert_string_equal(hints[0].code, "register-spills");
     assert_contains(hints[0].message, "640 bytes");
 }

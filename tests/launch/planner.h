@@ -37,7 +37,7 @@
     .arguments = (const struct launch_argument[]){__VA_ARGS__}, \
     .argument_count = ARRAY_SIZE(((const struct launch_argument[]){__VA_ARGS__}))
 
-struct rig {
+struct planner {
     struct hw_gpu gpu;
     struct program *program;
     struct arena arena;
@@ -47,33 +47,35 @@ struct rig {
     uint8_t *payload;
 };
 
-struct hw_gpu rig_gpu(const char *target);
-struct rig *rig_new(const struct blueprint *blueprint);
-void rig_free(struct rig *rig);
-DEFINE_CLEANUP(struct rig *, rig_free)
+struct hw_gpu planner_gpu(const char *target);
+struct planner *planner_new(const struct blueprint *blueprint);
+void planner_free(struct planner *planner);
+DEFINE_CLEANUP(struct planner *, planner_free)
 
-/* Declares `rig`. What follows the metadata are more fields of a blueprint. */
-#define RIG(...) \
-    CLEANUP(rig_free) struct rig *rig = rig_new(&(struct blueprint){.metadata = __VA_ARGS__})
+/* Declares `planner`. What follows the metadata are more fields of a blueprint. */
+#define PLANNER(...)      \
+    CLEANUP(planner_free) \
+    struct planner *planner = planner_new(&(struct blueprint){.metadata = __VA_ARGS__})
 
 /* Plans the first kernel, over one work item if the request has no dimensions. */
-bool rig_plan(struct rig *rig, struct launch_request request);
-void rig_write(struct rig *rig, size_t region);
+bool planner_plan(struct planner *planner, struct launch_request request);
+void planner_write(struct planner *planner, size_t region);
 
 /* Both of those, for the first region. Fails the test on a refusal. */
-void rig_launch(struct rig *rig, struct launch_request request);
-uint64_t rig_number(const struct rig *rig, size_t offset, size_t size);
+void planner_launch(struct planner *planner, struct launch_request request);
+uint64_t planner_number(const struct planner *planner, size_t offset, size_t size);
 
 /* Both take fields of a launch_request. */
-#define LAUNCH(...) rig_launch(rig, (struct launch_request){__VA_ARGS__})
+#define LAUNCH(...) planner_launch(planner, (struct launch_request){__VA_ARGS__})
 
-#define assert_refused(its_subject, part, ...)                             \
-    do {                                                                   \
-        assert_false(rig_plan(rig, (struct launch_request){__VA_ARGS__})); \
-        assert_contains(rig->error.message, part);                         \
-        assert_string_equal(rig->error.subject, its_subject);              \
+#define assert_refused(its_subject, part, ...)                                     \
+    do {                                                                           \
+        assert_false(planner_plan(planner, (struct launch_request){__VA_ARGS__})); \
+        assert_contains(planner->error.message, part);                             \
+        assert_string_equal(planner->error.subject, its_subject);                  \
     } while (0)
 
-#define assert_payload(offset, size, value) assert_int_equal(rig_number(rig, offset, size), value)
+#define assert_payload(offset, size, value) \
+    assert_int_equal(planner_number(planner, offset, size), value)
 #define assert_triple(actual, x, y, z) \
     assert_memory_equal(actual, ((const uint32_t[]){x, y, z}), 3 * sizeof(uint32_t))

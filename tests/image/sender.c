@@ -1,4 +1,4 @@
-#include "image/rig.h"
+#include "image/sender.h"
 
 #include <string.h>
 
@@ -18,20 +18,20 @@ struct heap {
     uint32_t sampler[HW_SAMPLER_STATE_DWORDS];
 } __attribute__((aligned(4096)));
 
-struct rig rig;
+struct image_sender sender;
 
-void rig_reset(const char *target, const char *order, const char *channel, unsigned width,
-               unsigned height)
+void sender_reset(const char *target, const char *order, const char *channel, unsigned width,
+                  unsigned height)
 {
-    memset(&rig, 0, sizeof(rig));
-    memset(&rig.response, UINT8_MAX, sizeof(rig.response));
+    memset(&sender, 0, sizeof(sender));
+    memset(&sender.response, UINT8_MAX, sizeof(sender.response));
 
-    const struct hw_format *format = hw_format_by_name(order, channel, &rig.error);
+    const struct hw_format *format = hw_format_by_name(order, channel, &sender.error);
 
     assert_non_null(format);
-    rig.generation = hw_product_by_target(target)->generation;
-    rig.lanes = UINT32_MAX;
-    rig.surface = (struct hw_surface_state){
+    sender.generation = hw_product_by_target(target)->generation;
+    sender.lanes = UINT32_MAX;
+    sender.surface = (struct hw_surface_state){
         .type = HW_SURFACE_2D,
         .format = format->surface_format,
         .address = PIXEL_ADDRESS,
@@ -43,7 +43,7 @@ void rig_reset(const char *target, const char *order, const char *channel, unsig
         .select_blue = HW_SELECT_BLUE,
         .select_alpha = HW_SELECT_ALPHA,
     };
-    rig.sampler = (struct hw_sampler_state){
+    sender.sampler = (struct hw_sampler_state){
         .unnormalized = true,
         .wrap_x = HW_WRAP_CLAMP,
         .wrap_y = HW_WRAP_CLAMP,
@@ -55,14 +55,14 @@ void rig_reset(const char *target, const char *order, const char *channel, unsig
 static bool run(const struct soft_message *message, struct soft_space *space)
 {
     struct soft_memory memory = {
-        .bindings = {rig.generation, .sampler_table_offset = offsetof(struct heap, sampler)},
+        .bindings = {sender.generation, .sampler_table_offset = offsetof(struct heap, sampler)},
         .epoch = 1,
     };
     struct soft_port port = {.memory = &memory};
     const struct soft_operands operands = {
-        .src0 = (const uint8_t *)&rig.payload,
-        .dst = (uint8_t *)&rig.response,
-        .lanes = rig.lanes & low_bits(message->send.lane_count),
+        .src0 = (const uint8_t *)&sender.payload,
+        .dst = (uint8_t *)&sender.response,
+        .lanes = sender.lanes & low_bits(message->send.lane_count),
     };
 
     memory.bindings.heaps[SOFT_HEAP_SURFACE] = memory.bindings.heaps[SOFT_HEAP_DYNAMIC] =
@@ -74,12 +74,12 @@ static bool run(const struct soft_message *message, struct soft_space *space)
 
     soft_view_leave(&memory.view);
     soft_view_finish(&memory.view);
-    rig.error = memory.error;
+    sender.error = memory.error;
     return done;
 }
 
-bool rig_send(enum isa_sfid sfid, uint32_t descriptor, unsigned lane_count, unsigned payload_length,
-              unsigned response_length)
+bool sender_send(enum isa_sfid sfid, uint32_t descriptor, unsigned lane_count,
+                 unsigned payload_length, unsigned response_length)
 {
     const struct soft_send send = {
         .sfid = sfid,
@@ -91,16 +91,17 @@ bool rig_send(enum isa_sfid sfid, uint32_t descriptor, unsigned lane_count, unsi
     struct heap heap = {.binding_table = {offsetof(struct heap, surface)}};
     struct soft_message message;
 
-    if (!soft_message_decode(&message, rig.generation, &send, &rig.error))
+    if (!soft_message_decode(&message, sender.generation, &send, &sender.error))
         return false;
-    memcpy(heap.border, rig.border, sizeof(rig.border));
-    hw_surface_state_pack(rig.generation->isa, heap.surface, &rig.surface);
-    hw_sampler_state_pack(rig.generation->isa, heap.sampler, &rig.sampler);
+    memcpy(heap.border, sender.border, sizeof(sender.border));
+    hw_surface_state_pack(sender.generation->isa, heap.surface, &sender.surface);
+    hw_sampler_state_pack(sender.generation->isa, heap.sampler, &sender.sampler);
 
     struct soft_space *space = soft_space_new();
 
     soft_space_map(space, (struct gpu_span){HEAP_ADDRESS, sizeof(heap), (uint8_t *)&heap}, false);
-    soft_space_map(space, (struct gpu_span){PIXEL_ADDRESS, RIG_PIXEL_BYTES, rig.pixels}, true);
+    soft_space_map(space, (struct gpu_span){PIXEL_ADDRESS, SENDER_PIXEL_BYTES, sender.pixels},
+                   true);
 
     bool done = run(&message, space);
 
