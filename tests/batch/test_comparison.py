@@ -1,8 +1,7 @@
-"""Our batches differ from those of Intel's driver only as docs/batches.md says."""
+"""Our batches differ from those of Intel's driver only as differences.tsv allows."""
 
 import collections
 import fnmatch
-import re
 
 import pytest
 
@@ -11,22 +10,19 @@ from support import daemon, paths
 
 BUILDS = """bdw-22 skl-22 icllp-22 tgllp-22 dg2-22
             dg2-26 pvc-26 mtl-26 lnl-26 bmg-26 ptl-26""".split()
-DOCUMENT = (paths.ROOT / "docs/batches.md").read_text()
 
 pytestmark = pytest.mark.skipif(paths.SANITIZED, reason="Python cannot preload a sanitized node")
 
 Row = collections.namedtuple("Row", "structures fields builds jobs")
 
 
-def documented_rows():
-    for line in DOCUMENT.split("| Structure |")[1].splitlines()[2:]:
-        structures, fields, places = (re.findall("`(.*?)`", cell) for cell in line.split("|")[1:4])
-        names = [place.removeprefix("job:") for place in places if place.startswith("job:")]
-        builds = [place for place in places if not place.startswith("job:")]
-        yield Row(*map(tuple, (structures, fields, builds or "*", names or "*")))
+def allowed_rows():
+    lines = (paths.ROOT / "tests/batch/differences.tsv").read_text().splitlines()
+    return [Row(*(cell.split(",") for cell in line.split("\t")))
+            for line in lines if not line.startswith("#")]
 
 
-ROWS = list(documented_rows())
+ROWS = allowed_rows()
 
 
 def explains(row, *values):
@@ -69,3 +65,18 @@ def test_bindless_images_differ_no_more(compare):
 def test_each_row_still_applies(compare):
     differences = [each for build in BUILDS for each in compare(build)]
     assert [row for row in ROWS if not any(explains(row, *each[:4]) for each in differences)] == []
+
+
+def as_shown(row):
+    places = [*row.builds, *(f"job:{job}" for job in row.jobs)]
+    only_on = [place for place in places if place not in ("*", "job:*")]
+    cells = row.structures, row.fields, only_on
+    return [" ".join(f"`{pattern}`" for pattern in cell) for cell in cells]
+
+
+def test_the_manual_shows_each_row_with_a_reason():
+    page = (paths.ROOT / "docs/batches.md").read_text()
+    lines = page.split("| Structure |")[1].split("\n\n")[0].splitlines()[2:]
+    table = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
+    assert [cells[:3] for cells in table] == [as_shown(row) for row in ROWS]
+    assert all(reason for *_, reason in table)
