@@ -30,7 +30,8 @@ class KernelLog:
             while True:
                 record = self.guest.call(os.read, self.fd, 8192).decode(errors="replace")
                 priority, line = re.match(r"(\d+),[^;]*;(.*\n)", record).groups()
-                self.messages.append((int(priority), line))
+                # Later kernels give the first line of a warning a lower priority than the rest.
+                self.messages.append((0 if "[ cut here ]" in line else int(priority), line))
         return "".join(line for priority, line in self.messages if priority <= up_to)
 
     def tells_of_a_reset(self):

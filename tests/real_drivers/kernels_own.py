@@ -18,13 +18,13 @@ COMPLAINTS = [
     # in later kernels. Every reset of the GPU calls it.
     Complaint("reset", "6.12-xe-*", r"WARNING: .* xe_uc_gucrc_disable\+"),
 
-    # The last close of a node calls i915_driver_release, which wakes the device, though the PCI
-    # core has turned runtime power management off for it since the removal.
+    # The last close of a node calls i915_driver_release, which always wakes the device. That gives
+    # EACCES, since a removed device has no runtime power management.
     Complaint("unplugging", "*-i915-*",
               r"pm_runtime_get_sync\(\) failed: -13(?s:.*) i915_driver_release\+"),
     # xe_device_remove leaves the queues of open files alive. Their workers, and the closing of the
     # file, then use a device that has lost its driver, whose messages now begin with "pci".
-    Complaint("unplugging", "6.12-xe-*", r"(?m)^pci 0000:00:02.0: \[drm\] "),
+    Complaint("unplugging", "*-xe-*", r"(?m)^pci 0000:00:02.0: \[drm\] "),
     # The GuC cannot answer xe_guc_exec_queue_lr_cleanup, which starts a reset through registers
     # that are no longer mapped.
     Complaint("unplugging", "6.12-xe-*", r"^BUG: (?s:.*)Workqueue: \S+ gt_reset_worker"),
