@@ -102,9 +102,9 @@ void guc_write_firmware(const char *path);
 void guc_reset(void);
 void guc_notify(void);
 bool guc_run(void);
-void execlists_load(enum engine_id engine);
-void execlists_reset_status(enum engine_id engine);
-void execlists_reset(enum engine_id engine);
+void execlists_load(enum engine_id id);
+void execlists_reset_status(enum engine_id id);
+void execlists_reset(enum engine_id id);
 bool execlists_run(void);
 
 /* soft.c. `serial` is a dword of the context's image, 0 in a new one. */

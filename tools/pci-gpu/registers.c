@@ -86,6 +86,8 @@ enum {
     IDENTITY_CLASS_SHIFT = 16,
     INTERRUPT_SELECTOR = 0x190070,
     GUC_DOORBELL = 0x1901f0,
+    TELEMETRY_ID = 0x35b004,
+    TELEMETRY_OF_BATTLEMAGE = BIT(28) | 0xe2f8 << 12,
     PAGING_ENGINE_BASE = 0x3ee000, /* xe's own copy engine; its work runs on the other */
 };
 
@@ -131,6 +133,7 @@ static void describe_card(void)
     REGISTER(TILE_RANGE) = REGISTER(TILE_RANGE_NEW) = CARD_BYTES / GIB << TILE_GIB_SHIFT;
     REGISTER(GGTT_BASE) = CARD_USABLE_BYTES;
     REGISTER(STOLEN_BASE) = CARD_BYTES - CARD_STOLEN_BYTES;
+    REGISTER(TELEMETRY_ID) = TELEMETRY_OF_BATTLEMAGE;
 }
 
 void registers_init(void)

@@ -127,7 +127,7 @@ int vfio_user_accept(const char *path)
 
     if (strlen(path) >= sizeof(address.sun_path))
         errx(EXIT_FAILURE, "%s: too long for a socket", path);
-    strncpy(address.sun_path, path, sizeof(address.sun_path) - 1);
+    memcpy(address.sun_path, path, strlen(path) + 1);
     if (bind(listener, (struct sockaddr *)&address, sizeof(address)) < 0 || listen(listener, 1) < 0)
         err(EXIT_FAILURE, "%s", path);
     return accept(listener, NULL, NULL);
@@ -238,7 +238,7 @@ static ssize_t answer(struct message *message, int file, int *reply_file)
 
     switch (message->header.command) {
     case VERSION:
-        strcpy(message->version.json, capabilities);
+        memcpy(message->version.json, capabilities, sizeof(capabilities));
         return 2 * sizeof(uint16_t) + sizeof(capabilities);
     case DMA_MAP:
         if (file >= 0) {
