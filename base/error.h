@@ -4,7 +4,9 @@
 
 #include "base/macro.h"
 
-/* Kind, name on the wire, and the parameter that carries the error's subject, if it has one. */
+/* Kind, name on the wire, and the parameter that carries the error's subject, if it has one. The
+ * library's statuses and zebinctl's exit codes take their names from here, and a test holds the
+ * interface file and the manual to it. */
 #define ERROR_KINDS(X)                          \
     X(INVALID_JOB, "InvalidJob", "field")       \
     X(INVALID_ZEBIN, "InvalidZebin", NULL)      \

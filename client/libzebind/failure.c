@@ -7,21 +7,15 @@
 
 #define ERROR_PREFIX "io.zebind."
 
+#define DAEMON_STATUS(kind, name, subject) [-ZEBIND_ERROR_##kind] = (name),
+
 static const char *const status_names[] = {
     [-ZEBIND_OK] = "OK",
-    [-ZEBIND_ERROR_INVALID_JOB] = "InvalidJob",
-    [-ZEBIND_ERROR_INVALID_ZEBIN] = "InvalidZebin",
-    [-ZEBIND_ERROR_NO_SUCH_DEVICE] = "NoSuchDevice",
-    [-ZEBIND_ERROR_UNSUPPORTED] = "Unsupported",
-    [-ZEBIND_ERROR_LIMIT_EXCEEDED] = "LimitExceeded",
-    [-ZEBIND_ERROR_FAULT] = "Fault",
-    [-ZEBIND_ERROR_TIMED_OUT] = "TimedOut",
-    [-ZEBIND_ERROR_CANCELLED] = "Cancelled",
-    [-ZEBIND_ERROR_DEVICE_LOST] = "DeviceLost",
     [-ZEBIND_ERROR_CONNECTION] = "Connection",
     [-ZEBIND_ERROR_PROTOCOL] = "Protocol",
     [-ZEBIND_ERROR_SYSTEM] = "System",
     [-ZEBIND_ERROR_USAGE] = "Usage",
+    ERROR_KINDS(DAEMON_STATUS) /* the rest are the daemon's */
 };
 
 const char *zebind_status_name(int status)

@@ -18,13 +18,18 @@ enum {
     PROGRESS_INTERVAL_NS = 100 * NS_PER_MS,
 };
 
+#define DAEMON_EXIT_CODE(kind, name, subject) {EXIT_##kind, name},
+
+/* The names are what --json shows. */
 static const struct {
     enum exit_code code;
     const char *name;
 } exit_codes[] = {
-#define X(name, code, json_name) {EXIT_##name, json_name},
-    EXIT_CODES(X)
-#undef X
+    {EXIT_MISMATCH, "Mismatch"},
+    {EXIT_USAGE, "Usage"},
+    {EXIT_CONNECTION, "Connection"},
+    {EXIT_SYSTEM, "System"},
+    ERROR_KINDS(DAEMON_EXIT_CODE) /* the rest are the daemon's */
 };
 
 static json_t *attachments;

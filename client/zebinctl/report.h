@@ -8,26 +8,21 @@
 #include "base/error.h"
 #include "base/text.h"
 
-/* Exit code, and its name in JSON. Scripts rely on both. */
-#define EXIT_CODES(X)                     \
-    X(MISMATCH, 1, "Mismatch")            \
-    X(USAGE, 2, "Usage")                  \
-    X(INVALID_JOB, 3, "InvalidJob")       \
-    X(INVALID_ZEBIN, 4, "InvalidZebin")   \
-    X(NO_SUCH_DEVICE, 5, "NoSuchDevice")  \
-    X(UNSUPPORTED, 6, "Unsupported")      \
-    X(LIMIT_EXCEEDED, 7, "LimitExceeded") \
-    X(FAULT, 8, "Fault")                  \
-    X(TIMED_OUT, 9, "TimedOut")           \
-    X(DEVICE_LOST, 10, "DeviceLost")      \
-    X(CONNECTION, 11, "Connection")       \
-    X(SYSTEM, 12, "System")               \
-    X(CANCELLED, 130, "Cancelled")
-
+/* Scripts rely on these numbers. There is one for each of ERROR_KINDS. */
 enum exit_code {
-#define X(name, code, json_name) EXIT_##name = (code),
-    EXIT_CODES(X)
-#undef X
+    EXIT_MISMATCH = 1,
+    EXIT_USAGE = 2,
+    EXIT_INVALID_JOB = 3,
+    EXIT_INVALID_ZEBIN = 4,
+    EXIT_NO_SUCH_DEVICE = 5,
+    EXIT_UNSUPPORTED = 6,
+    EXIT_LIMIT_EXCEEDED = 7,
+    EXIT_FAULT = 8,
+    EXIT_TIMED_OUT = 9,
+    EXIT_DEVICE_LOST = 10,
+    EXIT_CONNECTION = 11,
+    EXIT_SYSTEM = 12,
+    EXIT_CANCELLED = 130,
 };
 
 /* EXIT_CONNECTION for a name that is not listed. */
