@@ -117,15 +117,16 @@ int zebind_write_buffer(struct zebind *zebind, const char *name, uint64_t offset
         return write_bytes(zebind, name, offset, bytes_inline(data, size), -1);
 
     CLEANUP(close) int fd = memfd_new(zebind, MIN(size, SLICE_BYTES));
-    status = MIN(fd, 0);
+    if (fd < 0)
+        return fd;
     /* From the end, so that a range past the buffer is refused before any of it is written. */
     for (uint64_t left = size; left && !status;) {
         uint64_t slice = MIN(left, SLICE_BYTES);
 
         left -= slice;
-        status =
-            memfd_store(zebind, fd, 0, (const char *)data + left, slice)
-                ?: zebind_write_buffer_fd(zebind, name, wire_size(offset) + left, fd, 0, slice);
+        status = memfd_store(zebind, fd, 0, (const char *)data + left, slice);
+        if (!status)
+            status = zebind_write_buffer_fd(zebind, name, wire_size(offset) + left, fd, 0, slice);
     }
     return status;
 }
@@ -162,12 +163,14 @@ int zebind_read_buffer(struct zebind *zebind, const char *name, uint64_t offset,
         return read_inline(zebind, name, offset, data, size);
 
     CLEANUP(close) int fd = memfd_new(zebind, MIN(size, SLICE_BYTES));
-    status = MIN(fd, 0);
+    if (fd < 0)
+        return fd;
     for (uint64_t done = 0; done < size && !status; done += SLICE_BYTES) {
         uint64_t slice = MIN(size - done, SLICE_BYTES);
 
-        status = zebind_read_buffer_fd(zebind, name, offset + done, fd, 0, slice)
-                     ?: memfd_fetch(zebind, fd, 0, (char *)data + done, slice);
+        status = zebind_read_buffer_fd(zebind, name, offset + done, fd, 0, slice);
+        if (!status)
+            status = memfd_fetch(zebind, fd, 0, (char *)data + done, slice);
     }
     return status;
 }

@@ -148,8 +148,10 @@ static int connect_anew(struct zebind *zebind)
 int zebind_connect(struct zebind *zebind)
 {
     HOLD_CONNECTION(zebind);
-    int status = connection_may_wait(zebind) ?: connect_anew(zebind);
+    int status = connection_may_wait(zebind);
 
+    if (!status)
+        status = connect_anew(zebind);
     if (!status)
         pipeline_init(&zebind->pipeline, &zebind->stream, &zebind->descriptors);
     return status;
@@ -176,7 +178,9 @@ int connection_ensure(struct zebind *zebind)
 
 int zebind_fd(struct zebind *zebind)
 {
-    return connection_ensure(zebind) ?: zebind->stream.fd;
+    int status = connection_ensure(zebind);
+
+    return status ? status : zebind->stream.fd;
 }
 
 int zebind_events(const struct zebind *zebind)
@@ -284,8 +288,10 @@ static void exchange(struct zebind *zebind)
 int zebind_dispatch(struct zebind *zebind)
 {
     HOLD_CONNECTION(zebind);
-    int status = connection_may_wait(zebind) ?: connection_ensure(zebind);
+    int status = connection_may_wait(zebind);
 
+    if (!status)
+        status = connection_ensure(zebind);
     if (status)
         return status;
     exchange(zebind);

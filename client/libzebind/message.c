@@ -111,9 +111,12 @@ static int put_data(struct message *message, json_t *object, const char *key,
     if (input->route == ROUTE_INLINE)
         return input->source ? put(message, object, key, bytes_inline(input->source, input->size))
                              : ZEBIND_OK;
-    return memfd_store(message->job->zebind, message->staging.fd, offset, input->source,
-                       input->source ? input->size : 0)
-               ?: put(message, object, key, bytes_in_file(STAGING_FD_INDEX, offset, input->size));
+
+    int status = memfd_store(message->job->zebind, message->staging.fd, offset, input->source,
+                             input->source ? input->size : 0);
+    if (status)
+        return status;
+    return put(message, object, key, bytes_in_file(STAGING_FD_INDEX, offset, input->size));
 }
 
 static int put_zebin(struct message *message)
@@ -136,7 +139,9 @@ static int put_buffer(struct message *message, const struct transfer *input)
         return status;
     if (input->route == ROUTE_SHARED)
         status = put(message, buffer, "shared", json_true());
-    return status ?: put_data(message, buffer, "data", input);
+    if (status)
+        return status;
+    return put_data(message, buffer, "data", input);
 }
 
 static int put_range(struct message *message, const struct transfer *read)
@@ -200,9 +205,13 @@ int message_for_run(struct message *message, struct zebind_job *job)
     int status = begin(message, job);
 
     if (!status)
-        status = put_device(message) ?: route_data(message);
+        status = put_device(message);
     if (!status)
-        status = reserve_staging(message) ?: put_zebin(message);
+        status = route_data(message);
+    if (!status)
+        status = reserve_staging(message);
+    if (!status)
+        status = put_zebin(message);
     for (size_t i = 0; i < job->buffers.count && !status; i++)
         status = put_buffer(message, &job->buffers.items[i]);
     for (size_t i = 0; i < job->reads.count && !status; i++)
@@ -215,7 +224,9 @@ int message_for_description(struct message *message, struct zebind_job *job)
     int status = begin(message, job);
 
     if (!status)
-        status = reserve_staging(message) ?: put_zebin(message);
+        status = reserve_staging(message);
+    if (!status)
+        status = put_zebin(message);
     for (size_t i = 0; i < job->buffers.count && !status; i++)
         status = put_in_list(message, "buffers", json_incref(job->buffers.items[i].description));
     json_object_del(message->parameters, "timeoutMs");

@@ -6,8 +6,12 @@
 /* The checks that come before the zebin is read. */
 static int begin_load(struct zebind *zebind, const char **device, struct zebind_program **program)
 {
+    int status = connection_may_wait(zebind);
+
     *program = NULL;
-    return connection_may_wait(zebind) ?: target_resolve(zebind, device);
+    if (status)
+        return status;
+    return target_resolve(zebind, device);
 }
 
 static int load(struct zebind *zebind, json_t *bytes, int fd, const char *device,
@@ -39,8 +43,10 @@ int zebind_load(struct zebind *zebind, const void *zebin, size_t size, const cha
     CLEANUP(close) int fd = memfd_new(zebind, size);
     if (fd < 0)
         return fd;
-    return memfd_store(zebind, fd, 0, zebin, size)
-               ?: load(zebind, bytes_in_file(0, 0, size), fd, device, program);
+    status = memfd_store(zebind, fd, 0, zebin, size);
+    if (status)
+        return status;
+    return load(zebind, bytes_in_file(0, 0, size), fd, device, program);
 }
 
 int zebind_load_file(struct zebind *zebind, const char *path, const char *device,

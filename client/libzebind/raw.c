@@ -52,8 +52,11 @@ int zebind_call(struct zebind *zebind, const char *method, const char *parameter
 
     if (reply)
         *reply = NULL;
-    return make_request(zebind, &request, method, parameters, fds, fd_count)
-               ?: raw_call(zebind, request, reply);
+
+    int status = make_request(zebind, &request, method, parameters, fds, fd_count);
+    if (status)
+        return status;
+    return raw_call(zebind, request, reply);
 }
 
 static void keep_reply(struct call *call, json_t *parameters)

@@ -188,7 +188,11 @@ int zebind_job_run(struct zebind_job *job)
 {
     int status = job ? connection_may_wait(job->zebind) : ZEBIND_ERROR_SYSTEM;
 
-    return status ?: zebind_job_submit(job, NULL, NULL) ?: zebind_job_wait(job);
+    if (!status)
+        status = zebind_job_submit(job, NULL, NULL);
+    if (!status)
+        status = zebind_job_wait(job);
+    return status;
 }
 
 const char *zebind_job_device(const struct zebind_job *job)
