@@ -31,6 +31,15 @@ static void *query(const struct node *node, enum xe_query_kind kind, size_t *siz
     return TAKE_POINTER(reply);
 }
 
+/* From Xe2 on a page must be marked for atomics. On a card, a long-running VM marks system memory
+ * only in objects that can be nowhere else. Linux 6.12 does the same on an integrated GPU. No flag
+ * says that it has stopped, so we go by one that came later. */
+static bool user_memory_lacks_atomics(const struct hw_product *product, uint64_t config_flags)
+{
+    return product->generation->isa >= HW_ISA_XE2 &&
+           (product->discrete || !(config_flags & XE_CONFIG_HAS_COMPRESSION_HINT));
+}
+
 static int probe_config(struct xe *xe)
 {
     size_t size = 0;
@@ -41,6 +50,8 @@ static int probe_config(struct xe *xe)
     xe->node.base.device.gpu.address_bits = config->address_bits;
     xe->node.base.device.page_bytes = MAX(config->alignment, HOST_PAGE_BYTES);
     xe->max_priority = config->max_priority;
+    xe->user_memory_lacks_atomics =
+        user_memory_lacks_atomics(xe->node.base.device.gpu.product, config->flags);
     return 0;
 }
 
@@ -126,9 +137,5 @@ int xe_probe(struct node *node)
     xe->pat = newest_pat_first;
     while (product->ip_version < xe->pat->from_ip_version)
         xe->pat++;
-
-    /* From Xe2 on a page must be marked for atomics, and on a card a long-running VM marks system
-     * memory only in objects that can be nowhere else. */
-    xe->user_memory_lacks_atomics = product->discrete && product->generation->isa >= HW_ISA_XE2;
     return probe_config(xe) ?: probe_engine(xe) ?: probe_gt(xe) ?: probe_topology(xe);
 }

@@ -71,6 +71,10 @@ enum xe_priority {
     XE_PRIORITY_HIGH = 2,
 };
 
+enum {
+    XE_CONFIG_HAS_COMPRESSION_HINT = 1 << 3,
+};
+
 struct xe_config {
     uint32_t value_count;
     uint32_t unused;
