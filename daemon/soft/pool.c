@@ -182,8 +182,8 @@ static struct resident *park_and_take_another(struct soft_pool *pool, struct res
     return resident;
 }
 
-/* `finished` may be NULL. */
-static struct resident *take_next(struct soft_pool *pool, struct resident *finished)
+/* `finished` may be NULL. A call for each group would show in short kernels. */
+static ALWAYS_INLINE struct resident *take_next(struct soft_pool *pool, struct resident *finished)
 {
     if (finished && finished->groups_to_follow) {
         finished->groups_to_follow--;
