@@ -1,4 +1,7 @@
 /* Sending a job, and turning its replies into results and callbacks. */
+#include <stdio.h>
+#include <string.h>
+
 #include "libzebind/handle.h"
 #include "libzebind/message.h"
 #include "libzebind/raw.h"
@@ -118,6 +121,15 @@ static int report_result(struct zebind_job *job)
     return job->result.status;
 }
 
+/* Reads travel as "ranges", but programs know a bad one as "read[i]". */
+static void name_failed_read(struct error *error)
+{
+    const char *index = error->subject + strlen("ranges[");
+
+    if (strncmp(error->subject, "ranges[", strlen("ranges[")) == 0)
+        snprintf(error->subject, sizeof error->subject, "read[%lu]", strtoul(index, NULL, 10));
+}
+
 static void on_end(struct call *call, const struct failure *failure)
 {
     struct zebind_job *job = CONTAINER_OF(call, struct zebind_job, call);
@@ -126,6 +138,7 @@ static void on_end(struct call *call, const struct failure *failure)
         failure = &job->zebind->latest;
     if (failure) {
         job->result = *failure;
+        name_failed_read(&job->result.text);
         json_decref(TAKE_POINTER(job->summary));
     }
     staging_release(job->zebind, &job->staging);

@@ -125,6 +125,7 @@ TEST(a_read_past_the_end_refuses_the_whole_job)
 
         zebind_job_add_read(job, "count", values, sizes[i]);
         assert_int_equal(run_once(job), ZEBIND_ERROR_INVALID_JOB);
+        assert_string_equal(zebind_error_subject(zebind), "read[0]");
     }
     assert_int_equal(first_int_of("count"), 0);
 }
