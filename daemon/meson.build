@@ -4,6 +4,7 @@ subdir('launch')
 subdir('batch')
 subdir('soft')
 subdir('device')
+subdir('core')
 subdir('worker')
 subdir('supervisor')
 

@@ -6,13 +6,18 @@ foreach name : ['io.zebind', 'io.zebind.admin', 'org.varlink.service']
 endforeach
 configure_file(output: 'descriptions.h', configuration: descriptions)
 
+control = declare_dependency(
+  link_with: static_library('control', 'control.c', dependencies: base),
+  dependencies: base,
+)
+
 proto = declare_dependency(
   link_with: static_library(
     'proto',
-    files('base64.c', 'control.c', 'stream.c', 'varlink.c', 'writer.c'),
+    files('base64.c', 'stream.c', 'varlink.c', 'writer.c'),
     dependencies: [base, jansson],
   ),
-  dependencies: [base, jansson],
+  dependencies: [base, control, jansson],
 )
 
 install_data(

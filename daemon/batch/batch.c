@@ -205,3 +205,13 @@ uint64_t batch_launch_ticks(const struct batch *batch, size_t index)
 {
     return ticks_between(batch, index, index + 1);
 }
+
+uint64_t batch_start_ticks(const struct batch *batch)
+{
+    return ticks_after(batch, 0) & low_bits(batch_generation(batch)->timestamp_bits);
+}
+
+uint64_t batch_ticks_until(const struct batch *batch, size_t launches)
+{
+    return ticks_between(batch, 0, launches);
+}

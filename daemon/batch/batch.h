@@ -94,3 +94,8 @@ void batch_request_pause(struct batch *batch);
 /* Both may be called while the batch runs. A launch has its ticks once it has finished. */
 struct batch_progress batch_read_progress(const struct batch *batch);
 uint64_t batch_launch_ticks(const struct batch *batch, size_t index);
+
+/* The GPU's clock when the batch began, and the ticks from then until so many launches had
+ * finished. */
+uint64_t batch_start_ticks(const struct batch *batch);
+uint64_t batch_ticks_until(const struct batch *batch, size_t launches);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/search.h"
 
 void address_zone_init(struct address_zone *zone, struct address_range bounds, uint64_t alignment,
                        uint64_t gap_bytes)
@@ -20,17 +21,7 @@ void address_zone_finish(struct address_zone *zone)
 
 static size_t first_used_from(const struct address_zone *zone, uint64_t address)
 {
-    size_t low = 0, high = zone->used_count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (zone->used[middle].start < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return FIRST_WHERE(i, zone->used_count, zone->used[i].start >= address);
 }
 
 static void insert(struct address_zone *zone, size_t index, struct address_range range)
@@ -66,6 +57,21 @@ uint64_t address_zone_allocate(struct address_zone *zone, uint64_t size)
         return 0;
     size = align_up(size, zone->alignment);
     return allocate_from(zone, zone->next, size) ?: allocate_from(zone, 0, size);
+}
+
+bool address_zone_has_room(const struct address_zone *zone, uint64_t address, uint64_t size)
+{
+    size_t next = first_used_from(zone, address);
+    uint64_t hole_start = next ? zone->used[next - 1].end : zone->bounds.start;
+    uint64_t hole_end = next < zone->used_count ? zone->used[next].start : zone->bounds.end;
+
+    return address >= hole_start && range_fits(address, size, hole_end);
+}
+
+void address_zone_claim(struct address_zone *zone, uint64_t address, uint64_t size)
+{
+    assert(address_zone_has_room(zone, address, size));
+    insert(zone, first_used_from(zone, address), (struct address_range){address, address + size});
 }
 
 void address_zone_free(struct address_zone *zone, uint64_t address)

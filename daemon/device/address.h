@@ -23,4 +23,9 @@ void address_zone_finish(struct address_zone *zone);
 
 /* Returns 0 if no hole is large enough. */
 uint64_t address_zone_allocate(struct address_zone *zone, uint64_t size);
+
+/* For an address that the caller chooses. No gap is kept. */
+bool address_zone_has_room(const struct address_zone *zone, uint64_t address, uint64_t size);
+void address_zone_claim(struct address_zone *zone, uint64_t address, uint64_t size);
+
 void address_zone_free(struct address_zone *zone, uint64_t address);

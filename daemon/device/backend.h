@@ -15,6 +15,7 @@ struct allocation {
     struct device_memory memory;
     TAILQ_ENTRY(allocation) link;
     enum device_memory_use use;
+    uint64_t born, died; /* the backend's count of submissions at those times */
     struct gpu_span pages;
     struct gpu_span imported; /* our mapping of a client's memfd, if that is what this holds */
     bool is_local;            /* in a card's own memory; a backend with no room there clears it */
@@ -32,22 +33,32 @@ struct backend {
     bool has_own_memory;
 
     uint64_t prefetch_bytes; /* read past the last command or instruction, so it must be mapped */
-    struct address_zone low_zone, high_zone;
+    struct address_zone low_zone, high_zone, chosen_zone;
     struct allocation_list live;
     struct allocation_list retired; /* freed while the GPU could still reach them */
     struct allocation_list pool;    /* freed, but still mapped: newest first */
     size_t pool_count;
 
+    LIST_HEAD(, device_queue) queues;
+    uint64_t submission_count;
+};
+
+/* The first member of a backend's own queue. */
+struct device_queue {
+    struct backend *backend;
+    LIST_ENTRY(device_queue) link;
+
     struct device_submission *pending;
+    uint64_t pending_number; /* among the backend's submissions */
     bool pending_finished;
     bool pending_cancelled;
     uv_idle_t completion;
+    unsigned closing_handles;
 };
 
 /* The operations that return an int return 0 or a negated errno. */
 struct backend_ops {
-    int (*start)(struct backend *backend, uv_loop_t *loop, int priority);
-    /* Ends the GPU's work, and closes the handles on the loop. */
+    int (*start)(struct backend *backend, int priority);
     void (*stop)(struct backend *backend);
     void (*destroy)(struct backend *backend);
 
@@ -58,10 +69,20 @@ struct backend_ops {
     int (*adopt)(struct backend *backend, struct allocation *allocation);
     void (*release)(struct backend *backend, struct allocation *allocation);
 
+    size_t queue_bytes;
+    int (*open_queue)(struct device_queue *queue, uv_loop_t *loop);
+    /* Any pending submission has been cancelled. Handles go to backend_close_handle(). */
+    void (*close_queue)(struct device_queue *queue);
+
     /* Runs `pending`, and calls backend_finish() when it is over, which may be at once. */
-    int (*submit)(struct backend *backend);
-    void (*cancel)(struct backend *backend);
+    int (*submit)(struct device_queue *queue);
+    void (*cancel)(struct device_queue *queue);
 };
+
+static inline bool is_at_chosen_address(const struct allocation *allocation)
+{
+    return allocation->pages.address >= DEVICE_FIRST_CHOSEN_ADDRESS;
+}
 
 static inline struct backend *backend_of(struct device *device)
 {
@@ -69,7 +90,10 @@ static inline struct backend *backend_of(struct device *device)
 }
 
 /* The pending submission has stopped, and its `error` says how. */
-void backend_finish(struct backend *backend);
+void backend_finish(struct device_queue *queue);
+
+/* The queue is freed once all its handles have closed. */
+void backend_close_handle(struct device_queue *queue, uv_handle_t *handle);
 
 /* Turns an operation's result into LimitExceeded or DeviceLost, and returns false. */
 bool backend_fail(const struct backend *backend, int result, const char *action,

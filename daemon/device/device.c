@@ -1,7 +1,8 @@
-/* The life of a device and of its pending submission, whatever the backend. */
+/* The life of a device, its queues and their pending submissions, whatever the backend. */
 #include <assert.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "device/backend.h"
 
 bool backend_fail(const struct backend *backend, int result, const char *action,
@@ -16,17 +17,17 @@ bool backend_fail(const struct backend *backend, int result, const char *action,
                 device->driver, action, strerror(-result));
 }
 
-bool device_start(struct device *device, uv_loop_t *loop, int priority, struct error *error)
+bool device_start(struct device *device, int priority, struct error *error)
 {
     struct backend *backend = backend_of(device);
 
     assert(!backend->started);
-    int result = backend->ops->start(backend, loop, priority);
+    int result = backend->ops->start(backend, priority);
     if (result < 0)
-        return backend_fail(backend, result, "make an address space and a queue", error);
+        return backend_fail(backend, result, "make an address space", error);
 
     backend_memory_init(backend);
-    uv_idle_init(loop, &backend->completion);
+    LIST_INIT(&backend->queues);
     backend->started = true;
     return true;
 }
@@ -34,67 +35,116 @@ bool device_start(struct device *device, uv_loop_t *loop, int priority, struct e
 void device_stop(struct device *device)
 {
     struct backend *backend = backend_of(device);
+    struct device_queue *queue;
 
-    if (!backend->started || uv_is_closing((uv_handle_t *)&backend->completion))
-        return;
+    /* All are told first, so that the waits for them overlap. */
+    LIST_FOREACH(queue, &backend->queues, link)
+        device_cancel(queue);
+    while (!LIST_EMPTY(&backend->queues))
+        device_queue_free(LIST_FIRST(&backend->queues));
     backend->ops->stop(backend);
-    backend->pending = NULL;
-    uv_close((uv_handle_t *)&backend->completion, NULL);
 }
 
-bool device_submit(struct device *device, struct device_submission *submission, struct error *error)
+void device_close(struct device *device)
 {
     struct backend *backend = backend_of(device);
 
-    assert(!backend->pending);
+    if (backend->started)
+        backend_memory_finish(backend);
+    backend->ops->destroy(backend);
+}
+
+struct device_queue *device_queue_new(struct device *device, uv_loop_t *loop, struct error *error)
+{
+    struct backend *backend = backend_of(device);
+    CLEANUP(free) struct device_queue *queue = xcalloc(1, backend->ops->queue_bytes);
+
+    queue->backend = backend;
+    int result = backend->ops->open_queue(queue, loop);
+    if (result < 0) {
+        backend_fail(backend, result, "make a queue", error);
+        return NULL;
+    }
+    uv_idle_init(loop, &queue->completion);
+    LIST_INSERT_HEAD(&backend->queues, queue, link);
+    return TAKE_POINTER(queue);
+}
+
+static void on_handle_closed(uv_handle_t *handle)
+{
+    struct device_queue *queue = handle->data;
+
+    if (--queue->closing_handles == 0)
+        free(queue);
+}
+
+void backend_close_handle(struct device_queue *queue, uv_handle_t *handle)
+{
+    handle->data = queue;
+    queue->closing_handles++;
+    uv_close(handle, on_handle_closed);
+}
+
+void device_queue_free(struct device_queue *queue)
+{
+    device_cancel(queue);
+    queue->backend->ops->close_queue(queue);
+    LIST_REMOVE(queue, link);
+    backend_close_handle(queue, (uv_handle_t *)&queue->completion);
+    backend_memory_free_retired(queue->backend);
+}
+
+bool device_submit(struct device_queue *queue, struct device_submission *submission,
+                   struct error *error)
+{
+    struct backend *backend = queue->backend;
+
+    assert(!queue->pending);
     submission->error.kind = ERROR_NONE;
     submission->instruction_address = 0;
     submission->hung = submission->stopped_slowly = false;
-    backend->pending = submission;
-    backend->pending_finished = backend->pending_cancelled = false;
+    queue->pending = submission;
+    queue->pending_number = ++backend->submission_count;
+    queue->pending_finished = queue->pending_cancelled = false;
 
-    int result = backend->ops->submit(backend);
+    int result = backend->ops->submit(queue);
     if (result < 0) {
-        backend->pending = NULL;
+        queue->pending = NULL;
         return backend_fail(backend, result, "take a batch", error);
     }
     return true;
 }
 
-void device_poll(struct device *device)
+void device_poll(struct device_queue *queue)
 {
-    struct backend *backend = backend_of(device);
-
-    if (!backend->pending || !backend->pending_finished)
+    if (!queue->pending || !queue->pending_finished)
         return;
 
-    struct device_submission *submission = TAKE_POINTER(backend->pending);
-    uv_idle_stop(&backend->completion);
-    backend_memory_free_retired(backend);
+    struct device_submission *submission = TAKE_POINTER(queue->pending);
+    uv_idle_stop(&queue->completion);
+    backend_memory_free_retired(queue->backend);
     submission->done(submission);
 }
 
 static void complete_on_loop(uv_idle_t *idle)
 {
-    device_poll(&CONTAINER_OF(idle, struct backend, completion)->device);
+    device_poll(CONTAINER_OF(idle, struct device_queue, completion));
 }
 
-void backend_finish(struct backend *backend)
+void backend_finish(struct device_queue *queue)
 {
-    struct error *outcome = &backend->pending->error;
+    struct error *outcome = &queue->pending->error;
 
-    if (backend->pending_cancelled && outcome->kind != ERROR_DEVICE_LOST)
+    if (queue->pending_cancelled && outcome->kind != ERROR_DEVICE_LOST)
         error_set(outcome, ERROR_CANCELLED, NULL, "the run was cancelled");
-    backend->pending_finished = true;
-    uv_idle_start(&backend->completion, complete_on_loop);
+    queue->pending_finished = true;
+    uv_idle_start(&queue->completion, complete_on_loop);
 }
 
-void device_cancel(struct device *device)
+void device_cancel(struct device_queue *queue)
 {
-    struct backend *backend = backend_of(device);
-
-    if (!backend->pending || backend->pending_finished || backend->pending_cancelled)
+    if (!queue->pending || queue->pending_finished || queue->pending_cancelled)
         return;
-    backend->pending_cancelled = true;
-    backend->ops->cancel(backend);
+    queue->pending_cancelled = true;
+    queue->backend->ops->cancel(queue);
 }

@@ -1,4 +1,4 @@
-/* A GPU, as one connection has it: an address space, and a queue of batches. */
+/* A GPU, as one connection has it: an address space, and queues of batches. */
 #pragma once
 
 #include <uv.h>
@@ -10,9 +10,12 @@ struct device {
     const char *name;   /* "pci-0000:03:00.0", "soft-dg2" */
     const char *driver; /* "i915", "xe", "soft" */
     bool is_software;
+    bool is_null;       /* it has addresses, but no queues, and no memory but for batches */
     bool debug_batches; /* it is to get one launch at a time, and each is logged */
     struct hw_gpu gpu;
-    uint64_t page_bytes; /* an allocation takes a whole number of these */
+    uint16_t pci_id;       /* for a software device, one of its product's */
+    uint64_t memory_bytes; /* a card's own, or else the machine's */
+    uint64_t page_bytes;   /* an allocation takes a whole number of these */
 };
 
 struct device_options {
@@ -40,15 +43,18 @@ void device_list_open(struct device_list *list, const struct device_options *opt
 /* A device that was started must have been stopped, and its loop run since. */
 void device_list_close(struct device_list *list);
 
+/* A device outside any list, for Explain. */
+struct device *device_new_null(const struct hw_gpu *gpu);
+void device_close(struct device *device);
+
 /* Every ioctl request that is made after device_list_open(). */
 extern const unsigned long device_ioctls[];
 extern const size_t device_ioctl_count;
 
-/* Makes the address space and the queue. A negative priority yields to other clients. */
-bool device_start(struct device *device, uv_loop_t *loop, int priority, struct error *error);
+/* Makes the address space. With a negative priority, its queues yield to other clients. */
+bool device_start(struct device *device, int priority, struct error *error);
 
-/* Ends the pending submission without calling it back, which can take half a second, and closes the
- * handles on the loop. Only device_free() may follow; device_list_close() frees what is left. */
+/* Frees the queues that are left. Only device_free() may follow. */
 void device_stop(struct device *device);
 
 /* The CPU reads a card's own memory very slowly, so it maps none of it. Buffers and code up to this
@@ -67,21 +73,44 @@ struct device_memory {
     struct gpu_span span; /* of the size that was asked for; with no map if it is on a card */
     bool is_import;       /* it is a client's own memory */
     bool lacks_atomics;   /* an import on which a kernel's atomic operations would fault */
+
+    /* The owner may set this. It is called once the memory has really gone. */
+    void (*freed)(void *owner);
+    void *owner;
 };
 
-/* The memory is zero, starts on a page, and has unmapped gaps on both sides. Free it only when no
- * submission that uses it is pending. Fails with LimitExceeded or DeviceLost. */
+/* Clients choose addresses from here up, which is where Linux maps a process's memory. */
+#define DEVICE_FIRST_CHOSEN_ADDRESS (UINT64_C(1) << 46)
+
+/* The end of those addresses; 0 if the GPU has none of them. */
+uint64_t device_chosen_address_limit(const struct device *device);
+
+/* Fails unless memory can be put there. An InvalidJob's field is "address". */
+bool device_check_address(struct device *device, uint64_t address, uint64_t size,
+                          struct error *error);
+
+/* The memory is zero, starts on a page, and has unmapped gaps on both sides. Fails with
+ * LimitExceeded or DeviceLost. */
 struct device_memory *device_allocate(struct device *device, uint64_t size,
                                       enum device_memory_use use, struct error *error);
 
-/* Gives the GPU a range of a writable memfd that cannot shrink; the caller keeps `fd`. Returns NULL
- * if the GPU cannot use that range in place. */
-struct device_memory *device_import(struct device *device, int fd, uint64_t offset, uint64_t size);
+/* A buffer at an address that has been checked. It may have neighbours. */
+struct device_memory *device_allocate_at(struct device *device, uint64_t address, uint64_t size,
+                                         struct error *error);
 
-/* Puts fresh, mapped memory in the place of an import that lacks atomics, at the same address. No
- * submission may be pending. */
+/* Gives the GPU a range of a writable memfd that cannot shrink; the caller keeps `fd`. `address` is
+ * 0 for any; else it has been checked, and `offset` starts a page. Returns NULL if the GPU cannot
+ * use that range in place. */
+struct device_memory *device_import(struct device *device, int fd, uint64_t offset, uint64_t size,
+                                    uint64_t address);
+
+/* Puts fresh, mapped memory in the place of an import that lacks atomics, at the same address. The
+ * import's own mapping stays. No submission may be pending. */
 bool device_replace_import(struct device *device, struct device_memory *memory,
                            struct error *error);
+
+/* A kernel can follow any pointer, so the memory stays until the submissions that are pending have
+ * ended. This is the only place where freeing is put off. */
 void device_free(struct device *device, struct device_memory *memory);
 
 struct device_submission {
@@ -97,17 +126,25 @@ struct device_submission {
     struct error error;
     uint64_t instruction_address; /* of a Fault, where the device knows it; else 0 */
     bool hung;                    /* the kernel driver had to reset the GPU for it */
-    bool stopped_slowly; /* device_cancel() or device_stop() found that it would not yield */
+    bool stopped_slowly;          /* it would not yield when it was cancelled */
 };
 
-/* One submission is pending at a time. All of the device's memory is within its reach. */
-bool device_submit(struct device *device, struct device_submission *submission,
+/* Queues run side by side, and a failure or a cancellation touches only its own. */
+struct device_queue;
+
+struct device_queue *device_queue_new(struct device *device, uv_loop_t *loop, struct error *error);
+
+/* Ends a pending submission without calling it back, which can take half a second. */
+void device_queue_free(struct device_queue *queue);
+
+/* A queue has one submission pending at a time. All of the device's memory is within its reach. */
+bool device_submit(struct device_queue *queue, struct device_submission *submission,
                    struct error *error);
 
 /* Completes the pending submission now, if it is known to have finished: no trip through the
  * loop, and no system call. */
-void device_poll(struct device *device);
+void device_poll(struct device_queue *queue);
 
 /* Stops the pending submission, which is called back later. The address space and its contents
  * stay. One that had already finished keeps its own outcome. */
-void device_cancel(struct device *device);
+void device_cancel(struct device_queue *queue);

@@ -119,9 +119,10 @@ static bool add_gpu(struct device_list *list, const drmDevice *found, const char
         return REFUSE("%s does not describe the GPU at %s (zebind needs Linux 6.1 or later): %s",
                       driver->name, path, strerror(-result));
     take_fd(&fd);
+    node->base.device.pci_id = found->deviceinfo.pci->device_id;
 
     if (!node->can_preempt && !options->allow_unpreemptible) {
-        node->base.ops->destroy(&node->base);
+        device_close(&node->base.device);
         return REFUSE("%s cannot preempt a kernel, so one client could stall all others and the "
                       "display; to use it anyway, pass --allow-unpreemptible or set "
                       "allow_unpreemptible in the configuration",
@@ -194,13 +195,8 @@ void device_list_open(struct device_list *list, const struct device_options *opt
 
 void device_list_close(struct device_list *list)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        struct backend *backend = backend_of(list->devices[i]);
-
-        if (backend->started)
-            backend_memory_finish(backend);
-        backend->ops->destroy(backend);
-    }
+    for (size_t i = 0; i < list->count; i++)
+        device_close(list->devices[i]);
     for (size_t i = 0; i < list->problem_count; i++)
         free(list->problems[i]);
     free(list->devices);

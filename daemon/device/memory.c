@@ -1,4 +1,5 @@
 /* Device memory, whatever the backend: addresses, a pool, and imports. */
+#include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -35,14 +36,27 @@ static void zone_init(struct address_zone *zone, uint64_t start, uint64_t end)
                       align_up(share, alignment));
 }
 
+/* i915 keeps the top of the space for itself on some parts. */
+static uint64_t usable_limit(const struct device *device)
+{
+    return backend_address_limit(device->gpu.address_bits) - HUGE_PAGE_BYTES;
+}
+
+uint64_t device_chosen_address_limit(const struct device *device)
+{
+    return usable_limit(device) > DEVICE_FIRST_CHOSEN_ADDRESS ? usable_limit(device) : 0;
+}
+
 void backend_memory_init(struct backend *backend)
 {
-    /* i915 keeps the top of the space for itself on some parts. */
-    uint64_t limit = backend_address_limit(backend->device.gpu.address_bits) - HUGE_PAGE_BYTES;
+    uint64_t limit = MIN(usable_limit(&backend->device), DEVICE_FIRST_CHOSEN_ADDRESS);
     uint64_t boundary = limit > LOW_ZONE_END ? LOW_ZONE_END : 1 * GIB;
+    struct address_range chosen = {DEVICE_FIRST_CHOSEN_ADDRESS,
+                                   device_chosen_address_limit(&backend->device)};
 
     zone_init(&backend->low_zone, NULL_GUARD_BYTES, boundary);
     zone_init(&backend->high_zone, boundary, limit);
+    address_zone_init(&backend->chosen_zone, chosen, backend->device.page_bytes, 0);
     TAILQ_INIT(&backend->live);
     TAILQ_INIT(&backend->retired);
     TAILQ_INIT(&backend->pool);
@@ -58,11 +72,37 @@ static struct address_zone *zone_for(struct backend *backend, enum device_memory
     return holds_instructions(use) ? &backend->low_zone : &backend->high_zone;
 }
 
-static struct allocation *reserve(struct backend *backend, uint64_t page_bytes,
+bool device_check_address(struct device *device, uint64_t address, uint64_t size,
+                          struct error *error)
+{
+    const struct address_zone *zone = &backend_of(device)->chosen_zone;
+
+    if (!zone->bounds.end)
+        return FAIL(error, ERROR_UNSUPPORTED, "addresses",
+                    "%s has only %u address bits, so addresses cannot be chosen", device->name,
+                    device->gpu.address_bits);
+    if (address < zone->bounds.start || !range_fits(address, size, zone->bounds.end))
+        return FAIL(error, ERROR_INVALID_JOB, "address",
+                    "a buffer must lie between the addresses 0x%" PRIx64 " and 0x%" PRIx64,
+                    zone->bounds.start, zone->bounds.end);
+    if (address % device->page_bytes)
+        return FAIL(error, ERROR_INVALID_JOB, "address",
+                    "on %s an address must be a multiple of %" PRIu64, device->name,
+                    device->page_bytes);
+    return address_zone_has_room(zone, address, align_up(size, device->page_bytes)) ||
+           FAIL(
+               error, ERROR_INVALID_JOB, "address",
+               "another buffer is at these addresses, or a kernel may still be using one that was");
+}
+
+/* `address` is 0 for any. */
+static struct allocation *reserve(struct backend *backend, uint64_t address, uint64_t page_bytes,
                                   enum device_memory_use use, struct error *error)
 {
-    uint64_t address = address_zone_allocate(zone_for(backend, use), page_bytes);
-
+    if (address)
+        address_zone_claim(&backend->chosen_zone, address, page_bytes);
+    else
+        address = address_zone_allocate(zone_for(backend, use), page_bytes);
     if (!address) {
         error_set(error, ERROR_LIMIT_EXCEEDED, "deviceMemory",
                   "the address space of %s has no room for another %ju bytes", backend->device.name,
@@ -72,13 +112,16 @@ static struct allocation *reserve(struct backend *backend, uint64_t page_bytes,
 
     struct allocation *allocation = XNEW(struct allocation);
     allocation->use = use;
+    allocation->born = backend->submission_count;
     allocation->pages = (struct gpu_span){.address = address, .size = page_bytes};
     return allocation;
 }
 
 static void unreserve(struct backend *backend, struct allocation *allocation)
 {
-    address_zone_free(zone_for(backend, allocation->use), allocation->pages.address);
+    address_zone_free(is_at_chosen_address(allocation) ? &backend->chosen_zone
+                                                       : zone_for(backend, allocation->use),
+                      allocation->pages.address);
     free(allocation);
 }
 
@@ -119,8 +162,12 @@ static struct allocation *pool_take(struct backend *backend, uint64_t page_bytes
 /* The software GPU has no pool, so that it reports every use of freed memory. */
 static void recycle(struct backend *backend, struct allocation *allocation)
 {
+    if (allocation->memory.freed)
+        allocation->memory.freed(allocation->memory.owner);
+    allocation->memory.freed = NULL;
+
     if (backend->device.is_software || allocation->imported.map || !allocation->pages.map ||
-        allocation->pages.size > POOL_MAX_ALLOCATION_BYTES) {
+        is_at_chosen_address(allocation) || allocation->pages.size > POOL_MAX_ALLOCATION_BYTES) {
         destroy(backend, allocation);
         return;
     }
@@ -142,10 +189,10 @@ static bool belongs_on_card(uint64_t page_bytes, enum device_memory_use use)
     return use == DEVICE_MEMORY_SCRATCH;
 }
 
-static struct allocation *create(struct backend *backend, uint64_t page_bytes,
+static struct allocation *create(struct backend *backend, uint64_t address, uint64_t page_bytes,
                                  enum device_memory_use use, struct error *error)
 {
-    struct allocation *allocation = reserve(backend, page_bytes, use, error);
+    struct allocation *allocation = reserve(backend, address, page_bytes, use, error);
     if (!allocation)
         return NULL;
 
@@ -160,10 +207,11 @@ static struct allocation *create(struct backend *backend, uint64_t page_bytes,
 }
 
 /* Returns NULL if the backend cannot use this memory in place. */
-static struct allocation *adopt(struct backend *backend, struct gpu_span imported)
+static struct allocation *adopt(struct backend *backend, uint64_t address, struct gpu_span imported)
 {
     struct error ignored;
-    struct allocation *allocation = reserve(backend, imported.size, DEVICE_MEMORY_BUFFER, &ignored);
+    struct allocation *allocation =
+        reserve(backend, address, imported.size, DEVICE_MEMORY_BUFFER, &ignored);
     if (!allocation)
         return NULL;
 
@@ -209,10 +257,25 @@ struct device_memory *device_allocate(struct device *device, uint64_t size,
     /* What lies further on in a large page is out of bounds, and this client's own anyway. */
     if (allocation)
         memset(allocation->pages.map, 0, align_up(size, HOST_PAGE_BYTES));
-    else if (!(allocation = create(backend, page_bytes, use, error)))
+    else if (!(allocation = create(backend, 0, page_bytes, use, error)))
         return NULL;
     return publish(backend, allocation,
                    (struct gpu_span){allocation->pages.address, size, allocation->pages.map});
+}
+
+struct device_memory *device_allocate_at(struct device *device, uint64_t address, uint64_t size,
+                                         struct error *error)
+{
+    struct backend *backend = backend_of(device);
+
+    if (!check_size(device, size, error))
+        return NULL;
+
+    struct allocation *allocation =
+        create(backend, address, align_up(size, device->page_bytes), DEVICE_MEMORY_BUFFER, error);
+    if (!allocation)
+        return NULL;
+    return publish(backend, allocation, (struct gpu_span){address, size, allocation->pages.map});
 }
 
 /* A GPU writes its cache back in whole lines, over whatever the client has put there meanwhile. */
@@ -224,7 +287,8 @@ static bool shares_a_cache_line(const struct device *device, int fd, uint64_t en
            (fstat(fd, &file) < 0 || (uint64_t)file.st_size > end);
 }
 
-struct device_memory *device_import(struct device *device, int fd, uint64_t offset, uint64_t size)
+struct device_memory *device_import(struct device *device, int fd, uint64_t offset, uint64_t size,
+                                    uint64_t address)
 {
     struct backend *backend = backend_of(device);
 
@@ -237,7 +301,7 @@ struct device_memory *device_import(struct device *device, int fd, uint64_t offs
     if (imported.map == MAP_FAILED)
         return NULL;
 
-    struct allocation *allocation = adopt(backend, imported);
+    struct allocation *allocation = adopt(backend, address, imported);
     if (!allocation) {
         munmap(imported.map, imported.size);
         return NULL;
@@ -267,6 +331,21 @@ bool device_replace_import(struct device *device, struct device_memory *memory, 
     return true;
 }
 
+/* Whether a submission is pending that came between the memory's birth and its death. An import
+ * waits for earlier ones too, since to unmap it makes xe stop all of our queues. */
+static bool is_within_reach(const struct backend *backend, const struct allocation *allocation)
+{
+    const uint64_t born = allocation->imported.map ? 0 : allocation->born;
+    const struct device_queue *queue;
+
+    LIST_FOREACH(queue, &backend->queues, link) {
+        if (queue->pending && queue->pending_number > born &&
+            queue->pending_number <= allocation->died)
+            return true;
+    }
+    return false;
+}
+
 void device_free(struct device *device, struct device_memory *memory)
 {
     struct backend *backend = backend_of(device);
@@ -276,8 +355,8 @@ void device_free(struct device *device, struct device_memory *memory)
 
     struct allocation *allocation = CONTAINER_OF(memory, struct allocation, memory);
     TAILQ_REMOVE(&backend->live, allocation, link);
-    /* Taking memory from a busy address space would make us, or the GPU, wait. */
-    if (backend->pending)
+    allocation->died = backend->submission_count;
+    if (is_within_reach(backend, allocation))
         TAILQ_INSERT_TAIL(&backend->retired, allocation, link);
     else
         recycle(backend, allocation);
@@ -285,7 +364,12 @@ void device_free(struct device *device, struct device_memory *memory)
 
 void backend_memory_free_retired(struct backend *backend)
 {
-    for (struct allocation *allocation; (allocation = TAILQ_FIRST(&backend->retired));) {
+    struct allocation *next = TAILQ_FIRST(&backend->retired);
+
+    for (struct allocation *allocation; (allocation = next);) {
+        next = TAILQ_NEXT(allocation, link);
+        if (is_within_reach(backend, allocation))
+            continue;
         TAILQ_REMOVE(&backend->retired, allocation, link);
         recycle(backend, allocation);
     }
@@ -294,8 +378,8 @@ void backend_memory_free_retired(struct backend *backend)
 void backend_memory_finish(struct backend *backend)
 {
     destroy_all(backend, &backend->live);
-    destroy_all(backend, &backend->retired);
     destroy_all(backend, &backend->pool);
     address_zone_finish(&backend->low_zone);
     address_zone_finish(&backend->high_zone);
+    address_zone_finish(&backend->chosen_zone);
 }

@@ -52,6 +52,7 @@ int node_new(const struct node_driver *driver, const struct hw_product *product,
     gpu->topology.withheld_subslices = withheld_subslices(&gpu->topology, node->engine_count);
     node->base.has_own_memory = node->local_bytes;
     gpu->max_buffer_bytes = MIN(node->system_bytes, backend_address_limit(gpu->address_bits) / 2);
+    device->memory_bytes = node->local_bytes ?: node->system_bytes;
     *result = TAKE_POINTER(node);
     return 0;
 }
@@ -86,14 +87,13 @@ void node_close_object(const struct node *node, struct allocation *allocation)
         node_call(node, DRM_IOCTL_GEM_CLOSE, &(struct drm_gem_close){.handle = allocation->handle});
 }
 
-void node_report_hang(struct node *node)
+void node_report_hang(struct device_queue *queue)
 {
-    node->base.pending->hung = true;
-    error_set(
-        &node->base.pending->error, ERROR_FAULT, NULL,
-        "%s reset the GPU during this run: a kernel faulted, or one group ran on for too long "
-        "after the driver had asked for the GPU, which can be as little as 640 ms",
-        node->base.device.driver);
+    queue->pending->hung = true;
+    error_set(&queue->pending->error, ERROR_FAULT, NULL,
+              "%s reset the GPU during this run: a kernel faulted, or one group ran on for too "
+              "long after the driver had asked for the GPU, which can be as little as 640 ms",
+              queue->backend->device.driver);
 }
 
 unsigned count_bits(const uint8_t *mask, size_t size)

@@ -46,6 +46,6 @@ int node_map(const struct node *node, struct allocation *allocation, uint64_t of
 void node_close_object(const struct node *node, struct allocation *allocation);
 
 /* Gives the pending submission the outcome of one that made the GPU hang. */
-void node_report_hang(struct node *node);
+void node_report_hang(struct device_queue *queue);
 
 unsigned count_bits(const uint8_t *mask, size_t size);

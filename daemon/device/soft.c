@@ -15,8 +15,12 @@ struct soft_backend {
     char name[32];
     unsigned threads;
     struct soft_space *space;
-    struct soft_gpu *gpu;
+};
 
+/* Each queue is a GPU of its own, with its own threads, on the one address space. */
+struct soft_queue {
+    struct device_queue base;
+    struct soft_gpu *gpu;
     struct waiter runner;
     uint64_t batch_address;
     bool succeeded;
@@ -28,52 +32,27 @@ static struct soft_backend *soft_of(struct backend *backend)
     return CONTAINER_OF(backend, struct soft_backend, base);
 }
 
-static void execute(struct waiter *runner)
+static struct soft_queue *queue_of(struct device_queue *base)
 {
-    struct soft_backend *soft = CONTAINER_OF(runner, struct soft_backend, runner);
-
-    soft->succeeded =
-        soft_gpu_execute(soft->gpu, soft->batch_address, &runner->interrupted, &soft->fault);
+    return CONTAINER_OF(base, struct soft_queue, base);
 }
 
-static void on_executed(struct waiter *runner)
+static int soft_start(struct backend *backend, UNUSED int priority)
 {
-    struct soft_backend *soft = CONTAINER_OF(runner, struct soft_backend, runner);
-
-    if (!soft->succeeded) {
-        soft->base.pending->error = soft->fault.error;
-        soft->base.pending->instruction_address = soft->fault.instruction_address;
-    }
-    backend_finish(&soft->base);
-}
-
-static int soft_start(struct backend *backend, uv_loop_t *loop, int priority UNUSED)
-{
-    struct soft_backend *soft = soft_of(backend);
-
-    soft->runner = (struct waiter){.block = execute, .done = on_executed};
-    int result = waiter_init(&soft->runner, loop);
-    if (result < 0)
-        return result;
-
-    soft->space = soft_space_new();
-    soft->gpu = soft_gpu_new(&backend->device.gpu, soft->space, soft->threads);
+    soft_of(backend)->space = soft_space_new();
     return 0;
 }
 
-static void soft_stop(struct backend *backend)
+static void soft_stop(UNUSED struct backend *backend)
 {
-    waiter_stop(&soft_of(backend)->runner);
 }
 
 static void soft_destroy(struct backend *backend)
 {
     struct soft_backend *soft = soft_of(backend);
 
-    if (soft->space) {
-        soft_gpu_free(soft->gpu);
+    if (soft->space)
         soft_space_free(soft->space);
-    }
     free(soft);
 }
 
@@ -109,17 +88,57 @@ static void soft_release(struct backend *backend, struct allocation *allocation)
         munmap(allocation->pages.map, allocation->pages.size);
 }
 
-static int soft_submit(struct backend *backend)
+static void execute(struct waiter *runner)
 {
-    struct soft_backend *soft = soft_of(backend);
+    struct soft_queue *queue = CONTAINER_OF(runner, struct soft_queue, runner);
 
-    soft->batch_address = backend->pending->start_address;
-    return waiter_run(&soft->runner);
+    queue->succeeded =
+        soft_gpu_execute(queue->gpu, queue->batch_address, &runner->interrupted, &queue->fault);
 }
 
-static void soft_cancel(struct backend *backend)
+static void on_executed(struct waiter *runner)
 {
-    soft_of(backend)->runner.interrupted = true;
+    struct soft_queue *queue = CONTAINER_OF(runner, struct soft_queue, runner);
+
+    if (!queue->succeeded) {
+        queue->base.pending->error = queue->fault.error;
+        queue->base.pending->instruction_address = queue->fault.instruction_address;
+    }
+    backend_finish(&queue->base);
+}
+
+static int soft_open_queue(struct device_queue *base, uv_loop_t *loop)
+{
+    struct soft_backend *soft = soft_of(base->backend);
+    struct soft_queue *queue = queue_of(base);
+
+    queue->runner = (struct waiter){.block = execute, .done = on_executed};
+    int result = waiter_init(&queue->runner, loop);
+    if (result < 0)
+        return result;
+
+    queue->gpu = soft_gpu_new(&soft->base.device.gpu, soft->space, soft->threads);
+    return 0;
+}
+
+static void soft_close_queue(struct device_queue *base)
+{
+    struct soft_queue *queue = queue_of(base);
+
+    waiter_stop(&queue->runner);
+    backend_close_handle(base, (uv_handle_t *)&queue->runner.wake_loop);
+    soft_gpu_free(queue->gpu);
+}
+
+static int soft_submit(struct device_queue *base)
+{
+    queue_of(base)->batch_address = base->pending->start_address;
+    return waiter_run(&queue_of(base)->runner);
+}
+
+static void soft_cancel(struct device_queue *base)
+{
+    queue_of(base)->runner.interrupted = true;
 }
 
 static const struct backend_ops soft_ops = {
@@ -129,6 +148,9 @@ static const struct backend_ops soft_ops = {
     .create = soft_create,
     .adopt = soft_adopt,
     .release = soft_release,
+    .queue_bytes = sizeof(struct soft_queue),
+    .open_queue = soft_open_queue,
+    .close_queue = soft_close_queue,
     .submit = soft_submit,
     .cancel = soft_cancel,
 };
@@ -145,6 +167,8 @@ struct backend *soft_backend_new(const struct hw_product *product, unsigned thre
         .driver = "soft",
         .is_software = true,
         .page_bytes = HOST_PAGE_BYTES,
+        .pci_id = product->pci_ids[0],
+        .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * HOST_PAGE_BYTES,
         .gpu.product = product,
         .gpu.topology = product->topology,
         .gpu.address_bits = 48,

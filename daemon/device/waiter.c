@@ -59,5 +59,4 @@ void waiter_stop(struct waiter *waiter)
         pthread_join(waiter->thread, NULL);
     }
     sem_destroy(&waiter->wake_thread);
-    uv_close((uv_handle_t *)&waiter->wake_loop, NULL);
 }

@@ -25,5 +25,6 @@ struct waiter {
 int waiter_init(struct waiter *waiter, uv_loop_t *loop);
 int waiter_run(struct waiter *waiter);
 
-/* Interrupts block(), and waits for it. done() is not called again. */
+/* Interrupts block(), and waits for it. done() is not called again. `wake_loop` is then the owner's
+ * to close. */
 void waiter_stop(struct waiter *waiter);

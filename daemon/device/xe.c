@@ -1,5 +1,5 @@
-/* xe: a long-running VM, so that no deadline applies but ours, and a queue that is thrown away to
- * stop its work. Such a VM has only user fences, which are words of memory. We look at the word
+/* xe: a long-running VM, so that no deadline applies but ours, and queues that are thrown away to
+ * stop their work. Such a VM has only user fences, which are words of memory. We look at the word
  * first; only work that is still going on takes a thread to wait for it.
  *
  * A batch that is submitted while the driver resets the GPU can vanish, with no error and no fence
@@ -25,27 +25,38 @@ struct fence_page {
     } fences[64];
 };
 
-static struct fence_page *page_of(const struct xe *xe)
+static struct xe_queue *queue_of(struct device_queue *base)
 {
-    return (struct fence_page *)xe->page->span.map;
+    return CONTAINER_OF(base, struct xe_queue, base);
 }
 
-static struct fence_pair *fences_of_queue(const struct xe *xe)
+static int call(const struct xe_queue *queue, unsigned long request, void *argument)
 {
-    struct fence_page *page = page_of(xe);
-
-    return &page->fences[xe->queue_count % ARRAY_SIZE(page->fences)];
+    return node_call(&xe_of(queue->base.backend)->node, request, argument);
 }
 
-static uint64_t write_empty_batch(struct xe *xe)
+static struct fence_page *page_of(const struct xe_queue *queue)
 {
-    hw_mi_batch_buffer_end_pack(xe->node.base.device.gpu.product->generation->isa,
-                                page_of(xe)->empty_batch, &(struct hw_mi_batch_buffer_end){0});
-    return xe->page->span.address + offsetof(struct fence_page, empty_batch);
+    return (struct fence_page *)queue->page->span.map;
 }
 
-static int create_queue(struct xe *xe)
+static struct fence_pair *fences_of_queue(const struct xe_queue *queue)
 {
+    struct fence_page *page = page_of(queue);
+
+    return &page->fences[queue->fence_index % ARRAY_SIZE(page->fences)];
+}
+
+static uint64_t write_empty_batch(struct xe_queue *queue)
+{
+    hw_mi_batch_buffer_end_pack(queue->base.backend->device.gpu.product->generation->isa,
+                                page_of(queue)->empty_batch, &(struct hw_mi_batch_buffer_end){0});
+    return queue->page->span.address + offsetof(struct fence_page, empty_batch);
+}
+
+static int create_queue(struct xe_queue *queue)
+{
+    struct xe *xe = xe_of(queue->base.backend);
     struct xe_property priority = {.property = XE_QUEUE_PRIORITY, .value = xe->priority};
     struct xe_queue_create create = {
         .extensions = xe->priority == XE_PRIORITY_NORMAL ? 0 : (uintptr_t)&priority,
@@ -54,30 +65,25 @@ static int create_queue(struct xe *xe)
         .engines = (uintptr_t)&xe->engine,
         .vm = xe->vm,
     };
-    int result = node_call(&xe->node, XE_IOCTL_QUEUE_CREATE, &create);
+    int result = call(queue, XE_IOCTL_QUEUE_CREATE, &create);
 
-    xe->queue = create.queue;
-    xe->queue_count++;
+    queue->id = create.queue;
+    queue->fence_index = xe->created_queues++;
     return result;
 }
 
-static void destroy_queue(struct xe *xe)
+static void destroy_queue(struct xe_queue *queue)
 {
-    if (xe->queue)
-        node_call(&xe->node, XE_IOCTL_QUEUE_DESTROY, &(struct xe_destroy){.id = xe->queue});
-    xe->queue = 0;
-}
-
-static void destroy_vm(struct xe *xe)
-{
-    destroy_queue(xe);
-    node_call(&xe->node, XE_IOCTL_VM_DESTROY, &(struct xe_destroy){.id = xe->vm});
-    xe->vm = 0;
+    if (queue->id)
+        call(queue, XE_IOCTL_QUEUE_DESTROY, &(struct xe_destroy){.id = queue->id});
+    queue->id = 0;
 }
 
 static bool has_signalled(struct xe_fence fence)
 {
-    return atomic_load_explicit(fence.word, memory_order_acquire) == fence.expected;
+    uint64_t value = atomic_load_explicit(fence.word, memory_order_acquire);
+
+    return fence.counts ? value >= fence.expected : value == fence.expected;
 }
 
 /* A kernel can write to the fence. If it could guess the value, it could pass for finished, and
@@ -94,75 +100,78 @@ static int draw_secret(struct xe *xe, uint64_t *secret)
 }
 
 /* Sends a batch to the queue, and makes its fence the awaited one. */
-static int send_batch(struct xe *xe, uint64_t address, _Atomic uint64_t *word)
+static int send_batch(struct xe_queue *queue, uint64_t address, _Atomic uint64_t *word)
 {
     struct xe_sync sync = {
         .type = XE_SYNC_USER_FENCE,
         .flags = XE_SYNC_SIGNAL,
-        .address = xe->page->span.address + ((uint8_t *)word - xe->page->span.map),
+        .address = queue->page->span.address + ((uint8_t *)word - queue->page->span.map),
     };
     struct xe_exec request = {
-        .queue = xe->queue,
+        .queue = queue->id,
         .address = address,
         .batch_count = 1,
         .syncs = (uintptr_t)&sync,
         .sync_count = 1,
     };
-    int result = draw_secret(xe, &sync.value) ?: node_call(&xe->node, XE_IOCTL_EXEC, &request);
+    int result = draw_secret(xe_of(queue->base.backend), &sync.value)
+                     ?: call(queue, XE_IOCTL_EXEC, &request);
     if (result < 0)
         return result;
 
-    xe->awaited = (struct xe_fence){word, sync.value};
-    xe->awaited_queue = xe->queue;
+    queue->awaited = (struct xe_fence){.word = word, .expected = sync.value};
+    queue->awaited_queue = queue->id;
     return 0;
 }
 
-static int execute_once(struct xe *xe, uint64_t address)
+static int execute_once(struct xe_queue *queue, uint64_t address)
 {
-    int result = xe->queue ? 0 : create_queue(xe);
+    int result = queue->id ? 0 : create_queue(queue);
 
-    return result ?: send_batch(xe, address, &fences_of_queue(xe)->batch);
+    return result ?: send_batch(queue, address, &fences_of_queue(queue)->batch);
 }
 
-static int execute(struct xe *xe, enum xe_stage stage, uint64_t address)
+static int execute(struct xe_queue *queue, enum xe_stage stage, uint64_t address)
 {
-    int result = execute_once(xe, address);
+    int result = execute_once(queue, address);
 
     /* The queue was banned as it sat idle. */
     if (result == -ECANCELED) {
-        destroy_queue(xe);
-        result = execute_once(xe, address);
+        destroy_queue(queue);
+        result = execute_once(queue, address);
     }
-    xe->stage = stage;
-    xe->batch_fence = xe->awaited;
-    xe->patience_ns = WAIT_SLICE_NS;
+    queue->stage = stage;
+    queue->batch_fence = queue->awaited;
+    queue->patience_ns = WAIT_SLICE_NS;
     return result;
 }
 
-static bool batch_was_dropped(const struct xe *xe)
+static bool batch_was_dropped(const struct xe_queue *queue)
 {
-    return xe->stage == XE_STAGE_BATCH && has_signalled(xe->awaited) &&
-           !has_signalled(xe->batch_fence);
+    return queue->stage == XE_STAGE_BATCH && has_signalled(queue->awaited) &&
+           !has_signalled(queue->batch_fence);
 }
 
 /* Goes through the stages until one has to be waited for. */
-static int advance(struct xe *xe)
+static int advance(struct xe_queue *queue)
 {
-    struct backend *backend = &xe->node.base;
+    struct device_queue *base = &queue->base;
 
-    if ((xe->stage == XE_STAGE_BINDS && has_signalled(xe->awaited)) || batch_was_dropped(xe)) {
-        int result = execute(xe, XE_STAGE_BATCH, backend->pending->start_address);
+    if ((queue->stage == XE_STAGE_BINDS && has_signalled(queue->awaited)) ||
+        batch_was_dropped(queue)) {
+        int result = execute(queue, XE_STAGE_BATCH, base->pending->start_address);
         if (result < 0)
             return result;
     }
-    if (xe->stage != XE_STAGE_BINDS && has_signalled(xe->awaited) && !batch_was_dropped(xe)) {
-        backend_finish(backend);
+    if (queue->stage != XE_STAGE_BINDS && has_signalled(queue->awaited) &&
+        !batch_was_dropped(queue)) {
+        backend_finish(base);
         return 0;
     }
 
     /* Work that we cannot watch is lost to us, so this is no mere shortage of memory. */
-    if (waiter_run(&xe->waiter) < 0) {
-        destroy_queue(xe);
+    if (waiter_run(&queue->waiter) < 0) {
+        destroy_queue(queue);
         return -ENODEV;
     }
     return 0;
@@ -170,89 +179,132 @@ static int advance(struct xe *xe)
 
 static void wait_for_fence(struct waiter *waiter)
 {
-    struct xe *xe = CONTAINER_OF(waiter, struct xe, waiter);
+    struct xe_queue *queue = CONTAINER_OF(waiter, struct xe_queue, waiter);
     uint64_t deadline_ns =
-        xe->stage == XE_STAGE_BINDS ? UINT64_MAX : monotonic_ns() + xe->patience_ns;
+        queue->stage == XE_STAGE_BINDS ? UINT64_MAX : monotonic_ns() + queue->patience_ns;
 
     do {
         struct xe_wait request = {
-            .pointer = (uintptr_t)xe->awaited.word,
-            .comparison = XE_WAIT_EQUAL,
-            .value = xe->awaited.expected,
+            .pointer = (uintptr_t)queue->awaited.word,
+            .comparison = queue->awaited.counts ? XE_WAIT_AT_LEAST : XE_WAIT_EQUAL,
+            .value = queue->awaited.expected,
             .mask = UINT64_MAX,
             .timeout_ns = WAIT_SLICE_NS,
-            .queue = xe->awaited_queue,
+            .queue = queue->awaited_queue,
         };
-        xe->wait_result = node_call(&xe->node, XE_IOCTL_WAIT, &request);
-    } while (xe->wait_result == -ETIME && !waiter->interrupted && monotonic_ns() < deadline_ns);
+        queue->wait_result = call(queue, XE_IOCTL_WAIT, &request);
+    } while (queue->wait_result == -ETIME && !waiter->interrupted && monotonic_ns() < deadline_ns);
 }
 
 /* A destroyed queue stops a little later, and nothing says when. But an engine runs one batch at a
  * time, so it is off the engine once a new queue has had a turn there. If the driver has not yet
  * got round to killing it, it can still come back for a moment. */
-static int drain(struct xe *xe)
+static int drain(struct xe_queue *queue)
 {
-    return execute(xe, XE_STAGE_DRAIN, write_empty_batch(xe)) ?: advance(xe);
+    return execute(queue, XE_STAGE_DRAIN, write_empty_batch(queue)) ?: advance(queue);
 }
 
 /* Chasers wait in the ring, which holds fewer than a hundred, so they come ever more seldom. One
  * that is refused changes nothing: if the queue is banned, the next wait says so. */
-static int chase(struct xe *xe)
+static int chase(struct xe_queue *queue)
 {
-    if (xe->stage == XE_STAGE_DRAIN && xe->patience_ns > DRAIN_PATIENCE_NS)
+    if (queue->stage == XE_STAGE_DRAIN && queue->patience_ns > DRAIN_PATIENCE_NS)
         return -ETIME;
-    xe->patience_ns *= 2;
-    send_batch(xe, write_empty_batch(xe), &fences_of_queue(xe)->chaser);
-    return advance(xe);
+    queue->patience_ns *= 2;
+    send_batch(queue, write_empty_batch(queue), &fences_of_queue(queue)->chaser);
+    return advance(queue);
 }
 
-static int after_wait(struct xe *xe)
+static int after_wait(struct xe_queue *queue)
 {
-    struct backend *backend = &xe->node.base;
+    struct device_queue *base = &queue->base;
 
-    if (xe->stage == XE_STAGE_BINDS && backend->pending_cancelled) {
-        backend_finish(backend);
+    if (queue->stage == XE_STAGE_BINDS && base->pending_cancelled) {
+        backend_finish(base);
         return 0;
     }
-    if (xe->stage == XE_STAGE_BATCH && backend->pending_cancelled)
-        return drain(xe);
-    if (xe->stage == XE_STAGE_BATCH && xe->wait_result == -EIO) {
-        node_report_hang(&xe->node);
-        destroy_queue(xe);
-        backend_finish(backend);
+    if (queue->stage == XE_STAGE_BATCH && base->pending_cancelled)
+        return drain(queue);
+    if (queue->stage == XE_STAGE_BATCH && queue->wait_result == -EIO) {
+        node_report_hang(base);
+        destroy_queue(queue);
+        backend_finish(base);
         return 0;
     }
-    if (xe->wait_result == -ETIME)
-        return chase(xe);
-    return xe->wait_result ?: advance(xe);
+    if (queue->wait_result == -ETIME)
+        return chase(queue);
+    return queue->wait_result ?: advance(queue);
 }
 
 static void on_waited(struct waiter *waiter)
 {
-    struct xe *xe = CONTAINER_OF(waiter, struct xe, waiter);
-    struct backend *backend = &xe->node.base;
-    int result = after_wait(xe);
+    struct xe_queue *queue = CONTAINER_OF(waiter, struct xe_queue, waiter);
+    struct device_queue *base = &queue->base;
+    int result = after_wait(queue);
 
     if (result < 0) {
-        backend_fail(backend, result, "finish a batch", &backend->pending->error);
-        backend_finish(backend);
+        backend_fail(base->backend, result, "finish a batch", &base->pending->error);
+        backend_finish(base);
     }
 }
 
-static int xe_start(struct backend *backend, uv_loop_t *loop, int priority)
+static int xe_open_queue(struct device_queue *base, uv_loop_t *loop)
+{
+    struct xe_queue *queue = queue_of(base);
+
+    queue->waiter = (struct waiter){.block = wait_for_fence, .done = on_waited};
+    int result = create_queue(queue) ?: waiter_init(&queue->waiter, loop);
+    if (result < 0)
+        destroy_queue(queue);
+    return result;
+}
+
+static void xe_close_queue(struct device_queue *base)
+{
+    struct xe_queue *queue = queue_of(base);
+
+    destroy_queue(queue);
+    waiter_stop(&queue->waiter);
+    backend_close_handle(base, (uv_handle_t *)&queue->waiter.wake_loop);
+    device_free(&base->backend->device, queue->page);
+}
+
+static int xe_submit(struct device_queue *base)
+{
+    struct xe_queue *queue = queue_of(base);
+    struct error error;
+
+    if (!queue->page)
+        queue->page = device_allocate(&base->backend->device, sizeof(struct fence_page),
+                                      DEVICE_MEMORY_CONTROL, &error);
+    if (!queue->page)
+        return error.kind == ERROR_LIMIT_EXCEEDED ? -ENOMEM : -ENODEV;
+
+    int result = xe_fence_binds(xe_of(base->backend), &queue->awaited);
+    if (result < 0)
+        return result;
+    queue->stage = XE_STAGE_BINDS;
+    queue->awaited_queue = 0;
+    return advance(queue);
+}
+
+static void xe_cancel(struct device_queue *base)
+{
+    struct xe_queue *queue = queue_of(base);
+
+    queue->waiter.interrupted = true;
+    if (queue->stage == XE_STAGE_BATCH)
+        destroy_queue(queue);
+}
+
+static int xe_start(struct backend *backend, int priority)
 {
     struct xe *xe = xe_of(backend);
     struct xe_vm_create create = {.flags = XE_VM_LONG_RUNNING};
     int result = node_call(&xe->node, XE_IOCTL_VM_CREATE, &create);
-    if (result < 0)
-        return result;
 
     xe->vm = create.vm;
     xe->priority = MIN(XE_PRIORITY_NORMAL + CLAMP(priority, -1, 1), (int)xe->max_priority);
-    xe->waiter = (struct waiter){.block = wait_for_fence, .done = on_waited};
-    result = create_queue(xe) ?: waiter_init(&xe->waiter, loop);
-    if (result < 0)
-        destroy_vm(xe);
     return result;
 }
 
@@ -260,42 +312,13 @@ static void xe_stop(struct backend *backend)
 {
     struct xe *xe = xe_of(backend);
 
-    destroy_queue(xe);
-    waiter_stop(&xe->waiter);
-    destroy_vm(xe);
+    node_call(&xe->node, XE_IOCTL_VM_DESTROY, &(struct xe_destroy){.id = xe->vm});
+    xe->vm = 0;
 }
 
 static void xe_destroy(struct backend *backend)
 {
     node_free(&xe_of(backend)->node);
-}
-
-static int xe_submit(struct backend *backend)
-{
-    struct xe *xe = xe_of(backend);
-    struct error error;
-
-    if (!xe->page)
-        xe->page = device_allocate(&backend->device, sizeof(struct fence_page),
-                                   DEVICE_MEMORY_CONTROL, &error);
-    if (!xe->page)
-        return error.kind == ERROR_LIMIT_EXCEEDED ? -ENOMEM : -ENODEV;
-
-    int result = xe_fence_binds(xe, &xe->awaited);
-    if (result < 0)
-        return result;
-    xe->stage = XE_STAGE_BINDS;
-    xe->awaited_queue = 0;
-    return advance(xe);
-}
-
-static void xe_cancel(struct backend *backend)
-{
-    struct xe *xe = xe_of(backend);
-
-    xe->waiter.interrupted = true;
-    if (xe->stage == XE_STAGE_BATCH)
-        destroy_queue(xe);
 }
 
 static const struct backend_ops xe_ops = {
@@ -305,6 +328,9 @@ static const struct backend_ops xe_ops = {
     .create = xe_create,
     .adopt = xe_adopt,
     .release = xe_release,
+    .queue_bytes = sizeof(struct xe_queue),
+    .open_queue = xe_open_queue,
+    .close_queue = xe_close_queue,
     .submit = xe_submit,
     .cancel = xe_cancel,
 };

@@ -16,6 +16,7 @@ enum xe_stage {
 struct xe_fence {
     _Atomic uint64_t *word;
     uint64_t expected;
+    bool counts; /* so that any greater value will do too */
 };
 
 /* Entries of the driver's page attribute table. All are write-back for the GPU. */
@@ -40,11 +41,16 @@ struct xe {
     _Atomic uint64_t bind_word;
     uint64_t bind_count;
 
-    uint32_t queue;             /* 0 once it is cancelled or banned, until the next batch */
-    unsigned queue_count;       /* that we have made */
-    struct device_memory *page; /* holds the batches' fences */
+    unsigned created_queues;
     uint64_t secrets[32];
     size_t secret_count;
+};
+
+struct xe_queue {
+    struct device_queue base;
+    uint32_t id;                /* 0 once it is cancelled or banned, until the next batch */
+    struct device_memory *page; /* holds the batches' fences */
+    unsigned fence_index;
 
     enum xe_stage stage;
     struct xe_fence batch_fence;

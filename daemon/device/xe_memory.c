@@ -2,7 +2,8 @@
 #include "device/xe.h"
 
 /* Tuned kernels prefetch the tiles after their last. Where that would fault, a buffer is followed
- * by this much of null pages, which read as zero. The gap after it is far larger. */
+ * by this much of null pages, which read as zero. The gap after it is far larger. At a chosen
+ * address there is no gap. */
 #define PREFETCH_PADDING_BYTES (2 * MIB)
 
 static uint64_t padding_bytes(const struct xe *xe, const struct allocation *allocation)
@@ -10,7 +11,8 @@ static uint64_t padding_bytes(const struct xe *xe, const struct allocation *allo
     bool is_data =
         allocation->use == DEVICE_MEMORY_BUFFER || allocation->use == DEVICE_MEMORY_MAPPED;
 
-    return is_data && xe->node.base.device.gpu.product->generation->prefetch_faults
+    return is_data && !is_at_chosen_address(allocation) &&
+                   xe->node.base.device.gpu.product->generation->prefetch_faults
                ? PREFETCH_PADDING_BYTES
                : 0;
 }
@@ -44,7 +46,7 @@ static int bind_pages(struct xe *xe, const struct allocation *allocation, struct
 
 int xe_fence_binds(struct xe *xe, struct xe_fence *fence)
 {
-    *fence = (struct xe_fence){.word = &xe->bind_word, .expected = xe->bind_count};
+    *fence = (struct xe_fence){.word = &xe->bind_word, .expected = xe->bind_count, .counts = true};
     if (!xe->has_new_binds)
         return 0;
 

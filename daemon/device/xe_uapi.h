@@ -253,6 +253,7 @@ struct xe_exec {
 
 enum {
     XE_WAIT_EQUAL = 0,
+    XE_WAIT_AT_LEAST = 3,
 };
 
 struct xe_wait {

@@ -4,6 +4,7 @@
 
 #include "hw/product.h"
 
+#define HW_MAX_SIMD 32
 #define HW_DEFAULT_GRF_COUNT 128
 #define HW_LARGE_GRF_COUNT 256
 

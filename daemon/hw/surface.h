@@ -9,6 +9,7 @@
 #define HW_IMAGE_MAX_LAYERS 2048
 #define HW_IMAGE_MAX_BUFFER_PIXELS (UINT32_C(1) << 27)
 #define HW_IMAGE_MAX_ROW_PITCH (256 * KIB)
+#define HW_IMAGE_ALIGNMENT_BYTES 128 /* of its start; rows so far apart suit every product too */
 /* Block messages measure a row in dwords, with the field that otherwise counts pixels. */
 #define HW_MEDIA_BLOCK_MAX_ROW_BYTES (4 * HW_IMAGE_MAX_SIDE)
 

@@ -15,7 +15,6 @@
 #define GPGPU_WALKER_MAX_THREADS 64
 #define SUBSLICE_BARRIERS 32
 #define GEN8_SUBSLICE_BARRIERS 16
-#define WIDEST_SIMD 32
 
 #define SIZE_FORMAT "%" PRIu64 "x%" PRIu64 "x%" PRIu64
 #define SIZE_VALUES(size) (uint64_t)(size)[0], (uint64_t)(size)[1], (uint64_t)(size)[2]
@@ -43,7 +42,7 @@ uint32_t launch_max_group_size(const struct hw_gpu *gpu, const struct program_ke
 
     if (!gpu->product->generation->has_compute_walker || kernel->simd == 1)
         threads = MIN(threads, GPGPU_WALKER_MAX_THREADS);
-    if (kernel->grf_count == HW_LARGE_GRF_COUNT && kernel->simd != WIDEST_SIMD)
+    if (kernel->grf_count == HW_LARGE_GRF_COUNT && kernel->simd != HW_MAX_SIMD)
         items /= 2;
     return MIN(items, threads * kernel->simd);
 }

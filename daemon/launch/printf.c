@@ -78,20 +78,43 @@ static uint32_t next_record(struct gpu_span buffer)
 void printf_reset(struct gpu_span buffer)
 {
     const uint32_t first = PRINTF_HEADER_BYTES;
-    size_t used = MIN(next_record(buffer), buffer.size);
+    const size_t peeked = MIN(PRINTF_PEEK_BYTES, buffer.size);
+    const size_t used = MIN(next_record(buffer), buffer.size) ?: peeked; /* new memory is zero */
 
     /* Or the gap that a stopped thread leaves would show an earlier run's records. */
-    memset(buffer.map, 0, used);
+    memset(buffer.map, RECORD_UNWRITTEN, MIN(used, peeked));
+    if (used > peeked)
+        memset(buffer.map + peeked, 0, used - peeked);
     memcpy(buffer.map, &first, sizeof first);
 }
 
-static void format_buffer(const struct printf_source *source, uint32_t end,
+static struct raw_text room_in(const struct printf_output *output)
+{
+    return (struct raw_text){.limit = output->limit - MIN(output->length, output->limit)};
+}
+
+uint32_t printf_peek(const struct printf_source *source, uint32_t taken,
+                     struct printf_output *output)
+{
+    const size_t end =
+        MIN(next_record(source->buffer), MIN(PRINTF_PEEK_BYTES, source->buffer.size));
+    struct raw_text raw = room_in(output);
+
+    /* Text that would reach the limit is left for the end, which says that it was cut. */
+    raw.limit /= strlen(REPLACEMENT_CHARACTER);
+    taken = records_format_whole(source, MAX(taken, PRINTF_HEADER_BYTES), end, &raw);
+    append_as_utf8(output, raw.bytes, raw.length);
+    free(raw.bytes);
+    return taken;
+}
+
+static void format_buffer(const struct printf_source *source, uint32_t taken, uint32_t end,
                           struct printf_output *output)
 {
     size_t size = MIN(source->buffer.size, PRINTF_BUFFER_BYTES);
-    struct raw_text raw = {.limit = output->limit - MIN(output->length, output->limit)};
+    struct raw_text raw = room_in(output);
 
-    records_format(source, PRINTF_HEADER_BYTES, MIN(end, size), &raw);
+    records_format(source, MAX(taken, PRINTF_HEADER_BYTES), MIN(end, size), &raw);
     output->full = !append_as_utf8(output, raw.bytes, raw.length) || raw.full;
     free(raw.bytes);
 
@@ -104,14 +127,14 @@ static void format_buffer(const struct printf_source *source, uint32_t end,
     output->full |= output->length > output->limit;
 }
 
-void printf_drain(const struct printf_source *source, struct printf_output *output)
+void printf_drain(const struct printf_source *source, uint32_t taken, struct printf_output *output)
 {
     uint32_t end = next_record(source->buffer);
 
     if (end == PRINTF_HEADER_BYTES)
         return;
     if (!output->full)
-        format_buffer(source, end, output);
+        format_buffer(source, taken, end, output);
     printf_reset(source->buffer);
 }
 

@@ -22,11 +22,20 @@ struct printf_output {
     size_t capacity;
     size_t limit; /* of `length`, but for one closing line that says that output was lost */
     bool full;
+    size_t read; /* for the reader: how much of the text it has passed on */
 };
 
-/* Adds the buffer's records to the output, and resets the buffer. The GPU must be idle. Records
- * that are damaged, or were lost to a full buffer, leave a line that says so. */
-void printf_drain(const struct printf_source *source, struct printf_output *output);
+/* Of a buffer that a kernel is still writing, only so much can be read. */
+#define PRINTF_PEEK_BYTES (256 * KIB)
+
+/* Adds the records from the offset `taken`, or 0, up to the first that is not yet whole. Returns
+ * the next such offset. */
+uint32_t printf_peek(const struct printf_source *source, uint32_t taken,
+                     struct printf_output *output);
+
+/* Adds the rest of the records, and resets the buffer. The kernel must have stopped. Records that
+ * are damaged, or were lost to a full buffer, leave a line that says so. */
+void printf_drain(const struct printf_source *source, uint32_t taken, struct printf_output *output);
 
 /* False, with a Fault that has the kernel's message, if an assertion failed. Resets the buffer. */
 bool assert_check(const struct printf_source *source, struct error *error);

@@ -11,6 +11,7 @@
 
 #define MAX_VECTOR_ELEMENTS 16
 #define WORD sizeof(uint32_t)
+#define UNWRITTEN_WORD (RECORD_UNWRITTEN * UINT32_C(0x01010101))
 
 enum tag {
     TAG_CHAR = 1,
@@ -51,6 +52,7 @@ struct reader {
     const struct printf_source *source;
     size_t at, end;
     struct raw_text *text;
+    bool saw_gap; /* something was missing, or may not have been written yet */
 };
 
 struct argument {
@@ -121,6 +123,16 @@ static bool find_string(const struct printf_source *source, uint64_t address, st
     return false;
 }
 
+/* Nothing wider than a word is sure to be written at once. */
+static void look_for_gap(struct reader *reader, const uint8_t *bytes, size_t size, size_t unit)
+{
+    const uint32_t unwritten = UNWRITTEN_WORD;
+
+    unit = MIN(unit, WORD);
+    for (size_t at = 0; at < size; at += unit)
+        reader->saw_gap |= memcmp(bytes + at, &unwritten, unit) == 0;
+}
+
 /* Leaves the reader where it was unless a whole argument comes next. */
 static bool take_argument(struct reader *reader, struct argument *argument)
 {
@@ -136,9 +148,12 @@ static bool take_argument(struct reader *reader, struct argument *argument)
 
     /* Small elements lie side by side, but each has a word set aside for it. */
     argument->elements = take(&ahead, argument->count * MAX(argument->type.bytes, WORD));
-    if (argument->elements)
-        *reader = ahead;
-    return argument->elements;
+    if (!argument->elements)
+        return false;
+    *reader = ahead;
+    look_for_gap(reader, argument->elements, (size_t)argument->count * argument->type.bytes,
+                 argument->type.bytes);
+    return true;
 }
 
 static struct conversion_value element(const struct argument *argument, uint32_t index)
@@ -217,8 +232,11 @@ static void print_format(struct reader *reader, struct string format)
             length = 2;
         } else {
             length += conversion_parse(&conversion, at + 1, end - at - 1);
-            if (length == 1 || !print_conversion(reader, &conversion))
+            bool is_missing = length > 1 && !print_conversion(reader, &conversion);
+
+            if (length == 1 || is_missing)
                 append(reader->text, at, length);
+            reader->saw_gap |= is_missing;
         }
         at += length;
     }
@@ -236,6 +254,7 @@ static bool take_format(struct reader *reader, struct string *format)
         format->start = (const char *)take(&ahead, align_up(format->room, WORD));
         if (!format->start)
             return false;
+        look_for_gap(&ahead, (const uint8_t *)format->start, format->room, 1);
     } else if (!find_string(reader->source, address, format)) {
         return false;
     }
@@ -244,11 +263,11 @@ static bool take_format(struct reader *reader, struct string *format)
 }
 
 /* Records have no length. Past a bad one we go on word by word, since a thread that was stopped
- * leaves a gap of zeros before the records of the others. */
+ * leaves a gap before the records of the others. */
 void records_format(const struct printf_source *source, size_t start, size_t end,
                     struct raw_text *text)
 {
-    struct reader reader = {source, start, end, text};
+    struct reader reader = {source, start, end, text, false};
     struct argument surplus;
     struct string format;
     uint32_t word;
@@ -260,7 +279,28 @@ void records_format(const struct printf_source *source, size_t start, size_t end
             continue;
         else if (!take_number(&reader, &word, sizeof word) || word == NO_ROOM)
             break;
-        else if (word != 0)
+        else if (word != 0 && word != UNWRITTEN_WORD)
             text->damaged = true;
+    }
+}
+
+size_t records_format_whole(const struct printf_source *source, size_t start, size_t end,
+                            struct raw_text *text)
+{
+    struct reader reader = {source, start, end, text, false};
+    struct argument surplus;
+    struct string format;
+
+    for (;;) {
+        const size_t at = reader.at, length = text->length;
+
+        if (take_format(&reader, &format))
+            print_format(&reader, format);
+        else if (!take_argument(&reader, &surplus))
+            return at;
+        if (reader.saw_gap || text->full) {
+            text->length = length;
+            return at;
+        }
     }
 }

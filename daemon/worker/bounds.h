@@ -5,11 +5,14 @@
 
 enum {
     MAX_NAME_BYTES = 255,
-    MAX_DISPATCHES = 32768, /* in one call; also its changes */
+    MAX_DISPATCHES = 32768, /* in one call; also its changes or commands */
     MAX_ARGUMENTS = 4096,
     MAX_BUFFERS = 8192, /* that last; as many again for one run */
     MAX_PROGRAMS = 1024,
     MAX_PREPARED_RUNS = 1024,
+    MAX_QUEUES = 64,
+    MAX_POINTS = 256,         /* that one task is to follow */
+    MAX_UNREAD_TIMES = 65536, /* of a queue */
     MAX_REPEAT = 1000 * 1000 * 1000,
     MAX_HINTS = 256, /* in one call's replies */
 
@@ -22,6 +25,7 @@ enum {
     MAX_UNSENT_BYTES = 256 * KIB,
     CHUNK_BYTES = 768 * KIB,
 
-    /* What one dispatch prints with "more". Without it, the run's one reply sets the limit. */
+    /* What one dispatch prints with "more". Without it, the run's one reply sets the limit. Also
+     * what a queue keeps unread. */
     MAX_PRINTF_BYTES = 16 * MIB,
 };

@@ -10,14 +10,14 @@
 
 #define HOST_PAGE_BYTES ((uint64_t)getpagesize())
 
-static struct buffer *new_named(struct allocator *allocator, const char *name)
+static struct buffer *new_named(struct tenant *tenant, const char *name)
 {
     size_t name_size = strlen(name) + 1;
     struct buffer *buffer = xcalloc(1, sizeof *buffer + name_size);
 
-    buffer->entry.name = memcpy(buffer->name, name, name_size);
-    buffer->allocator = allocator;
-    buffer->shared_fd = -1;
+    memcpy(buffer->name, name, name_size);
+    buffer->tenant = tenant;
+    buffer->share.fd = -1;
     return buffer;
 }
 
@@ -33,11 +33,13 @@ static bool describe_image(struct buffer *buffer, const struct image_request *im
         .layers = image->layers.value,
         .row_pitch = image->row_pitch.value,
     };
-    if (!buffer->shape.format || !hw_image_lay_out(&buffer->image, NULL, &buffer->shape, error)) {
+
+    struct hw_image layout;
+    if (!buffer->shape.format || !hw_image_lay_out(&layout, NULL, &buffer->shape, error)) {
         error_nest_field(error, "image");
         return false;
     }
-    buffer->size = buffer->image.client_bytes;
+    buffer->size = layout.client_bytes;
     return true;
 }
 
@@ -49,20 +51,23 @@ static bool check_size(const struct buffer *buffer, const struct buffer_request 
                     "an image of this shape has %" PRIu64 " bytes, not %" PRIu64, buffer->size,
                     request->size.value);
     if (buffer->size == 0)
-        return FAIL(error, ERROR_INVALID_JOB, "data", "a buffer cannot be empty");
-    if (data_bytes > buffer->size || (request->shared && data_bytes < buffer->size))
+        return FAIL(error, ERROR_INVALID_JOB, request->parent ? "offset" : "data",
+                    "a buffer cannot be empty");
+    if ((request->data && data_bytes > buffer->size) ||
+        (request->shared && data_bytes < buffer->size))
         return FAIL(error, ERROR_INVALID_JOB, request->size.given ? "size" : "data",
                     "the data has %" PRIu64 " bytes, and the %sbuffer %" PRIu64, data_bytes,
                     request->shared ? "shared " : "", buffer->size);
     return true;
 }
 
-struct buffer *buffer_new(struct allocator *allocator, const struct buffer_request *request,
+struct buffer *buffer_new(struct tenant *tenant, const struct buffer_request *request,
                           uint64_t data_bytes, struct error *error)
 {
-    CLEANUP(buffer_free) struct buffer *buffer = new_named(allocator, request->name);
+    CLEANUP(buffer_free) struct buffer *buffer = new_named(tenant, request->name);
 
     buffer->size = request->size.given ? request->size.value : data_bytes;
+    buffer->address = request->address.value;
     if (request->image && !describe_image(buffer, request->image, error))
         return NULL;
     return check_size(buffer, request, data_bytes, error) ? TAKE_POINTER(buffer) : NULL;
@@ -70,61 +75,53 @@ struct buffer *buffer_new(struct allocator *allocator, const struct buffer_reque
 
 struct buffer *buffer_new_like(const struct buffer *original)
 {
-    struct buffer *buffer = new_named(original->allocator, original->name);
+    struct buffer *buffer = new_named(original->tenant, original->name);
 
     buffer->size = original->size;
     buffer->shape = original->shape;
     return buffer;
 }
 
-static void unmap_host(struct buffer *buffer)
+static void stop_waiting(struct buffer *buffer)
 {
-    uint64_t lead = buffer->shared_offset % HOST_PAGE_BYTES;
+    uint64_t lead = buffer->share.offset % HOST_PAGE_BYTES;
 
     if (buffer->host)
         munmap(TAKE_POINTER(buffer->host) - lead, lead + buffer->size);
+    if (buffer->share.fd >= 0)
+        close(take_fd(&buffer->share.fd));
 }
 
 void buffer_free(struct buffer *buffer)
 {
-    unmap_host(buffer);
-    close_at_exit(&buffer->shared_fd);
-    tenant_refund(buffer->allocator->tenant, buffer->host_charge);
-    memory_release(buffer->memory);
-    free(buffer->snapshot);
+    stop_waiting(buffer);
+    tenant_refund(buffer->tenant, buffer->host_charge);
+    view_release(buffer->view);
     free(buffer);
 }
 
-bool buffer_lay_out(struct buffer *buffer, const struct hw_gpu *gpu, struct error *error)
+bool buffer_share(struct buffer *buffer, int fd, uint64_t offset, struct error *error)
 {
-    buffer->target = (struct launch_buffer){.size = buffer->size};
-    if (buffer->shape.format) {
-        if (!hw_image_lay_out(&buffer->image, gpu->product->generation, &buffer->shape, error)) {
-            error_nest_field(error, "image");
-            return false;
-        }
-        buffer->target =
-            (struct launch_buffer){.size = buffer->image.bytes, .image = &buffer->image};
-    }
-    if (buffer->target.size > gpu->max_buffer_bytes)
-        return FAIL(error, ERROR_LIMIT_EXCEEDED, "buffer-size",
-                    "buffer \"%s\" needs %" PRIu64 " bytes, and the device's limit is %" PRIu64,
-                    buffer->name, buffer->target.size, gpu->max_buffer_bytes);
-    return true;
+    buffer->share =
+        (struct share_request){.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0), offset, buffer->size, NULL};
+    return buffer->share.fd >= 0 ||
+           FAIL(error, ERROR_LIMIT_EXCEEDED, "descriptors",
+                "cannot keep the memfd of buffer \"%s\": %s", buffer->name, strerror(errno));
 }
 
-static bool map_host(struct buffer *buffer, int fd, struct error *error)
+bool buffer_wait_for_device(struct buffer *buffer, struct error *error)
 {
-    uint64_t lead = buffer->shared_offset % HOST_PAGE_BYTES;
+    const struct share_request *share = &buffer->share;
+    uint64_t lead = share->offset % HOST_PAGE_BYTES;
     uint64_t charge = align_up(buffer->size, HOST_PAGE_BYTES);
 
-    if (!tenant_charge(buffer->allocator->tenant, charge, error))
+    if (!tenant_charge(buffer->tenant, charge, error))
         return false;
     buffer->host_charge = charge;
 
-    int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
-    uint8_t *map = mmap(NULL, lead + buffer->size, PROT_READ | PROT_WRITE, flags, fd,
-                        (off_t)(buffer->shared_offset - lead));
+    int flags = share->fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
+    uint8_t *map = mmap(NULL, lead + buffer->size, PROT_READ | PROT_WRITE, flags, share->fd,
+                        (off_t)(share->offset - lead));
     if (map == MAP_FAILED)
         return FAIL(error, ERROR_LIMIT_EXCEEDED, "memory",
                     "cannot map %" PRIu64 " bytes for buffer \"%s\": %s", buffer->size,
@@ -133,92 +130,92 @@ static bool map_host(struct buffer *buffer, int fd, struct error *error)
     return true;
 }
 
-static bool is_padded(const struct buffer *buffer)
+static bool lay_out_image(const struct buffer *buffer, const struct context *context,
+                          struct hw_image *image, struct error *error)
 {
-    const struct hw_image *image = &buffer->image;
-
-    return buffer->shape.format &&
-           (image->row_pitch != image->client_row_pitch || image->bytes != image->client_bytes);
-}
-
-/* Whether the device can have the memfd's own pages, as far as the layout goes. */
-static bool can_import(const struct buffer *buffer)
-{
-    return buffer->shared && !is_padded(buffer) &&
-           !(buffer->shape.format && buffer->shared_offset % HOST_PAGE_BYTES);
-}
-
-bool buffer_begin_move(struct buffer *buffer, struct error *error)
-{
-    struct allocator *allocator = buffer->allocator;
-
-    if (!buffer_lay_out(buffer, &allocator->device->gpu, error))
-        return false;
-    if (can_import(buffer))
-        buffer->memory =
-            memory_import(allocator, buffer->shared_fd, buffer->shared_offset, buffer->size);
-    if (!buffer->memory)
-        buffer->memory =
-            memory_allocate(allocator, buffer->target.size,
-                            buffer->shared ? DEVICE_MEMORY_MAPPED : DEVICE_MEMORY_BUFFER,
-                            buffer->host_charge, error);
-    if (!buffer->memory)
-        return false;
-
-    const struct device_memory *backing = buffer->memory->backing;
-    allocator->may_need_mirrors |=
-        buffer->shared && (!backing->is_import || backing->lacks_atomics);
-    buffer->target.address = backing->span.address;
-    return true;
-}
-
-void buffer_end_move(struct buffer *buffer, bool keep)
-{
-    if (!keep)
-        memory_release(TAKE_POINTER(buffer->memory));
-    else if (buffer->shared)
-        close(take_fd(&buffer->shared_fd));
-    else
-        unmap_host(buffer);
-}
-
-static bool move_if_possible(struct buffer *buffer, struct error *error)
-{
-    if (!buffer->allocator->device)
+    if (hw_image_lay_out(image, context->device->gpu.product->generation, &buffer->shape, error))
         return true;
-    if (!buffer_begin_move(buffer, error))
+    error_nest_field(error, "image");
+    return false;
+}
+
+bool buffer_place(struct buffer *buffer, struct context *context, struct error *error)
+{
+    const uint64_t most = context->device->gpu.max_buffer_bytes;
+    struct share_request share = buffer->share;
+    struct hw_image image;
+
+    share.image = buffer->shape.format ? &image : NULL;
+    if (share.image && !lay_out_image(buffer, context, &image, error))
         return false;
-    buffer_end_move(buffer, true);
+
+    const struct memory_request request = {share.image ? image.bytes : buffer->size,
+                                           DEVICE_MEMORY_BUFFER, buffer->address,
+                                           buffer->host_charge};
+    if (request.size > most)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "buffer-size",
+                    "buffer \"%s\" needs %" PRIu64 " bytes, and the device's limit is %" PRIu64,
+                    buffer->name, request.size, most);
+
+    CLEANUP(memory_release)
+    struct memory *memory = share.fd >= 0 ? memory_share(context, &request, &share, error)
+                                          : memory_new(context, &request, error);
+    if (memory)
+        buffer->view = view_new(memory, 0, request.size, share.image);
+    return memory;
+}
+
+void buffer_settle(struct buffer *buffer, bool keep)
+{
+    if (!keep) {
+        view_release(TAKE_POINTER(buffer->view));
+        return;
+    }
+    buffer->view->memory->charged_bytes += buffer->host_charge;
+    buffer->host_charge = 0;
+    stop_waiting(buffer);
+}
+
+/* The parent's bytes cannot move, so they must lie as the hardware would have put them. */
+static bool fit_image_to_parent(struct hw_image *image, uint64_t address, struct error *error)
+{
+    const bool has_slices = image->depth * image->layers > 1;
+
+    if (image->row_pitch != image->client_row_pitch)
+        return FAIL(error, ERROR_INVALID_JOB, "image.rowPitch",
+                    "over a buffer, this image needs a row pitch such as %" PRIu64 ", not %" PRIu64,
+                    image->row_pitch, image->client_row_pitch);
+    if (has_slices && image->bytes != image->client_bytes)
+        return FAIL(error, ERROR_INVALID_JOB, "image.height",
+                    "over a buffer, this image needs a height such as %" PRIu64,
+                    image->slice_pitch / image->row_pitch);
+    if (address % HW_IMAGE_ALIGNMENT_BYTES)
+        return FAIL(error, ERROR_INVALID_JOB, "offset",
+                    "an image must start at a multiple of %d bytes in the buffer that holds it",
+                    HW_IMAGE_ALIGNMENT_BYTES);
+    image->bytes = image->client_bytes;
     return true;
 }
 
-bool buffer_allocate(struct buffer *buffer, struct error *error)
+bool buffer_place_over(struct buffer *buffer, const struct view *parent, uint64_t offset,
+                       struct error *error)
 {
-    return buffer->allocator->device ? move_if_possible(buffer, error)
-                                     : map_host(buffer, -1, error);
-}
+    const bool is_image = buffer->shape.format;
+    struct hw_image image;
 
-bool buffer_share(struct buffer *buffer, int fd, uint64_t offset, struct error *error)
-{
-    buffer->shared = true;
-    buffer->shared_offset = offset;
-    buffer->shared_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    if (buffer->shared_fd < 0)
-        return FAIL(error, ERROR_LIMIT_EXCEEDED, "descriptors",
-                    "cannot keep the memfd of buffer \"%s\": %s", buffer->name, strerror(errno));
-    return map_host(buffer, fd, error) && move_if_possible(buffer, error);
-}
-
-struct storage buffer_device_storage(const struct buffer *buffer)
-{
-    return (struct storage){buffer->memory->span, is_padded(buffer) ? &buffer->image : NULL};
+    if (parent->target.image)
+        return FAIL(error, ERROR_INVALID_JOB, "parent", "a parent cannot be an image");
+    if (is_image && (!lay_out_image(buffer, parent->memory->context, &image, error) ||
+                     !fit_image_to_parent(&image, parent->target.address + offset, error)))
+        return false;
+    buffer->view =
+        view_new(parent->memory, parent->offset + offset, buffer->size, is_image ? &image : NULL);
+    return true;
 }
 
 struct storage buffer_storage(const struct buffer *buffer)
 {
-    bool is_on_host = buffer->shared || !buffer->memory;
-
-    return is_on_host ? host_storage(buffer->host) : buffer_device_storage(buffer);
+    return buffer->view ? view_storage(buffer->view) : host_storage(buffer->host);
 }
 
 bool buffer_check_range(const struct buffer *buffer, uint64_t offset, uint64_t size,

@@ -1,40 +1,30 @@
-/* A client's buffer or image. Offsets and sizes here are the client's: padding never shows.
- *
- * Its bytes are normally in device memory. They are in host memory while the connection has no
- * device yet. Those of a shared buffer are the client's memfd, which the device uses in place if it
- * can, and else through a mirror. */
+/* A buffer or an image that a client has named. Offsets and sizes here are the client's: padding
+ * never shows. It is a view, but while the connection has no device it is plain host memory. */
 #pragma once
 
-#include "launch/launch.h"
-#include "worker/memory.h"
-#include "worker/registry.h"
+#include "core/view.h"
 #include "worker/request.h"
-#include "worker/storage.h"
 
 struct buffer {
-    struct entry entry;
     uint64_t size;
     struct hw_image_shape shape; /* with no format for a plain buffer */
-    struct hw_image image;
-    struct launch_buffer target;
-    struct memory *memory;
-    struct allocator *allocator;
+    uint64_t address;            /* if the client has chosen it; else 0 */
+    struct view *view;           /* NULL until it is placed */
+    uint64_t mark;               /* for visiting each buffer of a list once */
 
+    /* Only while it waits for a device. */
+    struct tenant *tenant;
     uint8_t *host;
     uint64_t host_charge;
-    bool written; /* else its zeros need not be moved */
-
-    bool shared;
-    bool needs_atomics;
-    int shared_fd; /* until it has device memory */
-    uint64_t shared_offset;
-    uint8_t *snapshot; /* what a mirror held at the run's start */
+    bool written;               /* else its zeros need not be moved */
+    struct share_request share; /* its `fd` is -1 unless the buffer is shared */
 
     char name[];
 };
 
-/* A buffer with a size and no memory. An InvalidJob's field is within the Buffer. */
-struct buffer *buffer_new(struct allocator *allocator, const struct buffer_request *request,
+/* A buffer with a size and no memory. `data_bytes` is the size if nothing else gives one. In all of
+ * these, an InvalidJob's field is within the Buffer. */
+struct buffer *buffer_new(struct tenant *tenant, const struct buffer_request *request,
                           uint64_t data_bytes, struct error *error);
 
 /* The same name and shape, with no memory. */
@@ -42,22 +32,23 @@ struct buffer *buffer_new_like(const struct buffer *original);
 void buffer_free(struct buffer *buffer);
 DEFINE_CLEANUP(struct buffer *, buffer_free)
 
-/* Fills in `target`, less its address, if this GPU can have such a buffer. */
-bool buffer_lay_out(struct buffer *buffer, const struct hw_gpu *gpu, struct error *error);
-
-/* Gives it zeroed memory, or that of a memfd which cannot shrink; `shared_fd` stays the caller's.
- */
-bool buffer_allocate(struct buffer *buffer, struct error *error);
+/* Makes it stand for a range of a memfd that cannot shrink, once it is placed or waits. */
 bool buffer_share(struct buffer *buffer, int fd, uint64_t offset, struct error *error);
 
-/* Moving to the allocator's device takes two steps, so that a refused call can undo the first.
- * Between them, the caller transfers the bytes of one that was written and is not shared. */
-bool buffer_begin_move(struct buffer *buffer, struct error *error);
-void buffer_end_move(struct buffer *buffer, bool keep);
+bool buffer_wait_for_device(struct buffer *buffer, struct error *error);
 
-/* The first is where the client's bytes are read and written; the second, what kernels see. */
+/* Gives it a view. buffer_settle() then keeps that or takes it back, so that a refused call can
+ * leave a buffer waiting. Between the two, the caller transfers the bytes of one that was written.
+ */
+bool buffer_place(struct buffer *buffer, struct context *context, struct error *error);
+void buffer_settle(struct buffer *buffer, bool keep);
+
+/* Gives it a view of the memory of another, which is no image. */
+bool buffer_place_over(struct buffer *buffer, const struct view *parent, uint64_t offset,
+                       struct error *error);
+
+/* Where the client's bytes are read and written. */
 struct storage buffer_storage(const struct buffer *buffer);
-struct storage buffer_device_storage(const struct buffer *buffer);
 
 /* An InvalidJob's field is "offset" or `size_field`. */
 bool buffer_check_range(const struct buffer *buffer, uint64_t offset, uint64_t size,

@@ -3,9 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/alloc.h"
-#include "worker/methods.h"
-
 enum {
     /* A longer message is parsed with malloc, which can reuse what jansson frees on the way. */
     LONGEST_ARENA_MESSAGE = 256 * KIB,
@@ -23,24 +20,17 @@ static void json_forget(void *memory UNUSED)
 {
 }
 
-static const struct method *find_method(const char *name)
+static const struct method *find_method(const struct method *const *methods, const char *name)
 {
-    static const struct method *const methods[] = {
-        &run_method,           &replay_method,       &write_buffer_method, &read_buffer_method,
-        &create_buffer_method, &release_method,      &load_method,         &prepare_method,
-        &cancel_method,        &list_devices_method, &explain_method,
-    };
-
-    for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
-        if (!strcmp(name, methods[i]->name))
-            return methods[i];
-    }
-    return NULL;
+    while (*methods && strcmp((*methods)->name, name) != 0)
+        methods++;
+    return *methods;
 }
 
-static void decode_parameters(struct call *call, const struct varlink_call *envelope)
+static void decode_parameters(struct call *call, const struct call_setting *setting,
+                              const struct varlink_call *envelope)
 {
-    call->method = find_method(envelope->method);
+    call->method = find_method(setting->methods, envelope->method);
     if (call->method)
         schema_decode(call->method->schema, envelope->parameters, &call->request,
                       call->method->is_run ? &call->run_arena : &call->arena, &call->error);
@@ -48,19 +38,20 @@ static void decode_parameters(struct call *call, const struct varlink_call *enve
         call->unknown = !varlink_answer_service(&call->answer, envelope, &varlink_zebind_interface);
 }
 
-static void parse(struct call *call, const struct stream_message *message, struct arena *json_arena)
+static void parse(struct call *call, struct call_setting *setting,
+                  const struct stream_message *message)
 {
     bool in_arena = message->length <= LONGEST_ARENA_MESSAGE;
     struct varlink_call envelope;
 
-    json_memory = json_arena;
+    json_memory = &setting->json_arena;
     if (in_arena)
         json_set_alloc_funcs(json_allocate, json_forget);
     if (varlink_parse_call(&envelope, message, &call->error))
-        decode_parameters(call, &envelope);
+        decode_parameters(call, setting, &envelope);
     if (in_arena) {
         json_set_alloc_funcs(malloc, free);
-        arena_reset(json_arena);
+        arena_reset(json_memory);
     } else {
         json_decref(envelope.root);
     }
@@ -74,18 +65,19 @@ bool call_matches(const struct call *call, const struct stream_message *message)
            !memcmp(call->text.bytes, message->text, message->length);
 }
 
-void call_decode(struct call *call, struct session *session, struct stream_message *message,
-                 struct arena *json_arena, void (*thread_done)(struct transfers *transfers))
+void call_decode(struct call *call, struct call_setting *setting, struct stream_message *message)
 {
+    struct session *session = setting->session;
+
     memset(call, 0, offsetof(struct call, method));
     call->error.kind = ERROR_NONE;
     call->session = session;
     files_init(&call->files, message);
-    call->transfers.loop = session->loop;
+    call->transfers.loop = session->owner.loop;
     call->transfers.copier = &session->copier;
     call->transfers.files = &call->files;
     call->transfers.error = &call->error;
-    call->transfers.thread_done = thread_done;
+    call->transfers.thread_done = setting->thread_done;
 
     if (!call_matches(call, message)) {
         call->method = NULL;
@@ -93,7 +85,7 @@ void call_decode(struct call *call, struct session *session, struct stream_messa
         call->text = (struct blob){0};
         arena_reset(&call->run_arena);
 
-        parse(call, message, json_arena);
+        parse(call, setting, message);
         if (call_is_run(call) && !call->error.kind && message->length <= LONGEST_KEPT_MESSAGE)
             call->text = (struct blob){
                 (uint8_t *)arena_strndup(&call->run_arena, message->text, message->length),
@@ -102,7 +94,7 @@ void call_decode(struct call *call, struct session *session, struct stream_messa
     call->held_bytes = call->arena.used_bytes + call->run_arena.used_bytes + call->answer.capacity;
 }
 
-static void drop_zebin(struct call *call)
+void call_drop_zebin(struct call *call)
 {
     if (call->zebin_copy)
         tenant_refund(call->session->tenant, call->zebin.size);
@@ -113,7 +105,7 @@ static void undo_steps(struct call *call)
 {
     if (call->state && call->method->finish)
         call->method->finish(call);
-    drop_zebin(call);
+    call_drop_zebin(call);
     transfers_drop(&call->transfers);
     writer_finish(&call->answer);
     call->state = NULL;
@@ -123,7 +115,7 @@ static void undo_steps(struct call *call)
 void call_finish(struct call *call)
 {
     undo_steps(call);
-    files_finish(&call->files, call->session->loop);
+    files_finish(&call->files, call->session->owner.loop);
     arena_reset(&call->arena);
     if (!call->text.bytes)
         arena_reset(&call->run_arena);
@@ -154,20 +146,20 @@ static void take_step(struct call *call)
 
 bool call_advance(struct call *call)
 {
-    while (!call->accepted) {
+    while (call->phase == CALL_STEPPING) {
         /* A run that is stopped is answered at once, however long its file takes. */
-        if (call->stop && transfers_wait_for_file(&call->transfers))
-            break;
-        if (!transfers_advance(&call->transfers))
+        bool gives_up = call->stop && transfers_wait_for_file(&call->transfers);
+
+        if (!gives_up && !transfers_advance(&call->transfers))
             return false;
         if (call->stop || call->error.kind)
-            break;
-        if (has_next_step(call))
+            call->phase = CALL_REFUSED;
+        else if (has_next_step(call))
             take_step(call);
         else
-            call->accepted = true;
+            call->phase = CALL_ACCEPTED;
     }
-    session_end_trial(call->session, call->accepted);
+    session_end_trial(call->session, call->phase == CALL_ACCEPTED);
     return true;
 }
 
@@ -184,17 +176,17 @@ bool call_advance_early(struct call *call)
             return false;
         }
     }
-    call->accepted = true;
+    call->phase = CALL_ACCEPTED;
     return true;
 }
 
 enum reply_status call_reply(struct call *call, struct writer *writer)
 {
-    if (call->accepted && !transfers_advance(&call->transfers))
+    if (call->phase == CALL_ACCEPTED && !transfers_advance(&call->transfers))
         return REPLY_NOT_YET;
 
     /* A run has more to say of its failure. */
-    if (!call->accepted || (call->error.kind && !call->execution)) {
+    if (call->phase == CALL_REFUSED || (call->error.kind && !call->task)) {
         varlink_write_error(writer, call_failure(call));
     } else if (call->method && call->method->reply) {
         return call->method->reply(call, writer);
@@ -212,8 +204,8 @@ void call_stop(struct call *call, const struct error *reason)
     if (call->stop || (call->transfers.state != TRANSFERS_ON_THREAD && call->error.kind))
         return;
     call->stop = reason;
-    if (call->execution)
-        executor_stop(&call->session->executor, call->execution, reason);
+    if (call->task)
+        queue_stop_task(call->session->queue, call->task, reason);
     transfers_stop(&call->transfers, reason);
 }
 
@@ -224,143 +216,14 @@ uint64_t call_timeout_ms(const struct call *call)
     return given.given ? given.value : tenant_limits(call->session->tenant)->default_timeout_ms;
 }
 
-bool call_fetch_zebin(struct call *call, const struct bytes_request *request, struct error *error)
+bool call_check_timeout(const struct call *call, struct error *error)
 {
-    struct source source;
+    uint64_t given_ms = call->request.job.timeout_ms.value;
+    uint32_t longest_ms = tenant_limits(call->session->tenant)->max_timeout_ms;
 
-    if (!files_find_source(&call->files, request, &source, error)) {
-        error_nest_field(error, "zebin");
-        return false;
-    }
-    call->zebin = (struct blob){source.bytes, source.size};
-    if (!source.file)
-        return true;
-
-    if (source.size > ZEBIN_MAX_BYTES)
-        return FAIL(error, ERROR_LIMIT_EXCEEDED, "zebin-size",
-                    "the zebin has %" PRIu64 " bytes, and the limit is %" PRIu64, source.size,
-                    ZEBIN_MAX_BYTES);
-    if (!tenant_charge(call->session->tenant, source.size, error))
-        return false;
-
-    /* A copy, since the client can change its file while we parse. */
-    call->zebin.bytes = call->zebin_copy = xreallocarray(NULL, 1, source.size + 1);
-    transfers_add(&call->transfers, (struct transfer){.field = "zebin",
-                                                      .file = source.file,
-                                                      .file_offset = source.offset,
-                                                      .storage = host_storage(call->zebin_copy),
-                                                      .size = source.size});
-    return true;
-}
-
-static bool make_reachable(struct call *call, const struct buffer *buffer, struct error *error)
-{
-    return buffer_storage(buffer).span.map || copier_open(&call->session->copier, error);
-}
-
-/* Gives a device that is on trial what the buffers from before it hold. */
-static bool move_buffers(struct call *call, struct error *error)
-{
-    const struct registry *buffers = &call->session->buffers;
-
-    for (size_t i = 0; !call->session->settled && i < buffers->count; i++) {
-        struct buffer *buffer = (struct buffer *)buffers->entries[i];
-
-        if (!make_reachable(call, buffer, error))
-            return false;
-        if (buffer->written && !buffer->shared)
-            call_write_buffer(call, buffer, 0,
-                              &(struct source){.bytes = buffer->host, .size = buffer->size}, NULL);
-    }
-    return true;
-}
-
-static void move_images(struct call *call, const struct module *module)
-{
-    for (int i = 0; i < PROGRAM_SEGMENT_COUNT; i++) {
-        if (module->images[i])
-            transfers_add(&call->transfers,
-                          (struct transfer){.bytes = module->images[i],
-                                            .storage.span = module->segments[i]->span,
-                                            .size = module->segments[i]->span.size});
-    }
-}
-
-struct module *call_load_zebin(struct call *call, const char *device, struct error *error)
-{
-    struct session *session = call->session;
-    CLEANUP(zebin_archive_close) struct zebin_archive archive = {0};
-
-    if (!zebin_archive_open(&archive, call->zebin.bytes, call->zebin.size, error) ||
-        !session_choose_device(session, device, &archive, error))
-        return NULL;
-
-    CLEANUP(module_free)
-    struct module *module =
-        module_decode(&archive, &session->allocator.device->gpu, session->tenant, error);
-    if (!module || !module_place(module, &session->allocator, error) || !move_buffers(call, error))
-        return NULL;
-    move_images(call, module);
-    drop_zebin(call);
-    return TAKE_POINTER(module);
-}
-
-struct buffer *call_describe_buffer(struct call *call, const struct buffer_request *request,
-                                    const struct registry *others, struct source *data,
-                                    struct error *error)
-{
-    *data = (struct source){0};
-    if (registry_find_name(&call->session->buffers, request->name) ||
-        (others && registry_find_name(others, request->name))) {
-        error_set(error, ERROR_INVALID_JOB, "name", "there is already a buffer \"%s\"",
-                  request->name);
-        return NULL;
-    }
-    if (request->data && (!files_find_source(&call->files, request->data, data, error) ||
-                          (request->shared && !files_check_shareable(data->file, error)))) {
-        error_nest_field(error, "data");
-        return NULL;
-    }
-    return buffer_new(&call->session->allocator, request, data->size, error);
-}
-
-static bool fill_buffer(struct call *call, struct buffer *buffer, const struct source *data,
-                        bool shared, const char *field, struct error *error)
-{
-    if (data->file && shared)
-        return buffer_share(buffer, data->file->fd, data->offset, error);
-    if (!buffer_allocate(buffer, error) || !make_reachable(call, buffer, error))
-        return false;
-    call_write_buffer(call, buffer, 0, data,
-                      data->file ? arena_printf(&call->arena, "%s.data", field) : NULL);
-    return true;
-}
-
-struct buffer *call_make_buffer(struct call *call, const struct buffer_request *request,
-                                const struct registry *others, const char *field,
-                                struct error *error)
-{
-    struct source data;
-    CLEANUP(buffer_free)
-    struct buffer *buffer = call_describe_buffer(call, request, others, &data, error);
-
-    if (buffer && fill_buffer(call, buffer, &data, request->shared, field, error))
-        return TAKE_POINTER(buffer);
-    error_nest_field(error, "%s", field);
-    return NULL;
-}
-
-void call_write_buffer(struct call *call, struct buffer *buffer, uint64_t offset,
-                       const struct source *data, const char *field)
-{
-    buffer->written |= data->size > 0;
-    transfers_add(&call->transfers, (struct transfer){.field = field,
-                                                      .file = data->file,
-                                                      .file_offset = data->offset,
-                                                      .bytes = (uint8_t *)data->bytes,
-                                                      .storage = buffer_storage(buffer),
-                                                      .offset = offset,
-                                                      .size = data->size});
+    return given_ms <= longest_ms ||
+           FAIL(error, ERROR_LIMIT_EXCEEDED, "timeout",
+                "\"timeoutMs\" is %" PRIu64 ", and the limit is %" PRIu32, given_ms, longest_ms);
 }
 
 bool call_check_answer(const struct call *call, const char *advice, struct error *error)

@@ -17,6 +17,9 @@ struct method {
     const char *name;
     const struct schema *schema;
 
+    /* Acts as soon as the call is read. `first` is the earliest that is unanswered, or NULL. */
+    void (*arrive)(struct call *call, struct call *first);
+
     /* Taken in order, until one refuses the call. The transfers that one adds are made before the
      * next. All but the last must leave no effect that `finish` does not undo. */
     bool (*steps[3])(struct call *call, struct error *error);
@@ -31,6 +34,20 @@ struct method {
     bool is_run;
 };
 
+/* What all of a connection's calls have in common. */
+struct call_setting {
+    struct session *session;
+    const struct method *const *methods;
+    void (*thread_done)(struct transfers *transfers);
+    struct arena json_arena;
+};
+
+enum call_phase {
+    CALL_STEPPING, /* it has steps left, or transfers */
+    CALL_ACCEPTED, /* its steps are taken, and its replies follow */
+    CALL_REFUSED,  /* by a step, as it was read, or because it was stopped first */
+};
+
 struct call {
     struct session *session;
     size_t held_bytes;    /* by its request */
@@ -41,14 +58,16 @@ struct call {
     uint8_t *zebin_copy;
     struct blob zebin;
 
+    enum call_phase phase;
     unsigned next_step;
-    bool accepted; /* all its steps are taken */
     bool retried;
     bool unknown; /* its answer is an error of org.varlink.service */
     uint64_t turn_ns;
+    uint64_t wake_ns;         /* when to ask for a reply again, if nothing else happens; else 0 */
     const struct error *stop; /* why a run must end */
     void *state;
-    struct execution *execution; /* of a run, once the executor has it */
+    struct task *task;  /* of a run, once the queue has it */
+    bool reads_buffers; /* after that task, so the next run must not start yet */
     struct writer answer;
     struct call *next;
 
@@ -70,8 +89,7 @@ struct call {
 bool call_matches(const struct call *call, const struct stream_message *message);
 
 /* Fills in a call that is new, or has been finished. A bad message makes one that has failed. */
-void call_decode(struct call *call, struct session *session, struct stream_message *message,
-                 struct arena *json_arena, void (*thread_done)(struct transfers *transfers));
+void call_decode(struct call *call, struct call_setting *setting, struct stream_message *message);
 void call_finish(struct call *call);
 
 /* Takes the call's steps, when its turn has come. Returns false while it waits for a transfer. */
@@ -90,35 +108,19 @@ static inline bool call_is_run(const struct call *call)
 /* Once it has been answered; of the kind ERROR_NONE if it succeeded. */
 static inline const struct error *call_failure(const struct call *call)
 {
-    return call->stop && !call->accepted ? call->stop : &call->error;
+    return call->stop && call->phase != CALL_ACCEPTED ? call->stop : &call->error;
 }
 
 /* For a run. It ends with `reason`, which must last, unless it has finished. */
 void call_stop(struct call *call, const struct error *reason);
-uint64_t call_timeout_ms(const struct call *call);
 
 /* For methods. */
 
-/* Has `call->zebin` ready by the next step. */
-bool call_fetch_zebin(struct call *call, const struct bytes_request *request, struct error *error);
+uint64_t call_timeout_ms(const struct call *call);
+bool call_check_timeout(const struct call *call, struct error *error);
 
-/* Chooses the device, and has `call->zebin` loaded there by the next step. */
-struct module *call_load_zebin(struct call *call, const char *device, struct error *error);
-
-/* A buffer with no memory, whose name neither the session nor `others` has. An InvalidJob's field
- * is within the Buffer. */
-struct buffer *call_describe_buffer(struct call *call, const struct buffer_request *request,
-                                    const struct registry *others, struct source *data,
-                                    struct error *error);
-
-/* The same with memory, which has its data by the next step. `field` names the Buffer. */
-struct buffer *call_make_buffer(struct call *call, const struct buffer_request *request,
-                                const struct registry *others, const char *field,
-                                struct error *error);
-
-/* Puts the data in the buffer by the next step. */
-void call_write_buffer(struct call *call, struct buffer *buffer, uint64_t offset,
-                       const struct source *data, const char *field);
+/* Frees the copy of a zebin that came in a file. */
+void call_drop_zebin(struct call *call);
 
 /* Fails if `answer` is too long to send. */
 bool call_check_answer(const struct call *call, const char *advice, struct error *error);

@@ -8,7 +8,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "worker/bounds.h"
-#include "worker/queue.h"
+#include "worker/calls.h"
+#include "worker/methods/methods.h"
 
 enum {
     /* Work goes on for this long before the loop gets to look for a Cancel or a hang-up. */
@@ -20,7 +21,7 @@ enum {
 
 struct connection {
     struct stream stream;
-    struct queue queue;
+    struct calls calls;
 
     uv_poll_t poll;
     int polled_events;
@@ -42,9 +43,9 @@ static void work(struct connection *connection);
 
 static void free_if_unused(struct connection *connection)
 {
-    if (connection->open_handles || connection->queue.abandoned)
+    if (connection->open_handles || connection->calls.abandoned)
         return;
-    queue_finish(&connection->queue);
+    calls_finish(&connection->calls);
     free(connection);
 }
 
@@ -64,14 +65,13 @@ void connection_abort(struct connection *connection)
         (uv_handle_t *)&connection->poll,
         (uv_handle_t *)&connection->resume,
         (uv_handle_t *)&connection->idle_timer,
-        (uv_handle_t *)&connection->queue.file_timer,
-        (uv_handle_t *)&connection->queue.session.executor.timer,
     };
 
     if (connection->closed)
         return;
     connection->closed = true;
-    queue_abort(&connection->queue);
+    connection->open_handles++;
+    calls_abort(&connection->calls, on_handle_closed, connection);
     for (size_t i = 0; i < ARRAY_SIZE(handles); i++) {
         if (handles[i]->type == UV_UNKNOWN_HANDLE)
             continue;
@@ -111,7 +111,7 @@ static bool receive(struct connection *connection)
 static bool wants_input(const struct connection *connection)
 {
     return !connection->input_ended && !connection->has_input &&
-           !queue_is_full(&connection->queue) && !connection->queue.device_lost;
+           !calls_is_full(&connection->calls) && !connection->calls.device_lost;
 }
 
 static void on_socket(uv_poll_t *poll, int status, int events)
@@ -130,9 +130,9 @@ static void on_resume(uv_idle_t *resume)
     work(CONTAINER_OF(resume, struct connection, resume));
 }
 
-static void on_queue_ready(struct queue *queue)
+static void on_calls_ready(struct calls *calls)
 {
-    struct connection *connection = CONTAINER_OF(queue, struct connection, queue);
+    struct connection *connection = CONTAINER_OF(calls, struct connection, calls);
 
     if (connection->closed)
         free_if_unused(connection);
@@ -149,8 +149,8 @@ static void on_idle_timer(uv_timer_t *timer)
         return;
     }
     uv_timer_stop(timer);
-    if (!connection->queue.first) {
-        queue_trim(&connection->queue);
+    if (!connection->calls.first) {
+        calls_trim(&connection->calls);
         stream_trim(&connection->stream);
         malloc_trim(0);
     }
@@ -173,7 +173,7 @@ static void watch(struct connection *connection, bool has_work)
         uv_idle_start(&connection->resume, on_resume);
     else
         uv_idle_stop(&connection->resume);
-    if (!connection->queue.first && !uv_is_active((uv_handle_t *)&connection->idle_timer)) {
+    if (!connection->calls.first && !uv_is_active((uv_handle_t *)&connection->idle_timer)) {
         connection->was_used = false;
         uv_update_time(connection->idle_timer.loop);
         uv_timer_start(&connection->idle_timer, on_idle_timer, IDLE_MS, IDLE_MS);
@@ -190,24 +190,24 @@ static bool step(struct connection *connection)
 {
     struct stream_message message;
 
-    while (connection->has_input && !queue_is_full(&connection->queue)) {
+    while (connection->has_input && !calls_is_full(&connection->calls)) {
         connection->has_input = stream_next(&connection->stream, &message);
         if (connection->has_input) {
-            queue_add(&connection->queue, &message);
+            calls_add(&connection->calls, &message);
             stream_message_finish(&message);
         }
     }
-    return queue_step(&connection->queue,
+    return calls_step(&connection->calls,
                       is_congested(connection) ? NULL : &connection->stream.output);
 }
 
 static bool is_done(const struct connection *connection)
 {
-    const struct queue *queue = &connection->queue;
+    const struct calls *calls = &connection->calls;
 
     return !stream_unsent_bytes(&connection->stream) &&
-           (queue->device_lost ||
-            (connection->input_ended && !connection->has_input && !queue->first));
+           (calls->device_lost ||
+            (connection->input_ended && !connection->has_input && !calls->first));
 }
 
 /* Replies are sent together, when there is nothing more to do at once. */
@@ -253,7 +253,7 @@ struct connection *connection_start(uv_loop_t *loop, int fd, const struct device
     connection->ended = ended;
     connection->context = context;
     stream_init(&connection->stream, fd);
-    queue_init(&connection->queue, loop, devices, tenant, on_queue_ready);
+    calls_init(&connection->calls, loop, devices, tenant, methods, on_calls_ready);
     uv_idle_init(loop, &connection->resume);
     uv_timer_init(loop, &connection->idle_timer);
 

@@ -1,31 +1,24 @@
 /* SPDX-License-Identifier: MIT */
 /* Has the GPU copy between a card's own memory, which we never map, and a window of system memory.
- * One copy is made at a time, and only while no run is on the device. */
+ * One copy is made at a time, on the queue of the connection's runs, while none of them is there.
+ */
 #pragma once
 
-#include "worker/executor.h"
-#include "worker/module.h"
+#include "core/queue.h"
 
 /* The most that one copy moves. */
 #define COPIER_WINDOW_BYTES (4 * MIB)
 
-/* A copy begins this far into the window, since the kernel needs both sides aligned alike. */
+/* A copy begins this far into the window, since it is faster with both sides aligned alike. */
 static inline uint64_t copier_lead(uint64_t card_address)
 {
     return card_address % 16;
 }
 
 struct copier {
-    struct executor *executor;
-    struct module *module; /* NULL until it is opened */
-    const struct program_kernel *kernel;
-    struct memory *window;
-
-    struct launch_buffer to, from;
-    struct launch_argument arguments[4];
-    struct launch launch, *launches[1];
-    struct arena arena;
-    struct execution execution; /* of the latest copy */
+    struct queue *queue;
+    struct memory *window; /* NULL until it is opened */
+    struct task task;      /* of the latest copy */
 };
 
 /* Gets all the memory that copies need, unless it has it. This comes before a buffer is put on a
@@ -36,6 +29,6 @@ void copier_close(struct copier *copier);
 /* Returns a reference to a window that nobody else uses. */
 struct memory *copier_take_window(struct copier *copier, struct error *error);
 
-/* The copy is over once its execution has ended. If it has failed, `error` then says so. */
+/* The copy is over once its task has ended. If it has failed, `error` then says so. */
 bool copier_start(struct copier *copier, const struct memory *window, struct gpu_span card,
                   bool to_card, struct error *error);

@@ -8,9 +8,9 @@
 #include <sys/prctl.h>
 
 #include "base/log.h"
+#include "core/tenant.h"
 #include "worker/confine.h"
 #include "worker/connection.h"
-#include "worker/tenant.h"
 
 enum {
     /* How long a thread that is stuck in a client's file can put off the exit. */

@@ -3,66 +3,66 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/search.h"
 
-static int compare(const struct entry *a, const struct entry *b)
+static int compare(struct key a, struct key b)
 {
-    return a->name ? strcmp(a->name, b->name) : (a->id > b->id) - (a->id < b->id);
+    return a.name ? strcmp(a.name, b.name) : (a.id > b.id) - (a.id < b.id);
 }
 
-/* Finds where `key` is, or else where it belongs. */
-static struct entry *search(const struct registry *registry, const struct entry *key, size_t *index)
+static size_t first_after(const struct registry *registry, struct key key)
 {
-    size_t low = 0, high = registry->count;
-
-    while (low < high) {
-        *index = (low + high) / 2;
-        int order = compare(key, registry->entries[*index]);
-        if (order == 0)
-            return registry->entries[*index];
-        if (order < 0)
-            high = *index;
-        else
-            low = *index + 1;
-    }
-    *index = low;
-    return NULL;
+    return FIRST_WHERE(i, registry->count, compare(registry->entries[i].key, key) > 0);
 }
 
-void *registry_find_id(const struct registry *registry, uint64_t id)
+static struct entry *find_entry(const struct registry *registry, struct key key)
 {
-    return search(registry, &(struct entry){.id = id}, &(size_t){0});
+    size_t after = first_after(registry, key);
+
+    return after && !compare(registry->entries[after - 1].key, key) ? &registry->entries[after - 1]
+                                                                    : NULL;
 }
 
-void *registry_find_name(const struct registry *registry, const char *name)
+void registry_add(struct registry *registry, struct key key, void *object)
 {
-    return search(registry, &(struct entry){.name = name}, &(size_t){0});
-}
+    size_t index = first_after(registry, key);
 
-void registry_add(struct registry *registry, struct entry *entry)
-{
-    size_t index;
-
-    search(registry, entry, &index);
-    registry->entries =
-        xreallocarray(registry->entries, registry->count + 1, sizeof(struct entry *));
+    registry->entries = xreallocarray(registry->entries, registry->count + 1, sizeof(struct entry));
     memmove(registry->entries + index + 1, registry->entries + index,
-            (registry->count++ - index) * sizeof(struct entry *));
-    registry->entries[index] = entry;
+            (registry->count++ - index) * sizeof(struct entry));
+    registry->entries[index] = (struct entry){key, object};
 }
 
-void registry_remove(struct registry *registry, const struct entry *entry)
+void *registry_find(const struct registry *registry, struct key key)
 {
-    size_t index;
+    const struct entry *entry = find_entry(registry, key);
 
-    if (search(registry, entry, &index))
-        memmove(registry->entries + index, registry->entries + index + 1,
-                (--registry->count - index) * sizeof(struct entry *));
+    return entry ? entry->object : NULL;
+}
+
+void *registry_find_at_most(const struct registry *registry, uint64_t id)
+{
+    size_t after = first_after(registry, BY_ID(id));
+
+    return after ? registry->entries[after - 1].object : NULL;
+}
+
+void *registry_remove(struct registry *registry, struct key key)
+{
+    struct entry *entry = find_entry(registry, key);
+
+    if (!entry)
+        return NULL;
+
+    void *object = entry->object;
+    memmove(entry, entry + 1, (registry->entries + --registry->count - entry) * sizeof *entry);
+    return object;
 }
 
 void *registry_pop(struct registry *registry)
 {
     if (registry->count)
-        return registry->entries[--registry->count];
+        return registry->entries[--registry->count].object;
     free(TAKE_POINTER(registry->entries));
     return NULL;
 }

@@ -3,23 +3,30 @@
 
 #include "base/macro.h"
 
-/* The first member of each such object. */
-struct entry {
-    uint64_t id;      /* 0 for an object with a name */
-    const char *name; /* NULL for one with a number */
-    unsigned users;   /* the prepared runs that need it */
-    uint64_t mark;    /* for visiting each object of a list once */
+/* One registry has only one of the two. A name must last as long as its entry. */
+struct key {
+    uint64_t id;
+    const char *name;
 };
+
+#define BY_ID(number) ((struct key){.id = (number)})
+#define BY_NAME(text) ((struct key){.name = (text)})
 
 struct registry {
-    struct entry **entries; /* in order */
+    struct entry {
+        struct key key;
+        void *object;
+    } * entries; /* in order */
     size_t count;
+    uint64_t last_id; /* for the owner, if it numbers the objects */
 };
 
-void *registry_find_id(const struct registry *registry, uint64_t id);
-void *registry_find_name(const struct registry *registry, const char *name);
-void registry_add(struct registry *registry, struct entry *entry);
-void registry_remove(struct registry *registry, const struct entry *entry);
+void registry_add(struct registry *registry, struct key key, void *object);
 
-/* Removes and returns any one object; NULL once it is empty, and holds no memory. */
+/* These return the object, or NULL if there is none. */
+void *registry_find(const struct registry *registry, struct key key);
+void *registry_find_at_most(const struct registry *registry, uint64_t id);
+void *registry_remove(struct registry *registry, struct key key);
+
+/* Removes any one. An empty registry then holds no memory. */
 void *registry_pop(struct registry *registry);

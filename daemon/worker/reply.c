@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/stream.h"
+#include "worker/bounds.h"
 
 enum {
     ITEM_BYTES = 128, /* the keys, numbers and punctuation of a chunk or a hint */
@@ -17,6 +18,25 @@ static uint64_t text_bytes(const char *text)
 uint64_t reply_item_bytes(const char *text)
 {
     return ITEM_BYTES + text_bytes(text);
+}
+
+struct hint_list hints_of(const struct list *list, const struct program *program,
+                          struct arena *arena)
+{
+    const size_t own = program ? program->hint_count : 0, launches = list ? list->count : 0;
+    const size_t room = MIN(own + launches * LAUNCH_MAX_HINTS, MAX_HINTS);
+    struct hint_list found = {.items = ARENA_NEW(arena, struct placed_hint, room)};
+
+    for (size_t i = 0; i < own && found.count < room; i++)
+        found.items[found.count++].hint = program->hints[i];
+    for (size_t i = 0; i < launches && found.count < room; i++) {
+        struct hint hints[LAUNCH_MAX_HINTS];
+        size_t count = launch_hints(list->launches[i], arena, hints);
+        for (size_t h = 0; h < count && found.count < room; h++)
+            found.items[found.count++] =
+                (struct placed_hint){hints[h], {true, i}, list->launches[i]->request.dimensions};
+    }
+    return found;
 }
 
 void reply_hints(struct writer *writer, const struct hint_list *hints)
@@ -50,6 +70,31 @@ uint64_t reply_hints_bytes(const struct hint_list *hints)
         bytes += reply_item_bytes(hint->code) + text_bytes(hint->message);
     }
     return bytes;
+}
+
+static bool is_continuation_byte(char byte)
+{
+    return (uint8_t)byte >> 6 == 2;
+}
+
+void reply_printf(struct writer *writer, struct printf_output *output, bool in_pieces)
+{
+    size_t length = output->length - output->read;
+
+    if (!length)
+        return;
+
+    const char *text = output->text + output->read;
+    if (in_pieces && length > REPLY_PRINTF_PIECE_BYTES) {
+        for (length = REPLY_PRINTF_PIECE_BYTES; is_continuation_byte(text[length]);)
+            length--;
+    }
+    writer_text(writer, "printf", text, length);
+    output->read += length;
+    if (output->read == output->length) {
+        output->read = output->length = 0;
+        output->full = false;
+    }
 }
 
 bool reply_check_fits(uint64_t bytes, struct error *error)

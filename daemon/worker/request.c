@@ -38,9 +38,17 @@ static bool check_buffer(const void *object, struct error *error)
 
     if (buffer->shared && !(buffer->data && buffer->data->fd.given))
         return INVALID(error, "data", "a shared buffer needs a memfd in \"data.fd\"");
-    if (!buffer->size.given && !buffer->data && !buffer->image)
+    if (buffer->parent && (buffer->data || buffer->address.given))
+        return INVALID(error, buffer->data ? "data" : "address",
+                       "a buffer with a \"parent\" has that one's bytes and addresses");
+    if (!buffer->parent && buffer->offset.given)
+        return INVALID(error, "offset", "\"offset\" goes with \"parent\"");
+    if (buffer->image && buffer->address.given)
+        return INVALID(error, "address", "an image cannot choose its address, but its parent can");
+    if (!buffer->size.given && !buffer->data && !buffer->image && !buffer->parent)
         return INVALID(error, "size", "a buffer needs \"size\", \"data\" or \"image\"");
-    return check_not_zero(buffer->size, "size", error);
+    return check_not_zero(buffer->size, "size", error) &&
+           check_not_zero(buffer->address, "address", error);
 }
 
 static bool check_argument(const void *object, struct error *error)
@@ -48,12 +56,12 @@ static bool check_argument(const void *object, struct error *error)
     const struct argument_request *argument = object;
     int set = !!argument->buffer + argument->integer.given + argument->real.given +
               !!argument->base64.bytes + argument->local.given + !!argument->sampler +
-              argument->null;
+              argument->null + argument->address.given;
 
     if (set != 1)
         return INVALID(error, "",
-                       "an argument needs exactly one of \"buffer\", \"integer\", \"real\", "
-                       "\"base64\", \"local\", \"sampler\" and \"null\", and has %d",
+                       "an argument needs exactly one of \"buffer\", \"address\", \"integer\", "
+                       "\"real\", \"base64\", \"local\", \"sampler\" and \"null\", and has %d",
                        set);
     if (argument->offset.given && !argument->buffer)
         return INVALID(error, "", "\"offset\" goes with \"buffer\"");
@@ -94,6 +102,14 @@ static bool check_change(const void *object, struct error *error)
         return INVALID(error, change->value ? "argument" : "value",
                        "\"argument\" and \"value\" go together");
     return check_no_zeros(&change->local, "local", error);
+}
+
+static bool check_command(const void *object, struct error *error)
+{
+    const struct command_request *command = object;
+
+    return !!command->dispatch + !!command->copy + !!command->fill == 1 ||
+           INVALID(error, "", "a command is exactly one of \"dispatch\", \"copy\" and \"fill\"");
 }
 
 static bool check_read(const void *object, struct error *error)
@@ -182,7 +198,10 @@ static const struct schema buffer_schema = SCHEMA(check_buffer,
     OPTIONAL("size",   size,   A(COUNT)),
     OPTIONAL("data",   data,   OBJECT(bytes_schema)),
     OPTIONAL("shared", shared, A(BOOL)),
-    OPTIONAL("image",  image,  OBJECT(image_schema)));
+    OPTIONAL("image",  image,  OBJECT(image_schema)),
+    OPTIONAL("parent", parent, A(NAME)),
+    OPTIONAL("offset", offset, A(COUNT)),
+    OPTIONAL("address", address, A(COUNT)));
 #undef TYPE
 
 #define TYPE struct hw_sampler
@@ -201,7 +220,8 @@ static const struct schema argument_schema = SCHEMA(check_argument,
     OPTIONAL("base64",  base64,  A(BASE64)),
     OPTIONAL("local",   local,   A(COUNT)),
     OPTIONAL("sampler", sampler, OBJECT(sampler_schema)),
-    OPTIONAL("null",    null,    A(BOOL)));
+    OPTIONAL("null",    null,    A(BOOL)),
+    OPTIONAL("address", address, A(COUNT)));
 #undef TYPE
 
 #define TYPE struct dispatch_request
@@ -222,6 +242,55 @@ static const struct schema change_schema = SCHEMA(check_change,
     OPTIONAL("global",   global,   A(DIMENSIONS)),
     OPTIONAL("local",    local,    A(DIMENSIONS)),
     OPTIONAL("offset",   offset,   A(DIMENSIONS)));
+#undef TYPE
+
+#define TYPE struct place_request
+static const struct schema place_schema = SCHEMA(NULL,
+    REQUIRED("buffer",     buffer,      A(NAME)),
+    OPTIONAL("offset",     offset,      A(COUNT)),
+    OPTIONAL("rowPitch",   row_pitch,   A(COUNT)),
+    OPTIONAL("slicePitch", slice_pitch, A(COUNT)),
+    OPTIONAL("origin",     origin,      A(DIMENSIONS)));
+#undef TYPE
+
+#define TYPE struct copy_request
+static const struct schema copy_schema = SCHEMA(NULL,
+    REQUIRED("to",   to,   OBJECT(place_schema)),
+    REQUIRED("from", from, OBJECT(place_schema)),
+    REQUIRED("size", size, A(DIMENSIONS)));
+#undef TYPE
+
+#define TYPE struct fill_request
+static const struct schema fill_schema = SCHEMA(NULL,
+    REQUIRED("to",      to,      OBJECT(place_schema)),
+    REQUIRED("size",    size,    A(DIMENSIONS)),
+    REQUIRED("pattern", pattern, A(BASE64)));
+#undef TYPE
+
+#define TYPE struct command_request
+static const struct schema command_schema = SCHEMA(check_command,
+    OPTIONAL("dispatch", dispatch, OBJECT(dispatch_schema)),
+    OPTIONAL("copy",     copy,     OBJECT(copy_schema)),
+    OPTIONAL("fill",     fill,     OBJECT(fill_schema)));
+#undef TYPE
+
+#define TYPE struct point_request
+const struct schema point_schema = SCHEMA(NULL,
+    REQUIRED("queue",     queue,      A(COUNT)),
+    REQUIRED("sequence",  sequence,   A(COUNT)));
+
+const struct schema wait_schema = SCHEMA(NULL,
+    REQUIRED("queue",     queue,      A(COUNT)),
+    REQUIRED("sequence",  sequence,   A(COUNT)),
+    OPTIONAL("timeoutMs", timeout_ms, A(COUNT)));
+
+const struct schema cancel_schema = SCHEMA(NULL,
+    OPTIONAL("queue",     queue,      A(COUNT)));
+#undef TYPE
+
+#define TYPE struct device_request
+const struct schema device_schema = SCHEMA(NULL,
+    OPTIONAL("device", device, A(STRING)));
 #undef TYPE
 
 #define TYPE struct load_request
@@ -262,7 +331,8 @@ static const struct schema range_schema = SCHEMA(check_read,
 const struct schema release_schema = SCHEMA(NULL,
     OPTIONAL("programs", programs, LIST(A(COUNT), MAX_PROGRAMS)),
     OPTIONAL("buffers",  buffers,  LIST(A(NAME), MAX_BUFFERS)),
-    OPTIONAL("prepared", prepared, LIST(A(COUNT), MAX_PREPARED_RUNS)));
+    OPTIONAL("prepared", prepared, LIST(A(COUNT), MAX_PREPARED_RUNS)),
+    OPTIONAL("queues",   queues,   LIST(A(COUNT), MAX_QUEUES)));
 #undef TYPE
 
 #define TYPE struct job_request
@@ -293,6 +363,15 @@ const struct schema replay_schema = SCHEMA(check_replay,
     OPTIONAL("changes",    changes,    LIST(OBJECT(change_schema), MAX_DISPATCHES)),
     OPTIONAL("repeat",     repeat,     A(COUNT)),
     EXECUTION_FIELDS);
+
+const struct schema submit_schema = SCHEMA(NULL,
+    REQUIRED("queue",      queue,      A(COUNT)),
+    OPTIONAL("program",    program,    A(COUNT)),
+    REQUIRED("commands",   commands,   LIST(OBJECT(command_schema), MAX_DISPATCHES)),
+    OPTIONAL("after",      after,      LIST(OBJECT(point_schema), MAX_POINTS)),
+    OPTIONAL("held",       held,       A(BOOL)),
+    OPTIONAL("timeoutMs",  timeout_ms, A(COUNT)),
+    OPTIONAL("profile",    profile,    A(BOOL)));
 
 const struct schema explain_schema = SCHEMA(check_run,
     DISPATCH_FIELDS, SETTING_FIELDS);

@@ -21,11 +21,13 @@ struct buffer_request {
     const struct bytes_request *data;
     bool shared;
     const struct image_request *image;
+    const char *parent;
+    struct count offset, address;
 };
 
 struct argument_request {
     const char *buffer;
-    struct count offset;
+    struct count offset, address;
     struct integer integer;
     struct real real;
     struct blob base64;
@@ -45,6 +47,38 @@ struct change_request {
     struct count dispatch, argument;
     const struct argument_request *value;
     struct dimensions global, local, offset;
+};
+
+struct place_request {
+    const char *buffer;
+    struct count offset, row_pitch, slice_pitch;
+    struct dimensions origin;
+};
+
+struct copy_request {
+    const struct place_request *to, *from;
+    struct dimensions size;
+};
+
+struct fill_request {
+    const struct place_request *to;
+    struct dimensions size;
+    struct blob pattern;
+};
+
+struct command_request {
+    const struct dispatch_request *dispatch;
+    const struct copy_request *copy;
+    const struct fill_request *fill;
+};
+
+/* A Point, or Signal, Wait or Cancel. */
+struct point_request {
+    struct count queue, sequence, timeout_ms;
+};
+
+struct device_request {
+    const char *device;
 };
 
 struct load_request {
@@ -69,11 +103,11 @@ struct read_request {
 };
 
 struct release_request {
-    LIST_OF(const struct count) programs, prepared;
+    LIST_OF(const struct count) programs, prepared, queues;
     LIST_OF(const char *const) buffers;
 };
 
-/* Run, Prepare, Replay and Explain each take some of these. */
+/* Run, Prepare, Replay, Explain and Submit each take some of these. */
 struct job_request {
     const struct bytes_request *zebin;
     struct count program;
@@ -84,6 +118,11 @@ struct job_request {
     struct count prepared, repeat;
     LIST_OF(const struct change_request) changes;
 
+    struct count queue;
+    LIST_OF(const struct command_request) commands;
+    LIST_OF(const struct point_request) after;
+    bool held;
+
     LIST_OF(const char *const) read;
     LIST_OF(const struct read_request) ranges;
     struct count timeout_ms;
@@ -91,6 +130,8 @@ struct job_request {
 };
 
 union request {
+    struct device_request device;
+    struct point_request point;
     struct load_request load;
     struct create_request create;
     struct write_request write;
@@ -100,7 +141,8 @@ union request {
 };
 
 extern const struct schema empty_schema, load_schema, create_schema, write_schema, read_schema,
-    release_schema, run_schema, prepare_schema, replay_schema, explain_schema;
+    release_schema, run_schema, prepare_schema, replay_schema, explain_schema, device_schema,
+    submit_schema, point_schema, wait_schema, cancel_schema;
 
 /* Sizes are either absent, or as many as the dispatch has dimensions. */
 bool request_check_dimensions(const struct dimensions *given, unsigned count, const char *field,

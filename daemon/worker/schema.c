@@ -178,11 +178,8 @@ static const struct field *find_field(const struct schema *schema, const char *n
     struct near_name near = {.given = name};
     for (const struct field *field = schema->fields; field->name; field++)
         near_name_offer(&near, field->name);
-    if (near.best)
-        error_set(error, ERROR_INVALID_JOB, name, "unknown field \"%s\"; did you mean \"%s\"?",
-                  name, near.best);
-    else
-        error_set(error, ERROR_INVALID_JOB, name, "unknown field \"%s\"", name);
+    error_set(error, ERROR_INVALID_JOB, name, "unknown field \"%s\"%s", name,
+              did_you_mean(&near, "\"%s\"", ""));
     return NULL;
 }
 

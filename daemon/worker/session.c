@@ -4,41 +4,45 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
 #include "base/text.h"
-#include "worker/prepared.h"
+#include "core/builtin.h"
 
 void session_init(struct session *session, uv_loop_t *loop, const struct device_list *devices,
-                  struct tenant *tenant, void (*wake)(struct executor *executor))
+                  struct tenant *tenant, void (*wake)(struct queue_owner *owner))
 {
     *session = (struct session){
-        .loop = loop,
+        .owner = {loop, wake},
         .tenant = tenant,
         .devices = devices,
-        .started = XNEW_ARRAY(bool, devices->count + 1),
-        .allocator.tenant = tenant,
-        .copier.executor = &session->executor,
+        .contexts = XNEW_ARRAY(struct context *, devices->count + 1),
     };
-    executor_init(&session->executor, loop, &session->allocator, wake);
 }
 
-void session_stop_devices(struct session *session)
+bool session_step(struct session *session)
+{
+    return session->context && queues_step(session->context);
+}
+
+void session_stop(struct session *session)
 {
     for (size_t i = 0; i < session->devices->count; i++) {
-        if (session->started[i])
-            device_stop(session->devices->devices[i]);
+        if (session->contexts[i]) {
+            context_stop(session->contexts[i]);
+            queues_abandon(session->contexts[i]);
+        }
     }
-    executor_abandon(&session->executor);
+    session->queue = NULL;
 }
 
 bool session_trim(struct session *session)
 {
     uint64_t charged = tenant_charged_bytes(session->tenant);
+    struct queue *queue;
 
-    for (int kind = 0; kind < LAUNCH_MEMORY_COUNT; kind++)
-        memory_release(TAKE_POINTER(session->launch_memory[kind]));
-    if (!session->copier.window)
-        executor_trim(&session->executor);
+    if (!session->context)
+        return false;
+    LIST_FOREACH(queue, &session->context->queues, link)
+        queue_trim(queue, queue == session->queue && session->copier.window);
     return tenant_charged_bytes(session->tenant) < charged;
 }
 
@@ -46,15 +50,24 @@ void session_finish(struct session *session)
 {
     void *object;
 
+    while ((object = registry_pop(&session->queues)))
+        client_queue_free(object);
     while ((object = registry_pop(&session->prepared)))
-        prepared_free(object);
+        list_release(object);
     while ((object = registry_pop(&session->modules)))
-        module_free(object);
+        module_release(object);
     while ((object = registry_pop(&session->buffers)))
         buffer_free(object);
+    free(session->addresses.entries);
     copier_close(&session->copier);
-    session_trim(session);
-    free(session->started);
+
+    for (size_t i = 0; i < session->devices->count; i++) {
+        if (session->contexts[i]) {
+            builtin_unload(session->contexts[i]);
+            context_free(session->contexts[i]);
+        }
+    }
+    free(session->contexts);
 }
 
 /* A GPU that had to be left out is the likeliest cause of NoSuchDevice. */
@@ -77,11 +90,8 @@ struct device *session_find_device(const struct session *session, const char *na
     }
     for (size_t i = 0; i < session->devices->count; i++)
         near_name_offer(&near, session->devices->devices[i]->name);
-    if (near.best)
-        error_set(error, ERROR_NO_SUCH_DEVICE, NULL,
-                  "there is no device \"%s\"; did you mean \"%s\"?", name, near.best);
-    else
-        error_set(error, ERROR_NO_SUCH_DEVICE, NULL, "there is no device \"%.100s\"", name);
+    error_set(error, ERROR_NO_SUCH_DEVICE, NULL, "there is no device \"%s\"%s", SHORT_NAME(name),
+              did_you_mean(&near, "\"%s\"", ""));
     add_problems(session, error);
     return NULL;
 }
@@ -99,11 +109,13 @@ static int rank(const struct device *device, const struct zebin_archive *archive
 struct device *session_best_device(const struct session *session,
                                    const struct zebin_archive *archive, struct error *error)
 {
-    struct device *best = session->allocator.device;
+    struct device *best = NULL;
     int best_rank = 0;
 
-    if (best)
-        return best;
+    if (session->context)
+        return session->context->device;
+    if (!archive && session->devices->count)
+        return session->devices->devices[0];
     for (size_t i = 0; i < session->devices->count; i++) {
         int device_rank = rank(session->devices->devices[i], archive);
         if (device_rank > best_rank) {
@@ -112,7 +124,10 @@ struct device *session_best_device(const struct session *session,
         }
     }
     if (!best) {
-        zebin_archive_refuse(archive, NULL, error);
+        if (archive)
+            zebin_archive_refuse(archive, NULL, error);
+        else
+            error_set(error, ERROR_NO_SUCH_DEVICE, NULL, "there is no device");
         add_problems(session, error);
     }
     return best;
@@ -120,19 +135,20 @@ struct device *session_best_device(const struct session *session,
 
 static bool begin_trial(struct session *session, struct device *device, struct error *error)
 {
-    size_t index = 0;
+    struct context **context = session->contexts;
 
-    while (session->devices->devices[index] != device)
-        index++;
-    if (!session->started[index] &&
-        !device_start(device, session->loop, tenant_limits(session->tenant)->priority, error))
+    while (session->devices->devices[context - session->contexts] != device)
+        context++;
+    if (!*context && !(*context = context_new(device, session->tenant, error)))
         return false;
-    session->started[index] = true;
+    session->queue = session->copier.queue = queue_new(*context, &session->owner, error);
+    if (!session->queue)
+        return false;
 
-    session->allocator.device = device;
+    session->context = *context;
     for (size_t i = 0; i < session->buffers.count; i++) {
-        struct buffer *buffer = (struct buffer *)session->buffers.entries[i];
-        if (!buffer_begin_move(buffer, error)) {
+        struct buffer *buffer = session->buffers.entries[i].object;
+        if (!buffer_place(buffer, session->context, error)) {
             if (error->kind == ERROR_INVALID_JOB)
                 error_set(error, error->kind, "device", "%s", error->message);
             error_add_context(error, "%s cannot take buffer \"%s\"", device->name, buffer->name);
@@ -145,7 +161,7 @@ static bool begin_trial(struct session *session, struct device *device, struct e
 bool session_choose_device(struct session *session, const char *name,
                            const struct zebin_archive *archive, struct error *error)
 {
-    struct device *own = session->allocator.device, *named = NULL;
+    struct device *own = session->context ? session->context->device : NULL, *named = NULL;
 
     if (name && !(named = session_find_device(session, name, error)))
         return false;
@@ -160,75 +176,94 @@ bool session_choose_device(struct session *session, const char *name,
 
 void session_end_trial(struct session *session, bool keep)
 {
-    if (session->settled || !session->allocator.device)
+    if (session->settled || !session->context)
         return;
     for (size_t i = 0; i < session->buffers.count; i++)
-        buffer_end_move((struct buffer *)session->buffers.entries[i], keep);
+        buffer_settle(session->buffers.entries[i].object, keep);
     session->settled = keep;
     if (keep) {
-        tenant_set_device(session->tenant, session->allocator.device->name);
+        tenant_set_device(session->tenant, session->context->device->name);
     } else {
         copier_close(&session->copier);
-        session_trim(session);
-        session->allocator.device = NULL;
+        queue_close(TAKE_POINTER(session->queue));
+        builtin_unload(TAKE_POINTER(session->context));
     }
+}
+
+void session_add_buffer(struct session *session, struct buffer *buffer)
+{
+    registry_add(&session->buffers, BY_NAME(buffer->name), buffer);
+    if (buffer->address)
+        registry_add(&session->addresses, BY_ID(buffer->address), buffer);
+}
+
+void session_release_buffer(struct session *session, const char *name)
+{
+    struct buffer *buffer = registry_remove(&session->buffers, BY_NAME(name));
+
+    if (!buffer)
+        return;
+    registry_remove(&session->addresses, BY_ID(buffer->address));
+    buffer_free(buffer);
 }
 
 static void offer_names(struct near_name *near, const struct registry *registry)
 {
     for (size_t i = 0; registry && i < registry->count; i++)
-        near_name_offer(near, registry->entries[i]->name);
+        near_name_offer(near, registry->entries[i].key.name);
 }
 
 struct buffer *session_find_buffer(const struct session *session, const struct registry *others,
                                    const char *name, struct error *error)
 {
-    struct buffer *buffer = others ? registry_find_name(others, name) : NULL;
+    struct buffer *buffer = others ? registry_find(others, BY_NAME(name)) : NULL;
 
-    if (buffer || (buffer = registry_find_name(&session->buffers, name)))
+    if (buffer || (buffer = registry_find(&session->buffers, BY_NAME(name))))
         return buffer;
 
     struct near_name near = {.given = name};
     offer_names(&near, others);
     offer_names(&near, &session->buffers);
-    if (near.best)
-        error_set(error, ERROR_INVALID_JOB, "", "there is no buffer \"%s\"; did you mean \"%s\"?",
-                  name, near.best);
-    else
-        error_set(error, ERROR_INVALID_JOB, "", "there is no buffer \"%s\"", name);
+    error_set(error, ERROR_INVALID_JOB, "", "there is no buffer \"%s\"%s", name,
+              did_you_mean(&near, "\"%s\"", ""));
     return NULL;
+}
+
+/* As in C, a pointer may be just past the end. */
+struct buffer *session_find_address(const struct session *session, uint64_t address,
+                                    struct error *error)
+{
+    struct buffer *buffer = registry_find_at_most(&session->addresses, address);
+
+    if (buffer && address - buffer->address <= buffer->size)
+        return buffer;
+    error_set(error, ERROR_INVALID_JOB, "",
+              "0x%" PRIx64 " is in no buffer that was created at a chosen address", address);
+    return NULL;
+}
+
+static void *find_numbered(const struct registry *registry, const char *kind, uint64_t id,
+                           struct error *error)
+{
+    void *object = registry_find(registry, BY_ID(id));
+
+    if (!object)
+        error_set(error, ERROR_INVALID_JOB, "", "this connection has no %s %" PRIu64, kind, id);
+    return object;
 }
 
 struct module *session_find_module(const struct session *session, uint64_t id, struct error *error)
 {
-    struct module *module = registry_find_id(&session->modules, id);
-
-    if (!module)
-        error_set(error, ERROR_INVALID_JOB, "", "this connection has no program %" PRIu64, id);
-    return module;
+    return find_numbered(&session->modules, "program", id, error);
 }
 
-int64_t session_ticks_to_ns(const struct session *session, uint64_t ticks)
+struct list *session_find_prepared(const struct session *session, uint64_t id, struct error *error)
 {
-    double ns = (double)ticks * NS_PER_S / (double)session->allocator.device->gpu.timestamp_hz;
-
-    return (int64_t)MIN(ns, (double)(INT64_MAX / 2));
+    return find_numbered(&session->prepared, "prepared run", id, error);
 }
 
-struct memory *session_launch_memory(struct session *session, enum launch_memory kind,
-                                     uint64_t size, struct error *error)
+struct client_queue *session_find_queue(const struct session *session, uint64_t id,
+                                        struct error *error)
 {
-    struct memory **kept = &session->launch_memory[kind];
-    bool ours = kind >= LAUNCH_MEMORY_PRINTF;
-
-    if (!*kept || (*kept)->span.size < size) {
-        memory_release(*kept);
-        *kept = memory_allocate(&session->allocator, size,
-                                ours ? DEVICE_MEMORY_CONTROL : DEVICE_MEMORY_SCRATCH, 0, error);
-        if (!*kept)
-            return NULL;
-        if (ours)
-            launch_memory_reset(kind, (*kept)->span);
-    }
-    return memory_hold(*kept);
+    return find_numbered(&session->queues, "queue", id, error);
 }

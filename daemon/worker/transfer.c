@@ -217,7 +217,7 @@ static void step(struct transfers *transfers)
 
 bool transfers_advance(struct transfers *transfers)
 {
-    if (transfers->state == TRANSFERS_ON_GPU && transfers->copier->execution.ended)
+    if (transfers->state == TRANSFERS_ON_GPU && task_has_ended(&transfers->copier->task))
         transfers->state = TRANSFERS_RESTING;
 
     while (transfers->state == TRANSFERS_RESTING) {
@@ -238,7 +238,7 @@ void transfers_stop(struct transfers *transfers, const struct error *reason)
     if (transfers->state == TRANSFERS_ON_THREAD)
         uv_cancel((uv_req_t *)&transfers->work);
     else if (transfers->state == TRANSFERS_ON_GPU)
-        executor_stop(transfers->copier->executor, &transfers->copier->execution, reason);
+        queue_stop_task(transfers->copier->queue, &transfers->copier->task, reason);
 }
 
 bool transfers_wait_for_file(const struct transfers *transfers)

@@ -7,9 +7,9 @@
 
 #include <stdatomic.h>
 
+#include "core/storage.h"
 #include "worker/copier.h"
 #include "worker/files.h"
-#include "worker/storage.h"
 
 struct transfer {
     const char *field; /* to blame */
@@ -56,7 +56,7 @@ struct transfers {
 void transfers_add(struct transfers *transfers, struct transfer transfer);
 
 /* Learns what the files are, and makes the transfers in order. Returns false if it must be called
- * again, after `thread_done` or the executor's wake. A failure drops the rest. */
+ * again, after `thread_done` or the queue's wake. A failure drops the rest. */
 bool transfers_advance(struct transfers *transfers);
 
 /* Has them end early, if their files let them. `reason` must last. */

@@ -73,6 +73,14 @@ void rig_open(struct rig *rig, struct setup setup, struct device_options options
             rig->device = rig->list.devices[i];
 }
 
+bool rig_try_start(struct rig *rig, int priority, struct error *error)
+{
+    rig->started = rig->started || device_start(rig->device, priority, error);
+    if (rig->started)
+        rig->queue = device_queue_new(rig->device, &rig->loop, error);
+    return rig->queue;
+}
+
 void rig_start(struct rig *rig, struct setup setup)
 {
     struct error error;
@@ -80,13 +88,13 @@ void rig_start(struct rig *rig, struct setup setup)
     rig_open(rig, setup,
              (struct device_options){.soft_devices = SOFT_DEVICES_ON, .allow_unpreemptible = true});
     assert_non_null(rig->device);
-    if (!device_start(rig->device, &rig->loop, 0, &error))
+    if (!rig_try_start(rig, 0, &error))
         fail_msg("%s", error.message);
 }
 
 void rig_close(struct rig *rig)
 {
-    if (rig->device)
+    if (rig->started)
         device_stop(rig->device);
     uv_run(&rig->loop, UV_RUN_DEFAULT);
     device_list_close(&rig->list);
@@ -141,7 +149,7 @@ static bool submit(struct rig *rig, uint64_t to, uint64_t from, bool endless, st
     submission->command_bytes = (uint8_t *)next - span->map;
     submission->done = on_done;
     rig->done = false;
-    return device_submit(rig->device, submission, error);
+    return device_submit(rig->queue, submission, error);
 }
 
 bool rig_submit_copy(struct rig *rig, uint64_t to, uint64_t from, struct error *error)

@@ -15,6 +15,8 @@ struct rig {
     uv_loop_t loop;
     struct device_list list;
     struct device *device;
+    struct device_queue *queue;
+    bool started;
     struct device_submission submission;
     bool done;
     unsigned descriptors_before;
@@ -29,6 +31,7 @@ void node_choose(struct setup setup);
 unsigned node_report_count(const char *start);
 
 void rig_open(struct rig *rig, struct setup setup, struct device_options options);
+bool rig_try_start(struct rig *rig, int priority, struct error *error);
 void rig_start(struct rig *rig, struct setup setup);
 
 /* Fails the test if the node refused a call, or any work or resource is left over. */

@@ -43,7 +43,7 @@ TEST(cancel_stops_the_work_and_keeps_the_memory)
         for (unsigned round = 0; round < 4; round++) {
             struct device_memory *buffer = start_spinning(&rig);
 
-            device_cancel(rig.device);
+            device_cancel(rig.queue);
             assert_int_equal(rig_wait(&rig), ERROR_CANCELLED);
             assert_false(rig.submission.hung);
 
@@ -66,7 +66,7 @@ TEST(cancel_works_before_the_batch_has_started)
         rig_start(&rig, *setup);
         uint64_t address = rig_allocate(&rig, 8, DEVICE_MEMORY_BUFFER)->span.address;
         rig_submit_endless_copy(&rig, address + 4, address);
-        device_cancel(rig.device);
+        device_cancel(rig.queue);
         assert_int_equal(rig_wait(&rig), ERROR_CANCELLED);
         rig_check_works(&rig);
         rig_close(&rig);
@@ -93,7 +93,7 @@ TEST(an_interrupted_call_is_made_again)
 
         rig_start(&rig, with_faults(setup, "eintr"));
         start_spinning(&rig);
-        device_cancel(rig.device);
+        device_cancel(rig.queue);
         assert_int_equal(rig_wait(&rig), ERROR_CANCELLED);
         rig_check_works(&rig);
         rig_close(&rig);
@@ -108,9 +108,9 @@ static bool survive_enomem(const struct setup *setup, unsigned nth)
     struct error error;
 
     rig_open(&rig, with_faults(setup, faults), (struct device_options){0});
-    if (!device_start(rig.device, &rig.loop, 0, &error)) {
+    if (!rig_try_start(&rig, 0, &error)) {
         assert_int_equal(error.kind, ERROR_LIMIT_EXCEEDED);
-        assert_true(device_start(rig.device, &rig.loop, 0, &error));
+        assert_true(rig_try_start(&rig, 0, &error));
     }
 
     enum error_kind kind = copy_in_new_buffer(&rig);
@@ -218,7 +218,7 @@ TEST(a_low_priority_reaches_the_driver_and_a_high_one_is_only_a_wish)
             struct error error;
 
             rig_open(&rig, *setup, (struct device_options){0});
-            assert_true(device_start(rig.device, &rig.loop, priority, &error));
+            assert_true(rig_try_start(&rig, priority, &error));
             rig_check_works(&rig);
             rig_close(&rig);
             assert_int_equal(node_report_count("priority: -1"), priority < 0);

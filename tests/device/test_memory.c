@@ -16,7 +16,7 @@ static int make_memfd(uint64_t size)
 static struct device_memory *check_import(struct rig *rig, uint64_t offset, uint64_t size)
 {
     CLEANUP(close) int fd = make_memfd(offset + 12 * KIB);
-    struct device_memory *memory = device_import(rig->device, fd, offset, size);
+    struct device_memory *memory = device_import(rig->device, fd, offset, size, 0);
     uint32_t value = 7;
 
     if (!memory)
@@ -158,7 +158,7 @@ TEST(an_import_must_be_aligned_and_share_no_cache_line)
         assert_int_equal(!!check_import(&rig, 0, 10 * KIB + 4), rig.device->is_software);
 
         int fd = make_memfd(12);
-        assert_non_null(device_import(rig.device, fd, 0, 12));
+        assert_non_null(device_import(rig.device, fd, 0, 12, 0));
         close(fd);
         rig_close(&rig);
     }

@@ -5,10 +5,10 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+#include "core/tenant.h"
 #include "proto/varlink.h"
 #include "tests/fuzz/target.h"
 #include "worker/connection.h"
-#include "worker/tenant.h"
 
 #define ZEBIN TESTS "/conformance/samples/square-debug-skl-22.zebin"
 

@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct printf_output output = {.limit = OUTPUT_LIMIT};
     struct error error;
 
-    printf_drain(&source, &output);
+    printf_drain(&source, 0, &output);
     CHECK(output.length <= OUTPUT_LIMIT + NOTICE_BYTES);
     check_text(output.text, output.length);
     free(output.text);

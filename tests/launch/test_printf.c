@@ -65,8 +65,8 @@ static struct printf_output drain(uint32_t end, size_t limit)
     struct printf_output output = {.limit = limit};
 
     memcpy(buffer, &end, sizeof end);
-    printf_drain(&source, &output);
-    assert_memory_equal(buffer, "\4\0\0\0\0\0\0\0", 8);
+    printf_drain(&source, 0, &output);
+    assert_memory_equal(buffer, "\4\0\0\0\xa5\xa5\xa5\xa5", 8);
     buffer_used = 4;
     strings_used = 0;
     return output;
@@ -90,6 +90,32 @@ TEST(integers_take_flags_widths_and_lengths)
     SCALAR(CHAR, uint32_t, 0xabcdff);
     assert_printed("-1|   +2|3    |000ff|0XFF|010| "
                    "007|-56|65535|-9223372036854775808|ffffffffffffffff|5368709120|-1");
+}
+
+TEST(a_running_kernels_records_come_only_once_they_are_whole)
+{
+    struct printf_output output = {.limit = MIB};
+    uint8_t whole[256];
+    uint32_t taken = 0;
+
+    FORMAT("%d %ld|"), NUMBER(0), SCALAR(LONG, int64_t, 5 * GIB);
+    const uint32_t first_end = buffer_used;
+    FORMAT("%v2hd|"), PUT(uint32_t, SHORTS, 2), PUT(int16_t, 3, 0, -1, -1);
+    const uint32_t end = buffer_used, last_needed = end - 2 * sizeof(int16_t);
+
+    /* The kernel has taken room for both, and fills it in a word at a time. */
+    memcpy(whole, buffer, end);
+    memcpy(buffer, &end, sizeof end);
+    printf_reset(source.buffer);
+    memcpy(buffer, &end, sizeof end);
+    for (uint32_t at = sizeof end; at < last_needed; at += sizeof(uint32_t)) {
+        taken = printf_peek(&source, taken, &output);
+        assert_string_equal(output.text ?: "", at < first_end ? "" : "0 5368709120|");
+        memcpy(buffer + at, whole + at, sizeof(uint32_t));
+    }
+    printf_drain(&source, taken, &output);
+    assert_output(output, "0 5368709120|3,0|");
+    buffer_used = sizeof end;
 }
 
 TEST(reals_take_every_conversion)
@@ -184,7 +210,7 @@ TEST(output_stops_at_its_limit)
 
     FORMAT("later");
     memcpy(buffer, &(uint32_t){buffer_used}, sizeof(uint32_t));
-    printf_drain(&source, &output);
+    printf_drain(&source, 0, &output);
     assert_output(output, "abcd\n" LOST "it reached its limit at 5 bytes]\n");
     assert_output(drain(4, MIB), "");
 }
@@ -214,6 +240,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integers_take_flags_widths_and_lengths),
+        cmocka_unit_test(a_running_kernels_records_come_only_once_they_are_whole),
         cmocka_unit_test(reals_take_every_conversion),
         cmocka_unit_test(strings_characters_and_pointers),
         cmocka_unit_test(vectors_are_joined_by_commas),

@@ -15,7 +15,8 @@ MAY_USE = {
     "daemon/batch": "launch zebin hw",
     "daemon/soft": "hw",
     "daemon/device": "hw soft drm uv",
-    "daemon/worker": "proto hw zebin launch batch device jansson uv",
+    "daemon/core": "proto hw zebin launch batch device uv",
+    "daemon/worker": "proto hw zebin launch batch device core jansson uv",
     "daemon/supervisor": "proto jansson uv",
     "client/libzebind": "proto jansson",
     "client/zebinctl": "libzebind proto zebin jansson",
@@ -26,6 +27,11 @@ LIBRARIES = {"jansson": "jansson.h", "uv": "uv.h", "elf": "libelf.h|gelf.h", "dr
 ORDER = {
     "daemon/soft": """bits lines gpu space isa message image router eu walk place group pool
                       streamer walker pipeline registers signals""",
+    "daemon/core": """tenant context storage share memory module view recording list builtin task
+                      report feeder queue""",
+    "daemon/worker": """bounds schema request registry files buffer copier transfer client_queue
+                        session commands call intake reply reading methods calls connection confine
+                        main""",
     "daemon/supervisor": """rate_limit discard peer setting listener systemd config ledger refusal
                             process client child pool status admin supervisor""",
 }
@@ -54,3 +60,8 @@ def test_order_within(folder):
         included = set(re.findall(f'#include "{root.name}/(\\w+)', path.read_text()))
         assert included <= set(order[:order.index(part) + 1]), path
     assert parts == set(order)
+
+
+def test_the_core_knows_no_varlink():
+    text = "".join(path.read_text() for path in (paths.ROOT / "daemon/core").glob("*.[ch]"))
+    assert set(re.findall(r'#include "proto/(.*)"', text)) == {"control.h"}

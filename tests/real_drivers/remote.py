@@ -62,11 +62,11 @@ class Client(calls.Client):
         yield fd, self.guest.make(mmap.mmap, fd, 0)
         self.guest.call(os.close, fd)
 
-    def share(self, name, data):
+    def share(self, name, data, **fields):
         """The file is whole pages, which every driver can use in place."""
         padding = bytes(-len(data) % mmap.PAGESIZE)
         with self.memfd(data + padding) as (fd, mapping):
-            buffer = {"name": name, "shared": True, "data": {"fd": 0}}
+            buffer = {"name": name, "shared": True, "data": {"fd": 0}, **fields}
             self.call("CreateBuffer", {"buffer": buffer}, [fd])
             return mapping
 

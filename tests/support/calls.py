@@ -36,6 +36,18 @@ def dispatch(kernel, *args, size=1, **fields):
     return {"kernel": kernel, "global": size, "args": [argument(a) for a in args], **fields}
 
 
+def place(value):
+    return {"buffer": value} if isinstance(value, str) else value
+
+
+def copy(to, source, *size):
+    return {"copy": {"to": place(to), "from": place(source), "size": size}}
+
+
+def fill(to, pattern, *size):
+    return {"fill": {"to": place(to), "size": size, "pattern": wire.inline(pattern)["base64"]}}
+
+
 def message(method, parameters=None, **flags):
     call = {"method": f"io.zebind.{method}", "parameters": parameters or {}, **flags}
     return json.dumps(call).encode() + b"\0"
@@ -119,6 +131,27 @@ class Client(wire.Connection):
 
     def outcomes(self, count):
         return [self.outcome() for _ in range(count)]
+
+
+class Queue:
+    def __init__(self, client, **fields):
+        self.client = client
+        self.id = client.call("CreateQueue", fields)["queue"]
+
+    def point(self, sequence):
+        return {"queue": self.id, "sequence": sequence}
+
+    def submit(self, *commands, **fields):
+        """Takes dispatches as they are."""
+        commands = [{"dispatch": each} if "kernel" in each else each for each in commands]
+        parameters = {"queue": self.id, "program": self.client.program, "commands": commands}
+        return self.client.call("Submit", {**parameters, **fields})["sequence"]
+
+    def wait(self, sequence, **fields):
+        return self.client.call("Wait", {**self.point(sequence), **fields})
+
+    def finish(self, *commands):
+        assert "failure" not in self.wait(self.submit(*commands))
 
 
 class Gate:

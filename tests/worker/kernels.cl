@@ -65,3 +65,17 @@ kernel void brighten(read_only image2d_t in, write_only image2d_t out, sampler_t
     int2 at = (int2)(get_global_id(0), get_global_id(1));
     write_imageui(out, at, read_imageui(in, sampler, at) + 1);
 }
+
+kernel void say_and_hold(volatile global uint *flags)
+{
+    printf("holding %d\n", 7);
+    while (!atomic_or(&flags[0], 0))
+        ;
+    printf("let go\n");
+}
+
+kernel void count_for_ever(volatile global uint *flags)
+{
+    while (!flags[0])
+        flags[1] = 1;
+}

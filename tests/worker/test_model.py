@@ -6,7 +6,7 @@ import random
 import pytest
 
 from support import model, wire
-from support.calls import message
+from support.calls import UNMAPPED, Queue, copy, dispatch, fill, message, words
 
 
 class OnTheWire:
@@ -44,3 +44,42 @@ def test_a_pipeline_is_its_calls_in_turn(fresh, seed):
     fresh.load()
     fresh.create("x", size=model.X_BYTES)
     model.check(OnTheWire(fresh, seed), seed)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_queues_give_what_their_tasks_would_in_order_of_submission(client, seed):
+    """Each task follows the latest that used any of its buffers, on whichever queue that was."""
+    rng = random.Random(seed)
+    queues = [Queue(client) for _ in range(4)]
+    values, last_use, failed = dict.fromkeys("abcde", 0), {}, {}
+    for name in values:
+        client.create(name, size=4)
+
+    for _ in range(150):
+        queue, (name, other) = rng.choice(queues), rng.sample(sorted(values), 2)
+        number, faults = rng.randrange(10), rng.random() < 0.03
+        command, value = rng.choice([
+            (dispatch("append_digit", name, number), (values[name] * 10 + number) % (1 << 32)),
+            (copy(name, other, 4), values[other]), (fill(name, words(number), 4), number)])
+        after = [last_use[each] for each in (name, other) if each in last_use]
+        sequence = queue.submit(*[dispatch("poke", UNMAPPED)] * faults, command, after=after,
+                                held=rng.random() < 0.1)
+
+        if faults:
+            failed[queue.id] = sequence
+            queues[queues.index(queue)] = Queue(client)
+        else:
+            values[name] = value
+            last_use[name] = last_use[other] = queue.point(sequence)
+        if faults or rng.random() < 0.2:
+            client.call("Signal", queue.point(sequence))
+
+    for queue in queues:
+        client.call("Signal", queue.point(150))
+    for point in last_use.values():
+        assert client.call("Wait", point)["ended"] >= point["sequence"]
+    assert {name: client.read(name) for name in values} == {
+        name: words(value) for name, value in values.items()}
+    for queue, sequence in failed.items():
+        failure = client.call("Wait", {"queue": queue, "sequence": sequence})["failure"]
+        assert (failure["sequence"], failure["error"]) == (sequence, "Fault")

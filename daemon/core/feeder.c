@@ -1,0 +1,360 @@
+#include "core/feeder.h"
+
+#include <stdatomic.h>
+#include <sys/random.h>
+
+#include "base/clock.h"
+#include "core/report.h"
+
+enum {
+    BLOCK_BYTES = 256 * KIB,
+
+    /* After this, a batch ends at its next launch: i915 allows one only 20 s. */
+    SLICE_MS = 1000,
+    SURELY_NOT_DROPPED_MS = 10 * 1000,
+    SURELY_STOPPED_MS = 1000,
+    PAUSE_GRACE_MS = 200,
+
+    /* Progress is looked at less and less often as a batch goes on. */
+    SHORTEST_LOOK_MS = 1,
+    LONGEST_LOOK_MS = 20,
+
+    /* Fewer launches are better encoded again, together with what follows them. */
+    SHORTEST_LONE_RECORDING = 32,
+};
+
+static bool replace_block(struct feeder *feeder, uint64_t size, struct error *error)
+{
+    struct memory *block = memory_allocate(feeder->context, size, DEVICE_MEMORY_CONTROL, error);
+
+    if (!block)
+        return false;
+    memory_release(feeder->block);
+    feeder->block = block;
+    return true;
+}
+
+bool feeder_reserve(struct feeder *feeder, uint64_t batch_bytes, struct error *error)
+{
+    uint64_t size = align_up(MAX(batch_bytes, BLOCK_BYTES), feeder->context->device->page_bytes);
+
+    return (feeder->block && feeder->block->span.size >= size) ||
+           replace_block(feeder, size, error);
+}
+
+void feeder_trim(struct feeder *feeder)
+{
+    memory_release(TAKE_POINTER(feeder->block));
+    memory_release(TAKE_POINTER(feeder->avoided));
+    memory_release(TAKE_POINTER(feeder->batch_memory));
+}
+
+/* Encoding */
+
+/* The next task, if it may share a batch with the end of this one. */
+static struct task *follower_of(const struct feeder *feeder, const struct task *task)
+{
+    struct task *next = TAILQ_NEXT(task, link);
+
+    return next && feeder->can_follow(next) ? next : NULL;
+}
+
+static bool use_recording(struct feeder *feeder, struct task *task)
+{
+    struct recording *recording = list_recording(task->list);
+    size_t count = task->list->count;
+
+    if (!recording || recording->memory == feeder->avoided || task->finished % count)
+        return false;
+    if (count < SHORTEST_LONE_RECORDING &&
+        (task->total - task->finished > count || follower_of(feeder, task)))
+        return false;
+    if (!recording_cue(recording, task->list->launches))
+        return false;
+
+    task->in_batch = count;
+    task->state = TASK_STARTED;
+    feeder->batch = &recording->batch;
+    feeder->batch_memory = memory_hold(recording->memory);
+    feeder->last_task = task;
+    feeder->last_launch = task->list->launches[count - 1];
+    return true;
+}
+
+/* Returns whether all that is left of the task went in, with room for more after it. */
+static bool encode_task(struct feeder *feeder, struct task *task)
+{
+    const struct list *list = task->list;
+    size_t index = task->finished % list->count;
+
+    while (task->finished + task->in_batch < task->total) {
+        const struct launch *launch = list->launches[index];
+        if (!batch_add(feeder->batch, launch))
+            return false;
+        task->in_batch++;
+        task->state = TASK_STARTED;
+        feeder->last_task = task;
+        feeder->last_launch = launch;
+        if (launch_ends_batch(launch) || feeder->context->device->debug_batches)
+            return false;
+        index = index + 1 < list->count ? index + 1 : 0;
+    }
+    batch_flush(feeder->batch);
+    return true;
+}
+
+static void encode(struct feeder *feeder)
+{
+    struct task *task = TAILQ_FIRST(feeder->tasks);
+
+    if (!feeder->context->device->debug_batches && use_recording(feeder, task))
+        return;
+
+    feeder->batch = &feeder->own_batch;
+    feeder->batch_memory = memory_hold(feeder->block);
+    batch_begin(feeder->batch, &feeder->context->device->gpu, feeder->block->span);
+    while (encode_task(feeder, task) && (task = follower_of(feeder, task))) {
+        if (list_recording(task->list) && task->list->count >= SHORTEST_LONE_RECORDING)
+            break;
+    }
+    batch_end(feeder->batch);
+}
+
+/* Submission */
+
+static void on_submission_done(struct device_submission *submission)
+{
+    struct feeder *feeder = CONTAINER_OF(submission, struct feeder, submission);
+
+    feeder->last_state = feeder->state;
+    feeder->state = FEEDER_DONE;
+    feeder->done(feeder);
+}
+
+/* Launches that were cut short can have left anything in the memory that they share with us. */
+static void clean_up_after_stop(struct task *task)
+{
+    const struct launch *launch = task_next_launch(task);
+    struct recording *recording = list_recording(task->list);
+
+    if (launch->memory_bytes[LAUNCH_MEMORY_SYNC])
+        launch_memory_reset(LAUNCH_MEMORY_SYNC, launch->memory[LAUNCH_MEMORY_SYNC]);
+    if (recording)
+        recording->needs_encoding = true;
+}
+
+static void become_idle(struct feeder *feeder, bool was_stopped)
+{
+    for (struct task *task = TAILQ_FIRST(feeder->tasks); task && task->in_batch;
+         task = TAILQ_NEXT(task, link)) {
+        task->in_batch = 0;
+        if (was_stopped)
+            clean_up_after_stop(task);
+    }
+    memory_release(TAKE_POINTER(feeder->batch_memory));
+    feeder->state = FEEDER_IDLE;
+}
+
+bool feeder_submit(struct feeder *feeder, uint64_t now_ns, struct error *error)
+{
+    struct device_submission *submission = &feeder->submission;
+
+    if (now_ns >= feeder->avoided_until_ns)
+        memory_release(TAKE_POINTER(feeder->avoided));
+    encode(feeder);
+    if (feeder->context->device->debug_batches)
+        report_batch(feeder->batch, feeder->last_launch);
+
+    /* The GPU overwrites the secret before any kernel runs, so it can serve again. */
+    if (feeder->start_secret || getrandom(&feeder->start_secret, sizeof(uint64_t), 0) > 0)
+        batch_hide_start(feeder->batch, feeder->start_secret);
+
+    feeder->state = FEEDER_RUNNING;
+    feeder->submitted_ns = now_ns;
+    feeder->credited = feeder->printf_taken = 0;
+    submission->batch = feeder->batch_memory->backing;
+    submission->start_address = feeder->batch->start_address;
+    submission->command_bytes = feeder->batch->command_bytes;
+    submission->done = on_submission_done;
+    if (!device_submit(feeder->device_queue, submission, error)) {
+        become_idle(feeder, false);
+        return false;
+    }
+    device_poll(feeder->device_queue);
+    return true;
+}
+
+/* Progress */
+
+/* The batch began after it was submitted, and its finished launches had ended by now. That bounds
+ * the offset between the two clocks, and we move ours no further than the bounds demand. */
+static void time_launches(struct feeder *feeder, struct task *task, size_t count,
+                          const struct batch_progress *progress)
+{
+    struct context *context = feeder->context;
+    const struct batch *batch = feeder->batch;
+    const int64_t began = context_ticks_to_ns(context, batch_start_ticks(batch));
+    const int64_t earliest = (int64_t)feeder->submitted_ns, now = (int64_t)monotonic_ns();
+    const int64_t latest = now - context_ticks_to_ns(context, progress->device_ticks);
+    const int64_t start = MAX(MIN(began + context->clock_offset_ns, latest), earliest);
+    const uint64_t ticks_before = batch_ticks_until(batch, feeder->credited);
+    const uint64_t ticks_after = batch_ticks_until(batch, feeder->credited + count);
+
+    context->clock_offset_ns = start - began;
+    if (!task->finished)
+        task->start_ns = MIN(start + context_ticks_to_ns(context, ticks_before), now);
+    task->end_ns = MIN(start + context_ticks_to_ns(context, ticks_after), now);
+}
+
+static void count_ticks(struct feeder *feeder, struct task *task, size_t count,
+                        const struct batch_progress *progress)
+{
+    if (count == feeder->batch->launch_count && !task->launch_ticks) {
+        task->ticks += progress->device_ticks;
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t ticks = batch_launch_ticks(feeder->batch, feeder->credited + i);
+
+        task->ticks += ticks;
+        if (task->launch_ticks)
+            task->launch_ticks[(task->finished + i) % task->list->count] += ticks;
+    }
+}
+
+/* Takes the batch's launches before `end` as finished. */
+static void credit(struct feeder *feeder, size_t end, const struct batch_progress *progress)
+{
+    while (feeder->credited < end) {
+        struct task *task = TAILQ_FIRST(feeder->tasks);
+        size_t count = MIN(task->in_batch, end - feeder->credited);
+
+        if (task->timed)
+            time_launches(feeder, task, count, progress);
+        count_ticks(feeder, task, count, progress);
+        feeder->credited += count;
+        task->in_batch -= count;
+        task->finished += count;
+        if (task->finished == task->total)
+            feeder->finished(feeder);
+    }
+}
+
+static bool is_printing_to_a_stream(const struct feeder *feeder)
+{
+    return feeder->last_task->streams_printf &&
+           feeder->last_launch->memory_bytes[LAUNCH_MEMORY_PRINTF];
+}
+
+uint64_t feeder_next_look_ns(const struct feeder *feeder, uint64_t now_ns)
+{
+    uint64_t delay_ms = (now_ns - feeder->submitted_ns) / NS_PER_MS / 4;
+
+    if (feeder->batch->launch_count - feeder->credited == 1 && !is_printing_to_a_stream(feeder))
+        return UINT64_MAX;
+    return now_ns + CLAMP(delay_ms, SHORTEST_LOOK_MS, LONGEST_LOOK_MS) * NS_PER_MS;
+}
+
+/* A task ends when it has finished, however long those after it in the batch may take. */
+void feeder_look(struct feeder *feeder, uint64_t now_ns)
+{
+    uint64_t pause_ns =
+        MIN(TAILQ_FIRST(feeder->tasks)->deadline_ns, feeder->submitted_ns + SLICE_MS * NS_PER_MS);
+
+    /* With the pause set first, a task that we then see unfinished is the last that can have
+     * started, and cancelling cannot cut into the next. */
+    bool pause = feeder->state == FEEDER_RUNNING && now_ns >= pause_ns;
+    if (pause) {
+        batch_request_pause(feeder->batch);
+        atomic_thread_fence(memory_order_seq_cst);
+    }
+    struct batch_progress progress = batch_read_progress(feeder->batch);
+    if (pause) {
+        feeder->state = FEEDER_PAUSING;
+        feeder->finished_at_pause = progress.finished_launches;
+    }
+
+    /* Credit the last launch only on completion: the driver may still report a fault. */
+    credit(feeder, MIN(progress.finished_launches, feeder->batch->launch_count - 1), &progress);
+    if (is_printing_to_a_stream(feeder))
+        report_printf_so_far(feeder->last_launch, &feeder->printf_taken, feeder->last_task->output);
+}
+
+/* xe cancels running work by resetting the engine. So a batch of several launches, which are likely
+ * to be short, first gets a moment to end by itself. */
+uint64_t feeder_interrupt(struct feeder *feeder)
+{
+    feeder->state = FEEDER_CANCELLING;
+    batch_request_pause(feeder->batch);
+    return feeder->context->device->is_software || feeder->batch->launch_count == 1
+               ? 0
+               : PAUSE_GRACE_MS;
+}
+
+void feeder_cancel(struct feeder *feeder)
+{
+    device_cancel(feeder->device_queue);
+}
+
+/* Completion */
+
+/* i915 drops a late request without a trace. The launch that it cut short must not run again. */
+static bool paused_between_launches(const struct feeder *feeder, size_t finished)
+{
+    if (feeder->last_state != FEEDER_PAUSING || finished == 0)
+        return false;
+    return finished > feeder->finished_at_pause ||
+           monotonic_ns() - feeder->submitted_ns < SURELY_NOT_DROPPED_MS * NS_PER_MS;
+}
+
+static void avoid_batch_memory(struct feeder *feeder)
+{
+    struct error ignored;
+
+    memory_release(feeder->avoided);
+    feeder->avoided = memory_hold(feeder->batch_memory);
+    feeder->avoided_until_ns = monotonic_ns() + SURELY_STOPPED_MS * NS_PER_MS;
+
+    /* With no memory for another, the same block has to do. */
+    if (feeder->avoided == feeder->block)
+        replace_block(feeder, feeder->block->span.size, &ignored);
+}
+
+/* A batch that never started was only waiting behind somebody else's. */
+bool feeder_kept_others_waiting(const struct feeder *feeder)
+{
+    return feeder->submission.hung ||
+           (feeder->submission.stopped_slowly && batch_has_started(feeder->batch));
+}
+
+const struct error *feeder_complete(struct feeder *feeder)
+{
+    const struct device *device = feeder->context->device;
+    const bool was_interrupted = feeder->last_state == FEEDER_CANCELLING;
+    const struct batch_progress progress = batch_read_progress(feeder->batch);
+    const size_t count = feeder->batch->launch_count;
+    const size_t finished = MIN(progress.finished_launches, count);
+    struct error *error = &feeder->submission.error;
+
+    if (device->debug_batches)
+        report_outcome(feeder->batch, &feeder->submission);
+    if (!progress.ended)
+        feeder->start_secret = 0;
+    if (error->kind == ERROR_CANCELLED && !device->is_software)
+        avoid_batch_memory(feeder);
+
+    if (was_interrupted && (!error->kind || error->kind == ERROR_CANCELLED))
+        error->kind = ERROR_NONE;
+    else if (!error->kind && !progress.ended && !paused_between_launches(feeder, finished))
+        error_set(error, ERROR_FAULT, NULL,
+                  "the device stopped early: a dispatch ran longer than its kernel driver allows, "
+                  "or a kernel overwrote the commands");
+    report_at_end(feeder->last_launch, feeder->printf_taken, feeder->last_task->output, error);
+
+    credit(feeder, error->kind ? MIN(finished, count - 1) : finished, &progress);
+    become_idle(feeder, error->kind || was_interrupted);
+    if (error->kind == ERROR_FAULT)
+        report_fault_place(task_next_launch(TAILQ_FIRST(feeder->tasks)),
+                           feeder->submission.instruction_address, error);
+    return error->kind ? error : NULL;
+}

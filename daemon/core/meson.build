@@ -1,0 +1,33 @@
+# builtin.c embeds this.
+builtin_kernels = custom_target(
+  input: 'builtin/kernels.ar.xz',
+  output: 'kernels.ar',
+  command: [find_program('xz'), '--decompress', '--stdout', '@INPUT@'],
+  capture: true,
+)
+
+core_dependencies = [control, batch, device, libuv]
+
+core = declare_dependency(
+  link_with: static_library(
+    'core',
+    files(
+      'builtin.c',
+      'context.c',
+      'feeder.c',
+      'list.c',
+      'memory.c',
+      'module.c',
+      'queue.c',
+      'recording.c',
+      'report.c',
+      'share.c',
+      'storage.c',
+      'tenant.c',
+      'view.c',
+    ),
+    builtin_kernels,
+    dependencies: core_dependencies,
+  ),
+  dependencies: core_dependencies,
+)

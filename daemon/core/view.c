@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+#include "core/view.h"
+
+#include <assert.h>
+
+#include "base/alloc.h"
+
+struct view *view_new(struct memory *memory, uint64_t offset, uint64_t size,
+                      const struct hw_image *image)
+{
+    struct view *view = XNEW(struct view);
+
+    assert(range_fits(offset, size, memory->span.size));
+    *view = (struct view){
+        .references = 1,
+        .memory = memory_hold(memory),
+        .offset = offset,
+        .target = {.address = memory->span.address + offset, .size = size},
+    };
+    if (image) {
+        view->image = *image;
+        view->target.image = &view->image;
+    }
+    return view;
+}
+
+void view_release(struct view *view)
+{
+    if (!view || --view->references)
+        return;
+    memory_release(view->memory);
+    free(view);
+}
+
+struct storage view_storage(const struct view *view)
+{
+    const struct memory *memory = view->memory;
+    struct gpu_span span = {view->target.address, view->target.size,
+                            memory->span.map ? memory->span.map + view->offset : NULL};
+
+    return memory->share ? host_storage(memory->share->host + view->offset)
+                         : device_storage(span, &view->image);
+}

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: MIT */
+#include "worker/client_queue.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "worker/bounds.h"
+
+static const struct error cancelled = {ERROR_CANCELLED, "", "the queue was cancelled"};
+
+/* It lives in its list, and so goes with it. */
+struct client_task {
+    struct task task;
+    struct client_queue *owner;
+    struct point after[];
+};
+
+struct client_queue *client_queue_new(struct context *context, struct queue_owner *owner,
+                                      struct error *error)
+{
+    struct queue *queue = queue_new(context, owner, error);
+
+    if (!queue)
+        return NULL;
+
+    struct client_queue *client_queue = XNEW(struct client_queue);
+    client_queue->queue = queue;
+    client_queue->output.limit = MAX_PRINTF_BYTES;
+    return client_queue;
+}
+
+void client_queue_free(struct client_queue *client_queue)
+{
+    free(client_queue->output.text);
+    free(client_queue->times);
+    free(client_queue);
+}
+
+void client_queue_release(struct client_queue *client_queue)
+{
+    queue_close(TAKE_POINTER(client_queue->queue));
+    client_queue->released = true;
+    if (!client_queue->unended)
+        client_queue_free(client_queue);
+}
+
+static void on_task_ended(struct task *task)
+{
+    struct client_queue *client_queue = CONTAINER_OF(task, struct client_task, task)->owner;
+    const struct context *context = task->list->context;
+    const bool failed = task->state == TASK_FAILED;
+
+    tenant_count_run(context->tenant, failed ? client_queue->failure.kind : ERROR_NONE,
+                     task->finished, context_ticks_to_ns(context, task->ticks));
+    if (failed && task->sequence == task->queue->first_failed &&
+        error_has_place(&client_queue->failure))
+        client_queue->failed_command = (struct count){true, task->finished};
+    if (task->timed && !failed)
+        *XAPPEND(client_queue->times, client_queue->time_count) =
+            (struct task_times){task->sequence, task->start_ns, task->end_ns};
+
+    client_queue->unended_timed -= task->timed;
+    if (--client_queue->unended == 0 && client_queue->released)
+        client_queue_free(client_queue);
+}
+
+uint64_t client_queue_submit(struct client_queue *client_queue, const struct task *like,
+                             struct error *error)
+{
+    if (like->timed && client_queue->unended_timed + client_queue->time_count == MAX_UNREAD_TIMES) {
+        error_set(error, ERROR_LIMIT_EXCEEDED, "times",
+                  "a queue keeps the times of %d tasks; fetch them with Wait", MAX_UNREAD_TIMES);
+        return 0;
+    }
+
+    const size_t after_bytes = like->after_count * sizeof(struct point);
+    struct client_task *own = list_allocate(like->list, sizeof *own + after_bytes);
+    struct task *task = &own->task;
+
+    own->owner = client_queue;
+    *task = *like;
+    task->after = memcpy(own->after, like->after, after_bytes);
+    task->repeat = 1;
+    task->linked = task->streams_printf = true;
+    task->output = &client_queue->output;
+    task->error = &client_queue->failure;
+    task->ended = on_task_ended;
+    if (!list_charge(task->list, error) || !queue_submit(client_queue->queue, task, error))
+        return 0;
+
+    client_queue->unended++;
+    client_queue->unended_timed += task->timed;
+    if (client_queue->cancelled)
+        queue_stop_task(client_queue->queue, task, &cancelled);
+    return task->sequence;
+}
+
+void client_queue_cancel(struct client_queue *client_queue)
+{
+    client_queue->cancelled = true;
+    queue_stop_all(client_queue->queue, &cancelled);
+}

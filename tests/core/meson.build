@@ -1,0 +1,1 @@
+unit_tests += {'core-queue': [files('test_queue.c'), [core]]}

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: MIT
+"""Several queues of one connection, copies and fills, and chosen addresses."""
+
+from real_drivers import remote
+from support.calls import MIB, Queue, copy, dispatch, fill, words
+
+ADDRESS = 0x7F12_3450_0000
+
+
+def test_queues_wait_for_each_other_and_for_a_signal(client):
+    first, second = Queue(client), Queue(client)
+    client.create("large", size=MIB)
+    client.create("part", parent="large", offset=4096, size=8)
+    client.create("x", size=8)
+
+    first.submit(fill("large", words(3), 8192), held=True)
+    second.submit(dispatch("add", "part", 1), copy("x", "part", 8), after=[first.point(1)],
+                  profile=True)
+    assert second.wait(1, timeoutMs=0) == {"ended": 0}
+    client.call("Signal", first.point(1))
+    (times,) = second.wait(1)["times"]
+    assert times["startNs"] <= times["endNs"]
+    assert client.read("x") == words(4, 3)
+
+
+def test_a_queue_overtakes_another_and_outlives_its_cancellation(client):
+    busy, other = Queue(client), Queue(client)
+    client.create("x", size=4)
+    hold = remote.Hold(client)
+    busy.submit(hold.dispatch)
+    hold.wait_until_running()
+
+    other.finish(dispatch("add", "x", 1))
+    assert busy.wait(1, timeoutMs=0) == {"ended": 0}
+    client.call("Cancel", {"queue": busy.id})
+    assert busy.wait(1)["failure"]["error"] == "Cancelled"
+    other.finish(dispatch("add", "x", 1))
+    assert client.read("x") == words(2)
+
+
+def test_buffers_side_by_side_at_chosen_addresses(client):
+    client.create("own", size=MIB, address=ADDRESS)
+    shared = client.share("shared", bytes(4096), address=ADDRESS + MIB)
+    client.execute(dispatch("add", {"address": ADDRESS + MIB - 4}, 7, size=2))
+    assert client.read("own", offset=MIB - 4) == shared[:4] == words(7)
