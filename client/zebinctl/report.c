@@ -34,6 +34,7 @@ static const struct {
 
 static json_t *attachments;
 static bool progress_shown;
+static int output_errno;
 
 enum exit_code exit_code_by_name(const char *name)
 {
@@ -61,6 +62,14 @@ const char *printable(const char *text)
     return escaped;
 }
 
+/* A stream remembers that it failed, but not why. */
+static void flush(FILE *stream)
+{
+    fflush(stream);
+    if (stream == stdout && ferror(stream) && !output_errno)
+        output_errno = errno;
+}
+
 static const char *say(const char *prefix, const char *format, va_list arguments)
 {
     char raw[MESSAGE_BYTES];
@@ -68,7 +77,7 @@ static const char *say(const char *prefix, const char *format, va_list arguments
     vsnprintf(raw, sizeof raw, format, arguments);
     const char *message = printable(raw);
     progress_clear();
-    fflush(stdout);
+    flush(stdout);
     fprintf(stderr, "%s%s\n", prefix, message);
     return message;
 }
@@ -183,7 +192,7 @@ void print_lines(FILE *stream, const char *text)
         text += size;
         length -= size;
     }
-    fflush(stream);
+    flush(stream);
 }
 
 void print_json(json_t *value)
@@ -205,6 +214,7 @@ json_t *json_text(const char *text)
 
 void flush_output(void)
 {
-    if (fflush(stdout) != 0 || ferror(stdout))
-        die(EXIT_SYSTEM, "cannot write to standard output: %s", strerror(errno));
+    flush(stdout);
+    if (ferror(stdout))
+        die(EXIT_SYSTEM, "cannot write to standard output: %s", strerror(output_errno));
 }
