@@ -376,6 +376,7 @@ void zebind_job_on_printf(struct zebind_job *job, zebind_printf_callback *callba
         return;
     job->on_printf = callback;
     job->printf_userdata = userdata;
+    set(job, "livePrintf", json_boolean(callback));
 }
 
 void zebind_job_on_hint(struct zebind_job *job, zebind_hint_callback *callback, void *userdata)

@@ -232,5 +232,6 @@ int message_for_description(struct message *message, struct zebind_job *job)
     json_object_del(message->parameters, "timeoutMs");
     json_object_del(message->parameters, "linked");
     json_object_del(message->parameters, "profile");
+    json_object_del(message->parameters, "livePrintf");
     return end(message, status);
 }

@@ -348,6 +348,7 @@ const struct schema release_schema = SCHEMA(NULL,
     OPTIONAL("ranges",     ranges,     LIST(OBJECT(range_schema), 2 * MAX_BUFFERS)), \
     OPTIONAL("timeoutMs",  timeout_ms, A(COUNT)), \
     OPTIONAL("profile",    profile,    A(BOOL)), \
+    OPTIONAL("livePrintf", live_printf, A(BOOL)), \
     OPTIONAL("linked",     linked,     A(BOOL))
 
 const struct schema run_schema = SCHEMA(check_run,

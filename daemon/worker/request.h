@@ -126,7 +126,7 @@ struct job_request {
     LIST_OF(const char *const) read;
     LIST_OF(const struct read_request) ranges;
     struct count timeout_ms;
-    bool profile, hints, linked;
+    bool profile, hints, linked, live_printf;
 };
 
 union request {

@@ -77,7 +77,8 @@ def test_ranges_of_any_alignment(card, tmp_path):
     lengths = [1, 2, 15, 16, 17, 2049, 300000, WINDOW + 33]
     with open(tmp_path / "file", "w+b", buffering=0) as file:
         for length in lengths * 2:
-            offset, data = rng.randrange(size - length), noise(length + 1)[rng.randrange(2):][:length]
+            offset = rng.randrange(size - length)
+            data = noise(length + 1)[rng.randrange(2):][:length]
             expected[offset:offset + length] = data
             (tmp_path / "file").write_bytes(data)
             source = rng.choice([wire.inline(data), {"fd": 0}])

@@ -17,7 +17,10 @@ kernel void twice(global const uint *in, global uint *out)
 }
 
 kernel void locate(global ulong *out, global uint *data) { out[0] = (ulong)data; }
-kernel void follow(global ulong *pointer) { ((global uint *)*pointer)[1] += *(global uint *)*pointer; }
+kernel void follow(global ulong *pointer)
+{
+    ((global uint *)*pointer)[1] += *(global uint *)*pointer;
+}
 kernel void follow_atomically(global ulong *pointer) { atomic_inc((global uint *)*pointer); }
 """
 MISALIGNED = 4

@@ -78,8 +78,8 @@ def test_a_held_task_waits_for_its_signal_even_behind_a_wait(client):
 def test_a_failure_costs_its_queue_and_what_waits_for_it(client, gate, error):
     failing, follower, bystander = (calls.Queue(client) for _ in range(3))
     failing.submit(digit(1))
-    failing.submit(digit(2), dispatch("poke", calls.UNMAPPED) if error == "Fault" else gate.dispatch,
-                   timeoutMs=500 if error == "TimedOut" else 30000)
+    culprit = dispatch("poke", calls.UNMAPPED) if error == "Fault" else gate.dispatch
+    failing.submit(digit(2), culprit, timeoutMs=500 if error == "TimedOut" else 30000)
     failing.submit(digit(9))
     follower.submit(digit(9), after=[failing.point(2)])
     bystander.submit(digit(3), held=True, after=[failing.point(1)])
@@ -164,8 +164,15 @@ def test_printf_arrives_while_the_dispatch_runs(client, gate):
     assert "".join(reply["parameters"].get("printf", "") for reply in replies) == "let go\n"
 
 
-def test_a_run_streams_printf_too(client, gate):
+def test_a_run_keeps_its_printf_in_one_piece_unless_it_asks(client, gate):
     client.send("Run", client.job(dispatch("say_and_hold", "gate")), more=True)
+    time.sleep(0.2)
+    gate.open()
+    assert client.receive()["parameters"]["printf"] == "holding 7\nlet go\n"
+
+
+def test_a_run_streams_printf_too(client, gate):
+    client.send("Run", client.job(dispatch("say_and_hold", "gate"), livePrintf=True), more=True)
     assert client.receive()["parameters"] == {"printf": "holding 7\n"}
     gate.open()
     assert client.outcome() == "ok"

@@ -100,7 +100,8 @@ def test_a_shared_buffer_at_an_address_is_never_copied():
         with calls.Client(running.socket) as client, calls.memfd(bytes(8192),
                                                                  fcntl.F_SEAL_SHRINK) as file:
             client.load(zebin=calls.wire.inline(calls.zebin("bmg-26")))
-            buffer = {"name": "b", "shared": True, "data": {"fd": 0, "offset": 4}, "address": ADDRESS}
+            buffer = {"name": "b", "shared": True, "data": {"fd": 0, "offset": 4},
+                      "address": ADDRESS}
             error, parameters = calls.failure(client.call, "CreateBuffer", {"buffer": buffer},
                                               [file.fileno()])
             assert (error, parameters["feature"]) == ("Unsupported", "shared-in-place")
@@ -111,7 +112,8 @@ def test_a_shared_buffer_at_an_address_is_never_copied():
 
 
 def box_in(data, offset, size, row_pitch, slice_pitch):
-    return numpy.lib.stride_tricks.as_strided(data[offset:], size[::-1], (slice_pitch, row_pitch, 1))
+    strides = slice_pitch, row_pitch, 1
+    return numpy.lib.stride_tricks.as_strided(data[offset:], size[::-1], strides)
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -126,8 +128,8 @@ def test_copies_and_fills_agree_with_numpy(fresh, target):
         row_pitch = size[0] + unit * rng.choice([0, 1, 16])
         slice_pitch = row_pitch * size[1] + unit * rng.choice([0, 3])
         offset = rng.choice([rng.randrange(300), 16 * rng.randrange(20)])
-        return ({"buffer": name, "offset": offset, "rowPitch": row_pitch, "slicePitch": slice_pitch},
-                box_in(model[name], offset, size, row_pitch, slice_pitch))
+        box = {"buffer": name, "offset": offset, "rowPitch": row_pitch, "slicePitch": slice_pitch}
+        return box, box_in(model[name], offset, size, row_pitch, slice_pitch)
 
     commands = []
     for _ in range(20):

@@ -176,7 +176,8 @@ static bool submit(struct call *call, struct error *error)
     task->repeat = job->repeat.given ? job->repeat.value : 1;
     task->timeout_ms = call_timeout_ms(call);
     task->output = &run->output;
-    task->streams_printf = task->waits_for_reader = call->more;
+    task->waits_for_reader = call->more;
+    task->streams_printf = call->more && call->request.job.live_printf;
     task->error = &call->error;
 
     /* In its turn, the link has been checked. Before it, the call before is the task before. */
