@@ -12,7 +12,7 @@ from support import installation, paths
 pytestmark = pytest.mark.long
 
 SQUARE = """zebinctl --private run -q square.yaml
-ocloc compile -q -file square.cl -device tgllp --format zebin -output square.zebin -output_no_suffix
+ocloc compile -q -file square.cl -device tgllp --format zebin && mv square_*.bin square.zebin
 cc -o square square.c $(pkg-config --cflags --libs zebind)
 ./square"""
 
