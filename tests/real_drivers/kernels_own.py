@@ -5,10 +5,13 @@ import collections
 import fnmatch
 import re
 
-# `occasion` is what the test did to the guest. `machines` is a glob.
+# `occasion` is what the test did to the guest, or None for any time. `machines` is a glob.
 Complaint = collections.namedtuple("Complaint", "occasion machines pattern")
 
 COMPLAINTS = [
+    # A crowded host stopped the guest's processor in a timer's interrupt.
+    Complaint(None, "*", r"^hrtimer: interrupt took "),
+
     # The options that the emulated device needs are declared with module_param_named_unsafe.
     Complaint("loading", "*", r"^Setting dangerous option "),
     # The emulated card lacks the second PCI function, from which xe_hwmon reads the energy used.
@@ -32,5 +35,6 @@ COMPLAINTS = [
 
 
 def includes(text, machine, occasions):
-    return any(known.occasion in occasions and fnmatch.fnmatch(str(machine), known.machines)
+    return any(known.occasion in {None, *occasions}
+               and fnmatch.fnmatch(str(machine), known.machines)
                and re.search(known.pattern, text) for known in COMPLAINTS)

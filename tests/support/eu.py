@@ -33,7 +33,7 @@ def assemble(text, target):
     command = paths.intel_22("iga64")
     if target == "bmg":
         kernels.require_intel_current()
-        command.insert(0, paths.INTEL_CURRENT)
+        command = [paths.INTEL_CURRENT, "iga64"]
     with tempfile.TemporaryDirectory() as folder:
         source, binary = pathlib.Path(folder, "k.asm"), pathlib.Path(folder, "k.bin")
         # iga64 wants each label on a line of its own.
