@@ -41,5 +41,6 @@ def test_a_queue_overtakes_another_and_outlives_its_cancellation(client):
 def test_buffers_side_by_side_at_chosen_addresses(client):
     client.create("own", size=MIB, address=ADDRESS)
     shared = client.share("shared", bytes(4096), address=ADDRESS + MIB)
-    client.execute(dispatch("add", {"address": ADDRESS + MIB - 4}, 7, size=2))
-    assert client.read("own", offset=MIB - 4) == shared[:4] == words(7)
+    client.execute(dispatch("add", {"address": ADDRESS + MIB - 4}, 7),
+                   dispatch("add", {"address": ADDRESS + MIB}, 8))
+    assert (client.read("own", offset=MIB - 4), shared[:4]) == (words(7), words(8))
