@@ -55,7 +55,6 @@ static void disconnect(struct zebind *zebind)
     SET_FAILURE(&zebind->ended, ZEBIND_ERROR_CONNECTION, "the connection was closed");
     fail_calls(zebind);
     stream_finish(&zebind->stream);
-    json_decref(TAKE_POINTER(zebind->targets));
 }
 
 struct zebind *zebind_new(const char *socket_path)

@@ -34,7 +34,6 @@ struct zebind {
 
     struct failure latest;
     json_t *devices; /* as zebind_list_devices() last gave them */
-    json_t *targets; /* the same, for target_resolve(); the host's list must not move */
     struct handle *handles;
     struct descriptor_list descriptors;
     struct staging_file *staging;

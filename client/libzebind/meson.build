@@ -17,7 +17,6 @@ libzebind_objects = static_library(
     'raw.c',
     'run.c',
     'staging.c',
-    'target.c',
   ),
   include_directories: client_includes,
   dependencies: proto,

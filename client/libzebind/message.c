@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-#include "libzebind/target.h"
-
 enum {
     /* Past this much base64 for one job, small buffers are staged too. */
     INLINE_TOTAL_BYTES = 1 * MIB,
@@ -160,15 +158,6 @@ static int put_range(struct message *message, const struct transfer *read)
                                  wire_size(message->staging.offset + read->staged_at)));
 }
 
-static int put_device(struct message *message)
-{
-    const char *given = member_string(message->parameters, "device"), *name = given;
-    int status = target_resolve(message->job->zebind, &name);
-
-    return status || name == given ? status
-                                   : put(message, message->parameters, "device", json_string(name));
-}
-
 static int begin(struct message *message, struct zebind_job *job)
 {
     struct zebind *zebind = job->zebind;
@@ -204,8 +193,6 @@ int message_for_run(struct message *message, struct zebind_job *job)
 {
     int status = begin(message, job);
 
-    if (!status)
-        status = put_device(message);
     if (!status)
         status = route_data(message);
     if (!status)

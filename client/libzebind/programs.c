@@ -1,18 +1,6 @@
 /* Loading. A struct zebind_kernel is the daemon's JSON object for it. */
 #include "libzebind/bytes.h"
 #include "libzebind/handle.h"
-#include "libzebind/target.h"
-
-/* The checks that come before the zebin is read. */
-static int begin_load(struct zebind *zebind, const char **device, struct zebind_program **program)
-{
-    int status = connection_may_wait(zebind);
-
-    *program = NULL;
-    if (status)
-        return status;
-    return target_resolve(zebind, device);
-}
 
 static int load(struct zebind *zebind, json_t *bytes, int fd, const char *device,
                 struct zebind_program **program)
@@ -33,8 +21,9 @@ static int load(struct zebind *zebind, json_t *bytes, int fd, const char *device
 int zebind_load(struct zebind *zebind, const void *zebin, size_t size, const char *device,
                 struct zebind_program **program)
 {
-    int status = begin_load(zebind, &device, program);
+    int status = connection_may_wait(zebind);
 
+    *program = NULL;
     if (status)
         return status;
     if (size <= INLINE_MAX_BYTES)
@@ -53,8 +42,9 @@ int zebind_load_file(struct zebind *zebind, const char *path, const char *device
                      struct zebind_program **program)
 {
     struct failure failure;
-    int status = begin_load(zebind, &device, program);
+    int status = connection_may_wait(zebind);
 
+    *program = NULL;
     if (status)
         return status;
     CLEANUP(close) int fd = file_open(&failure, path);

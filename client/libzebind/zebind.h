@@ -167,7 +167,7 @@ void zebind_job_set_program(struct zebind_job *job, const struct zebind_program 
 void zebind_job_set_zebin(struct zebind_job *job, const void *zebin, size_t size);
 void zebind_job_set_zebin_file(struct zebind_job *job, const char *path);
 
-/* As for zebind_load(). The first use of a target waits for the daemon's list of devices. */
+/* As for zebind_load(). */
 void zebind_job_set_device(struct zebind_job *job, const char *device);
 void zebind_job_set_timeout_ms(struct zebind_job *job, uint64_t timeout_ms);
 /* A linked job is cancelled unless the call before it succeeded. That may be a job, or any other

@@ -79,17 +79,26 @@ static void add_problems(const struct session *session, struct error *error)
                   session->devices->problems[i]);
 }
 
+static bool goes_by(const struct device *device, const char *name)
+{
+    return !strcmp(device->name, name) || !strcmp(device->gpu.product->target, name);
+}
+
 struct device *session_find_device(const struct session *session, const char *name,
                                    struct error *error)
 {
     struct near_name near = {.given = name};
 
+    if (session->context && goes_by(session->context->device, name))
+        return session->context->device;
     for (size_t i = 0; i < session->devices->count; i++) {
-        if (!strcmp(session->devices->devices[i]->name, name))
+        if (goes_by(session->devices->devices[i], name))
             return session->devices->devices[i];
     }
-    for (size_t i = 0; i < session->devices->count; i++)
+    for (size_t i = 0; i < session->devices->count; i++) {
         near_name_offer(&near, session->devices->devices[i]->name);
+        near_name_offer(&near, session->devices->devices[i]->gpu.product->target);
+    }
     error_set(error, ERROR_NO_SUCH_DEVICE, NULL, "there is no device \"%s\"%s", SHORT_NAME(name),
               did_you_mean(&near, "\"%s\"", ""));
     add_problems(session, error);

@@ -31,6 +31,7 @@ bool session_step(struct session *session);
 void session_stop(struct session *session);
 void session_finish(struct session *session);
 
+/* By its name or its target. The connection's own comes first, and then the best. */
 struct device *session_find_device(const struct session *session, const char *name,
                                    struct error *error);
 

@@ -59,6 +59,12 @@ def test_a_connection_keeps_its_device(client):
     assert client.execute(device="soft-tgllp")["summary"]["device"] == "soft-tgllp"
 
 
+def test_a_target_stands_for_a_device(fresh):
+    _, error = failure(fresh.call, "DescribeDevice", {"device": "tgllq"})
+    assert 'did you mean "tgllp"' in error["message"]
+    assert load(fresh, kernels.zebin("ids_1d", "dg2-26"), device="dg2")["device"] == "soft-dg2"
+
+
 def test_a_refused_call_takes_no_device(fresh):
     fresh.create("x", words(7))
     other = wire.inline(kernels.zebin("ids_1d", "dg2-26"))

@@ -143,7 +143,7 @@ TEST(a_device_goes_by_its_name_or_its_target)
     assert_ptr_equal(zebind_device_name(zebind_device_at(zebind, 0)), first);
 }
 
-TEST(a_target_neither_waits_behind_a_job_nor_mends_a_link)
+TEST(a_job_on_a_target_is_linked_like_any_other)
 {
     for (int queued = 0; queued < 2; queued++) {
         ASSERT_OK(zebind_connect(zebind) ?: zebind_load_file(zebind, "k.zebin", NULL, &program));
@@ -286,7 +286,7 @@ int main(void)
         FRESH(a_program_describes_its_kernels),
         CONNECTED(a_program_has_hints_and_a_bad_one_is_refused),
         FRESH(a_device_goes_by_its_name_or_its_target),
-        FRESH(a_target_neither_waits_behind_a_job_nor_mends_a_link),
+        FRESH(a_job_on_a_target_is_linked_like_any_other),
         CONNECTED(resident_and_shared_buffers),
         CONNECTED(a_range_of_a_buffer_goes_to_and_from_memory_and_files),
         CONNECTED(images_last_across_jobs),
