@@ -131,6 +131,11 @@ static void on_submission_done(struct device_submission *submission)
     feeder->done(feeder);
 }
 
+static bool has_started(const struct device_submission *submission)
+{
+    return batch_has_started(CONTAINER_OF(submission, struct feeder, submission)->batch);
+}
+
 /* Launches that were cut short can have left anything in the memory that they share with us. */
 static void clean_up_after_stop(struct task *task)
 {
@@ -176,6 +181,7 @@ bool feeder_submit(struct feeder *feeder, uint64_t now_ns, struct error *error)
     submission->start_address = feeder->batch->start_address;
     submission->command_bytes = feeder->batch->command_bytes;
     submission->done = on_submission_done;
+    submission->has_started = has_started;
     if (!device_submit(feeder->device_queue, submission, error)) {
         become_idle(feeder, false);
         return false;

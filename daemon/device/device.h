@@ -120,6 +120,8 @@ struct device_submission {
     /* Called on the loop or from device_poll(), once the GPU has stopped touching memory for this
      * submission. It may submit again. */
     void (*done)(struct device_submission *submission);
+    /* Asked when the driver has lost the batch: only one that has not started is sent again. */
+    bool (*has_started)(const struct device_submission *submission);
 
     /* ERROR_NONE, Fault, Cancelled or DeviceLost. i915 can drop a request without a trace, so
      * success also needs the batch's own mark that it ended. */

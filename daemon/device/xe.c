@@ -2,10 +2,10 @@
  * stop their work. Such a VM has only user fences, which are words of memory. We look at the word
  * first; only work that is still going on takes a thread to wait for it.
  *
- * A batch that is submitted while the driver resets the GPU can vanish, with no error and no fence
- * (guc_exec_queue_start). So one that keeps us waiting is followed by an empty batch, a chaser. A
- * queue runs in order: if the chaser ends and the batch has not, it never began, and is sent again.
- */
+ * When the driver resets the GPU, a batch can vanish with no error and no fence: one that is
+ * submitted meanwhile (guc_exec_queue_start), or one with another such behind it
+ * (guc_exec_queue_stop). So a batch that keeps us waiting is followed by an empty one, a chaser. A
+ * queue runs in order: if the chaser ends and the batch has not, the batch was dropped. */
 #include "device/xe.h"
 
 #include <sys/random.h>
@@ -152,13 +152,24 @@ static bool batch_was_dropped(const struct xe_queue *queue)
            !has_signalled(queue->batch_fence);
 }
 
+static void finish_as_reset(struct xe_queue *queue)
+{
+    node_report_hang(&queue->base);
+    destroy_queue(queue);
+    backend_finish(&queue->base);
+}
+
 /* Goes through the stages until one has to be waited for. */
 static int advance(struct xe_queue *queue)
 {
     struct device_queue *base = &queue->base;
+    const bool dropped = batch_was_dropped(queue);
 
-    if ((queue->stage == XE_STAGE_BINDS && has_signalled(queue->awaited)) ||
-        batch_was_dropped(queue)) {
+    if (dropped && base->pending->has_started(base->pending)) {
+        finish_as_reset(queue);
+        return 0;
+    }
+    if (dropped || (queue->stage == XE_STAGE_BINDS && has_signalled(queue->awaited))) {
         int result = execute(queue, XE_STAGE_BATCH, base->pending->start_address);
         if (result < 0)
             return result;
@@ -226,9 +237,7 @@ static int after_wait(struct xe_queue *queue)
     if (queue->stage == XE_STAGE_BATCH && base->pending_cancelled)
         return drain(queue);
     if (queue->stage == XE_STAGE_BATCH && queue->wait_result == -EIO) {
-        node_report_hang(base);
-        destroy_queue(queue);
-        backend_finish(base);
+        finish_as_reset(queue);
         return 0;
     }
     if (queue->wait_result == -ETIME)

@@ -125,6 +125,12 @@ static void on_done(struct device_submission *submission)
     CONTAINER_OF(submission, struct rig, submission)->done = true;
 }
 
+/* A copy leaves no mark, and can safely run twice. */
+static bool has_started(const struct device_submission *submission UNUSED)
+{
+    return false;
+}
+
 static bool submit(struct rig *rig, uint64_t to, uint64_t from, bool endless, struct error *error)
 {
     enum hw_isa isa = rig->device->gpu.product->generation->isa;
@@ -148,6 +154,7 @@ static bool submit(struct rig *rig, uint64_t to, uint64_t from, bool endless, st
     submission->start_address = span->address;
     submission->command_bytes = (uint8_t *)next - span->map;
     submission->done = on_done;
+    submission->has_started = has_started;
     rig->done = false;
     return device_submit(rig->queue, submission, error);
 }

@@ -201,6 +201,14 @@ def test_a_run_that_xe_drops_during_a_reset_is_sent_again():
         client.check_counting()
 
 
+def test_a_run_that_xe_drops_after_its_start_does_not_run_twice():
+    with on_node("tgllp", "xe", "no-fence=1") as running, running.connect() as connection:
+        client = Client(connection)
+        assert error_of(client.check_counting) == "Fault"
+        assert client.words[0] == 105
+        client.check_counting()
+
+
 def test_a_cancelled_batch_that_runs_on_does_not_disturb_the_next():
     with on_node("tgllp", "xe", "slow-stop") as running, running.connect() as connection:
         client = Client(connection)

@@ -50,6 +50,7 @@ struct part {
     X(ban, "ban")                   \
     X(fused_eu, "fused-eu")         \
     X(reset, "reset")               \
+    X(no_fence, "no-fence")         \
     X(slow_stop, "slow-stop")       \
     X(unplug, "unplug")             \
     X(small_bar, "small-bar")       \

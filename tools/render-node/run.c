@@ -145,7 +145,7 @@ int run_batch(struct queue *queue, const struct job *job)
     else
         status = inject(queue, job) ?: execute(queue, job);
 
-    if (status == 1 && job->has_user_fence &&
+    if (status == 1 && job->has_user_fence && job->serial != settings.faults.no_fence &&
         !space_store(space, job->user_fence_address, &job->user_fence_value, sizeof(uint64_t))) {
         report("fault: the user fence is not bound");
         return reset(queue);
