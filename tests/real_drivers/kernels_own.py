@@ -14,8 +14,6 @@ COMPLAINTS = [
 
     # The options that the emulated device needs are declared with module_param_named_unsafe.
     Complaint("loading", "*", r"^Setting dangerous option "),
-    # The emulated card lacks the second PCI function, from which xe_hwmon reads the energy used.
-    Complaint("loading", "unstable-xe-bmg*", r"energy read from pmt failed"),
 
     # xe_gt_idle_disable_c6 takes the 0 of a successful xe_force_wake_get for a failure, as it is
     # in later kernels. Every reset of the GPU calls it.
