@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Shared buffers, and binds."""
 
-import base64
 import mmap
 
 import pytest
@@ -50,23 +49,26 @@ def test_pages_that_change_during_a_run_do_not_harm_it(client):
     assert data[:4] == words(2)
 
 
-def test_buffers_are_bound_during_a_batch(client, daemon):
-    def memory_in_use():
-        return daemon.status()["memoryBytes"]
+def test_buffers_are_bound_during_a_batch(client):
+    """Unlike a run, a task on a queue does not hold up the calls behind it."""
+    def submit(launch):
+        task = {"queue": queue, "program": client.program, "commands": [{"dispatch": launch}]}
+        return client.call("Submit", task)["sequence"]
 
-    hold = remote.Hold(client).start()
-    before = memory_in_use()
-    sizes = [4096, 3 * MIB, 64 << 10]
-    for index, size in enumerate(sizes):
-        client.send("Run", client.job(dispatch("add", "new", index + 1, size=1024), read=["new"],
-                                      buffers=[{"name": "new", "size": size}]))
-    remote.wait_until(lambda: memory_in_use() >= before + sum(sizes))
+    queue = client.call("CreateQueue")["queue"]
+    hold = remote.Hold(client)
+    submit(hold.dispatch)
     hold.wait_until_running()
-    hold.finish()
-    for index, size in enumerate(sizes):
-        chunks = client.receive()["parameters"]["chunks"]
-        data = b"".join(base64.b64decode(chunk["base64"]) for chunk in chunks)
-        assert data == (words(index + 1) * 1024).ljust(size, b"\0")
+    sizes = {"page": 4096, "large": 3 * MIB, "medium": 64 << 10}
+    for name, size in sizes.items():
+        client.create(name, size=size)
+        last = submit(dispatch("add", name, size, size=1024))
+        hold.wait_until_running()
+
+    hold.flags[0] = 1
+    assert "failure" not in client.call("Wait", {"queue": queue, "sequence": last})
+    for name, size in sizes.items():
+        assert client.read(name) == (words(size) * 1024).ljust(size, b"\0")
     hold.check_that_each_group_ran_once()
 
 
