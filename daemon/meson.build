@@ -5,13 +5,14 @@ subdir('batch')
 subdir('soft')
 subdir('device')
 subdir('core')
+subdir('sandbox')
 subdir('worker')
 subdir('supervisor')
 
 zebind = executable(
   'zebind',
-  files('main.c', 'worker/confine.c', 'worker/main.c'),
-  dependencies: [supervisor, worker, libseccomp],
+  files('main.c', 'worker/main.c'),
+  dependencies: [supervisor, worker, sandbox],
   # A spare then has no symbols left to resolve when its client comes.
   link_args: '-Wl,-z,relro,-z,now',
   install: true,

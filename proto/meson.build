@@ -14,7 +14,7 @@ control = declare_dependency(
 proto = declare_dependency(
   link_with: static_library(
     'proto',
-    files('base64.c', 'stream.c', 'varlink.c', 'writer.c'),
+    files('base64.c', 'schema.c', 'stream.c', 'varlink.c', 'writer.c'),
     dependencies: [base, jansson],
   ),
   dependencies: [base, control, jansson],

@@ -4,7 +4,6 @@
 #include "base/macro.h"
 
 enum {
-    MAX_NAME_BYTES = 255,
     MAX_DISPATCHES = 32768, /* in one call; also its changes or commands */
     MAX_ARGUMENTS = 4096,
     MAX_BUFFERS = 8192, /* that last; as many again for one run */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/queue.h"
-#include "worker/schema.h"
+#include "proto/schema.h"
 
 struct task_times {
     uint64_t sequence, start_ns, end_ns;

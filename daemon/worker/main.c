@@ -9,7 +9,7 @@
 
 #include "base/log.h"
 #include "core/tenant.h"
-#include "worker/confine.h"
+#include "sandbox/worker.h"
 #include "worker/connection.h"
 
 enum {
@@ -101,7 +101,7 @@ static bool get_ready(struct worker *worker)
 
     /* The loop comes second. Given the chance, libuv would open an io_uring, whose operations no
      * filter sees, and abort when it may not enter it. */
-    if (worker->setup.confine && !confine(device_ioctls, device_ioctl_count))
+    if (worker->setup.confine && !sandbox_worker(device_ioctls, device_ioctl_count))
         return false;
 
     int result = uv_loop_init(&worker->loop) ?: uv_signal_init(&worker->loop, &worker->terminate);

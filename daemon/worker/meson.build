@@ -26,7 +26,6 @@ worker = declare_dependency(
       'registry.c',
       'reply.c',
       'request.c',
-      'schema.c',
       'session.c',
       'transfer.c',
     ),

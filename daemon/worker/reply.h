@@ -3,8 +3,8 @@
 
 #include "core/list.h"
 #include "launch/printf.h"
+#include "proto/schema.h"
 #include "proto/writer.h"
-#include "worker/schema.h"
 
 struct placed_hint {
     struct hint hint;

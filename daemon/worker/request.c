@@ -1,5 +1,6 @@
 #include "worker/request.h"
 
+#include "proto/schema_table.h"
 #include "worker/bounds.h"
 
 #define INVALID(error, field, ...) FAIL(error, ERROR_INVALID_JOB, field, __VA_ARGS__)
@@ -159,16 +160,6 @@ static bool check_replay(const void *object, struct error *error)
 }
 
 /* clang-format off */
-
-/* In each table, TYPE is the structure that it fills. */
-#define SCHEMA(check, ...) {sizeof(TYPE), (const struct field[]){__VA_ARGS__, {0}}, check}
-#define OPTIONAL(key, member, ...) {.name = key, .offset = offsetof(TYPE, member), __VA_ARGS__}
-#define REQUIRED(key, member, ...) OPTIONAL(key, member, __VA_ARGS__, .required = true)
-
-#define A(type) .kind = FIELD_##type
-#define OBJECT(inner) A(OBJECT), .schema = &(inner)
-#define ONE_OF(names) A(ENUM), .choices = (names), .choice_count = ARRAY_SIZE(names)
-#define LIST(item, most) item, .max_items = (most)
 
 const struct schema empty_schema = {0, (const struct field[]){{0}}, NULL};
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hw/surface.h"
-#include "worker/schema.h"
+#include "proto/schema.h"
 
 struct bytes_request {
     struct blob base64;

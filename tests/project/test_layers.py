@@ -16,7 +16,8 @@ MAY_USE = {
     "daemon/soft": "hw",
     "daemon/device": "hw soft drm uv",
     "daemon/core": "proto hw zebin launch batch device uv",
-    "daemon/worker": "proto hw zebin launch batch device core jansson uv",
+    "daemon/sandbox": "",
+    "daemon/worker": "proto hw zebin launch batch device core sandbox jansson uv",
     "daemon/supervisor": "proto jansson uv",
     "client/libzebind": "proto jansson",
     "client/zebinctl": "libzebind proto zebin jansson",
@@ -29,9 +30,8 @@ ORDER = {
                       streamer walker pipeline registers signals""",
     "daemon/core": """tenant context storage share memory module view recording list builtin task
                       report feeder queue""",
-    "daemon/worker": """bounds schema request registry files buffer copier transfer client_queue
-                        session commands call intake reply reading methods calls connection confine
-                        main""",
+    "daemon/worker": """bounds request registry files buffer copier transfer client_queue
+                        session commands call intake reply reading methods calls connection main""",
     "daemon/supervisor": """rate_limit discard peer setting listener systemd config ledger refusal
                             process client child pool status admin supervisor""",
 }

@@ -6,6 +6,10 @@
 #include "base/arena.h"
 #include "base/error.h"
 
+enum {
+    MAX_NAME_BYTES = 255
+};
+
 /* What each kind of field is decoded to follows its name. An absent or null one stays zeroed. */
 enum field_kind {
     FIELD_BOOL,       /* bool */

@@ -1,10 +1,9 @@
-#include "worker/schema.h"
+#include "proto/schema.h"
 
 #include <string.h>
 
 #include "base/text.h"
 #include "proto/base64.h"
-#include "worker/bounds.h"
 
 /* Each level adds its own part of the path on the way out. */
 #define INVALID(error, ...) FAIL(error, ERROR_INVALID_JOB, "", __VA_ARGS__)

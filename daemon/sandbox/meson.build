@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: MIT
+sandbox = declare_dependency(
+  link_with: static_library(
+    'sandbox',
+    files('confine.c', 'worker.c'),
+    dependencies: [base, libseccomp],
+  ),
+  dependencies: [base, libseccomp],
+)
