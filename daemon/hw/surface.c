@@ -2,13 +2,9 @@
 
 #include <inttypes.h>
 
-/* Slices start on a multiple of the smallest vertical alignment. */
-#define SLICE_ALIGNMENT_ROWS 4
 /* Rows are whole cache lines; from Xe-HPG on, whole units of horizontal alignment. */
 #define GEN8_ROW_ALIGNMENT_BYTES 64
 #define XE_HPG_ROW_ALIGNMENT_BYTES 128
-/* From Gen9 on, the layers of a 1D image lie in one row, each on such a boundary. */
-#define LAYER_ALIGNMENT_PIXELS 64
 
 const char *const hw_image_kind_names[] = {"image1d", "image1d_array", "image1d_buffer",
                                            "image2d", "image2d_array", "image3d"};
@@ -63,6 +59,20 @@ static bool take_row_pitch(struct hw_image *image, uint64_t given, struct error 
     return true;
 }
 
+static bool take_slice_pitch(struct hw_image *image, uint64_t given, struct error *error)
+{
+    const uint64_t row = image->client_row_pitch;
+
+    image->client_slice_pitch = given ?: row * image->height;
+    if (image->client_slice_pitch == row * image->height ||
+        image->client_slice_pitch == row * align_up(image->height, HW_IMAGE_SLICE_ALIGNMENT_ROWS))
+        return true;
+    return FAIL(error, ERROR_INVALID_JOB, "slicePitch",
+                "a slice has the image's height, or that rounded up to a multiple of %d rows of "
+                "%" PRIu64 " bytes",
+                HW_IMAGE_SLICE_ALIGNMENT_ROWS, row);
+}
+
 /* A row keeps the client's own padding, so that it reads back what it wrote. */
 static void choose_pitches(struct hw_image *image, const struct hw_generation *generation)
 {
@@ -72,13 +82,14 @@ static void choose_pitches(struct hw_image *image, const struct hw_generation *g
 
     if (image->kind == HW_IMAGE_1D_BUFFER) {
         image->row_pitch = image->slice_pitch = image->client_row_pitch;
-    } else if (one_row && generation->isa >= HW_ISA_GEN9) {
+    } else if (one_row && hw_layers_share_a_row(generation)) {
         image->row_pitch = image->slice_pitch =
             align_up(image->client_row_pitch,
-                     MAX(LAYER_ALIGNMENT_PIXELS * image->format->pixel_bytes, alignment));
+                     MAX(HW_IMAGE_LAYER_ALIGNMENT_PIXELS * image->format->pixel_bytes, alignment));
     } else {
         image->row_pitch = align_up(image->client_row_pitch, alignment);
-        image->slice_pitch = image->row_pitch * align_up(image->height, SLICE_ALIGNMENT_ROWS);
+        image->slice_pitch =
+            image->row_pitch * align_up(image->height, HW_IMAGE_SLICE_ALIGNMENT_ROWS);
     }
 }
 
@@ -96,21 +107,26 @@ bool hw_image_lay_out(struct hw_image *image, const struct hw_generation *genera
         !take_size(&image->height, kind, "height", shape->height, limit.height, error) ||
         !take_size(&image->depth, kind, "depth", shape->depth, limit.depth, error) ||
         !take_size(&image->layers, kind, "layers", shape->layers, limit.layers, error) ||
-        !take_row_pitch(image, shape->row_pitch, error))
+        !take_row_pitch(image, shape->row_pitch, error) ||
+        !take_slice_pitch(image, shape->slice_pitch, error))
         return false;
 
     uint64_t slices = (uint64_t)image->depth * image->layers;
 
     if (generation)
         choose_pitches(image, generation);
+    if (generation &&
+        image->client_slice_pitch / image->client_row_pitch > image->slice_pitch / image->row_pitch)
+        return FAIL(error, ERROR_INVALID_JOB, "slicePitch", "on %s, an %s has no rows to spare",
+                    generation->name, kind);
     image->bytes = image->slice_pitch * slices;
-    image->client_bytes = image->client_row_pitch * image->height * slices;
+    image->client_bytes = image->client_slice_pitch * slices;
     return true;
 }
 
 uint64_t hw_image_locate(const struct hw_image *image, uint64_t client_offset, uint64_t *offset)
 {
-    uint64_t client_slice_pitch = image->client_row_pitch * image->height;
+    uint64_t client_slice_pitch = image->client_slice_pitch;
     uint64_t in_slice = client_offset % client_slice_pitch;
     uint64_t in_row = in_slice % image->client_row_pitch;
 

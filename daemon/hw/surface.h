@@ -10,6 +10,10 @@
 #define HW_IMAGE_MAX_BUFFER_PIXELS (UINT32_C(1) << 27)
 #define HW_IMAGE_MAX_ROW_PITCH (256 * KIB)
 #define HW_IMAGE_ALIGNMENT_BYTES 128 /* of its start; rows so far apart suit every product too */
+/* Slices start on a multiple of the smallest vertical alignment. */
+#define HW_IMAGE_SLICE_ALIGNMENT_ROWS 4
+/* Where the layers of a 1D image lie in one row, each starts on such a boundary. */
+#define HW_IMAGE_LAYER_ALIGNMENT_PIXELS 64
 /* Block messages measure a row in dwords, with the field that otherwise counts pixels. */
 #define HW_MEDIA_BLOCK_MAX_ROW_BYTES (4 * HW_IMAGE_MAX_SIDE)
 
@@ -31,7 +35,7 @@ struct hw_image_shape {
     enum hw_image_kind kind;
     const struct hw_format *format;
     uint64_t width, height, depth, layers;
-    uint64_t row_pitch;
+    uint64_t row_pitch, slice_pitch;
 };
 
 /* Images are linear, with rows and slices padded as hardware needs. */
@@ -44,9 +48,15 @@ struct hw_image {
     uint64_t slice_pitch; /* from one z or layer to the next */
     uint64_t bytes;
 
-    uint64_t client_row_pitch; /* the client's rows follow one another, slice after slice */
+    uint64_t client_row_pitch, client_slice_pitch;
     uint64_t client_bytes;
 };
+
+/* Otherwise each layer of a 1D image is a slice. */
+static inline bool hw_layers_share_a_row(const struct hw_generation *generation)
+{
+    return generation->isa >= HW_ISA_GEN9;
+}
 
 /* An InvalidJob's field is within the image: "width", "rowPitch". With no generation, it makes the
  * checks and fills in all but the layout in GPU memory. */

@@ -32,6 +32,7 @@ static bool describe_image(struct buffer *buffer, const struct image_request *im
         .depth = image->depth.value,
         .layers = image->layers.value,
         .row_pitch = image->row_pitch.value,
+        .slice_pitch = image->slice_pitch.value,
     };
 
     struct hw_image layout;
@@ -187,8 +188,9 @@ static bool fit_image_to_parent(struct hw_image *image, uint64_t address, struct
                     image->row_pitch, image->client_row_pitch);
     if (has_slices && image->bytes != image->client_bytes)
         return FAIL(error, ERROR_INVALID_JOB, "image.height",
-                    "over a buffer, this image needs a height such as %" PRIu64,
-                    image->slice_pitch / image->row_pitch);
+                    "over a buffer, this image needs a height such as %" PRIu64
+                    ", or a slice pitch of %" PRIu64,
+                    image->slice_pitch / image->row_pitch, image->slice_pitch);
     if (address % HW_IMAGE_ALIGNMENT_BYTES)
         return FAIL(error, ERROR_INVALID_JOB, "offset",
                     "an image must start at a multiple of %d bytes in the buffer that holds it",

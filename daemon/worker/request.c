@@ -30,7 +30,8 @@ static bool check_image(const void *object, struct error *error)
            check_not_zero(image->height, "height", error) &&
            check_not_zero(image->depth, "depth", error) &&
            check_not_zero(image->layers, "layers", error) &&
-           check_not_zero(image->row_pitch, "rowPitch", error);
+           check_not_zero(image->row_pitch, "rowPitch", error) &&
+           check_not_zero(image->slice_pitch, "slicePitch", error);
 }
 
 static bool check_buffer(const void *object, struct error *error)
@@ -180,7 +181,8 @@ static const struct schema image_schema = SCHEMA(check_image,
     OPTIONAL("height",   height,    A(COUNT)),
     OPTIONAL("depth",    depth,     A(COUNT)),
     OPTIONAL("layers",   layers,    A(COUNT)),
-    OPTIONAL("rowPitch", row_pitch, A(COUNT)));
+    OPTIONAL("rowPitch", row_pitch, A(COUNT)),
+    OPTIONAL("slicePitch", slice_pitch, A(COUNT)));
 #undef TYPE
 
 #define TYPE struct buffer_request

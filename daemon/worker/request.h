@@ -12,7 +12,7 @@ struct bytes_request {
 struct image_request {
     enum hw_image_kind kind;
     const char *order, *channel;
-    struct count width, height, depth, layers, row_pitch;
+    struct count width, height, depth, layers, row_pitch, slice_pitch;
 };
 
 struct buffer_request {

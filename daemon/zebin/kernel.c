@@ -90,8 +90,10 @@ static const struct schema environment_schema = SCHEMA("execution_env", environm
 struct user_attributes {
     uint32_t walk_order[3];
     uint32_t group_size[3];
+    uint32_t group_size_hint[3];
     uint32_t group_dispatch_size;
-    const struct tree_node *invalid;
+    uint32_t sub_group_size;
+    const struct tree_node *invalid, *type_hint;
 };
 
 static const struct attribute user_attributes[] = {
@@ -100,9 +102,9 @@ static const struct attribute user_attributes[] = {
     ATTRIBUTE("intel_reqd_thread_group_dispatch_size", NUMBER, struct user_attributes,
               group_dispatch_size),
     ATTRIBUTE("invalid_kernel", TEXT, struct user_attributes, invalid),
-    IGNORED("intel_reqd_sub_group_size"),
-    IGNORED("vec_type_hint"),
-    IGNORED("work_group_size_hint"),
+    ATTRIBUTE("intel_reqd_sub_group_size", NUMBER, struct user_attributes, sub_group_size),
+    ATTRIBUTE("vec_type_hint", TEXT, struct user_attributes, type_hint),
+    ATTRIBUTE("work_group_size_hint", TRIPLE, struct user_attributes, group_size_hint),
 };
 static const struct schema user_schema = SCHEMA("user_attributes", user_attributes);
 
@@ -170,6 +172,25 @@ static bool complete_walk_order(uint32_t order[3])
     return true;
 }
 
+static const char *spell_user_attributes(struct decoder *decoder,
+                                         const struct user_attributes *user)
+{
+    const uint32_t *size = user->group_size, *hint = user->group_size_hint;
+    struct arena *arena = &decoder->scratch;
+    const char *text = "";
+
+    if (size[0])
+        text = arena_printf(arena, " reqd_work_group_size(%u,%u,%u)", size[0], size[1], size[2]);
+    if (hint[0])
+        text = arena_printf(arena, "%s work_group_size_hint(%u,%u,%u)", text, hint[0], hint[1],
+                            hint[2]);
+    if (user->type_hint)
+        text = arena_printf(arena, "%s vec_type_hint(%.32s)", text, user->type_hint->text);
+    if (user->sub_group_size)
+        text = arena_printf(arena, "%s intel_reqd_sub_group_size(%u)", text, user->sub_group_size);
+    return *text ? decoder_keep(decoder, text + 1, strlen(text + 1)) : NULL;
+}
+
 static bool read_user_attributes(struct decoder *decoder, const struct tree_node *node)
 {
     struct program_kernel *kernel = decoder->kernel;
@@ -177,6 +198,8 @@ static bool read_user_attributes(struct decoder *decoder, const struct tree_node
 
     if (!schema_read(decoder, &user_schema, node, &user))
         return false;
+    kernel->attributes = spell_user_attributes(decoder, &user);
+    kernel->required_sub_group_size = user.sub_group_size;
     kernel->group_dispatch_size = user.group_dispatch_size;
     kernel->requires_walk_order = user.walk_order[0] != ABSENT;
     if (kernel->requires_walk_order)

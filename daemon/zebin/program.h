@@ -45,10 +45,15 @@ enum value_class {
     VALUE_REAL,
 };
 
+/* The source's words around a parameter's type. */
+#define PARAMETER_QUALIFIER_COUNT 7
+extern const char *const parameter_qualifier_names[PARAMETER_QUALIFIER_COUNT];
+
 struct program_parameter {
     const char *name;      /* NULL if the zebin does not say */
     const char *type_name; /* likewise; "float*", "uchar4" */
     enum parameter_kind kind;
+    uint8_t qualifiers; /* a mask of indices of parameter_qualifier_names */
 
     uint32_t size;      /* of a value; 0 if the zebin says nothing at all of the parameter */
     bool size_is_least; /* the zebin has no types, and only shows how much the kernel reads */
@@ -113,7 +118,9 @@ struct program_kernel {
     const struct program_parameter *parameters;
     size_t parameter_count;
 
+    const char *attributes; /* as the source would have them; NULL if there are none */
     uint32_t simd;
+    uint32_t required_sub_group_size; /* 0 if any will do */
     uint32_t grf_count;
     uint32_t eu_thread_count; /* 0: follows from grf_count */
     uint32_t barrier_count;

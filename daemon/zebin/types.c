@@ -69,6 +69,10 @@ static const struct refused_name refused_sampler_types[] = {
     {NULL, REFUSAL_NONE},
 };
 
+const char *const parameter_qualifier_names[] = {
+    "constant", "const", "restrict", "volatile", "read_only", "write_only", "read_write",
+};
+
 static bool says(const struct tree_node *node, const char *word)
 {
     return node && strstr(node->text, word);
@@ -177,6 +181,18 @@ static enum parameter_kind classify(struct decoder *decoder, struct program_para
     return PARAMETER_VALUE;
 }
 
+static uint8_t read_qualifiers(const struct parameter_info *info)
+{
+    uint8_t mask = says(info->address_space, parameter_qualifier_names[0]);
+
+    for (size_t i = 1; i < PARAMETER_QUALIFIER_COUNT; i++) {
+        const char *name = parameter_qualifier_names[i];
+
+        mask |= (says(info->qualifiers, name) || says(info->access, name)) << i;
+    }
+    return mask;
+}
+
 void parameter_describe(struct decoder *decoder, struct program_parameter *parameter,
                         const struct parameter_info *info)
 {
@@ -191,6 +207,7 @@ void parameter_describe(struct decoder *decoder, struct program_parameter *param
     if (says(info->qualifiers, "pipe"))
         decoder_refuse_feature(decoder, REFUSAL_PIPES, "pipe");
 
+    parameter->qualifiers = read_qualifiers(info);
     parameter->kind = classify(decoder, parameter, info);
     if (parameter->kind == PARAMETER_VALUE && parameter->type_name)
         classify_value(parameter);

@@ -55,7 +55,7 @@ static void check_refusal(struct hw_image_shape shape, enum error_kind kind, con
     assert_string_equal(error.subject, subject);
 }
 
-#define SHAPE(...) ((struct hw_image_shape){__VA_ARGS__})
+#define SHAPE(...) ((struct hw_image_shape){__VA_ARGS__, .slice_pitch = 0})
 
 TEST(a_wrong_shape_is_named)
 {

@@ -37,6 +37,9 @@ def test_load_describes_the_kernels(fresh):
         {"name": "bytes", "typeName": "uchar4", "kind": "value", "size": 4},
     ]
     assert [p["kind"] for p in described["brighten"]["parameters"]] == ["image", "image", "sampler"]
+    assert [p.get("qualifiers") for p in described["brighten"]["parameters"]] == [
+        ["read_only"], ["write_only"], None]
+    assert shapes["attributes"] == "reqd_work_group_size(8,2,1)"
 
 
 @pytest.mark.parametrize("build", kernels.BUILDS)

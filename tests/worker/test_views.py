@@ -58,6 +58,8 @@ def test_images_over_a_buffer(client):
     ({"offset": 4000, "size": 97}, "size"), ({"data": {"base64": "AA=="}}, "data"),
     ({"image": image(100, 2)}, "image.rowPitch"), ({"image": image(64, 2), "offset": 4}, "offset"),
     ({"image": image(64, 3, kind="image3d", depth=2)}, "image.height"),
+    ({"image": image(64, 3, kind="image3d", depth=2, slicePitch=320)}, "image.slicePitch"),
+    ({"image": image(64, 1, kind="image1d_array", layers=2, slicePitch=256)}, "image.slicePitch"),
     ({"image": image(64, 65)}, "size"),
 ])
 def test_a_part_that_does_not_fit(client, fields, field):
@@ -65,6 +67,13 @@ def test_a_part_that_does_not_fit(client, fields, field):
     client.create("picture", image=image(8, 8))
     part = {"name": "part", "parent": "whole", **fields}
     assert invalid_field(client.call, "CreateBuffer", {"buffer": part}) == f"buffer.{field}"
+
+
+def test_a_slice_pitch_lets_an_image_of_any_height_lie_over_a_buffer(client):
+    client.create("whole", size=512)
+    client.create("part", parent="whole", image=image(64, 3, kind="image3d", depth=2, slicePitch=256))
+    calls.Queue(client).finish(fill({"buffer": "part", "origin": [0, 2, 1]}, b"x", 64))
+    assert client.read("whole") == client.read("part") == bytes(384) + b"x" * 64 + bytes(64)
 
 
 @pytest.fixture(params=[None, "i915", "xe"], ids=lambda driver: driver or "soft")

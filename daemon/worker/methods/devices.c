@@ -63,7 +63,7 @@ static void write_sub_group_sizes(struct writer *writer, const struct hw_generat
     writer_end_array(writer);
 }
 
-static void write_images(struct writer *writer)
+static void write_images(struct writer *writer, const struct hw_generation *generation)
 {
     writer_begin_object(writer, "images");
     writer_integer(writer, "maxSide", HW_IMAGE_MAX_SIDE);
@@ -71,6 +71,9 @@ static void write_images(struct writer *writer)
     writer_integer(writer, "maxLayers", HW_IMAGE_MAX_LAYERS);
     writer_integer(writer, "maxBufferPixels", HW_IMAGE_MAX_BUFFER_PIXELS);
     writer_integer(writer, "alignment", HW_IMAGE_ALIGNMENT_BYTES);
+    writer_integer(writer, "sliceRows", HW_IMAGE_SLICE_ALIGNMENT_ROWS);
+    if (hw_layers_share_a_row(generation))
+        writer_integer(writer, "layerPixels", HW_IMAGE_LAYER_ALIGNMENT_PIXELS);
     writer_begin_array(writer, "formats");
     for (size_t i = 0; i < hw_format_count; i++) {
         writer_begin_object(writer, NULL);
@@ -108,7 +111,7 @@ static void write_details(struct writer *writer, const struct device *device,
         writer_integers(writer, "addresses",
                         (uint64_t[]){DEVICE_FIRST_CHOSEN_ADDRESS, address_limit}, 2);
     if (gpu->product->generation->has_images)
-        write_images(writer);
+        write_images(writer, gpu->product->generation);
 }
 
 static bool describe_device(struct call *call, struct error *error)

@@ -14,6 +14,14 @@ static void write_parameter(struct writer *writer, const struct program_paramete
     writer_string(writer, "kind", parameter_kind_name(parameter->kind));
     if (parameter->kind == PARAMETER_VALUE && parameter->size)
         writer_integer(writer, "size", parameter->size);
+    if (parameter->qualifiers) {
+        writer_begin_array(writer, "qualifiers");
+        for (size_t i = 0; i < PARAMETER_QUALIFIER_COUNT; i++) {
+            if (parameter->qualifiers >> i & 1)
+                writer_string(writer, NULL, parameter_qualifier_names[i]);
+        }
+        writer_end_array(writer);
+    }
     writer_end_object(writer);
 }
 
@@ -35,6 +43,14 @@ static void write_kernel(struct writer *writer, const struct hw_gpu *gpu,
     writer_integer(writer, "privateMemory", (int64_t)(thread_bytes / MAX(kernel->simd, 1)));
     writer_integer(writer, "spill", kernel->spill_bytes);
     writer_bool(writer, "nonUniform", kernel->allows_nonuniform_groups);
+    if (kernel->required_sub_group_size)
+        writer_integer(writer, "requiredSubGroupSize", kernel->required_sub_group_size);
+    if (kernel->attributes)
+        writer_string(writer, "attributes", kernel->attributes);
+    if (kernel->has_printf)
+        writer_bool(writer, "prints", true);
+    if (kernel->unsupported_reason)
+        writer_string(writer, "unsupported", kernel->unsupported_reason);
     writer_begin_array(writer, "parameters");
     for (size_t i = 0; i < kernel->parameter_count && writer->length <= STREAM_MAX_MESSAGE_BYTES;
          i++)
@@ -56,6 +72,9 @@ static void write_module(struct call *call, const struct module *module)
     for (size_t i = 0; i < program->kernel_count; i++)
         write_kernel(writer, &module->context->device->gpu, &program->kernels[i]);
     writer_end_array(writer);
+    if (program->segment_bytes[PROGRAM_SEGMENT_GLOBALS])
+        writer_integer(writer, "globalMemory",
+                       (int64_t)program->segment_bytes[PROGRAM_SEGMENT_GLOBALS]);
     reply_hints(writer, &hints);
     varlink_end_reply(writer, false);
 }
