@@ -25,12 +25,10 @@ static void use_block(struct arena *arena, struct arena_block *block)
     arena->end = block->bytes + block->size;
 }
 
-static void add_block(struct arena *arena, size_t least)
+void arena_reserve(struct arena *arena, size_t size)
 {
-    size_t size = CLAMP(arena->used_bytes, FIRST_BLOCK_BYTES, LARGEST_SHARED_BLOCK_BYTES);
-
-    size = MAX(size, least);
     struct arena_block *block = xreallocarray(NULL, 1, sizeof *block + size);
+
     *block = (struct arena_block){.older = arena->blocks, .size = size};
     use_block(arena, block);
 }
@@ -41,7 +39,8 @@ void *arena_alloc_uninitialized(struct arena *arena, size_t size)
         abort();
     size = align_up(size, alignof(max_align_t));
     if (!arena->blocks || size > (size_t)(arena->end - arena->next))
-        add_block(arena, size);
+        arena_reserve(arena, MAX(size, CLAMP(arena->used_bytes, FIRST_BLOCK_BYTES,
+                                             LARGEST_SHARED_BLOCK_BYTES)));
 
     void *memory = arena->next;
     arena->next += size;

@@ -10,6 +10,9 @@ struct arena {
     size_t used_bytes;
 };
 
+/* Starts a block of just this size, where the usual first one would be wasteful. */
+void arena_reserve(struct arena *arena, size_t size);
+
 /* The memory is aligned for any type. */
 void *arena_alloc_uninitialized(struct arena *arena, size_t size);
 void *arena_alloc(struct arena *arena, size_t count, size_t size);

@@ -11,10 +11,11 @@ control = declare_dependency(
   dependencies: base,
 )
 
+proto_sources = files('base64.c', 'ring.c', 'schema.c', 'stream.c', 'varlink.c', 'writer.c')
 proto = declare_dependency(
   link_with: static_library(
     'proto',
-    files('base64.c', 'schema.c', 'stream.c', 'varlink.c', 'writer.c'),
+    proto_sources,
     dependencies: [base, jansson],
   ),
   dependencies: [base, control, jansson],

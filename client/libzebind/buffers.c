@@ -25,7 +25,7 @@ int zebind_create_buffer(struct zebind *zebind, const char *name, const void *da
         return status;
     status = zebind_write_buffer(zebind, name, 0, data, size);
     if (status) {
-        struct failure cause = zebind->latest;
+        struct zebind_error cause = zebind->latest;
 
         zebind_release_buffer(zebind, name);
         connection_fail(zebind, &cause);

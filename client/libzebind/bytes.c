@@ -21,18 +21,26 @@ bool memfd_resize(int fd, uint64_t size)
     return TEMP_FAILURE_RETRY(ftruncate(fd, wire_size(size))) == 0;
 }
 
-int memfd_new(struct zebind *zebind, uint64_t size)
+int memfd_zeroed(uint64_t size, struct zebind_error *failure)
 {
     CLEANUP(close)
     int fd = descriptor_off_stdio(memfd_create("libzebind", MFD_CLOEXEC | MFD_ALLOW_SEALING));
 
     if (fd < 0 || !memfd_resize(fd, size) || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) < 0)
-        return FAIL_WITH(zebind, ZEBIND_ERROR_SYSTEM,
-                         "cannot make a memfd of %" PRIu64 " bytes: %m", size);
+        return SET_FAILURE(failure, ZEBIND_ERROR_SYSTEM,
+                           "cannot make a memfd of %" PRIu64 " bytes: %m", size);
     return take_fd(&fd);
 }
 
-int file_open(struct failure *failure, const char *path)
+int memfd_new(struct zebind *zebind, uint64_t size)
+{
+    struct zebind_error failure;
+    int fd = memfd_zeroed(size, &failure);
+
+    return fd < 0 ? connection_fail(zebind, &failure) : fd;
+}
+
+int file_open(struct zebind_error *failure, const char *path)
 {
     /* Without O_NONBLOCK, a FIFO would stall here instead of being refused by the daemon. */
     int fd = descriptor_off_stdio(open(path ?: "", O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
@@ -41,28 +49,44 @@ int file_open(struct failure *failure, const char *path)
                    : SET_FAILURE(failure, ZEBIND_ERROR_SYSTEM, "cannot open %s: %m", path ?: "");
 }
 
-static int copy(struct zebind *zebind, int fd, uint64_t offset, const void *from, void *to,
-                uint64_t size)
+static int copy(int fd, uint64_t offset, const void *from, void *to, uint64_t size,
+                struct zebind_error *failure)
 {
     for (uint64_t done = 0; done < size;) {
         ssize_t moved = TEMP_FAILURE_RETRY(
             to ? pread(fd, (char *)to + done, size - done, offset + done)
                : pwrite(fd, (const char *)from + done, size - done, offset + done));
         if (moved <= 0)
-            return FAIL_WITH(zebind, ZEBIND_ERROR_SYSTEM, "cannot copy through a memfd: %m");
+            return SET_FAILURE(failure, ZEBIND_ERROR_SYSTEM, "cannot copy through a memfd: %m");
         done += moved;
     }
     return ZEBIND_OK;
 }
 
+int memfd_holding(const void *data, uint64_t size, struct zebind_error *failure)
+{
+    CLEANUP(close) int fd = memfd_zeroed(size, failure);
+
+    if (fd < 0)
+        return fd;
+    int status = copy(fd, 0, data, NULL, size, failure);
+    return status ? status : take_fd(&fd);
+}
+
 int memfd_store(struct zebind *zebind, int fd, uint64_t offset, const void *data, uint64_t size)
 {
-    return copy(zebind, fd, offset, data, NULL, size);
+    struct zebind_error failure;
+
+    return copy(fd, offset, data, NULL, size, &failure) ? connection_fail(zebind, &failure)
+                                                        : ZEBIND_OK;
 }
 
 int memfd_fetch(struct zebind *zebind, int fd, uint64_t offset, void *data, uint64_t size)
 {
-    return copy(zebind, fd, offset, NULL, data, size);
+    struct zebind_error failure;
+
+    return copy(fd, offset, NULL, data, size, &failure) ? connection_fail(zebind, &failure)
+                                                        : ZEBIND_OK;
 }
 
 json_t *bytes_inline(const void *data, size_t size)

@@ -7,9 +7,11 @@ enum {
     INLINE_MAX_BYTES = 32 * KIB
 };
 
-/* These return a descriptor, or a negative status. The memfd is zero, and cannot shrink. */
+/* These return a descriptor, or a negative status. A memfd cannot shrink. */
+int memfd_zeroed(uint64_t size, struct zebind_error *failure);
+int memfd_holding(const void *data, uint64_t size, struct zebind_error *failure);
 int memfd_new(struct zebind *zebind, uint64_t size);
-int file_open(struct failure *failure, const char *path);
+int file_open(struct zebind_error *failure, const char *path);
 
 /* Sets errno on failure. */
 bool memfd_resize(int fd, uint64_t size);
@@ -31,4 +33,10 @@ uint64_t chunk_store(const json_t *chunk, uint64_t start, void *destination, uin
 static inline json_int_t wire_size(uint64_t size)
 {
     return MIN(size, (uint64_t)INT64_MAX);
+}
+
+/* To the daemon, a null is a member that is absent. */
+static inline json_t *size_unless_zero(uint64_t size)
+{
+    return size ? json_integer(wire_size(size)) : json_null();
 }

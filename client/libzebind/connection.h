@@ -1,16 +1,7 @@
-/* The socket, and the calls that await their replies. */
+/* The job API's connection: a transport for one thread, which remembers its latest failure. */
 #pragma once
 
-#include "libzebind/json.h"
-#include "libzebind/pipeline.h"
-
-struct request {
-    const char *method;
-    json_t *parameters; /* released by the call; NULL means that it could not be built */
-    const int *fds;
-    size_t fd_count;
-    bool more;
-};
+#include "libzebind/transport.h"
 
 /* Something that the daemon keeps for one connection: a program or a prepared run. */
 struct handle {
@@ -23,28 +14,23 @@ struct handle {
 struct zebind {
     unsigned references; /* the host's, one for each job, and those of HOLD_CONNECTION() */
     bool freed;          /* by the host */
-    char *socket_path;
-    struct stream stream;
-    struct pipeline pipeline;
+    struct transport transport;
     pid_t pid;                  /* that connected */
     unsigned connection_number; /* 0 before the first */
-    struct failure ended;       /* its status is 0 while the connection lives */
-    int send_errno;             /* why sending has stopped, or 0 */
-    bool in_callback;
 
-    struct failure latest;
+    struct zebind_error latest;
     json_t *devices; /* as zebind_list_devices() last gave them */
     struct handle *handles;
-    struct descriptor_list descriptors;
     struct staging_file *staging;
 };
 
 /* For a call of the host's that fails here, and not in the daemon. Both return the status. */
-#define FAIL_WITH(zebind, code, ...) \
-    ((zebind)->pipeline.latest_failed = true, SET_FAILURE(&(zebind)->latest, code, __VA_ARGS__))
-static inline int connection_fail(struct zebind *zebind, const struct failure *failure)
+#define FAIL_WITH(zebind, code, ...)                    \
+    ((zebind)->transport.pipeline.latest_failed = true, \
+     SET_FAILURE(&(zebind)->latest, code, __VA_ARGS__))
+static inline int connection_fail(struct zebind *zebind, const struct zebind_error *failure)
 {
-    zebind->pipeline.latest_failed = true;
+    zebind->transport.pipeline.latest_failed = true;
     zebind->latest = *failure;
     return failure->status;
 }

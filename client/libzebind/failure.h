@@ -1,26 +1,34 @@
 /* SPDX-License-Identifier: MIT */
-/* What went wrong, as zebind_error_message() and its fellows give it. */
+/* Filling in a struct zebind_error, which may be NULL. */
 #pragma once
 
 #include <jansson.h>
 
 #include "base/error.h"
-#include "libzebind/zebind.h"
+#include "libzebind/zebind-context.h"
 
-struct failure {
-    int status;
-    int64_t dispatch;
-    struct error text;
-};
+void failure_set(struct zebind_error *failure, int status, const char *subject, const char *format,
+                 ...) PRINTF_LIKE(4);
 
-/* Returns the status, which is never 0. */
-#define SET_FAILURE_ABOUT(failure, code, subject, ...)                                        \
-    (error_set(&(failure)->text, ERROR_NONE, subject, __VA_ARGS__), (failure)->dispatch = -1, \
-     (failure)->status = (code))
+/* These return the status, which is never 0. */
+#define SET_FAILURE_ABOUT(failure, code, subject, ...)    \
+    ({                                                    \
+        failure_set(failure, code, subject, __VA_ARGS__); \
+        (code);                                           \
+    })
 #define SET_FAILURE(failure, code, ...) SET_FAILURE_ABOUT(failure, code, NULL, __VA_ARGS__)
+#define OUT_OF_MEMORY(failure) SET_FAILURE(failure, ZEBIND_ERROR_SYSTEM, "out of memory")
+
+static inline int failure_copy(struct zebind_error *failure, const struct zebind_error *cause)
+{
+    if (failure)
+        *failure = *cause;
+    return cause->status;
+}
 
 /* jansson does not say why it could not build a value from the caller's. */
 #define CANNOT_BUILD "a string is NULL or not UTF-8, a number is not finite, or memory ran out"
 
-/* Takes an error that the daemon sent, by its full name. */
-void failure_from_reply(struct failure *failure, const char *name, const json_t *parameters);
+/* These take an error that the daemon sent, by its full name, and a queue's Failure. */
+void failure_from_reply(struct zebind_error *failure, const char *name, const json_t *parameters);
+void failure_from_queue(struct zebind_error *failure, const json_t *description);

@@ -31,7 +31,7 @@ static int release(struct handle *handle, const char *key, const char *list_key)
 
     HOLD_CONNECTION(handle->zebind);
     json_t *number = handle_number(handle, key);
-    if (number && !handle->zebind->ended.status) {
+    if (number && !handle->zebind->transport.ended.status) {
         struct request request = {
             .method = "io.zebind.Release",
             .parameters = json_pack("{s:[O]}", list_key, number),

@@ -149,7 +149,7 @@ void zebind_job_set_zebin_file(struct zebind_job *job, const char *path)
     if (fd < 0)
         return;
     descriptor_release(job->zebin_file);
-    job->zebin_file = descriptor_share(&job->zebind->descriptors, fd);
+    job->zebin_file = descriptor_share(&job->zebind->transport.descriptors, fd);
     if (!job->zebin_file)
         SET_FAILURE(&job->mistake, ZEBIND_ERROR_SYSTEM, "cannot keep %s open: %m", path);
     job->zebin.source = NULL;

@@ -33,7 +33,7 @@ struct zebind_job {
     unsigned references; /* the host's, a submission's, and those of HOLD_JOB() */
     bool freed;          /* by the host, so it gets no more callbacks or results */
     struct zebind *zebind;
-    struct failure mistake;
+    struct zebind_error mistake;
     unsigned connection_number; /* of its program or prepared run; 0 if it has neither */
     bool replay;
     json_t *parameters;
@@ -53,7 +53,7 @@ struct zebind_job {
     bool pending;
     struct staging staging;
     size_t next_read; /* the first that may still get chunks */
-    struct failure result;
+    struct zebind_error result;
     json_t *summary;
     struct writer printed;
 };

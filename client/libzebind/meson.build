@@ -1,27 +1,39 @@
+libzebind_sources = files(
+  'buffers.c',
+  'bytes.c',
+  'connection.c',
+  'context.c',
+  'context_buffer.c',
+  'context_module.c',
+  'descriptor.c',
+  'devices.c',
+  'failure.c',
+  'handle.c',
+  'job.c',
+  'json.c',
+  'message.c',
+  'pipeline.c',
+  'programs.c',
+  'queue.c',
+  'raw.c',
+  'ring.c',
+  'run.c',
+  'staging.c',
+  'task.c',
+  'task_json.c',
+  'task_record.c',
+  'transport.c',
+  'waiting_call.c',
+)
+
 # zebinctl links this statically, so that it runs from any prefix.
 libzebind_objects = static_library(
   'zebind-objects',
-  files(
-    'buffers.c',
-    'bytes.c',
-    'connection.c',
-    'descriptor.c',
-    'devices.c',
-    'failure.c',
-    'handle.c',
-    'job.c',
-    'json.c',
-    'message.c',
-    'pipeline.c',
-    'programs.c',
-    'raw.c',
-    'run.c',
-    'staging.c',
-  ),
+  libzebind_sources,
   include_directories: client_includes,
-  dependencies: proto,
+  dependencies: [proto, threads],
 )
-libzebind_static = declare_dependency(link_with: libzebind_objects, dependencies: proto)
+libzebind_static = declare_dependency(link_with: libzebind_objects, dependencies: [proto, threads])
 
 libzebind_shared = shared_library(
   'zebind',
@@ -37,7 +49,7 @@ libzebind = declare_dependency(
   include_directories: include_directories('.'),
 )
 
-install_headers('zebind.h')
+install_headers('zebind.h', 'zebind-context.h')
 import('pkgconfig').generate(
   name: 'zebind',
   description: 'Run compute kernels on Intel GPUs, through the zebind daemon',

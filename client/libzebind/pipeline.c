@@ -11,20 +11,20 @@ enum {
     WINDOW_FDS = 128,
 };
 
-static const struct failure cancelled = {
+static const struct zebind_error cancelled = {
     .status = ZEBIND_ERROR_CANCELLED,
-    .dispatch = -1,
-    .text.message = "the run was cancelled",
+    .command = -1,
+    .message = "the run was cancelled",
 };
-static const struct failure link_broken = {
+static const struct zebind_error link_broken = {
     .status = ZEBIND_ERROR_CANCELLED,
-    .dispatch = -1,
-    .text.message = "the run is linked to a call that did not succeed",
+    .command = -1,
+    .message = "the run is linked to a call that did not succeed",
 };
-static const struct failure unsendable = {
+static const struct zebind_error unsendable = {
     .status = ZEBIND_ERROR_SYSTEM,
-    .dispatch = -1,
-    .text.message = "cannot send the call: out of descriptors or memory",
+    .command = -1,
+    .message = "cannot send the call: out of descriptors or memory",
 };
 
 void pipeline_init(struct pipeline *pipeline, struct stream *stream,
@@ -51,7 +51,7 @@ static void drop_message(struct call *call)
     free(TAKE_POINTER(call->text));
 }
 
-static void withdraw(struct call *call, const struct failure *reason)
+static void withdraw(struct call *call, const struct zebind_error *reason)
 {
     drop_message(call);
     call->length = call->fd_count = 0;
@@ -182,7 +182,7 @@ struct call *pipeline_awaited(const struct pipeline *pipeline)
     return STAILQ_FIRST(&pipeline->passed);
 }
 
-const struct failure *pipeline_first_withdrawn(const struct pipeline *pipeline)
+const struct zebind_error *pipeline_first_withdrawn(const struct pipeline *pipeline)
 {
     return pipeline_awaited(pipeline) ? pipeline_awaited(pipeline)->withdrawn : NULL;
 }

@@ -14,12 +14,12 @@ struct call {
     /* For each reply, an error's too. May be NULL. */
     void (*on_reply)(struct call *call, json_t *parameters);
     /* Once, when the call has left the pipeline. `failure` is NULL if it succeeded. */
-    void (*on_end)(struct call *call, const struct failure *failure);
+    void (*on_end)(struct call *call, const struct zebind_error *failure);
     bool is_run;
     bool linked;
 
     /* The rest is private. */
-    const struct failure *withdrawn;
+    const struct zebind_error *withdrawn;
     size_t length, fd_count;
     char *text; /* this and the descriptors only while it is held */
     struct descriptor **descriptors;
@@ -56,7 +56,7 @@ enum stream_status pipeline_flush(struct pipeline *pipeline);
 
 /* The call that the next reply answers, unless pipeline_first_withdrawn() gives a reason. */
 struct call *pipeline_awaited(const struct pipeline *pipeline);
-const struct failure *pipeline_first_withdrawn(const struct pipeline *pipeline);
+const struct zebind_error *pipeline_first_withdrawn(const struct pipeline *pipeline);
 
 /* Takes out the oldest call, held or not. NULL if there is none. */
 struct call *pipeline_take_first(struct pipeline *pipeline, bool failed);

@@ -29,19 +29,17 @@ int zebind_load(struct zebind *zebind, const void *zebin, size_t size, const cha
     if (size <= INLINE_MAX_BYTES)
         return load(zebind, bytes_inline(zebin, size), -1, device, program);
 
-    CLEANUP(close) int fd = memfd_new(zebind, size);
+    struct zebind_error failure;
+    CLEANUP(close) int fd = memfd_holding(zebin, size, &failure);
     if (fd < 0)
-        return fd;
-    status = memfd_store(zebind, fd, 0, zebin, size);
-    if (status)
-        return status;
+        return connection_fail(zebind, &failure);
     return load(zebind, bytes_in_file(0, 0, size), fd, device, program);
 }
 
 int zebind_load_file(struct zebind *zebind, const char *path, const char *device,
                      struct zebind_program **program)
 {
-    struct failure failure;
+    struct zebind_error failure;
     int status = connection_may_wait(zebind);
 
     *program = NULL;

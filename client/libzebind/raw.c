@@ -9,13 +9,11 @@ struct raw_call {
     json_t *reply;
 };
 
-static int make_request(struct zebind *zebind, struct request *request, const char *method,
-                        const char *parameters, const int *fds, size_t fd_count)
+int raw_request(struct request *request, const char *method, const char *parameters, const int *fds,
+                size_t fd_count, struct zebind_error *failure)
 {
     json_error_t problem;
 
-    if (!zebind)
-        return ZEBIND_ERROR_SYSTEM;
     *request = (struct request){
         .method = method,
         .parameters = json_loads(parameters ?: "{}", 0, &problem),
@@ -23,16 +21,33 @@ static int make_request(struct zebind *zebind, struct request *request, const ch
         .fd_count = fd_count,
     };
     if (!request->parameters)
-        return FAIL_WITH(zebind, ZEBIND_ERROR_USAGE, "the parameters are not JSON: %s",
-                         problem.text);
+        return SET_FAILURE(failure, ZEBIND_ERROR_USAGE, "the parameters are not JSON: %s",
+                           problem.text);
     return ZEBIND_OK;
+}
+
+char *raw_reply(json_t *parameters)
+{
+    json_auto_t *object = parameters ? json_incref(parameters) : json_object();
+
+    return text_from_json(object);
+}
+
+static int make_request(struct zebind *zebind, struct request *request, const char *method,
+                        const char *parameters, const int *fds, size_t fd_count)
+{
+    struct zebind_error failure;
+
+    if (!zebind)
+        return ZEBIND_ERROR_SYSTEM;
+    return raw_request(request, method, parameters, fds, fd_count, &failure)
+               ? connection_fail(zebind, &failure)
+               : ZEBIND_OK;
 }
 
 static int reply_as_text(struct zebind *zebind, json_t *parameters, char **text)
 {
-    json_auto_t *object = parameters ? json_incref(parameters) : json_object();
-
-    *text = text_from_json(object);
+    *text = raw_reply(parameters);
     return *text ? ZEBIND_OK : FAIL_WITH(zebind, ZEBIND_ERROR_SYSTEM, "out of memory");
 }
 
@@ -67,7 +82,7 @@ static void keep_reply(struct call *call, json_t *parameters)
     raw->reply = json_incref(parameters);
 }
 
-static void pass_reply_on(struct call *call, const struct failure *failure)
+static void pass_reply_on(struct call *call, const struct zebind_error *failure)
 {
     struct raw_call *raw = CONTAINER_OF(call, struct raw_call, call);
     CLEANUP(free) char *text = NULL;

@@ -122,7 +122,7 @@ static int report_result(struct zebind_job *job)
 }
 
 /* Reads travel as "ranges", but programs know a bad one as "read[i]". */
-static void name_failed_read(struct error *error)
+static void name_failed_read(struct zebind_error *error)
 {
     const char *index = error->subject + strlen("ranges[");
 
@@ -130,7 +130,7 @@ static void name_failed_read(struct error *error)
         snprintf(error->subject, sizeof error->subject, "read[%lu]", strtoul(index, NULL, 10));
 }
 
-static void on_end(struct call *call, const struct failure *failure)
+static void on_end(struct call *call, const struct zebind_error *failure)
 {
     struct zebind_job *job = CONTAINER_OF(call, struct zebind_job, call);
 
@@ -138,7 +138,7 @@ static void on_end(struct call *call, const struct failure *failure)
         failure = &job->zebind->latest;
     if (failure) {
         job->result = *failure;
-        name_failed_read(&job->result.text);
+        name_failed_read(&job->result);
         json_decref(TAKE_POINTER(job->summary));
     }
     staging_release(job->zebind, &job->staging);

@@ -7,7 +7,9 @@
 #include "base/alloc.h"
 
 enum {
-    EXPLAINED_BATCH_BYTES = 1 * MIB
+    EXPLAINED_BATCH_BYTES = 1 * MIB,
+    /* Thousands of tasks can wait, most with one command of a few arguments. */
+    SHORT_LIST_BYTES = 2 * KIB,
 };
 
 void workspace_trim(struct workspace *workspace)
@@ -42,6 +44,8 @@ struct list *list_new(struct context *context, size_t count)
     list->references = 1;
     list->context = context;
     list->count = count;
+    if (count <= 1)
+        arena_reserve(&list->arena, SHORT_LIST_BYTES);
     list->launches = ARENA_NEW(&list->arena, struct launch *, count);
     return list;
 }

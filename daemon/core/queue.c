@@ -29,6 +29,14 @@ static bool is_on_device(const struct queue *queue)
 
 /* Ending */
 
+static void end_skipped(struct queue *queue)
+{
+    if (!queue->first_skipped || !TAILQ_EMPTY(&queue->tasks))
+        return;
+    queue->first_failed = queue->first_failed ?: queue->first_skipped;
+    queue->ended = queue->submitted;
+}
+
 /* `failure` is NULL for success. */
 static void end_first(struct queue *queue, const struct error *failure)
 {
@@ -54,6 +62,7 @@ static void end_first(struct queue *queue, const struct error *failure)
     if (task->ended)
         task->ended(task);
     list_release(list);
+    end_skipped(queue);
 }
 
 static void end_stopped(struct queue *queue)
@@ -237,7 +246,7 @@ static const struct error *reason_to_skip(const struct task *task)
     return task->queue->closed && awaits_signal(task) ? &never_signalled : NULL;
 }
 
-static bool device_rests(const struct context *context)
+bool queues_rest(const struct context *context)
 {
     const struct queue *queue;
 
@@ -251,7 +260,7 @@ static bool device_rests(const struct context *context)
 static bool must_wait(const struct task *task)
 {
     return !is_ready(task) || (task->waits_for_reader && task->output->length) ||
-           (needs_more_mirrors(task) && !device_rests(task->queue->context));
+           (needs_more_mirrors(task) && !queues_rest(task->queue->context));
 }
 
 static void feed(struct queue *queue, struct task *task, uint64_t now_ns)
@@ -351,6 +360,14 @@ bool queue_submit(struct queue *queue, struct task *task, struct error *error)
     task->sequence = ++queue->submitted;
     TAILQ_INSERT_TAIL(&queue->tasks, task, link);
     return true;
+}
+
+uint64_t queue_skip(struct queue *queue)
+{
+    queue->submitted++;
+    queue->first_skipped = queue->first_skipped ?: queue->submitted;
+    end_skipped(queue);
+    return queue->submitted;
 }
 
 void queue_signal(struct queue *queue, uint64_t sequence)

@@ -27,6 +27,7 @@ struct queue {
     struct queue_owner *owner;
     struct task_list tasks; /* those that have not ended */
     uint64_t signalled;
+    uint64_t first_skipped; /* or 0 */
     bool previous_failed;
     bool closed;
     struct feeder feeder;
@@ -46,6 +47,10 @@ void queue_trim(struct queue *queue, bool keep_reserve);
 
 bool queue_submit(struct queue *queue, struct task *task, struct error *error);
 
+/* Takes the next sequence number for no task, and so needs no memory. That number fails once the
+ * earlier ones have ended. Only this may follow it. */
+uint64_t queue_skip(struct queue *queue);
+
 /* Lets the held tasks up to this number start, now or once they are submitted. */
 void queue_signal(struct queue *queue, uint64_t sequence);
 
@@ -56,6 +61,9 @@ void queue_stop_all(struct queue *queue, const struct error *reason);
 
 /* Does the next piece of work of each queue, and says whether there was any. */
 bool queues_step(struct context *context);
+
+/* Whether none has a batch on the device. */
+bool queues_rest(const struct context *context);
 
 /* Once the context has been stopped: fails all tasks, and frees all queues, closed or not. */
 void queues_abandon(struct context *context);

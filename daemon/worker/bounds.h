@@ -12,6 +12,7 @@ enum {
     MAX_QUEUES = 64,
     MAX_POINTS = 256,         /* that one task is to follow */
     MAX_UNREAD_TIMES = 65536, /* of a queue */
+    MAX_RING_VERSIONS = 64,   /* that a client offers */
     MAX_REPEAT = 1000 * 1000 * 1000,
     MAX_HINTS = 256, /* in one call's replies */
 

@@ -1,12 +1,12 @@
 #include "worker/call.h"
 
-#include <inttypes.h>
 #include <string.h>
+
+#include "base/clock.h"
 
 enum {
     /* A longer message is parsed with malloc, which can reuse what jansson frees on the way. */
     LONGEST_ARENA_MESSAGE = 256 * KIB,
-    LONGEST_KEPT_MESSAGE = 32 * KIB,
 };
 
 static struct arena *json_memory;
@@ -32,8 +32,8 @@ static void decode_parameters(struct call *call, const struct call_setting *sett
 {
     call->method = find_method(setting->methods, envelope->method);
     if (call->method)
-        schema_decode(call->method->schema, envelope->parameters, &call->request,
-                      call->method->is_run ? &call->run_arena : &call->arena, &call->error);
+        schema_decode(call->method->schema, envelope->parameters, &call->request, &call->arena,
+                      &call->error);
     else
         call->unknown = !varlink_answer_service(&call->answer, envelope, &varlink_zebind_interface);
 }
@@ -59,17 +59,11 @@ static void parse(struct call *call, struct call_setting *setting,
     call->oneway = envelope.oneway;
 }
 
-bool call_matches(const struct call *call, const struct stream_message *message)
-{
-    return call->text.bytes && call->text.size == message->length && !message->too_many_fds &&
-           !memcmp(call->text.bytes, message->text, message->length);
-}
-
 void call_decode(struct call *call, struct call_setting *setting, struct stream_message *message)
 {
     struct session *session = setting->session;
 
-    memset(call, 0, offsetof(struct call, method));
+    memset(call, 0, offsetof(struct call, arena));
     call->error.kind = ERROR_NONE;
     call->session = session;
     files_init(&call->files, message);
@@ -79,19 +73,8 @@ void call_decode(struct call *call, struct call_setting *setting, struct stream_
     call->transfers.error = &call->error;
     call->transfers.thread_done = setting->thread_done;
 
-    if (!call_matches(call, message)) {
-        call->method = NULL;
-        memset(&call->request, 0, sizeof call->request);
-        call->text = (struct blob){0};
-        arena_reset(&call->run_arena);
-
-        parse(call, setting, message);
-        if (call_is_run(call) && !call->error.kind && message->length <= LONGEST_KEPT_MESSAGE)
-            call->text = (struct blob){
-                (uint8_t *)arena_strndup(&call->run_arena, message->text, message->length),
-                message->length};
-    }
-    call->held_bytes = call->arena.used_bytes + call->run_arena.used_bytes + call->answer.capacity;
+    parse(call, setting, message);
+    call->held_bytes = call->arena.used_bytes + call->answer.capacity;
 }
 
 void call_drop_zebin(struct call *call)
@@ -117,8 +100,6 @@ void call_finish(struct call *call)
     undo_steps(call);
     files_finish(&call->files, call->session->owner.loop);
     arena_reset(&call->arena);
-    if (!call->text.bytes)
-        arena_reset(&call->run_arena);
 }
 
 static bool has_next_step(const struct call *call)
@@ -134,9 +115,7 @@ static void take_step(struct call *call)
     if (call->method->steps[call->next_step++](call, error))
         return;
 
-    /* What was kept for the sake of speed is no reason to refuse. */
-    if (error->kind == ERROR_LIMIT_EXCEEDED && !strcmp(error->subject, "memory") &&
-        !call->retried && session_trim(call->session)) {
+    if (!call->retried && session_trim_after(call->session, error)) {
         undo_steps(call);
         session_end_trial(call->session, false);
         call->retried = true;
@@ -209,21 +188,9 @@ void call_stop(struct call *call, const struct error *reason)
     transfers_stop(&call->transfers, reason);
 }
 
-uint64_t call_timeout_ms(const struct call *call)
+uint64_t call_deadline_ns(const struct call *call)
 {
-    struct count given = call->request.job.timeout_ms;
-
-    return given.given ? given.value : tenant_limits(call->session->tenant)->default_timeout_ms;
-}
-
-bool call_check_timeout(const struct call *call, struct error *error)
-{
-    uint64_t given_ms = call->request.job.timeout_ms.value;
-    uint32_t longest_ms = tenant_limits(call->session->tenant)->max_timeout_ms;
-
-    return given_ms <= longest_ms ||
-           FAIL(error, ERROR_LIMIT_EXCEEDED, "timeout",
-                "\"timeoutMs\" is %" PRIu64 ", and the limit is %" PRIu32, given_ms, longest_ms);
+    return call->turn_ns + session_timeout_ms(call->session, &call->request.job) * NS_PER_MS;
 }
 
 bool call_check_answer(const struct call *call, const char *advice, struct error *error)

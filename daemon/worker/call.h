@@ -50,6 +50,9 @@ enum call_phase {
 
 struct call {
     struct session *session;
+    const struct method *method; /* NULL for one that was answered or refused as it was read */
+    union request request;
+    bool more, oneway;
     size_t held_bytes;    /* by its request */
     uint64_t early_bytes; /* by being readied before its turn */
 
@@ -72,21 +75,9 @@ struct call {
     struct call *next;
 
     /* A call that is reused is zeroed up to here. */
-    const struct method *method; /* NULL for one that was answered or refused as it was read */
-    union request request;
-    bool more, oneway;
-
-    /* A finished run keeps its request, and its text unless that is long. A client in a loop sends
-     * the same text again, and parsing is half of what a run costs. */
-    struct blob text;
-    struct arena run_arena;
-
     struct arena arena;
     struct error error;
 };
-
-/* Whether a finished call already holds what this message decodes to. */
-bool call_matches(const struct call *call, const struct stream_message *message);
 
 /* Fills in a call that is new, or has been finished. A bad message makes one that has failed. */
 void call_decode(struct call *call, struct call_setting *setting, struct stream_message *message);
@@ -116,8 +107,8 @@ void call_stop(struct call *call, const struct error *reason);
 
 /* For methods. */
 
-uint64_t call_timeout_ms(const struct call *call);
-bool call_check_timeout(const struct call *call, struct error *error);
+/* For a run whose turn has come. */
+uint64_t call_deadline_ns(const struct call *call);
 
 /* Frees the copy of a zebin that came in a file. */
 void call_drop_zebin(struct call *call);

@@ -6,7 +6,6 @@
 
 enum {
     MAX_SPARE_CALLS = 64,
-    SEARCHED_SPARE_CALLS = 8,
     /* No more runs are readied early once those that were have taken this much memory. */
     MAX_EARLY_BYTES = 64 * MIB,
 };
@@ -46,7 +45,6 @@ void calls_init(struct calls *calls, uv_loop_t *loop, const struct device_list *
 static void free_call(struct call *call)
 {
     arena_finish(&call->arena);
-    arena_finish(&call->run_arena);
     free(call);
 }
 
@@ -62,27 +60,13 @@ static void recycle(struct calls *calls, struct call *call)
     calls->spare_count++;
 }
 
-static struct call *take_spare(struct calls *calls, struct call **link)
+static struct call *take_spare(struct calls *calls)
 {
-    struct call *call = *link;
+    struct call *call = calls->spare;
 
-    *link = call->next;
+    calls->spare = call->next;
     calls->spare_count--;
     return call;
-}
-
-/* A recent call that had the same text; else one that keeps no text, or the least recent. */
-static struct call *call_for_message(struct calls *calls, const struct stream_message *message)
-{
-    struct call **link = &calls->spare, **fallback = NULL;
-
-    for (int i = 1; *link && i <= SEARCHED_SPARE_CALLS; i++, link = &(*link)->next) {
-        if (call_matches(*link, message))
-            return take_spare(calls, link);
-        if (!fallback && (!(*link)->text.bytes || i == SEARCHED_SPARE_CALLS))
-            fallback = link;
-    }
-    return fallback ? take_spare(calls, fallback) : XNEW(struct call);
 }
 
 static void on_thread_done(struct transfers *transfers)
@@ -132,7 +116,7 @@ void calls_abort(struct calls *calls, uv_close_cb closed, void *data)
 static void free_spares(struct calls *calls)
 {
     while (calls->spare)
-        free_call(take_spare(calls, &calls->spare));
+        free_call(take_spare(calls));
     arena_finish(&calls->setting.json_arena);
 }
 
@@ -140,6 +124,7 @@ void calls_trim(struct calls *calls)
 {
     free_spares(calls);
     session_trim(&calls->session);
+    ring_trim(&calls->session.ring);
 }
 
 void calls_finish(struct calls *calls)
@@ -165,7 +150,7 @@ static void begin_turn(struct calls *calls)
 
 void calls_add(struct calls *calls, struct stream_message *message)
 {
-    struct call *call = call_for_message(calls, message);
+    struct call *call = calls->spare ? take_spare(calls) : XNEW(struct call);
 
     call_decode(call, &calls->setting, message);
     if (call->method && call->method->arrive && !call->error.kind)
@@ -224,7 +209,7 @@ static bool serve_first(struct calls *calls, struct writer *output)
             call->turn_ns = monotonic_ns();
         if (!call_advance(call)) {
             if (call_is_run(call))
-                start_turn_timer(calls, call->turn_ns + call_timeout_ms(call) * NS_PER_MS);
+                start_turn_timer(calls, call_deadline_ns(call));
             return false;
         }
     }

@@ -67,6 +67,8 @@ static void on_task_ended(struct task *task)
 uint64_t client_queue_submit(struct client_queue *client_queue, const struct task *like,
                              struct error *error)
 {
+    if (client_queue->refusal.kind)
+        return queue_skip(client_queue->queue);
     if (like->timed && client_queue->unended_timed + client_queue->time_count == MAX_UNREAD_TIMES) {
         error_set(error, ERROR_LIMIT_EXCEEDED, "times",
                   "a queue keeps the times of %d tasks; fetch them with Wait", MAX_UNREAD_TIMES);
@@ -93,6 +95,52 @@ uint64_t client_queue_submit(struct client_queue *client_queue, const struct tas
     if (client_queue->cancelled)
         queue_stop_task(client_queue->queue, task, &cancelled);
     return task->sequence;
+}
+
+void client_queue_refuse(struct client_queue *client_queue, const struct error *reason)
+{
+    if (!client_queue->refusal.kind)
+        client_queue->refusal = *reason;
+    tenant_count_run(client_queue->queue->context->tenant, reason->kind, 0, 0);
+    queue_skip(client_queue->queue);
+}
+
+const struct error *client_queue_failure(const struct client_queue *client_queue)
+{
+    if (!client_queue->queue->first_failed)
+        return NULL;
+    return client_queue->failure.kind ? &client_queue->failure : &client_queue->refusal;
+}
+
+static struct queue_status status_of(const struct client_queue *client_queue)
+{
+    return (struct queue_status){client_queue->queue->ended, client_queue->output.length > 0};
+}
+
+static void write_slot(struct client_queue *client_queue)
+{
+    const struct queue_status status = client_queue->published = status_of(client_queue);
+    struct ring_slot *slot = client_queue->slot;
+
+    atomic_store_explicit(&slot->first_failed, client_queue->queue->first_failed,
+                          memory_order_relaxed);
+    atomic_store_explicit(&slot->has_news, status.has_news, memory_order_relaxed);
+    atomic_store_explicit(&slot->ended, status.ended, memory_order_release);
+    ring_event_announce(&slot->changed);
+}
+
+void client_queue_use_slot(struct client_queue *client_queue, struct ring_slot *slot)
+{
+    client_queue->slot = slot;
+    write_slot(client_queue);
+}
+
+void client_queue_publish(struct client_queue *client_queue)
+{
+    const struct queue_status now = status_of(client_queue), *then = &client_queue->published;
+
+    if (client_queue->slot && (now.ended != then->ended || now.has_news != then->has_news))
+        write_slot(client_queue);
 }
 
 void client_queue_cancel(struct client_queue *client_queue)

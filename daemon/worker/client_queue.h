@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/queue.h"
+#include "proto/ring.h"
 #include "proto/schema.h"
 
 struct task_times {
@@ -14,13 +15,18 @@ struct task_times {
 struct client_queue {
     struct queue *queue;
 
-    struct error failure; /* of queue->first_failed */
     struct count failed_command;
     struct printf_output output;
     struct task_times *times;
     size_t time_count;
 
     /* The rest is private. */
+    struct error failure, refusal; /* the first of each */
+    struct ring_slot *slot;
+    struct queue_status {
+        uint64_t ended;
+        bool has_news;
+    } published;
     size_t unended, unended_timed;
     bool cancelled, released;
 };
@@ -38,6 +44,16 @@ void client_queue_free(struct client_queue *client_queue);
  * number, or 0. */
 uint64_t client_queue_submit(struct client_queue *client_queue, const struct task *like,
                              struct error *error);
+
+/* Takes a sequence number for a task that could not be made. It fails in its turn. */
+void client_queue_refuse(struct client_queue *client_queue, const struct error *reason);
+
+/* That of queue->first_failed; NULL while there is none. */
+const struct error *client_queue_failure(const struct client_queue *client_queue);
+
+/* From now on, client_queue_publish() brings this slot of the ring up to date. */
+void client_queue_use_slot(struct client_queue *client_queue, struct ring_slot *slot);
+void client_queue_publish(struct client_queue *client_queue);
 
 /* Stops its tasks, and any that are yet to come. */
 void client_queue_cancel(struct client_queue *client_queue);

@@ -9,6 +9,11 @@
 
 #define INVALID(error, field, ...) FAIL(error, ERROR_INVALID_JOB, field, __VA_ARGS__)
 
+struct part {
+    struct view *view;
+    struct part *next;
+};
+
 static bool suits(const struct scope *scope, const struct context *context)
 {
     return context->device->gpu.product == scope->context->device->gpu.product;
@@ -62,10 +67,30 @@ void scope_finish(struct scope *scope)
 
     while ((buffer = registry_pop(&scope->buffers)))
         buffer_free(buffer);
+    for (; scope->parts; scope->parts = scope->parts->next)
+        view_release(scope->parts->view);
     module_release(TAKE_POINTER(scope->module));
 }
 
 /* Dispatches */
+
+static bool resolve_part(struct scope *scope, const struct buffer *buffer, const struct view *whole,
+                         const struct argument_request *given, struct launch_argument *out,
+                         struct error *error)
+{
+    if (whole->target.image)
+        return INVALID(error, "size", "an image is passed whole");
+    if (!buffer_check_range(buffer, given->offset.value, given->size.value, "size", error))
+        return false;
+
+    struct part *part = arena_alloc_uninitialized(scope->arena, sizeof *part);
+    part->view =
+        view_new(whole->memory, whole->offset + given->offset.value, given->size.value, NULL);
+    part->next = scope->parts;
+    scope->parts = part;
+    *out = (struct launch_argument){LAUNCH_ARGUMENT_BUFFER, .buffer = &part->view->target};
+    return true;
+}
 
 static bool resolve_pointer(struct scope *scope, const struct argument_request *given,
                             struct launch_argument *out, struct error *error)
@@ -77,6 +102,8 @@ static bool resolve_pointer(struct scope *scope, const struct argument_request *
 
     if (!view)
         return false;
+    if (given->size.given)
+        return resolve_part(scope, buffer, view, given, out, error);
     *out = (struct launch_argument){
         LAUNCH_ARGUMENT_BUFFER, .buffer = &view->target,
         .offset = given->buffer ? given->offset.value : given->address.value - buffer->address};
@@ -112,6 +139,19 @@ static void set_sizes(uint64_t sizes[3], const struct dimensions *given)
         memcpy(sizes, given->values, sizeof given->values);
 }
 
+static const struct program_kernel *find_kernel(const struct program *program,
+                                                const struct dispatch_request *dispatch,
+                                                struct error *error)
+{
+    if (dispatch->kernel)
+        return program_find_kernel(program, dispatch->kernel, error);
+    if (dispatch->kernel_index < program->kernel_count)
+        return &program->kernels[dispatch->kernel_index];
+    error_set(error, ERROR_INVALID_JOB, "kernel", "there is no kernel %u: the program has %zu",
+              dispatch->kernel_index, program->kernel_count);
+    return NULL;
+}
+
 static bool set_dispatch(struct list *list, size_t index, struct scope *scope,
                          const struct dispatch_request *dispatch, struct error *error)
 {
@@ -123,7 +163,7 @@ static bool set_dispatch(struct list *list, size_t index, struct scope *scope,
     struct launch_argument *arguments =
         arena_alloc_uninitialized(scope->arena, dispatch->args.count * sizeof *arguments);
     struct launch_request request = {
-        .kernel = program_find_kernel(module->program, dispatch->kernel, error),
+        .kernel = find_kernel(module->program, dispatch, error),
         .dimensions = dispatch->global.count,
         .arguments = arguments,
         .argument_count = dispatch->args.count,

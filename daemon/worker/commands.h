@@ -10,6 +10,7 @@ struct scope {
     struct module *module;   /* of a dispatch that names no program */
     struct registry buffers; /* the call's own */
     struct arena *arena;
+    struct part *parts; /* views that were made for one argument */
 };
 
 /* For a job with no zebin: makes its "program", if it has one, the scope's module. */

@@ -10,12 +10,16 @@
 #include "worker/bounds.h"
 #include "worker/calls.h"
 #include "worker/methods/methods.h"
+#include "worker/submission.h"
 
 enum {
     /* Work goes on for this long before the loop gets to look for a Cancel or a hang-up. */
     WORK_SLICE_NS = 2 * NS_PER_MS,
     /* After so long with no call, the memory that is kept for speed is given back. */
     IDLE_MS = 500,
+    /* To wake a sleeping processor takes many times as long as a launch. So once a client of the
+     * ring has been served, the loop goes on turning for this long. */
+    SPIN_NS = 200 * 1000,
     KEPT_HEAP_BYTES = 8 * MIB,
 };
 
@@ -29,10 +33,13 @@ struct connection {
     uv_timer_t idle_timer;
     unsigned open_handles;
 
+    uint64_t spin_end_ns;
+    bool serves_ring; /* records have come, and the device has not rested since */
     bool working;
     bool was_used;  /* since the idle timer was started */
     bool has_input; /* in the stream, that may hold more messages */
     bool input_ended;
+    bool ring_failed;
     bool closed;
 
     void (*ended)(void *context);
@@ -108,10 +115,15 @@ static bool receive(struct connection *connection)
     return status != STREAM_FAILED && !(connection->input_ended && has_hung_up(connection));
 }
 
+static bool has_failed(const struct connection *connection)
+{
+    return connection->calls.device_lost || connection->ring_failed;
+}
+
 static bool wants_input(const struct connection *connection)
 {
     return !connection->input_ended && !connection->has_input &&
-           !calls_is_full(&connection->calls) && !connection->calls.device_lost;
+           !calls_is_full(&connection->calls) && !has_failed(connection);
 }
 
 static void on_socket(uv_poll_t *poll, int status, int events)
@@ -185,41 +197,85 @@ static bool is_congested(const struct connection *connection)
     return stream_unsent_bytes(&connection->stream) > MAX_UNSENT_BYTES;
 }
 
+/* Says whether there were any. The error that a bad one gets is the connection's last reply. */
+static bool take_records(struct connection *connection)
+{
+    struct session *session = &connection->calls.session;
+    struct error error;
+
+    if (has_failed(connection) || !ring_look(&session->ring))
+        return false;
+    ring_wake(&session->ring);
+    connection->was_used = connection->serves_ring = true;
+    if (!submission_take_records(session, &error)) {
+        connection->ring_failed = true;
+        varlink_write_error(&connection->stream.output, &error);
+    }
+    return true;
+}
+
+/* An empty message only wakes us for the ring. */
+static void take_message(struct connection *connection, struct stream_message *message)
+{
+    if (message->length || message->too_long || !connection->calls.session.ring.memory)
+        calls_add(&connection->calls, message);
+    stream_message_finish(message);
+}
+
 /* Every call that has been read is queued before any is served, so that a Cancel acts at once. */
 static bool step(struct connection *connection)
 {
+    struct stream *stream = &connection->stream;
     struct stream_message message;
 
+    if (connection->ring_failed)
+        return false;
     while (connection->has_input && !calls_is_full(&connection->calls)) {
-        connection->has_input = stream_next(&connection->stream, &message);
-        if (connection->has_input) {
-            calls_add(&connection->calls, &message);
-            stream_message_finish(&message);
-        }
+        connection->has_input = stream_next(stream, &message);
+        if (connection->has_input)
+            take_message(connection, &message);
     }
-    return calls_step(&connection->calls,
-                      is_congested(connection) ? NULL : &connection->stream.output);
+    return calls_step(&connection->calls, is_congested(connection) ? NULL : &stream->output) ||
+           take_records(connection);
 }
 
 static bool is_done(const struct connection *connection)
 {
-    const struct calls *calls = &connection->calls;
-
     return !stream_unsent_bytes(&connection->stream) &&
-           (calls->device_lost ||
-            (connection->input_ended && !connection->has_input && !calls->first));
+           (has_failed(connection) ||
+            (connection->input_ended && !connection->has_input && !connection->calls.first));
 }
 
-/* Replies are sent together, when there is nothing more to do at once. */
+/* While the device is at work we sleep: a software GPU needs the processor, and a real one is kept
+ * busy long enough for us to wake. */
+static bool stays_awake(struct connection *connection, uint64_t now_ns)
+{
+    struct session *session = &connection->calls.session;
+
+    if (has_failed(connection))
+        return false;
+    if (session->ring.may_spin && session->context && queues_rest(session->context)) {
+        if (connection->serves_ring)
+            connection->spin_end_ns = now_ns + SPIN_NS;
+        connection->serves_ring = false;
+        if (now_ns < connection->spin_end_ns)
+            return true;
+    }
+    return !ring_sleep(&session->ring);
+}
+
+/* Records come first, so that a call follows all that were written before it was sent. Replies are
+ * sent together, when there is nothing more to do at once. */
 static void work(struct connection *connection)
 {
-    uint64_t end_ns = monotonic_ns() + WORK_SLICE_NS;
+    uint64_t now_ns = monotonic_ns();
+    const uint64_t end_ns = now_ns + WORK_SLICE_NS;
     bool has_work;
 
     connection->working = true;
-    do
-        has_work = step(connection);
-    while (has_work && monotonic_ns() < end_ns);
+    take_records(connection);
+    while ((has_work = step(connection)) && (now_ns = monotonic_ns()) < end_ns)
+        continue;
     connection->working = false;
 
     bool was_congested = is_congested(connection);
@@ -227,7 +283,8 @@ static void work(struct connection *connection)
     if (status == STREAM_ENDED || status == STREAM_FAILED || is_done(connection))
         connection_abort(connection);
     else
-        watch(connection, has_work || (was_congested && !is_congested(connection)));
+        watch(connection, has_work || (was_congested && !is_congested(connection)) ||
+                              stays_awake(connection, now_ns));
 }
 
 static void tune_libraries(void)

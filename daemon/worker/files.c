@@ -100,13 +100,13 @@ bool files_check_shareable(const struct client_file *file, struct error *error)
     struct stat status;
 
     if (seals < 0 || !(seals & F_SEAL_SHRINK))
-        return INVALID(error, "fd", "a shared buffer needs a memfd sealed with F_SEAL_SHRINK");
+        return INVALID(error, "fd", "shared memory needs a memfd sealed with F_SEAL_SHRINK");
     if ((seals & (F_SEAL_WRITE | F_SEAL_FUTURE_WRITE)) ||
         (fcntl(file->fd, F_GETFL) & O_ACCMODE) != O_RDWR)
-        return INVALID(error, "fd", "a shared buffer's memfd must be writable");
+        return INVALID(error, "fd", "a shared memfd must be writable");
     /* A hole that is punched in huge pages may not fill again, and touching it is then fatal. */
     if (fstatfs(file->fd, &system) < 0 || system.f_type != TMPFS_MAGIC)
-        return INVALID(error, "fd", "a shared buffer's memfd cannot use MFD_HUGETLB");
+        return INVALID(error, "fd", "a shared memfd cannot use MFD_HUGETLB");
     /* Its size was learnt before its seals were. */
     if (fstat(file->fd, &status) < 0 || (uint64_t)status.st_size < file->size)
         return INVALID(error, "fd", "the memfd shrank before it was sealed");

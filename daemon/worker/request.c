@@ -65,9 +65,10 @@ static bool check_argument(const void *object, struct error *error)
                        "an argument needs exactly one of \"buffer\", \"address\", \"integer\", "
                        "\"real\", \"base64\", \"local\", \"sampler\" and \"null\", and has %d",
                        set);
-    if (argument->offset.given && !argument->buffer)
-        return INVALID(error, "", "\"offset\" goes with \"buffer\"");
-    return true;
+    if ((argument->offset.given || argument->size.given) && !argument->buffer)
+        return INVALID(error, "", "\"%s\" goes with \"buffer\"",
+                       argument->offset.given ? "offset" : "size");
+    return check_not_zero(argument->size, "size", error);
 }
 
 static bool check_no_zeros(const struct dimensions *sizes, const char *field, struct error *error)
@@ -150,6 +151,13 @@ static bool check_run(const void *object, struct error *error)
     return check_not_zero(job->timeout_ms, "timeoutMs", error);
 }
 
+static bool check_submit(const void *object, struct error *error)
+{
+    const struct job_request *job = object;
+
+    return check_not_zero(job->timeout_ms, "timeoutMs", error);
+}
+
 static bool check_replay(const void *object, struct error *error)
 {
     const struct job_request *job = object;
@@ -208,6 +216,7 @@ static const struct schema sampler_schema = SCHEMA(NULL,
 static const struct schema argument_schema = SCHEMA(check_argument,
     OPTIONAL("buffer",  buffer,  A(NAME)),
     OPTIONAL("offset",  offset,  A(COUNT)),
+    OPTIONAL("size",    size,    A(COUNT)),
     OPTIONAL("integer", integer, A(INTEGER)),
     OPTIONAL("real",    real,    A(REAL)),
     OPTIONAL("base64",  base64,  A(BASE64)),
@@ -286,6 +295,18 @@ const struct schema device_schema = SCHEMA(NULL,
     OPTIONAL("device", device, A(STRING)));
 #undef TYPE
 
+#define TYPE struct queue_request
+const struct schema queue_schema = SCHEMA(NULL,
+    OPTIONAL("device", device, A(STRING)),
+    OPTIONAL("slot",   slot,   A(COUNT)));
+#undef TYPE
+
+#define TYPE struct ring_request
+const struct schema ring_schema = SCHEMA(NULL,
+    REQUIRED("fd",       fd,       A(COUNT)),
+    REQUIRED("versions", versions, LIST(A(COUNT), MAX_RING_VERSIONS)));
+#undef TYPE
+
 #define TYPE struct load_request
 const struct schema load_schema = SCHEMA(NULL,
     REQUIRED("zebin",  zebin,  OBJECT(bytes_schema)),
@@ -294,7 +315,8 @@ const struct schema load_schema = SCHEMA(NULL,
 
 #define TYPE struct create_request
 const struct schema create_schema = SCHEMA(NULL,
-    REQUIRED("buffer", buffer, OBJECT(buffer_schema)));
+    REQUIRED("buffer", buffer, OBJECT(buffer_schema)),
+    OPTIONAL("device", device, A(STRING)));
 #undef TYPE
 
 #define TYPE struct write_request
@@ -358,7 +380,7 @@ const struct schema replay_schema = SCHEMA(check_replay,
     OPTIONAL("repeat",     repeat,     A(COUNT)),
     EXECUTION_FIELDS);
 
-const struct schema submit_schema = SCHEMA(NULL,
+const struct schema submit_schema = SCHEMA(check_submit,
     REQUIRED("queue",      queue,      A(COUNT)),
     OPTIONAL("program",    program,    A(COUNT)),
     REQUIRED("commands",   commands,   LIST(OBJECT(command_schema), MAX_DISPATCHES)),

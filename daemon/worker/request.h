@@ -27,7 +27,7 @@ struct buffer_request {
 
 struct argument_request {
     const char *buffer;
-    struct count offset, address;
+    struct count offset, size, address;
     struct integer integer;
     struct real real;
     struct blob base64;
@@ -38,6 +38,7 @@ struct argument_request {
 
 struct dispatch_request {
     const char *kernel;
+    uint32_t kernel_index; /* if there is no name, as in the ring */
     struct dimensions global, local, offset;
     LIST_OF(const struct argument_request) args;
     struct count program;
@@ -81,6 +82,16 @@ struct device_request {
     const char *device;
 };
 
+struct queue_request {
+    const char *device;
+    struct count slot;
+};
+
+struct ring_request {
+    struct count fd;
+    LIST_OF(const struct count) versions;
+};
+
 struct load_request {
     const struct bytes_request *zebin;
     const char *device;
@@ -88,6 +99,7 @@ struct load_request {
 
 struct create_request {
     const struct buffer_request *buffer;
+    const char *device;
 };
 
 struct write_request {
@@ -131,6 +143,8 @@ struct job_request {
 
 union request {
     struct device_request device;
+    struct queue_request queue;
+    struct ring_request ring;
     struct point_request point;
     struct load_request load;
     struct create_request create;
@@ -142,7 +156,7 @@ union request {
 
 extern const struct schema empty_schema, load_schema, create_schema, write_schema, read_schema,
     release_schema, run_schema, prepare_schema, replay_schema, explain_schema, device_schema,
-    submit_schema, point_schema, wait_schema, cancel_schema;
+    submit_schema, point_schema, wait_schema, cancel_schema, queue_schema, ring_schema;
 
 /* Sizes are either absent, or as many as the dispatch has dimensions. */
 bool request_check_dimensions(const struct dimensions *given, unsigned count, const char *field,

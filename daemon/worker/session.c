@@ -20,7 +20,11 @@ void session_init(struct session *session, uv_loop_t *loop, const struct device_
 
 bool session_step(struct session *session)
 {
-    return session->context && queues_step(session->context);
+    const bool any = session->context && queues_step(session->context);
+
+    for (size_t i = 0; i < session->queues.count; i++)
+        client_queue_publish(session->queues.entries[i].object);
+    return any;
 }
 
 void session_stop(struct session *session)
@@ -46,6 +50,29 @@ bool session_trim(struct session *session)
     return tenant_charged_bytes(session->tenant) < charged;
 }
 
+bool session_trim_after(struct session *session, const struct error *refusal)
+{
+    return refusal->kind == ERROR_LIMIT_EXCEEDED && !strcmp(refusal->subject, "memory") &&
+           session_trim(session);
+}
+
+uint64_t session_timeout_ms(const struct session *session, const struct job_request *job)
+{
+    return job->timeout_ms.given ? job->timeout_ms.value
+                                 : tenant_limits(session->tenant)->default_timeout_ms;
+}
+
+bool session_check_timeout(const struct session *session, const struct job_request *job,
+                           struct error *error)
+{
+    const uint32_t longest_ms = tenant_limits(session->tenant)->max_timeout_ms;
+
+    return job->timeout_ms.value <= longest_ms ||
+           FAIL(error, ERROR_LIMIT_EXCEEDED, "timeout",
+                "\"timeoutMs\" is %" PRIu64 ", and the limit is %" PRIu32, job->timeout_ms.value,
+                longest_ms);
+}
+
 void session_finish(struct session *session)
 {
     void *object;
@@ -60,6 +87,7 @@ void session_finish(struct session *session)
         buffer_free(object);
     free(session->addresses.entries);
     copier_close(&session->copier);
+    ring_close(&session->ring, session->tenant);
 
     for (size_t i = 0; i < session->devices->count; i++) {
         if (session->contexts[i]) {

@@ -5,6 +5,7 @@
 #include "worker/client_queue.h"
 #include "worker/copier.h"
 #include "worker/registry.h"
+#include "worker/ring.h"
 
 struct session {
     struct queue_owner owner;
@@ -16,6 +17,7 @@ struct session {
     bool settled;            /* on that device, for good */
     struct queue *queue;     /* of runs, and of the copier */
     struct copier copier;
+    struct ring ring;
 
     struct registry modules, buffers, prepared, queues;
     struct registry addresses; /* those buffers that are at chosen ones */
@@ -62,3 +64,10 @@ struct client_queue *session_find_queue(const struct session *session, uint64_t 
 
 /* Lets go of memory that is only kept for the next task, and says whether there was any. */
 bool session_trim(struct session *session);
+
+/* What was kept for the sake of speed is no reason to refuse. Says whether to try again. */
+bool session_trim_after(struct session *session, const struct error *refusal);
+
+uint64_t session_timeout_ms(const struct session *session, const struct job_request *job);
+bool session_check_timeout(const struct session *session, const struct job_request *job,
+                           struct error *error);

@@ -19,9 +19,9 @@ def symbols(option):
     return {line.split()[-1] for line in listing.splitlines()}
 
 
-def declared_functions():
-    header = (paths.ROOT / "client/libzebind/zebind.h").read_text()
-    return set(re.findall(r"(?m)^(?!typedef)[a-z].*?\b(zebind_\w+)\(", header))
+def declared_functions(pattern="zebind*.h"):
+    headers = "".join(path.read_text() for path in paths.ROOT.glob(f"client/libzebind/{pattern}"))
+    return set(re.findall(r"(?m)^(?!typedef)[a-z].*?\b(zebind_\w+)\(", headers))
 
 
 @pytest.fixture(scope="module")
@@ -56,13 +56,24 @@ def test_the_library_as_a_program_uses_it(run_program, name):
     assert run_program(name)
 
 
+@pytest.mark.skipif(paths.SANITIZED, reason="ThreadSanitizer cannot be mixed with the others")
+def test_its_threads_do_not_race(daemon, folder):
+    # Older runtimes cannot start where the kernel randomises many address bits.
+    command = ["setarch", "--addr-no-randomize", paths.BUILD / "tests/client/test-library-races"]
+    result = subprocess.run(command, cwd=folder, env={**os.environ, "ZEBIND_SOCKET": daemon.socket},
+                            text=True, capture_output=True, timeout=300)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
 def test_every_function_is_called_by_those_tests(run_program):
     assert declared_functions().difference(*map(run_program, PROGRAMS)) == set()
 
 
-def test_it_exports_just_the_header_with_versions():
-    assert symbols("--defined-only") == {
-        "ZEBIND_1", *(f"{name}@@ZEBIND_1" for name in declared_functions())}
+def test_it_exports_just_the_headers_with_versions():
+    exported = symbols("--defined-only") - {"ZEBIND_1", "ZEBIND_2"}
+    assert {re.fullmatch(r"(\w+)@@ZEBIND_\d", name)[1] for name in exported} == declared_functions()
+    assert {name[:-len("@@ZEBIND_1")] for name in exported if name.endswith("_1")} <= (
+        declared_functions("zebind.h"))
 
 
 def test_it_has_no_way_to_print_exit_or_set_janssons_allocator():

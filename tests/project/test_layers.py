@@ -30,8 +30,9 @@ ORDER = {
                       streamer walker pipeline registers signals""",
     "daemon/core": """tenant context storage share memory module view recording list builtin task
                       report feeder queue""",
-    "daemon/worker": """bounds request registry files buffer copier transfer client_queue
-                        session commands call intake reply reading methods calls connection main""",
+    "daemon/worker": """bounds request registry files buffer copier transfer client_queue ring
+                        session commands record submission call intake reply reading methods calls
+                        connection main""",
     "daemon/supervisor": """rate_limit discard peer setting listener systemd config ledger refusal
                             process client child pool status admin supervisor""",
 }
@@ -43,7 +44,7 @@ def test_includes(folder):
     used = set()
     for path in (paths.ROOT / folder).rglob("*.[ch]"):
         text = path.read_text()
-        used |= {(name, path.name) for name in re.findall(r'#include "([^/"]+)', text)}
+        used |= {(name, path.name) for name in re.findall(r'#include "([^/"]+)/', text)}
         used |= {(name, path.name) for name, header in LIBRARIES.items()
                  if re.search(f"#include <({header})>", text)}
     assert used and {use for use in used if use[0] not in allowed} == set()

@@ -21,6 +21,13 @@ static bool check_size_for_some_device(const struct call *call, struct error *er
                 largest);
 }
 
+static bool choose_device(struct call *call, struct error *error)
+{
+    const char *device = call->request.create.device;
+
+    return !device || intake_choose_device(call, device, NULL, error);
+}
+
 static bool make_buffer(struct call *call, struct error *error)
 {
     if (!call->session->context && !check_size_for_some_device(call, error))
@@ -36,6 +43,8 @@ static bool make_buffer(struct call *call, struct error *error)
 
 static bool keep_buffer(struct call *call, struct error *error UNUSED)
 {
+    /* A device on trial settles the buffers from before it, and this is none of those. */
+    session_end_trial(call->session, true);
     session_add_buffer(call->session, TAKE_POINTER(call->state));
     return true;
 }
@@ -48,7 +57,7 @@ static void drop_buffer(struct call *call)
 const struct method create_buffer_method = {
     .name = "io.zebind.CreateBuffer",
     .schema = &create_schema,
-    .steps = {make_buffer, keep_buffer},
+    .steps = {choose_device, make_buffer, keep_buffer},
     .finish = drop_buffer,
 };
 

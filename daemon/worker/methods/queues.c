@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* CreateQueue, Submit, Signal, Wait and Cancel. */
-#include <inttypes.h>
-
 #include "base/clock.h"
 #include "worker/bounds.h"
 #include "worker/intake.h"
 #include "worker/methods/methods.h"
 #include "worker/reply.h"
+#include "worker/submission.h"
 
 /* A queue that has been released counts until its last task has ended. */
 static bool check_queue_count(const struct context *context, struct error *error)
@@ -22,17 +21,26 @@ static bool check_queue_count(const struct context *context, struct error *error
 
 static bool choose_device(struct call *call, struct error *error)
 {
-    return intake_choose_device(call, call->request.device.device, NULL, error) &&
+    const struct queue_request *request = &call->request.queue;
+
+    if (request->slot.given && !call->session->ring.memory)
+        return FAIL(error, ERROR_INVALID_JOB, "slot", "this connection has no ring");
+    if (request->slot.value >= RING_SLOTS)
+        return FAIL(error, ERROR_INVALID_JOB, "slot", "a ring has %d slots", RING_SLOTS);
+    return intake_choose_device(call, request->device, NULL, error) &&
            check_queue_count(call->session->context, error);
 }
 
 static bool create_queue(struct call *call, struct error *error)
 {
+    const struct count slot = call->request.queue.slot;
     struct session *session = call->session;
     struct client_queue *queue = client_queue_new(session->context, &session->owner, error);
 
     if (!queue)
         return false;
+    if (slot.given)
+        client_queue_use_slot(queue, &session->ring.memory->slots[slot.value]);
     registry_add(&session->queues, BY_ID(++session->queues.last_id), queue);
 
     varlink_begin_reply(&call->answer);
@@ -44,81 +52,15 @@ static bool create_queue(struct call *call, struct error *error)
 
 const struct method create_queue_method = {
     .name = "io.zebind.CreateQueue",
-    .schema = &device_schema,
+    .schema = &queue_schema,
     .steps = {choose_device, create_queue},
 };
 
-static struct client_queue *find_queue(const struct call *call, struct count id,
-                                       struct error *error)
-{
-    struct client_queue *queue = session_find_queue(call->session, id.value, error);
-
-    if (!queue)
-        error_nest_field(error, "queue");
-    return queue;
-}
-
-/* Since only what is already submitted can be waited for, queues cannot wait in a circle. */
-static struct client_queue *find_point(const struct call *call, const struct point_request *point,
-                                       struct error *error)
-{
-    struct client_queue *found = find_queue(call, point->queue, error);
-
-    if (found && point->sequence.value > found->queue->submitted) {
-        error_set(error, ERROR_INVALID_JOB, "sequence",
-                  "queue %" PRIu64 " has had %" PRIu64 " tasks, not %" PRIu64, point->queue.value,
-                  found->queue->submitted, point->sequence.value);
-        return NULL;
-    }
-    return found;
-}
-
-static bool find_points(struct call *call, struct task *task, struct error *error)
-{
-    const struct job_request *job = &call->request.job;
-    struct point *points = ARENA_NEW(&call->arena, struct point, job->after.count);
-
-    for (size_t i = 0; i < job->after.count; i++) {
-        const struct client_queue *other = find_point(call, &job->after.items[i], error);
-
-        if (!other) {
-            error_nest_field(error, "after[%zu]", i);
-            return false;
-        }
-        points[i] = (struct point){other->queue, job->after.items[i].sequence.value};
-    }
-    task->after = points;
-    task->after_count = job->after.count;
-    return true;
-}
-
-static struct list *make_list(struct call *call, struct error *error)
-{
-    const struct job_request *job = &call->request.job;
-    struct scope scope = {call->session, call->session->context, .arena = &call->arena};
-    struct list *list = NULL;
-
-    if (!job->program.given || scope_use_program(&scope, job, error))
-        list = list_of_commands(&scope, job, error);
-    scope_finish(&scope);
-    return list;
-}
-
 static bool submit(struct call *call, struct error *error)
 {
-    const struct job_request *job = &call->request.job;
-    struct client_queue *target = find_queue(call, job->queue, error);
-    struct task task = {
-        .timeout_ms = call_timeout_ms(call), .held = job->held, .timed = job->profile};
+    const uint64_t sequence =
+        submission_make(call->session, &call->request.job, &call->arena, error);
 
-    if (!target || !call_check_timeout(call, error) || !find_points(call, &task, error))
-        return false;
-
-    CLEANUP(list_release) struct list *list = task.list = make_list(call, error);
-    if (!list || !list_close(list, &target->queue->workspace, error))
-        return false;
-
-    uint64_t sequence = client_queue_submit(target, &task, error);
     if (!sequence)
         return false;
     varlink_begin_reply(&call->answer);
@@ -135,12 +77,7 @@ const struct method submit_method = {
 
 static bool signal_queue(struct call *call, struct error *error)
 {
-    const struct point_request *point = &call->request.point;
-    struct client_queue *target = find_queue(call, point->queue, error);
-
-    if (target)
-        queue_signal(target->queue, point->sequence.value);
-    return target;
+    return submission_signal(call->session, &call->request.point, error);
 }
 
 /* A Wait before it may be waiting for this. If the queue is yet to be made, its turn will do. */
@@ -162,7 +99,7 @@ static bool begin_wait(struct call *call, struct error *error)
 
     if (point->timeout_ms.given)
         call->wake_ns = call->turn_ns + MIN(point->timeout_ms.value, UINT32_MAX) * NS_PER_MS;
-    call->state = find_point(call, point, error);
+    call->state = submission_find_point(call->session, point, error);
     return call->state;
 }
 
@@ -185,14 +122,18 @@ static void write_times(struct writer *writer, struct client_queue *queue)
 
 static void write_failure(struct writer *writer, const struct client_queue *queue)
 {
-    if (!queue->queue->first_failed)
+    const struct error *failure = client_queue_failure(queue);
+
+    if (!failure)
         return;
     writer_begin_object(writer, "failure");
     writer_integer(writer, "sequence", (int64_t)queue->queue->first_failed);
     if (queue->failed_command.given)
         writer_integer(writer, "command", (int64_t)queue->failed_command.value);
-    writer_string(writer, "error", error_kind_name(queue->failure.kind));
-    writer_string(writer, "message", queue->failure.message);
+    writer_string(writer, "error", error_kind_name(failure->kind));
+    if (*failure->subject)
+        writer_string(writer, "subject", failure->subject);
+    writer_string(writer, "message", failure->message);
     writer_end_object(writer);
 }
 
@@ -226,7 +167,7 @@ const struct method wait_method = {
 static bool cancel_queue(struct call *call, struct error *error)
 {
     const struct count id = call->request.point.queue;
-    struct client_queue *target = id.given ? find_queue(call, id, error) : NULL;
+    struct client_queue *target = id.given ? submission_find_queue(call->session, id, error) : NULL;
 
     if (target)
         client_queue_cancel(target);

@@ -27,7 +27,7 @@ static bool begin(struct call *call, struct error *error)
     struct run *run = call->state = ARENA_NEW(&call->arena, struct run, 1);
 
     run->scope = (struct scope){call->session, call->session->context, .arena = &call->arena};
-    return call_check_timeout(call, error) &&
+    return session_check_timeout(call->session, &call->request.job, error) &&
            (!job->zebin || intake_fetch_zebin(call, job->zebin, error));
 }
 
@@ -174,7 +174,7 @@ static bool submit(struct call *call, struct error *error)
     struct task *task = &run->task;
 
     task->repeat = job->repeat.given ? job->repeat.value : 1;
-    task->timeout_ms = call_timeout_ms(call);
+    task->timeout_ms = session_timeout_ms(call->session, &call->request.job);
     task->output = &run->output;
     task->waits_for_reader = call->more;
     task->streams_printf = call->more && call->request.job.live_printf;
@@ -182,7 +182,7 @@ static bool submit(struct call *call, struct error *error)
 
     /* In its turn, the link has been checked. Before it, the call before is the task before. */
     if (call->turn_ns)
-        task->deadline_ns = call->turn_ns + task->timeout_ms * NS_PER_MS;
+        task->deadline_ns = call_deadline_ns(call);
     else
         task->linked = job->linked;
 

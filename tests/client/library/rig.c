@@ -5,8 +5,7 @@
 #include <fcntl.h>
 #include <jansson.h>
 #include <poll.h>
-
-#define UNMAPPED_ADDRESS 0x765432100000
+#include <stdatomic.h>
 
 struct zebind *zebind;
 struct zebind_program *program;
@@ -18,8 +17,9 @@ static void *json_allocate(size_t size)
 {
     if (json_heap.fail_after && !--json_heap.fail_after)
         return NULL;
-    json_heap.blocks++;
-    json_heap.total_bytes += size;
+    /* Relaxed, or ThreadSanitizer would take each allocation to order the threads. */
+    atomic_fetch_add_explicit(&json_heap.blocks, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&json_heap.total_bytes, size, memory_order_relaxed);
 
     max_align_t *header = malloc(sizeof *header + size);
     return header + 1;
@@ -27,7 +27,7 @@ static void *json_allocate(size_t size)
 
 static void json_release(void *block)
 {
-    json_heap.blocks--;
+    atomic_fetch_sub_explicit(&json_heap.blocks, 1, memory_order_relaxed);
     free((max_align_t *)block - 1);
 }
 

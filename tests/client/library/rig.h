@@ -23,6 +23,8 @@
             fail_msg("no \"%s\" in \"%s\"", part, text); \
     } while (0)
 
+#define UNMAPPED_ADDRESS 0x765432100000
+
 /* Counts of ints. The library sends up to 32 KiB in the message. */
 enum {
     SMALL = 4,
@@ -35,8 +37,8 @@ extern struct zebind *zebind;
 extern struct zebind_program *program; /* k.zebin */
 
 extern struct json_heap {
-    size_t blocks;
-    size_t total_bytes;
+    _Atomic size_t blocks;
+    _Atomic size_t total_bytes;
     size_t fail_after; /* this many more allocations, unless it is 0 */
 } json_heap;
 
