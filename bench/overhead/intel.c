@@ -42,11 +42,11 @@ static void load(const char *path)
         cl_mem buffer = CREATE(clCreateBuffer, context, CL_MEM_READ_WRITE, BUFFER_BYTES, NULL);
         CHECK(clSetKernelArg(kernel, i, sizeof(cl_mem), &buffer));
     }
-    CHECK(clSetKernelArg(kernel, 2, sizeof(cl_uint), &(cl_uint){1000}));
 }
 
 static void enqueue(void)
 {
+    CHECK(clSetKernelArg(kernel, 2, sizeof(cl_uint), &(cl_uint){next_argument()}));
     CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){GLOBAL_SIZE},
                                  &(size_t){LOCAL_SIZE}, 0, NULL, NULL));
 }
@@ -75,8 +75,6 @@ static double dispatches_per_second(bool flush_each)
 
 int main(int argc, char **argv)
 {
-    static double samples[SAMPLES];
-
     if (argc != 3)
         errx(2, "usage: overhead-intel first|warm ZEBIN");
     load(argv[2]);
@@ -85,9 +83,7 @@ int main(int argc, char **argv)
         return signal_first_result();
 
     report("first_result_ms", time_first_result());
-    for (int i = 0; i < SAMPLES; i++)
-        samples[i] = round_trip_us();
-    report("round_trip_us", median(samples, SAMPLES));
+    report("round_trip_us", median_of_calls(round_trip_us));
     report("flushed_per_s", dispatches_per_second(true));
     report("pipelined_per_s", dispatches_per_second(false));
     return EXIT_SUCCESS;

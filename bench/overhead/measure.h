@@ -1,4 +1,4 @@
-/* What the two timed clients share. Each prints its figures as lines of a name and a number. */
+/* What the timed clients share. Each prints its figures as lines of a name and a number. */
 #pragma once
 
 #include <err.h>
@@ -43,11 +43,26 @@ static inline double median(double *samples, size_t count)
     return samples[count / 2];
 }
 
-static const char *figure_prefix = "";
+static inline double median_of_calls(double (*sample)(void))
+{
+    static double samples[SAMPLES];
+
+    for (int i = 0; i < SAMPLES; i++)
+        samples[i] = sample();
+    return median(samples, SAMPLES);
+}
+
+/* Programs seldom make the same launch twice in a row, so neither do we. It has three digits. */
+static inline uint32_t next_argument(void)
+{
+    static uint32_t launches;
+
+    return 100 + launches++ % 900;
+}
 
 static inline void report(const char *name, double value)
 {
-    printf("%s%s %.3f\n", figure_prefix, name, value);
+    printf("%s %.3f\n", name, value);
 }
 
 /* Into memory that the next call reuses. */

@@ -1,5 +1,6 @@
-# The client is timed from its start, so it links no more than it needs.
-executable('overhead-zebind', 'zebind.c', '../../proto/base64.c', include_directories: includes)
+# Each client is timed from its start, so it links no more than it needs.
+executable('overhead-json', 'json.c', '../../proto/base64.c', include_directories: includes)
+executable('overhead-library', 'library.c', include_directories: includes, dependencies: libzebind)
 
 opencl = dependency('OpenCL', required: false)
 if opencl.found()

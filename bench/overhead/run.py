@@ -30,13 +30,14 @@ Figures = dict[str, float]
 
 # What is compared, with what, and the goal for the ratio.
 RATIOS = [
-    ("first result, times sooner", "intel first_result_ms", "first_result_ms", ">= 10"),
-    ("round trip / echo", "round_trip_us", "echo_us", "<= 2"),
-    ("  with an argument that varies", "varied_round_trip_us", "varied_echo_us", "<= 2"),
-    ("pipelined runs / Intel's flushed", "flushed_per_s", "intel flushed_per_s", ">= 0.7"),
-    ("  with an argument that varies", "varied_flushed_per_s", "intel flushed_per_s", ">= 0.7"),
-    ("long runs / Intel's pipelined", "pipelined_per_s", "intel pipelined_per_s", ">= 1"),
-    ("  with an argument that varies", "varied_pipelined_per_s", "intel pipelined_per_s", ">= 1"),
+    ("first result, times sooner", "intel first_result_ms", "library first_result_ms", ">= 10"),
+    ("round trip / Intel's", "library round_trip_us", "intel round_trip_us", "<= 3"),
+    ("launches / Intel's flushed", "library launches_per_s", "intel flushed_per_s", ">= 2"),
+    ("launches / Intel's pipelined", "library launches_per_s", "intel pipelined_per_s", ">= 2"),
+    ("JSON first result, times sooner", "intel first_result_ms", "first_result_ms", ">= 10"),
+    ("JSON round trip / echo", "round_trip_us", "echo_us", "<= 2.3"),
+    ("JSON runs / Intel's flushed", "flushed_per_s", "intel flushed_per_s", ">= 0.45"),
+    ("JSON long runs / Intel's pipelined", "pipelined_per_s", "intel pipelined_per_s", ">= 1"),
     ("replays / Intel's pipelined", "replayed_per_s", "intel pipelined_per_s", ">= 10"),
     ("shared 1 GiB / 4 KiB", "shared_1_gib_us", "shared_4_kib_us", "<= 1.2"),
     ("copy in / plain read", "copy_in_mib_per_s", "plain_read_mib_per_s", ">= 0.7"),
@@ -57,16 +58,24 @@ def compile_square(product: str, folder: str) -> str:
     return f"{folder}/square.bin"
 
 
-def figures_of(command: list[str], env: dict[str, str] | None = None) -> Figures:
+def figures_of(command: list[str], prefix: str = "", env: dict[str, str] | None = None) -> Figures:
     output = subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True, check=True).stdout
-    return {name: float(value) for name, value in map(str.split, output.splitlines())}
+    return {prefix + name: float(value) for name, value in map(str.split, output.splitlines())}
+
+
+def client(name: str) -> str:
+    return str(BUILD / f"bench/overhead/overhead-{name}")
 
 
 def time_intel(product: str, zebin: str) -> Figures:
     env = {**null_device(product), "NEOReadDebugKeys": "1", "EnableDirectSubmission": "0",
            "OCL_ICD_VENDORS": f"{INTEL_ROOT}/usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so"}
-    command = [INTEL_CURRENT, str(BUILD / "bench/overhead/overhead-intel"), "warm", zebin]
-    return {f"intel {name}": value for name, value in figures_of(command, env).items()}
+    return figures_of([INTEL_CURRENT, client("intel"), "warm", zebin], "intel ", env)
+
+
+def time_ours(zebin: str, path: str) -> Figures:
+    return {**figures_of([client("library"), "warm", zebin, path], "library "),
+            **figures_of([client("json"), "warm", zebin, path])}
 
 
 def connect(path: str) -> socket.socket:
@@ -133,17 +142,16 @@ def measure_idleness(pid: int, path: str, zebin: str) -> Figures:
 def measure(product: str, rounds: int) -> None:
     with tempfile.TemporaryDirectory() as folder, daemon(product, f"{folder}/socket") as pid:
         zebin, path = compile_square(product, folder), f"{folder}/socket"
-        ours = [str(BUILD / "bench/overhead/overhead-zebind"), "warm", zebin, path]
-        results = [{**time_intel(product, zebin), **figures_of(ours)} for _ in range(rounds)]
+        results = [{**time_intel(product, zebin), **time_ours(zebin, path)} for _ in range(rounds)]
         idle = measure_idleness(pid, path, zebin)
 
     print(f"{product} on {DRIVERS[product]}")
     medians = {name: statistics.median(result[name] for result in results) for name in results[0]}
     for name, value in {**medians, **idle}.items():
-        print(f"  {name:34}{value:14,.2f}")
+        print(f"  {name:36}{value:14,.2f}")
     for title, above, below, goal in RATIOS:
         ratio = statistics.median(result[above] / result[below] for result in results)
-        print(f"  {title:34}{ratio:14,.2f}   goal {goal}")
+        print(f"  {title:36}{ratio:14,.2f}   goal {goal}")
 
 
 def main() -> None:

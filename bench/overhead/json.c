@@ -1,5 +1,5 @@
-/* Times zebind through a raw socket, beside a bare echo and plain file transfers.
- * usage: overhead-zebind first|warm ZEBIN SOCKET */
+/* Times zebind's JSON on a raw socket, beside a bare echo and plain file transfers.
+ * usage: overhead-json first|warm ZEBIN SOCKET */
 #include <fcntl.h>
 #include <stdarg.h>
 #include <sys/epoll.h>
@@ -22,8 +22,7 @@ enum {
 
 struct call {
     char text[32 * KIB];
-    size_t size;   /* with the NUL */
-    char *varying; /* digits that change each time it is sent, if any */
+    size_t size; /* with the NUL */
 };
 
 static char reply[64 * KIB];
@@ -41,7 +40,6 @@ static struct call *compose(struct call *call, const char *method, const char *f
     fputs("}}", text);
     fclose(text);
     call->size = strlen(call->text) + 1;
-    call->varying = NULL;
     return call;
 }
 
@@ -53,8 +51,8 @@ static const char *dispatches(int count, const char *input)
     for (int i = 0; i < count; i++)
         next += sprintf(next,
                         "{\"kernel\":\"square\",\"global\":[%d],\"local\":[%d],\"args\":["
-                        "{\"buffer\":\"%s\"},{\"buffer\":\"out\"},{\"integer\":1000}]}%c",
-                        GLOBAL_SIZE, LOCAL_SIZE, input, i + 1 < count ? ',' : ']');
+                        "{\"buffer\":\"%s\"},{\"buffer\":\"out\"},{\"integer\":%u}]}%c",
+                        GLOBAL_SIZE, LOCAL_SIZE, input, next_argument(), i + 1 < count ? ',' : ']');
     return text;
 }
 
@@ -81,23 +79,30 @@ static int connect_to(const char *path)
     return fd;
 }
 
-static void send_call(int socket, const struct call *call, int fd)
+/* That of the first dispatch, if there is one. */
+static void change_argument(struct call *call)
+{
+    static const char key[] = "\"integer\":";
+    char *digits = strstr(call->text, key);
+
+    for (unsigned i = 3, number = next_argument(); digits && i--; number /= 10)
+        digits[strlen(key) + i] = (char)('0' + number % 10);
+}
+
+static void send_call(int socket, struct call *call, int fd)
 {
     union {
         struct cmsghdr header;
         char bytes[CMSG_SPACE(sizeof fd)];
     } control = {.header = {CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS}};
     struct msghdr message = {
-        .msg_iov = &(struct iovec){(void *)call->text, call->size},
+        .msg_iov = &(struct iovec){call->text, call->size},
         .msg_iovlen = 1,
         .msg_control = &control,
         .msg_controllen = sizeof control,
     };
 
-    static unsigned sent;
-    for (unsigned i = 0, number = sent++; call->varying && i < 3; i++, number /= 10)
-        call->varying[i] = '0' + number % 10;
-
+    change_argument(call);
     memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
     if ((fd < 0 ? write(socket, call->text, call->size) : sendmsg(socket, &message, 0)) !=
         (ssize_t)call->size)
@@ -121,7 +126,7 @@ static int receive(int socket)
     return count;
 }
 
-static double round_trip_us(int socket, const struct call *call, int fd)
+static double round_trip_us(int socket, struct call *call, int fd)
 {
     double start = now_us();
 
@@ -131,7 +136,7 @@ static double round_trip_us(int socket, const struct call *call, int fd)
     return now_us() - start;
 }
 
-static double calls_per_second(int socket, const struct call *call, int total, int window)
+static double calls_per_second(int socket, struct call *call, int total, int window)
 {
     double start = now_us();
 
@@ -145,7 +150,7 @@ static double calls_per_second(int socket, const struct call *call, int total, i
 struct trip {
     const char *figure;
     int socket;
-    const struct call *call;
+    struct call *call;
 };
 
 /* They take turns, so that both meet the same noise. */
@@ -204,25 +209,20 @@ static void create_buffer(int socket, const char *name, uint64_t size)
     round_trip_us(socket, &call, -1);
 }
 
-/* The daemon does not parse a run again if it has just had the same text, so both are timed. */
-static void time_runs(int socket, long program, bool varied)
+static void time_runs(int socket, long program)
 {
     struct call call;
     CLEANUP(close) int echo = start_echo();
 
-    figure_prefix = varied ? "varied_" : "";
     compose(&call, "Run", "\"program\":%ld,%s", program, dispatches(1, "in"));
-    call.varying = varied ? strstr(call.text, "000}") : NULL;
     compare_round_trips(
         (struct trip[]){{"round_trip_us", socket, &call}, {"echo_us", echo, &call}});
     report("flushed_per_s", calls_per_second(socket, &call, STREAMED_DISPATCHES, RUN_WINDOW));
 
     compose(&call, "Run", "\"program\":%ld,%s", program, dispatches(LONG_RUN, "in"));
-    call.varying = varied ? strstr(call.text, "000}") : NULL;
     report("pipelined_per_s",
            LONG_RUN *
                calls_per_second(socket, &call, STREAMED_DISPATCHES / LONG_RUN, LONG_RUN_WINDOW));
-    figure_prefix = "";
 }
 
 static void time_replays(int socket, long program)
@@ -309,7 +309,7 @@ int main(int argc, char **argv)
     struct call call;
 
     if (argc != 4)
-        errx(2, "usage: overhead-zebind first|warm ZEBIN SOCKET");
+        errx(2, "usage: overhead-json first|warm ZEBIN SOCKET");
     if (!strcmp(argv[1], "first")) {
         run_whole_job(connect_to(argv[3]), argv[2]);
         return signal_first_result();
@@ -324,8 +324,7 @@ int main(int argc, char **argv)
     long program = reply_number("\"program\":");
     create_buffer(socket, "in", BUFFER_BYTES);
     create_buffer(socket, "out", BUFFER_BYTES);
-    time_runs(socket, program, false);
-    time_runs(socket, program, true);
+    time_runs(socket, program);
     time_replays(socket, program);
     time_shared_buffers(socket, program);
     time_copies(socket);
