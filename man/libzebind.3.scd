@@ -29,7 +29,13 @@ For an event loop, use *zebind_job_submit*(), poll *zebind_fd*() for
 The library never prints, exits or raises a signal. A connection is for one
 thread at a time. A forked child calls *zebind_connect*() to get its own.
 
-zebind.h describes every function.
+zebind-context.h is a lower layer, for any number of threads.
+*zebind_context_open*() makes a connection to one device.
+*zebind_queue_submit*() sends a task of launches, copies and fills, and
+*zebind_queue_wait*() waits for it. Each call fills in its own
+*struct zebind_error*.
+
+The headers describe every function.
 
 # RETURN VALUE
 

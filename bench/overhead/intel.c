@@ -60,7 +60,9 @@ static double round_trip_us(void)
     return now_us() - start;
 }
 
-static double dispatches_per_second(bool flush_each)
+static bool flush_each;
+
+static double launches_per_second(void)
 {
     double start = now_us();
 
@@ -83,8 +85,10 @@ int main(int argc, char **argv)
         return signal_first_result();
 
     report("first_result_ms", time_first_result());
-    report("round_trip_us", median_of_calls(round_trip_us));
-    report("flushed_per_s", dispatches_per_second(true));
-    report("pipelined_per_s", dispatches_per_second(false));
+    report("round_trip_us", median_of_calls(round_trip_us, SAMPLES));
+    flush_each = true;
+    report("flushed_per_s", median_of_calls(launches_per_second, STREAMS));
+    flush_each = false;
+    report("pipelined_per_s", median_of_calls(launches_per_second, STREAMS));
     return EXIT_SUCCESS;
 }

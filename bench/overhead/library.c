@@ -1,5 +1,5 @@
 /* Times zebind through libzebind's queues, and so through the ring.
- * usage: overhead-library first|warm ZEBIN SOCKET */
+ * usage: overhead-library first|warm|idle ZEBIN SOCKET */
 #include <zebind-context.h>
 
 #include "bench/overhead/measure.h"
@@ -81,14 +81,19 @@ static double launches_per_second(void)
 int main(int argc, char **argv)
 {
     if (argc != 4)
-        errx(2, "usage: overhead-library first|warm ZEBIN SOCKET");
+        errx(2, "usage: overhead-library first|warm|idle ZEBIN SOCKET");
     load(argv[2], argv[3]);
     round_trip_us();
     if (!strcmp(argv[1], "first"))
         return signal_first_result();
+    if (!strcmp(argv[1], "idle")) {
+        launches_per_second();
+        fclose(stdout);
+        return getchar() != EOF;
+    }
 
     report("first_result_ms", time_first_result());
-    report("round_trip_us", median_of_calls(round_trip_us));
-    report("launches_per_s", launches_per_second());
+    report("round_trip_us", median_of_calls(round_trip_us, SAMPLES));
+    report("launches_per_s", median_of_calls(launches_per_second, STREAMS));
     return EXIT_SUCCESS;
 }

@@ -13,6 +13,7 @@
 enum {
     STARTS = 11,
     SAMPLES = 20000,
+    STREAMS = 7,
     STREAMED_DISPATCHES = 50000,
     GLOBAL_SIZE = 1024,
     LOCAL_SIZE = 64,
@@ -43,13 +44,13 @@ static inline double median(double *samples, size_t count)
     return samples[count / 2];
 }
 
-static inline double median_of_calls(double (*sample)(void))
+static inline double median_of_calls(double (*sample)(void), size_t count)
 {
     static double samples[SAMPLES];
 
-    for (int i = 0; i < SAMPLES; i++)
+    for (size_t i = 0; i < count; i++)
         samples[i] = sample();
-    return median(samples, SAMPLES);
+    return median(samples, count);
 }
 
 /* Programs seldom make the same launch twice in a row, so neither do we. It has three digits. */

@@ -78,12 +78,6 @@ def time_ours(zebin: str, path: str) -> Figures:
             **figures_of([client("json"), "warm", zebin, path])}
 
 
-def connect(path: str) -> socket.socket:
-    connection = socket.socket(socket.AF_UNIX)
-    connection.connect(path)
-    return connection
-
-
 @contextlib.contextmanager
 def daemon(product: str, path: str) -> Iterator[int]:
     process = subprocess.Popen([BUILD / "daemon/zebind", "--socket", path],
@@ -116,27 +110,49 @@ def processor_ns(pid: int) -> int:
                for times in process.glob("task/*/schedstat"))
 
 
-def measure_idleness(pid: int, path: str, zebin: str) -> Figures:
-    """Each connection has run a job."""
+@contextlib.contextmanager
+def idle_on_json(path: str, zebin: str) -> Iterator[None]:
+    """A connection that has run a job."""
     job = {"zebin": {"base64": base64.b64encode(pathlib.Path(zebin).read_bytes()).decode()},
            "buffers": [{"name": "data", "size": 4096}],
            "dispatches": [{"kernel": "square", "global": [1024],
                            "args": [{"buffer": "data"}, {"buffer": "data"}, {"integer": 1024}]}]}
     call = json.dumps({"method": "io.zebind.Run", "parameters": job}).encode() + b"\0"
-    time.sleep(IDLE_SECONDS)
-    before_kib = private_kib(pid)
-    with contextlib.ExitStack() as stack:
-        for _ in range(IDLE_CONNECTIONS):
-            connection = stack.enter_context(connect(path))
-            connection.sendall(call)
-            if b'"summary"' not in (reply := connection.recv(4096)):
-                raise SystemExit(f"the job failed: {reply!r}")
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(path)
+        connection.sendall(call)
+        if b'"summary"' not in (reply := connection.recv(4096)):
+            raise SystemExit(f"the job failed: {reply!r}")
+        yield
+
+
+@contextlib.contextmanager
+def idle_on_ring(path: str, zebin: str) -> Iterator[None]:
+    """A connection that has filled its ring many times, and keeps its module, buffers and queue."""
+    with subprocess.Popen([client("library"), "idle", zebin, path], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        process.stdout.read()
+        yield
+    if process.returncode:
+        raise SystemExit("the idle client failed")
+
+
+def measure_idleness(pid: int, path: str, zebin: str) -> Figures:
+    figures = {}
+    for idle in idle_on_json, idle_on_ring:
         time.sleep(IDLE_SECONDS)
-        before_ns = processor_ns(pid)
-        time.sleep(IDLE_SECONDS)
-        used_ns, used_kib = processor_ns(pid) - before_ns, private_kib(pid) - before_kib
-    return {"idle_processor_us_per_s": used_ns / 1e3 / IDLE_SECONDS,
-            "idle_connection_kib": used_kib / IDLE_CONNECTIONS}
+        before_kib = private_kib(pid)
+        with contextlib.ExitStack() as stack:
+            for _ in range(IDLE_CONNECTIONS):
+                stack.enter_context(idle(path, zebin))
+            time.sleep(IDLE_SECONDS)
+            before_ns = processor_ns(pid)
+            time.sleep(IDLE_SECONDS)
+            used_ns, used_kib = processor_ns(pid) - before_ns, private_kib(pid) - before_kib
+        figures[f"{idle.__name__}_processor_us_per_s"] = used_ns / 1e3 / IDLE_SECONDS
+        figures[f"{idle.__name__}_kib"] = used_kib / IDLE_CONNECTIONS
+    return figures
 
 
 def measure(product: str, rounds: int) -> None:

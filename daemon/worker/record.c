@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "worker/record.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
+
+static_assert(HW_ADDRESSING_MIRRORED_REPEAT == 4 && HW_FILTER_LINEAR == 1, "as the ring has them");
 
 struct reader {
     const uint8_t *next, *end;
@@ -43,20 +46,18 @@ static struct count count_unless_zero(uint64_t value)
 
 static struct dimensions dimensions_of(const uint64_t values[3], unsigned count)
 {
-    struct dimensions dimensions = {.count = count};
-
-    for (unsigned i = 0; i < count; i++)
-        dimensions.values[i] = count_of(values[i]).value;
-    return dimensions;
+    return (struct dimensions){
+        .count = count,
+        .values = {count_of(values[0]).value, count > 1 ? count_of(values[1]).value : 0,
+                   count > 2 ? count_of(values[2]).value : 0},
+    };
 }
 
 static struct dimensions dimensions_unless_zero(const uint64_t values[3], unsigned count)
 {
-    const struct dimensions dimensions = dimensions_of(values, count);
+    const bool is_given = values[0] || (count > 1 && values[1]) || (count > 2 && values[2]);
 
-    return dimensions.values[0] | dimensions.values[1] | dimensions.values[2]
-               ? dimensions
-               : (struct dimensions){0};
+    return dimensions_of(values, is_given ? count : 0);
 }
 
 static bool read_name(struct reader *reader, const char given[RING_NAME_BYTES], const char **name)

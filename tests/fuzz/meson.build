@@ -1,9 +1,12 @@
+conversation = declare_dependency(sources: 'conversation.c', dependencies: worker)
+
 # Each target defines LLVMFuzzerTestOneInput. run.py builds them with libFuzzer; every other build
 # replays the inputs in findings/NAME as a test.
 fuzz_targets = {
   'eu': [lone_thread],
-  'job': [worker, declare_dependency(compile_args: '-DTESTS="@0@/.."'.format(meson.current_source_dir()))],
+  'job': [conversation],
   'printf': [launch],
+  'ring': [conversation],
   'zebin': [cmocka, forge, launch],
 }
 source_root = '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root())

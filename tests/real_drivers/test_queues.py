@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
-"""Several queues of one connection, copies and fills, and chosen addresses."""
+"""Several queues of one connection, copies and fills, the ring, and chosen addresses."""
 
 from real_drivers import remote
+from support import ring
 from support.calls import MIB, Queue, copy, dispatch, fill, words
 
 ADDRESS = 0x7F12_3450_0000
@@ -36,6 +37,23 @@ def test_a_queue_overtakes_another_and_outlives_its_cancellation(client):
     assert busy.wait(1)["failure"]["error"] == "Cancelled"
     other.finish(dispatch("add", "x", 1))
     assert client.read("x") == words(2)
+
+
+def test_tasks_come_through_the_ring(client):
+    kernel = [kernel["name"] for kernel in client.load()["kernels"]].index("add")
+    with client.memfd(bytes(ring.BYTES)) as (fd, memory):
+        writer = ring.Ring(client, fd, memory)
+    first, second = Queue(client, slot=0), Queue(client, slot=1)
+    client.create("x", size=8)
+
+    adds = [ring.dispatch(client.program, kernel, ring.buffer("x"), ring.value(words(amount)))
+            for amount in range(100)]
+    writer.send(ring.submit(first.id, ring.fill(ring.place("x"), words(50), 4))
+                + b"".join(ring.submit(first.id, add) for add in adds)
+                + ring.submit(second.id, ring.copy(ring.place("x", 4), ring.place("x"), 4),
+                              after=[(first.id, 101)]))
+    remote.wait_until(lambda: writer.slot(1) == (1, 0, 0))
+    assert client.read("x") == words(5000, 5000)
 
 
 def test_buffers_side_by_side_at_chosen_addresses(client):
