@@ -30,6 +30,7 @@ libpng = dependency('libpng')
 libseccomp = dependency('libseccomp')
 libsystemd = dependency('libsystemd')
 libuv = dependency('libuv', version: '>= 1.44')
+libxxhash = dependency('libxxhash', version: '>= 0.8')
 libyaml = dependency('yaml-0.1')
 threads = dependency('threads')
 

@@ -1,10 +1,13 @@
-/* zebind is two programs in one executable.
+/* zebind is three programs in one executable.
  *
  * The supervisor is the one that you start. It listens, admits or refuses each connection, and
  * passes the socket to a spare worker, which it has started beforehand from /proc/self/exe.
  *
- * A worker opens the GPUs, confines itself, serves one connection and exits. Only workers read what
- * clients send, and no two of them share memory or a GPU address space. */
+ * A worker opens the GPUs, confines itself, serves one connection and exits. No two of them share
+ * memory or a GPU address space.
+ *
+ * A compiler runs Intel's ocloc once, for one client. Only workers and compilers read what clients
+ * send. */
 
 #include <errno.h>
 #include <getopt.h>
@@ -14,6 +17,8 @@
 #include "base/log.h"
 #include "base/standard_fds.h"
 #include "base/text.h"
+#include "compiler/main.h"
+#include "compiler/survey.h"
 #include "proto/control.h"
 #include "supervisor/supervisor.h"
 #include "supervisor/systemd.h"
@@ -214,6 +219,10 @@ int main(int argc, char **argv)
 
     if (argc == 1 && strcmp(argv[0], CONTROL_WORKER_NAME) == 0)
         return worker_main();
+    if (argc == 1 && strcmp(argv[0], CONTROL_COMPILER_NAME) == 0)
+        return compiler_main();
+    if (argc == 1 && strcmp(argv[0], CONTROL_SURVEY_NAME) == 0)
+        return survey_main();
     standard_fds_reserve();
     systemd_use_journal();
     if (!parse_command(&command, argc, argv))

@@ -6,13 +6,14 @@ subdir('soft')
 subdir('device')
 subdir('core')
 subdir('sandbox')
+subdir('compiler')
 subdir('worker')
 subdir('supervisor')
 
 zebind = executable(
   'zebind',
   files('main.c', 'worker/main.c'),
-  dependencies: [supervisor, worker, sandbox],
+  dependencies: [supervisor, worker, compiler, sandbox],
   # A spare then has no symbols left to resolve when its client comes.
   link_args: '-Wl,-z,relro,-z,now',
   install: true,

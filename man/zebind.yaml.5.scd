@@ -42,6 +42,22 @@ s, min or h.
 *allow_unpreemptible*: true or false (false)
 	Whether to offer Gen8 GPUs, on which one client's kernel stalls the rest.
 
+# COMPILERS
+
+*compilers* lists up to 8 installations of Intel's ocloc, with which the daemon
+compiles for its clients. A product gets the first that is meant for it and
+knows it. By default there is one entry with no keys; an empty list turns
+compiling off. Reload the daemon after you install or upgrade one.
+
+*products*: a target, a range or a list (all)
+	Such as dg2, "bdw:icllp" or "mtl:".
+
+*ocloc*: an absolute path (found on $PATH)
+	The program itself, and not a script that starts it.
+
+*libraries*: an absolute path (the system's)
+	The folder with its libraries and, if it needs its own, a dynamic loader.
+
 # TENANTS
 
 A tenant is one uid on one socket. *tenants* is a list of entries. A client gets
@@ -71,7 +87,8 @@ An entry inherits all but *allow* from the defaults.
 	Connections open at once.
 
 *memory*: _size_ (50%)
-	Buffers, programs, scratch and batches, over all of its connections.
+	Buffers, programs, scratch, batches and compilers, over all of its
+	connections.
 
 *run_time*: _time_ (10min)
 	The longest timeout that a run may ask for.
@@ -87,6 +104,12 @@ An entry inherits all but *allow* from the defaults.
 	enough have expired; 0 turns this off. A strike is a crash of a worker, a
 	reset of the GPU, a run that uses all of *run_time* or is slow to stop, or a
 	worker that ignores its deadline.
+
+*compiles*: _count_ (4)
+	Compilers at work at once. More wait their turn.
+
+*compile_time*: _time_ (10min), *compile_memory*: _size_ (8GiB)
+	The most that one compiler may take.
 
 # EXAMPLE
 

@@ -1,8 +1,15 @@
 #include "proto/control.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
+
+#include "base/log.h"
 
 union one_descriptor {
     struct cmsghdr header;
@@ -51,4 +58,47 @@ bool control_receive(int socket, struct control_packet *packet, int *fd)
             memcpy(fd, CMSG_DATA(&rights.header), sizeof *fd);
     }
     return true;
+}
+
+static void log_to_supervisor(enum log_level level, UNUSED const struct log_field *fields,
+                              const char *message)
+{
+    dprintf(STDERR_FILENO, CONTROL_LOG_PREFIX "%s\n", level, message);
+}
+
+static struct control_page *map_page(void)
+{
+    CLEANUP(close) int fd = CONTROL_PAGE_FD;
+    void *page = mmap(NULL, sizeof(struct control_page), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+    return page == MAP_FAILED ? NULL : page;
+}
+
+/* When the machine runs out of memory, one child is a smaller loss than the daemon. */
+static void volunteer_for_oom_kill(void)
+{
+    static const char score[] = "500";
+    CLEANUP(close) int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+    if (fd < 0 || write(fd, score, strlen(score)) < 0)
+        log_debug("cannot raise the OOM score: %m");
+}
+
+struct control_page *control_attach(const char *name)
+{
+    struct control_page *page = map_page();
+
+    if (!page) {
+        log_error("only zebind itself can start %s", name);
+        return NULL;
+    }
+    log_set_level(page->setup.log_level);
+    log_set_sink(log_to_supervisor);
+    prctl(PR_SET_NAME, name);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    volunteer_for_oom_kill();
+    signal(SIGHUP, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    return page;
 }

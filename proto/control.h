@@ -1,14 +1,16 @@
-/* What the supervisor and a worker say to each other: short packets on a socket, and a shared page
- * for all that changes often. Both ends are the same executable, so none of this is versioned.
- * Once a worker has a client, the supervisor distrusts its packets and the whole page. */
+/* What the supervisor and its children say to each other: short packets on a socket, and a shared
+ * page for the rest. Both ends are the same executable, so none of this is versioned. Once a child
+ * has a client, the supervisor distrusts its packets and the whole page. */
 #pragma once
 
 #include <stdatomic.h>
 
 #include "base/macro.h"
 
-/* A worker is this executable with this argv[0], and these descriptors. */
+/* A child is this executable with one of these as argv[0], and with the descriptors below. */
 #define CONTROL_WORKER_NAME "zebind-worker"
+#define CONTROL_COMPILER_NAME "zebind-compiler" /* does one job for a client */
+#define CONTROL_SURVEY_NAME "zebind-survey"     /* finds out which compilers work */
 
 enum {
     CONTROL_SOCKET_FD = 3,
@@ -16,7 +18,7 @@ enum {
     CONTROL_FIRST_FREE_FD,
 };
 
-/* A line on a worker's stderr may start with its level, as in sd-daemon(3). */
+/* A line on a child's stderr may start with its level, as in sd-daemon(3). */
 #define CONTROL_LOG_PREFIX "<%d>"
 
 enum control_kind {
@@ -30,11 +32,15 @@ enum control_kind {
     CONTROL_RETURN,      /* worker: keeps only `bytes` of its lease */
     CONTROL_WATCH,       /* worker: has set a deadline while `watched` was false */
     CONTROL_HANG,        /* worker: a run has hung */
+    CONTROL_COMPILE,     /* worker: wants a compiler for a product */
+    CONTROL_COMPILING,   /* supervisor: a socket, on which to pass the client's to the compiler */
+    CONTROL_QUEUE_FULL,  /* supervisor: too many wait for one already */
 };
 
+/* A compiler gets CONTROL_HAND_OVER with the other end of that socket, and leases like a worker. */
 struct control_packet {
     uint64_t kind;
-    uint64_t bytes;
+    uint64_t bytes; /* or in CONTROL_COMPILE, an index of hw_products */
 };
 
 enum control_soft_devices {
@@ -71,10 +77,57 @@ struct control_device {
     char driver[8];
 };
 
+enum {
+    CONTROL_MAX_COMPILERS = 8,
+    CONTROL_MAX_WAITING_COMPILES = 256, /* of one tenant */
+    CONTROL_PATH_BYTES = 256,
+};
+
+/* An installation of ocloc. */
+struct control_toolchain {
+    char ocloc[CONTROL_PATH_BYTES];     /* empty for the one on $PATH, until the survey finds it */
+    char libraries[CONTROL_PATH_BYTES]; /* empty for the system's */
+};
+
+struct control_compiler {
+    uint64_t products; /* a bit for each of hw_products; no two compilers share one */
+    char version[24];
+    char id[33];
+};
+
+struct control_compilers {
+    bool cannot_confine;
+    struct control_compiler list[CONTROL_MAX_COMPILERS];
+};
+
+static inline const struct control_compiler *
+control_find_compiler(const struct control_compilers *compilers, uint64_t product)
+{
+    for (size_t i = 0; i < CONTROL_MAX_COMPILERS && product < 64; i++) {
+        if (compilers->list[i].products >> product & 1)
+            return &compilers->list[i];
+    }
+    return NULL;
+}
+
+/* The supervisor says which products each is meant for, and the survey puts in what it finds. */
+struct control_survey {
+    struct control_toolchain toolchains[CONTROL_MAX_COMPILERS];
+    struct control_compilers compilers;
+};
+
+struct control_compile {
+    struct control_toolchain toolchain;
+    uint64_t product;
+    uint64_t max_time_ms, max_memory_bytes;
+    int niceness;
+};
+
 struct control_page {
     /* From the supervisor, which never reads them back. */
     struct control_setup setup;
     struct tenant_limits limits;
+    struct control_compilers compilers;
 
     /* The supervisor looks at the deadline only while `watched`, so that it can sleep. */
     _Atomic bool watched;
@@ -84,7 +137,13 @@ struct control_page {
     _Atomic uint64_t memory_bytes, runs, failed_runs, dispatches, device_ns;
     char device_name[CONTROL_DEVICE_NAME_BYTES];
     uint32_t device_count;
-    struct control_device devices[CONTROL_MAX_DEVICES];
+
+    /* By the child's role. */
+    union {
+        struct control_device devices[CONTROL_MAX_DEVICES];
+        struct control_compile compile;
+        struct control_survey survey;
+    };
 };
 
 /* Leases move in steps, so that most allocations need no packet. */
@@ -97,3 +156,7 @@ static inline uint64_t control_lease_step_bytes(uint64_t limit_bytes)
  * has gone. `fd` is -1, or NULL, for a packet with no descriptor. */
 bool control_send(int socket, struct control_packet packet, int fd);
 bool control_receive(int socket, struct control_packet *packet, int *fd);
+
+/* A child's first step: names it, ties its life to the supervisor's, sends its log there, and maps
+ * the page. Returns NULL if zebind did not start it. */
+struct control_page *control_attach(const char *name);

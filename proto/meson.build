@@ -1,13 +1,13 @@
 # The text of each interface, as DESCRIPTION_IO_ZEBIND and so on, in "proto/descriptions.h".
 descriptions = configuration_data()
-foreach name : ['io.zebind', 'io.zebind.admin', 'org.varlink.service']
+foreach name : ['io.zebind', 'io.zebind.admin', 'io.zebind.compiler', 'org.varlink.service']
   text = import('fs').read(name + '.varlink')
   descriptions.set_quoted('DESCRIPTION_' + name.underscorify().to_upper(), text.replace('\n', '\\n'))
 endforeach
 configure_file(output: 'descriptions.h', configuration: descriptions)
 
 control = declare_dependency(
-  link_with: static_library('control', 'control.c', dependencies: base),
+  link_with: static_library('control', 'build_log.c', 'control.c', dependencies: base),
   dependencies: base,
 )
 
@@ -24,5 +24,6 @@ proto = declare_dependency(
 install_data(
   'io.zebind.varlink',
   'io.zebind.admin.varlink',
+  'io.zebind.compiler.varlink',
   install_dir: get_option('datadir') / 'zebind',
 )

@@ -11,6 +11,14 @@ soft_devices: auto
 soft_threads: 0
 allow_unpreemptible: false
 
+# A product gets the first compiler that is meant for it and knows it. By default there is one: the
+# ocloc on $PATH.
+compilers:
+#  - products: "mtl:"
+#    ocloc: /opt/intel/bin/ocloc
+#    libraries: /opt/intel/lib
+#  - ocloc: /usr/bin/ocloc
+
 # For each tenant: one uid on one socket.
 defaults:
   allow: true
@@ -21,6 +29,9 @@ defaults:
   priority: normal
   strikes: 20
   strike_period: 5min
+  compiles: 4
+  compile_time: 10min
+  compile_memory: 8GiB
 
 # The first entry that matches a client replaces the defaults that it names.
 tenants:

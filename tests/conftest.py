@@ -25,6 +25,12 @@ def pytest_make_collect_report():
     refuse_skip((yield).get_result())
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache_home(tmp_path_factory):
+    """No test uses the developer's own cache of binaries."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="module")
 def daemon():
     """One daemon for a test file, with the default settings."""

@@ -40,6 +40,11 @@ const char *zebind_device_driver(const struct zebind_device *device)
     return member_string(device, "driver") ?: "";
 }
 
+const char *zebind_device_compiler(const struct zebind_device *device)
+{
+    return member_string(device, "compiler");
+}
+
 const char *zebind_device_feature(const struct zebind_device *device, size_t index)
 {
     return json_string_value(member_at(device, "features", index));

@@ -18,6 +18,8 @@ static const char *const status_names[] = {
     [-ZEBIND_ERROR_PROTOCOL] = "Protocol",
     [-ZEBIND_ERROR_SYSTEM] = "System",
     [-ZEBIND_ERROR_USAGE] = "Usage",
+    [-ZEBIND_ERROR_BUILD_FAILED] = "BuildFailed",
+    [-ZEBIND_ERROR_COMPILER_CRASHED] = "CompilerCrashed",
     ERROR_KINDS(DAEMON_STATUS) /* the rest are the daemon's */
 };
 

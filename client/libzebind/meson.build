@@ -1,6 +1,9 @@
 libzebind_sources = files(
   'buffers.c',
   'bytes.c',
+  'cache.c',
+  'compiler.c',
+  'compiler_job.c',
   'connection.c',
   'context.c',
   'context_buffer.c',
@@ -9,6 +12,7 @@ libzebind_sources = files(
   'devices.c',
   'failure.c',
   'handle.c',
+  'includes.c',
   'job.c',
   'json.c',
   'message.c',
@@ -26,19 +30,21 @@ libzebind_sources = files(
   'waiting_call.c',
 )
 
+libzebind_needs = [proto, threads, libxxhash]
+
 # zebinctl links this statically, so that it runs from any prefix.
 libzebind_objects = static_library(
   'zebind-objects',
   libzebind_sources,
   include_directories: client_includes,
-  dependencies: [proto, threads],
+  dependencies: libzebind_needs,
 )
-libzebind_static = declare_dependency(link_with: libzebind_objects, dependencies: [proto, threads])
+libzebind_static = declare_dependency(link_with: libzebind_objects, dependencies: libzebind_needs)
 
 libzebind_shared = shared_library(
   'zebind',
   link_whole: libzebind_objects,
-  dependencies: proto.partial_dependency(links: true, link_args: true),
+  dependencies: [proto.partial_dependency(links: true, link_args: true), libxxhash],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'libzebind.sym',
   link_depends: 'libzebind.sym',
   version: '1.0.0',
@@ -49,7 +55,7 @@ libzebind = declare_dependency(
   include_directories: include_directories('.'),
 )
 
-install_headers('zebind.h', 'zebind-context.h')
+install_headers('zebind.h', 'zebind-compiler.h', 'zebind-context.h')
 import('pkgconfig').generate(
   name: 'zebind',
   description: 'Run compute kernels on Intel GPUs, through the zebind daemon',

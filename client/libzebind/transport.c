@@ -26,6 +26,13 @@ bool transport_init(struct transport *transport, const char *socket_path)
     return transport->socket_path;
 }
 
+void transport_adopt(struct transport *transport, int fd)
+{
+    *transport = (struct transport){0};
+    stream_init(&transport->stream, fd);
+    pipeline_init(&transport->pipeline, &transport->stream, &transport->descriptors);
+}
+
 void transport_finish(struct transport *transport)
 {
     free(transport->socket_path);
@@ -169,7 +176,7 @@ static void take_reply(struct transport *transport, const json_t *reply)
             transport->ended = failure;
         else
             failure_set(&transport->ended, ZEBIND_ERROR_PROTOCOL, NULL,
-                        "%s sent what is not a reply", transport->socket_path);
+                        "%s sent what is not a reply", transport->socket_path ?: "the daemon");
         return;
     }
 

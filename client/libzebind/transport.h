@@ -33,6 +33,9 @@ void transport_finish(struct transport *transport);
 /* For one that is new or closed. */
 int transport_open(struct transport *transport, struct zebind_error *failure);
 
+/* In place of transport_init() and transport_open(), with a socket that it takes. */
+void transport_adopt(struct transport *transport, int fd);
+
 /* These fail the calls that are left. A callback may close the transport. */
 void transport_end(struct transport *transport, const struct zebind_error *reason);
 void transport_close(struct transport *transport);

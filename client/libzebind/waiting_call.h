@@ -7,9 +7,9 @@
 struct waiting_call {
     struct call call;
     bool pending;
+    json_t *reply; /* so far; also an error's parameters */
 
     /* The rest is private. */
-    json_t *reply;
     struct zebind_error failure;
 };
 

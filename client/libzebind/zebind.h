@@ -40,6 +40,8 @@ enum zebind_status {
     ZEBIND_ERROR_PROTOCOL = -11,   /* an error or a reply that this library does not know */
     ZEBIND_ERROR_SYSTEM = -12,     /* memory, or a file */
     ZEBIND_ERROR_USAGE = -13,      /* a function was called when it may not be */
+    ZEBIND_ERROR_BUILD_FAILED = -14,
+    ZEBIND_ERROR_COMPILER_CRASHED = -15,
 };
 
 const char *zebind_version(void);
@@ -81,6 +83,8 @@ const char *zebind_device_name(const struct zebind_device *device);
 const char *zebind_device_target(const struct zebind_device *device);
 const char *zebind_device_generation(const struct zebind_device *device);
 const char *zebind_device_driver(const struct zebind_device *device);
+/* The version of the daemon's compiler for it, or NULL if there is none. */
+const char *zebind_device_compiler(const struct zebind_device *device);
 /* NULL past the last. */
 const char *zebind_device_feature(const struct zebind_device *device, size_t index);
 uint64_t zebind_device_max_group_size(const struct zebind_device *device);

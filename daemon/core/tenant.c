@@ -115,6 +115,27 @@ uint64_t tenant_charged_bytes(const struct tenant *tenant)
     return tenant->charged_bytes;
 }
 
+const struct control_compilers *tenant_compilers(const struct tenant *tenant)
+{
+    return &tenant->page->compilers;
+}
+
+bool tenant_open_compiler(struct tenant *tenant, uint64_t product, int socket, struct error *error)
+{
+    struct control_packet answer;
+    CLEANUP(close) int relay = -1;
+
+    tell(tenant, CONTROL_COMPILE, product);
+    if (!control_receive(tenant->control_fd, &answer, &relay) || answer.kind != CONTROL_COMPILING)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "compiles",
+                    "this tenant has reached its limit of %d compiles that wait their turn",
+                    CONTROL_MAX_WAITING_COMPILES);
+    if (!control_send(relay, (struct control_packet){.kind = CONTROL_HAND_OVER}, socket))
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "compiles",
+                    "the daemon cannot start a compiler; its log says why");
+    return true;
+}
+
 void tenant_set_device(struct tenant *tenant, const char *name)
 {
     snprintf(tenant->page->device_name, sizeof tenant->page->device_name, "%s", name);

@@ -24,6 +24,12 @@ bool tenant_charge(struct tenant *tenant, uint64_t bytes, struct error *error);
 void tenant_refund(struct tenant *tenant, uint64_t bytes);
 uint64_t tenant_charged_bytes(const struct tenant *tenant);
 
+/* A reload can change these too. */
+const struct control_compilers *tenant_compilers(const struct tenant *tenant);
+
+/* Has a compiler for one of hw_products serve a duplicate of `socket`, now or in its turn. */
+bool tenant_open_compiler(struct tenant *tenant, uint64_t product, int socket, struct error *error);
+
 /* Names the device that the connection has settled on. */
 void tenant_set_device(struct tenant *tenant, const char *name);
 

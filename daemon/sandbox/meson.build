@@ -2,7 +2,7 @@
 sandbox = declare_dependency(
   link_with: static_library(
     'sandbox',
-    files('confine.c', 'worker.c'),
+    files('compiler.c', 'confine.c', 'worker.c'),
     dependencies: [base, libseccomp],
   ),
   dependencies: [base, libseccomp],

@@ -10,11 +10,6 @@
 #include "base/clock.h"
 #include "supervisor/discard.h"
 
-enum {
-    /* A software device has no queue but the processor's. */
-    LOW_PRIORITY_NICENESS = 10
-};
-
 static struct child *child_of(struct process *process)
 {
     return CONTAINER_OF(process, struct child, process);
@@ -136,12 +131,14 @@ static void apply_policy(struct child *child)
         .default_timeout_ms = MIN(policy->default_run_time_ms, policy->run_time_ms),
         .priority = (int)policy->priority - PRIORITY_NORMAL,
     };
+    child->process.page->compilers = child->children->compilers->found.compilers;
 }
 
 static void part_from_client(struct child *child)
 {
     struct client *client = TAKE_POINTER(child->client);
 
+    compilers_cancel(child->children->compilers, client);
     lease_shrink(&client->lease, 0);
     client->worker_pid = 0;
     client_set_state(client, CLIENT_WAITING);
@@ -158,9 +155,9 @@ void child_hand_over(struct child *child, struct client *client)
     apply_policy(child);
     child->process.page->watched = true;
     start_watching(child);
-    if (client->policy.priority == PRIORITY_LOW)
+    if (policy_niceness(&client->policy))
         setpriority(PRIO_PROCESS, child->process.pid,
-                    getpriority(PRIO_PROCESS, 0) + LOW_PRIORITY_NICENESS);
+                    getpriority(PRIO_PROCESS, 0) + policy_niceness(&client->policy));
 
     struct control_packet packet = {CONTROL_HAND_OVER, client->lease.bytes};
     if (!process_send(&child->process, packet, client->fd)) {
@@ -181,6 +178,16 @@ static void on_taken(struct child *child)
     /* It was dismissed before it could catch the signal. */
     if (child->state == CHILD_LEAVING && child->process.pid)
         kill(child->process.pid, SIGTERM);
+}
+
+static void open_compiler(struct child *child, uint64_t product)
+{
+    int relay = compilers_open(child->children->compilers, child->client, product);
+    struct control_packet answer = {.kind = relay < 0 ? CONTROL_QUEUE_FULL : CONTROL_COMPILING};
+
+    process_send(&child->process, answer, relay);
+    if (relay >= 0)
+        discard_socket(relay);
 }
 
 static void on_packet(struct process *process, struct control_packet packet)
@@ -211,6 +218,9 @@ static void on_packet(struct process *process, struct control_packet packet)
         break;
     case CONTROL_HANG:
         count_hang(child, "a run hung");
+        break;
+    case CONTROL_COMPILE:
+        open_compiler(child, packet.bytes);
         break;
     default:
         break;
@@ -250,9 +260,10 @@ static void on_start_timeout(uv_timer_t *timer)
 bool child_spawn(struct children *children, const struct control_setup *setup)
 {
     static const struct process_callbacks callbacks = {on_packet, on_line, on_process_closed};
+    const struct control_page page = {.setup = *setup};
     struct child *child = XNEW(struct child);
 
-    if (!process_spawn(&child->process, children->loop, setup, &callbacks)) {
+    if (!process_spawn(&child->process, children->loop, CONTROL_WORKER_NAME, &page, &callbacks)) {
         log_error("cannot start a worker from /proc/self/exe: %m");
         free(child);
         return false;
@@ -320,6 +331,7 @@ static void on_exited(struct child *child, int status)
         struct usage usage = child_usage(child);
 
         children->callbacks->served(child, &usage);
+        compilers_cancel(children->compilers, child->client);
         client_end(child->client);
     }
     process_close(&child->process);
@@ -341,6 +353,8 @@ static void on_exit_signal(uv_signal_t *handle, UNUSED int number)
         }
         if (child)
             on_exited(child, status);
+        else
+            compilers_note_exit(children->compilers, pid, status);
     }
     children->callbacks->reaped(children);
 }
@@ -358,11 +372,22 @@ void children_apply_config(struct children *children, const struct config *confi
     }
 }
 
+void children_apply_compilers(struct children *children)
+{
+    struct child *child;
+
+    TAILQ_FOREACH(child, &children->list, link) {
+        if (child->client)
+            apply_policy(child);
+    }
+}
+
 void children_stop(struct children *children)
 {
     struct child *child;
 
     children->stopping = true;
+    compilers_cancel(children->compilers, NULL);
     TAILQ_FOREACH(child, &children->list, link)
         child_dismiss(child);
 }
@@ -375,10 +400,10 @@ void children_kill(struct children *children)
         child_kill(child);
 }
 
-void children_init(struct children *children, uv_loop_t *loop,
+void children_init(struct children *children, uv_loop_t *loop, struct compilers *compilers,
                    const struct children_callbacks *callbacks)
 {
-    *children = (struct children){.callbacks = callbacks, .loop = loop};
+    *children = (struct children){.callbacks = callbacks, .loop = loop, .compilers = compilers};
     TAILQ_INIT(&children->list);
     uv_signal_init(loop, &children->exit_signal);
     uv_signal_start(&children->exit_signal, on_exit_signal, SIGCHLD);

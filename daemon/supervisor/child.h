@@ -1,8 +1,7 @@
 /* A worker as the supervisor sees it: its state, its client, and the clock that it is held to. */
 #pragma once
 
-#include "supervisor/client.h"
-#include "supervisor/process.h"
+#include "supervisor/compilers.h"
 
 enum {
     CHILD_START_TIMEOUT_MS = 60000,
@@ -41,6 +40,7 @@ struct children {
     const struct children_callbacks *callbacks;
     uv_loop_t *loop;
     const struct config *config;
+    struct compilers *compilers;
 
     TAILQ_HEAD(, child) list;
     size_t counts[CHILD_STATE_COUNT];
@@ -49,13 +49,16 @@ struct children {
 };
 
 /* No child may be spawned before children_apply_config(). */
-void children_init(struct children *children, uv_loop_t *loop,
+void children_init(struct children *children, uv_loop_t *loop, struct compilers *compilers,
                    const struct children_callbacks *callbacks);
 void children_close(struct children *children);
 
 /* Borrows `config` until the next call. Those with a client get its new limits. The others are
  * dismissed, since their devices may be out of date. */
 void children_apply_config(struct children *children, const struct config *config);
+
+/* Tells those with a client what the latest survey found. */
+void children_apply_compilers(struct children *children);
 
 /* Dismisses them all, for good. */
 void children_stop(struct children *children);

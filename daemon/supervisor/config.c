@@ -10,8 +10,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/yaml_tree.h"
-#include "proto/control.h"
 #include "supervisor/listener.h"
+#include "supervisor/products.h"
 #include "supervisor/setting.h"
 
 #define SECOND_MS UINT64_C(1000)
@@ -58,6 +58,9 @@ static const struct setting policy_settings[] = {
     {"priority", SETTING_CHOICE, POLICY(priority), .choices = priority_choices},
     {"strikes", SETTING_NUMBER, POLICY(strikes), 0, CONFIG_MAX_STRIKES},
     {"strike_period", SETTING_MILLISECONDS, POLICY(strike_period_ms), 1, 168 * HOUR_MS},
+    {"compiles", SETTING_NUMBER, POLICY(compiles), 1, 256},
+    {"compile_time", SETTING_MILLISECONDS, POLICY(compile_time_ms), 1, 168 * HOUR_MS},
+    {"compile_memory", SETTING_BYTES, POLICY(compile_memory_bytes), MIB, MAX_MEMORY_BYTES},
     {0},
 };
 
@@ -67,9 +70,11 @@ struct section {
     const char *other_keys[5];
 };
 
-static const struct section top_section = {daemon_settings, {"defaults", "tenants"}};
+static const struct section top_section = {daemon_settings, {"compilers", "defaults", "tenants"}};
 static const struct section defaults_section = {policy_settings, {NULL}};
 static const struct section rule_section = {policy_settings, {"name", "user", "group", "socket"}};
+static const struct section compiler_section = {(const struct setting[]){{0}},
+                                                {"ocloc", "libraries", "products"}};
 
 static struct config *config_new(void)
 {
@@ -82,6 +87,7 @@ static struct config *config_new(void)
         .spare_workers = 2,
         .stop_grace_ms = 10 * SECOND_MS,
         .timeout_grace_ms = 30 * SECOND_MS,
+        .compilers.compilers.list[0].products = products_all(),
         .defaults.name = "defaults",
     };
     config->defaults.policy = (struct policy){
@@ -93,6 +99,9 @@ static struct config *config_new(void)
         .priority = PRIORITY_NORMAL,
         .strikes = 20,
         .strike_period_ms = 5 * MINUTE_MS,
+        .compiles = 4,
+        .compile_time_ms = 10 * MINUTE_MS,
+        .compile_memory_bytes = 8 * GIB,
     };
     return config;
 }
@@ -153,6 +162,8 @@ static const char *place_of_key(const char *key)
         return "at the top, not indented";
     if (setting_find(policy_settings, key))
         return "under \"defaults\", or in an entry of \"tenants\"";
+    if (is_other_key(&compiler_section, key))
+        return "in an entry of \"compilers\"";
     return is_other_key(&rule_section, key) ? "in an entry of \"tenants\"" : NULL;
 }
 
@@ -271,23 +282,95 @@ static bool read_rule(const struct reader *reader, const struct tree_node *map, 
     return true;
 }
 
+static bool check_list(const struct reader *reader, const struct tree_node *list, size_t most)
+{
+    if (list->kind != TREE_LIST)
+        return REFUSE(reader, list, "\"%s\" must be a list; start each entry with \"- \"",
+                      list->key);
+    if (list->count > most)
+        return REFUSE(reader, list, "\"%s\" has %zu entries, and the limit is %zu", list->key,
+                      list->count, most);
+    return true;
+}
+
 static bool read_rules(const struct reader *reader, const struct tree_node *list)
 {
     struct config *config = reader->config;
 
     if (!list || tree_is_null(list))
         return true;
-    if (list->kind != TREE_LIST)
-        return REFUSE(reader, list, "\"tenants\" must be a list; start each entry with \"- \"");
-    if (list->count > CONFIG_MAX_RULES)
-        return REFUSE(reader, list, "\"tenants\" has %zu entries, and the limit is %d", list->count,
-                      CONFIG_MAX_RULES);
+    if (!check_list(reader, list, CONFIG_MAX_RULES))
+        return false;
 
     config->rules = ARENA_NEW(&config->arena, struct rule, list->count);
     TREE_FOR_EACH(entry, list) {
         if (!read_rule(reader, entry, &config->rules[config->rule_count]))
             return false;
         config->rule_count++;
+    }
+    return true;
+}
+
+static bool read_path(const struct reader *reader, const struct tree_node *node,
+                      char path[CONTROL_PATH_BYTES])
+{
+    if (!node)
+        return true;
+    if (node->text[0] != '/' || strlen(node->text) >= CONTROL_PATH_BYTES)
+        return REFUSE(reader, node, "\"%s\" must be an absolute path of at most %d bytes",
+                      node->key, CONTROL_PATH_BYTES - 1);
+    snprintf(path, CONTROL_PATH_BYTES, "%s", node->text);
+    return true;
+}
+
+static bool read_range(const struct reader *reader, const struct tree_node *node,
+                       uint64_t *products)
+{
+    uint64_t range = products_parse(node->text);
+
+    *products |= range;
+    if (!range)
+        return REFUSE(reader, node,
+                      "\"products\" has \"%.100s\", but takes targets such as dg2, and ranges "
+                      "from older to newer such as \"bdw:icllp\" and \"mtl:\"",
+                      node->text);
+    return true;
+}
+
+static bool read_products(const struct reader *reader, const struct tree_node *node,
+                          uint64_t *products)
+{
+    *products = node ? 0 : products_all();
+    if (!node)
+        return true;
+    if (node->kind != TREE_LIST || node->count == 0)
+        return read_range(reader, node, products);
+    TREE_FOR_EACH(item, node) {
+        if (!read_range(reader, item, products))
+            return false;
+    }
+    return true;
+}
+
+static bool read_compilers(const struct reader *reader, const struct tree_node *list)
+{
+    struct control_toolchain *toolchain = reader->config->compilers.toolchains;
+    struct control_compiler *compiler = reader->config->compilers.compilers.list;
+
+    if (!list || tree_is_null(list))
+        return true;
+    if (!check_list(reader, list, CONTROL_MAX_COMPILERS))
+        return false;
+
+    compiler->products = 0;
+    TREE_FOR_EACH(entry, list) {
+        if (!read_section(reader, &compiler_section, entry, NULL) ||
+            !read_path(reader, tree_find(entry, "ocloc"), toolchain->ocloc) ||
+            !read_path(reader, tree_find(entry, "libraries"), toolchain->libraries) ||
+            !read_products(reader, tree_find(entry, "products"), &compiler->products))
+            return false;
+        toolchain++;
+        compiler++;
     }
     return true;
 }
@@ -305,6 +388,7 @@ static bool parse(const struct reader *reader, const char *bytes, size_t size)
     bool good = top && read_section(reader, &top_section, top, config) &&
                 read_section(reader, &defaults_section, tree_find(top, "defaults"),
                              &config->defaults.policy) &&
+                read_compilers(reader, tree_find(top, "compilers")) &&
                 read_rules(reader, tree_find(top, "tenants"));
     arena_finish(&arena);
     return good;
@@ -388,9 +472,27 @@ static void print_ids(FILE *out, const char *key, const struct id_set *set)
     fputs("]\n", out);
 }
 
+static void print_compilers(FILE *out, const struct control_survey *survey)
+{
+    const struct control_compiler *list = survey->compilers.list;
+
+    fputs(list[0].products ? "compilers:\n" : "compilers: []\n", out);
+    for (size_t i = 0; i < CONTROL_MAX_COMPILERS && list[i].products; i++) {
+        const struct control_toolchain *toolchain = &survey->toolchains[i];
+        CLEANUP(free) char *products = products_format(list[i].products);
+
+        fprintf(out, "  - products: [%s]\n", products);
+        if (*toolchain->ocloc)
+            print_text(out, "    ocloc: ", toolchain->ocloc);
+        if (*toolchain->libraries)
+            print_text(out, "    libraries: ", toolchain->libraries);
+    }
+}
+
 void config_print(const struct config *config, FILE *out)
 {
     settings_print(out, "", daemon_settings, config);
+    print_compilers(out, &config->compilers);
     fputs("defaults:\n", out);
     settings_print(out, "  ", policy_settings, &config->defaults.policy);
     fputs(config->rule_count ? "tenants:\n" : "tenants: []\n", out);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/arena.h"
+#include "proto/control.h"
 #include "supervisor/peer.h"
 
 enum {
@@ -30,7 +31,16 @@ struct policy {
     uint64_t priority;
     uint64_t strikes; /* 0: never suspend */
     uint64_t strike_period_ms;
+    uint64_t compiles; /* at once */
+    uint64_t compile_time_ms;
+    uint64_t compile_memory_bytes;
 };
+
+/* Software devices and compilers have no queue but the processor's. */
+static inline int policy_niceness(const struct policy *policy)
+{
+    return policy->priority == PRIORITY_LOW ? 10 : 0;
+}
 
 /* An empty set stands for anyone. */
 struct id_set {
@@ -54,6 +64,7 @@ struct config {
     uint64_t soft_devices; /* enum control_soft_devices */
     uint64_t soft_threads;
     uint64_t allow_unpreemptible;
+    struct control_survey compilers; /* each with the products that it is meant for */
 
     struct rule defaults;
     struct rule *rules;

@@ -31,9 +31,10 @@ struct account {
 
     uint64_t connections;
     uint64_t leased_bytes;
+    uint64_t running_compiles, waiting_compiles;
     uint64_t last_turn; /* at getting a worker */
 
-    uint64_t admitted, refused, hangs, crashes;
+    uint64_t admitted, refused, hangs, crashes, compiles;
     struct usage ended_usage; /* of the connections that have ended */
     struct rate_limit log_limit;
     uint64_t strike_count;

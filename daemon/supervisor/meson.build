@@ -1,4 +1,4 @@
-supervisor_needs = [proto, yaml_tree, libuv, libsystemd]
+supervisor_needs = [proto, hw, yaml_tree, libuv, libsystemd]
 
 supervisor = declare_dependency(
   link_with: static_library(
@@ -7,6 +7,7 @@ supervisor = declare_dependency(
       'admin.c',
       'child.c',
       'client.c',
+      'compilers.c',
       'config.c',
       'discard.c',
       'ledger.c',
@@ -14,6 +15,7 @@ supervisor = declare_dependency(
       'peer.c',
       'pool.c',
       'process.c',
+      'products.c',
       'refusal.c',
       'setting.c',
       'status.c',

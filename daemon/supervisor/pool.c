@@ -83,10 +83,11 @@ static void on_failed_to_start(struct children *children)
     pool->callbacks->worker_failed_to_start(pool);
 }
 
-static void spawn(struct pool *pool)
+static struct control_setup child_setup(const struct pool *pool)
 {
     const struct config *config = pool->config;
-    struct control_setup setup = {
+
+    return (struct control_setup){
         .log_level = log_get_level(),
         .confine = pool->options.confine,
         .debug_batches = pool->options.debug_batches,
@@ -95,6 +96,11 @@ static void spawn(struct pool *pool)
         .soft_devices = config->soft_devices,
         .soft_threads = config->soft_threads,
     };
+}
+
+static void spawn(struct pool *pool)
+{
+    struct control_setup setup = child_setup(pool);
 
     if (child_spawn(&pool->children, &setup))
         pool->devices_are_logged = true;
@@ -160,7 +166,8 @@ void pool_balance(struct pool *pool)
 {
     const size_t *waiting = &pool->clients->counts[CLIENT_WAITING];
 
-    while (*waiting && pool->children.counts[CHILD_SPARE]) {
+    /* A worker's first answer may say which devices have a compiler. */
+    while (*waiting && pool->children.counts[CHILD_SPARE] && pool->compilers.known) {
         struct client *client = next_client(pool);
 
         client->account->last_turn = ++pool->turns;
@@ -170,7 +177,7 @@ void pool_balance(struct pool *pool)
             child_hand_over(next_spare(pool), client);
     }
     /* Clients that left while they waited leave too many. The very first is kept in any case. */
-    while (pool->children.counts[CHILD_SPARE] > MAX(pool->config->spare_workers, 1))
+    while (pool->children.counts[CHILD_SPARE] > *waiting + MAX(pool->config->spare_workers, 1))
         child_dismiss(next_spare(pool));
     if (!shortfall(pool))
         return;
@@ -186,6 +193,18 @@ void pool_apply_config(struct pool *pool, const struct config *config)
     children_apply_config(&pool->children, config);
     pool->devices_are_logged = false;
     spawn(pool);
+
+    struct control_setup setup = child_setup(pool);
+    if (!pool->children.stopping)
+        compilers_survey(&pool->compilers, config, &setup);
+}
+
+static void on_surveyed(struct compilers *compilers)
+{
+    struct pool *pool = CONTAINER_OF(compilers, struct pool, compilers);
+
+    children_apply_compilers(&pool->children);
+    pool_balance(pool);
 }
 
 static void on_served(struct child *child, const struct usage *usage)
@@ -216,10 +235,17 @@ void pool_init(struct pool *pool, uv_loop_t *loop, struct clients *clients,
         .served = on_served,
         .reaped = on_reaped,
     };
+    static const struct compilers_callbacks compilers_callbacks = {.surveyed = on_surveyed};
 
     *pool = (struct pool){.callbacks = callbacks, .options = options, .clients = clients};
-    children_init(&pool->children, loop, &children_callbacks);
+    compilers_init(&pool->compilers, loop, &compilers_callbacks);
+    children_init(&pool->children, loop, &pool->compilers, &children_callbacks);
     uv_timer_init(loop, &pool->refill_timer);
+}
+
+bool pool_is_empty(const struct pool *pool)
+{
+    return TAILQ_EMPTY(&pool->children.list) && TAILQ_EMPTY(&pool->compilers.list);
 }
 
 void pool_close(struct pool *pool)

@@ -35,6 +35,7 @@ struct pool {
     struct clients *clients;
     const struct config *config;
 
+    struct compilers compilers;
     struct children children;
     uint64_t turns;
     bool devices_are_logged; /* since the configuration was read */
@@ -48,6 +49,9 @@ struct pool {
 
 void pool_init(struct pool *pool, uv_loop_t *loop, struct clients *clients,
                struct pool_options options, const struct pool_callbacks *callbacks);
+
+/* It can be closed once no process is left. */
+bool pool_is_empty(const struct pool *pool);
 void pool_close(struct pool *pool);
 
 /* Borrows `config` until the next call, and starts a worker with it in place of the spares. The

@@ -107,9 +107,9 @@ static struct control_page *map_page(int fd)
 }
 
 /* The descriptors are all above their places in the worker, where the loop's own already sit. */
-static bool spawn(pid_t *pid, int stderr_fd, int control_fd, int page_fd)
+static bool spawn(pid_t *pid, const char *name, int stderr_fd, int control_fd, int page_fd)
 {
-    static char *const arguments[] = {CONTROL_WORKER_NAME, NULL};
+    char *const arguments[] = {(char *)name, NULL};
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
 
@@ -138,8 +138,8 @@ static void close_pair_at_exit(int (*pair)[2])
     close_at_exit(&(*pair)[1]);
 }
 
-bool process_spawn(struct process *process, uv_loop_t *loop, const struct control_setup *setup,
-                   const struct process_callbacks *callbacks)
+bool process_spawn(struct process *process, uv_loop_t *loop, const char *name,
+                   const struct control_page *page, const struct process_callbacks *callbacks)
 {
     CLEANUP(close_pair) int control[2] = {-1, -1};
     CLEANUP(close_pair) int output[2] = {-1, -1};
@@ -148,9 +148,10 @@ bool process_spawn(struct process *process, uv_loop_t *loop, const struct contro
     process->page = map_page(page_fd);
     if (!process->page)
         return false;
-    process->page->setup = *setup;
+    memcpy(process->page, page, sizeof *page);
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) < 0 ||
-        pipe2(output, O_CLOEXEC) < 0 || !spawn(&process->pid, output[1], control[1], page_fd)) {
+        pipe2(output, O_CLOEXEC) < 0 ||
+        !spawn(&process->pid, name, output[1], control[1], page_fd)) {
         munmap(process->page, sizeof *process->page);
         return false;
     }

@@ -1,4 +1,4 @@
-/* A worker process from the outside: its control socket, its shared page and its stderr. */
+/* A child process from the outside: its control socket, its shared page and its stderr. */
 #pragma once
 
 #include <uv.h>
@@ -27,9 +27,10 @@ struct process {
     char line[LOG_MAX_MESSAGE_BYTES];
 };
 
-/* Sets errno on failure, and then needs no closing. */
-bool process_spawn(struct process *process, uv_loop_t *loop, const struct control_setup *setup,
-                   const struct process_callbacks *callbacks);
+/* Starts this executable as `name`, with a copy of `page`. Sets errno on failure, and then needs no
+ * closing. */
+bool process_spawn(struct process *process, uv_loop_t *loop, const char *name,
+                   const struct control_page *page, const struct process_callbacks *callbacks);
 
 bool process_send(struct process *process, struct control_packet packet, int fd);
 

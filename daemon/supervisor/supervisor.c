@@ -57,7 +57,7 @@ static void close_listeners(struct supervisor *supervisor, bool admin)
 
 static void finish_stopping(struct supervisor *supervisor)
 {
-    if (supervisor->phase != SUPERVISOR_STOPPING || !TAILQ_EMPTY(&supervisor->pool.children.list))
+    if (supervisor->phase != SUPERVISOR_STOPPING || !pool_is_empty(&supervisor->pool))
         return;
 
     /* With the last handle closed, the loop ends. */

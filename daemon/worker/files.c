@@ -128,7 +128,10 @@ void files_inspect(struct files *files)
 
     for (size_t i = 0; !files->inspected && i < files->count; i++) {
         struct client_file *file = &files->items[i];
-        file->regular = fstat(file->fd, &status) == 0 && S_ISREG(status.st_mode);
+        mode_t mode = fstat(file->fd, &status) == 0 ? status.st_mode : 0;
+
+        file->regular = S_ISREG(mode);
+        file->socket = S_ISSOCK(mode);
         file->size = file->regular ? status.st_size : 0;
     }
     files->inspected = true;

@@ -10,7 +10,7 @@
 struct client_file {
     int fd;
     bool in_memory;
-    bool regular;
+    bool regular, socket;
     uint64_t size;
 };
 

@@ -1,11 +1,8 @@
 #include "worker/main.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 
 #include "base/log.h"
 #include "core/tenant.h"
@@ -26,42 +23,6 @@ struct worker {
     uv_timer_t exit_timer;
     struct connection *connection;
 };
-
-static void log_to_supervisor(enum log_level level, UNUSED const struct log_field *fields,
-                              const char *message)
-{
-    dprintf(STDERR_FILENO, CONTROL_LOG_PREFIX "%s\n", level, message);
-}
-
-static struct control_page *map_page(void)
-{
-    CLEANUP(close) int fd = CONTROL_PAGE_FD;
-    void *page = mmap(NULL, sizeof(struct control_page), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-
-    return page == MAP_FAILED ? NULL : page;
-}
-
-/* When the machine runs out of memory, one connection is a smaller loss than the daemon. */
-static void volunteer_for_oom_kill(void)
-{
-    static const char score[] = "500";
-    CLEANUP(close) int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-
-    if (fd < 0 || write(fd, score, strlen(score)) < 0)
-        log_debug("cannot raise the worker's OOM score: %m");
-}
-
-static void set_up_process(void)
-{
-    prctl(PR_SET_NAME, CONTROL_WORKER_NAME);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    volunteer_for_oom_kill();
-    setenv("UV_THREADPOOL_SIZE", "2", true);
-
-    signal(SIGHUP, SIG_IGN);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-}
 
 static void open_devices(struct worker *worker)
 {
@@ -96,7 +57,7 @@ static void open_devices(struct worker *worker)
 /* All that is slow, or needs the file system, happens here while no client waits for it. */
 static bool get_ready(struct worker *worker)
 {
-    set_up_process();
+    setenv("UV_THREADPOOL_SIZE", "2", true);
     open_devices(worker);
 
     /* The loop comes second. Given the chance, libuv would open an io_uring, whose operations no
@@ -156,17 +117,13 @@ static void finish(struct worker *worker)
 
 int worker_main(void)
 {
-    struct worker worker = {.page = map_page()};
+    struct worker worker = {.page = control_attach(CONTROL_WORKER_NAME)};
     struct control_packet packet;
     int client_fd;
 
-    if (!worker.page) {
-        log_error("only zebind itself can start a worker");
+    if (!worker.page)
         return EXIT_FAILURE;
-    }
     worker.setup = worker.page->setup;
-    log_set_level(worker.setup.log_level);
-    log_set_sink(log_to_supervisor);
     if (!get_ready(&worker))
         return EXIT_FAILURE;
 

@@ -14,6 +14,7 @@ worker = declare_dependency(
       'files.c',
       'intake.c',
       'methods/buffers.c',
+      'methods/compilers.c',
       'methods/devices.c',
       'methods/explain.c',
       'methods/prepare.c',

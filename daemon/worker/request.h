@@ -80,6 +80,7 @@ struct point_request {
 
 struct device_request {
     const char *device;
+    struct count fd; /* of OpenCompiler */
 };
 
 struct queue_request {

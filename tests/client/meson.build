@@ -1,7 +1,7 @@
 library_rig = files('library/context_rig.c', 'library/rig.c')
 
 # With lazy binding, the dynamic linker can tell test_library.py which functions were called.
-foreach name : ['connection', 'context', 'host', 'jobs', 'queue', 'threads']
+foreach name : ['compiler', 'connection', 'context', 'host', 'jobs', 'queue', 'threads']
   executable(
     'test-library-' + name,
     [library_rig, 'library/test_@0@.c'.format(name)],
@@ -16,7 +16,7 @@ if get_option('b_sanitize') == 'none'
     'test-library-races',
     [library_rig, 'library/test_threads.c', libzebind_sources, proto_sources],
     include_directories: client_includes,
-    dependencies: [cmocka, libzebind.partial_dependency(includes: true), proto, threads],
+    dependencies: [cmocka, libzebind.partial_dependency(includes: true), libzebind_needs],
     c_args: ['-fsanitize=thread', '-O1'],
     link_args: '-fsanitize=thread',
   )

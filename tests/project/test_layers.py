@@ -17,8 +17,9 @@ MAY_USE = {
     "daemon/device": "hw soft drm uv",
     "daemon/core": "proto hw zebin launch batch device uv",
     "daemon/sandbox": "",
+    "daemon/compiler": "proto hw core sandbox",
     "daemon/worker": "proto hw zebin launch batch device core sandbox jansson uv",
-    "daemon/supervisor": "proto jansson uv",
+    "daemon/supervisor": "proto hw jansson uv",
     "client/libzebind": "proto jansson",
     "client/zebinctl": "libzebind proto zebin jansson",
 }
@@ -30,11 +31,12 @@ ORDER = {
                       streamer walker pipeline registers signals""",
     "daemon/core": """tenant context storage share memory module view recording list builtin task
                       report feeder queue""",
+    "daemon/compiler": "trap ocloc request constants caller job survey main",
     "daemon/worker": """bounds request registry files buffer copier transfer client_queue ring
                         session commands record submission call intake reply reading methods calls
                         connection main""",
-    "daemon/supervisor": """rate_limit discard peer setting listener systemd config ledger refusal
-                            process client child pool status admin supervisor""",
+    "daemon/supervisor": """rate_limit discard peer setting listener systemd products config ledger
+                            refusal process client compilers child pool status admin supervisor""",
 }
 
 

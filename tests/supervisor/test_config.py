@@ -37,7 +37,7 @@ def check(tmp_path):
 
 def test_an_entry_inherits_the_defaults_but_lets_its_tenant_in(check):
     printed = check(SAMPLE).stdout
-    first, second = printed.split("  - ")[1:]
+    first, second = printed.partition("tenants:")[2].split("  - ")[1:]
     assert "spare_workers: 3\n" in printed and "defaults:\n  allow: false\n" in printed
     for line in ("name: 'café''s batch'", "user: [0, 1500]", "allow: true", "memory: 1536MiB",
                  "run_time: 90min", "priority: low"):
@@ -60,7 +60,7 @@ def test_the_installed_sample_states_the_defaults(check):
 @pytest.mark.parametrize("page", ["docs/operating.md", "man/zebind.yaml.5.scd"])
 def test_every_key_is_documented(check, page):
     text = (paths.ROOT / page).read_text().replace("\\_", "_")
-    keys = re.findall(r"(\w+):", check(SAMPLE).stdout)
+    keys = re.findall(r"(\w+):\s", check(SAMPLE).stdout)
     assert [key for key in keys if not re.search(rf"[`*]{key}[`*]", text)] == []
 
 

@@ -5,8 +5,11 @@
 #include "worker/methods/methods.h"
 
 static void write_device(struct writer *writer, const char *key, const struct device *device,
-                         const struct tenant_limits *limits)
+                         const struct tenant *tenant)
 {
+    const struct tenant_limits *limits = tenant_limits(tenant);
+    const struct control_compiler *compiler =
+        control_find_compiler(tenant_compilers(tenant), device->gpu.product - hw_products);
     const struct hw_generation *generation = device->gpu.product->generation;
     const struct {
         const char *name;
@@ -33,6 +36,8 @@ static void write_device(struct writer *writer, const char *key, const struct de
     writer_integer(writer, "maxBufferSize",
                    (int64_t)MIN(device->gpu.max_buffer_bytes, limits->memory_bytes));
     writer_integer(writer, "maxTimeoutMs", limits->max_timeout_ms);
+    if (compiler)
+        writer_string(writer, "compiler", compiler->version);
     writer_end_object(writer);
 }
 
@@ -43,7 +48,7 @@ static enum reply_status list_devices(struct call *call, struct writer *writer)
     varlink_begin_reply(writer);
     writer_begin_array(writer, "devices");
     for (size_t i = 0; i < list->count; i++)
-        write_device(writer, NULL, list->devices[i], tenant_limits(call->session->tenant));
+        write_device(writer, NULL, list->devices[i], call->session->tenant);
     writer_end_array(writer);
     varlink_end_reply(writer, false);
     return REPLY_WAS_LAST;
@@ -124,7 +129,7 @@ static bool describe_device(struct call *call, struct error *error)
     if (!device)
         return false;
     varlink_begin_reply(&call->answer);
-    write_device(&call->answer, "device", device, limits);
+    write_device(&call->answer, "device", device, call->session->tenant);
     write_details(&call->answer, device, limits);
     varlink_end_reply(&call->answer, false);
     return true;

@@ -4,6 +4,7 @@
 #include "worker/call.h"
 
 extern const struct method list_devices_method, describe_device_method;
+extern const struct method describe_compiler_method, open_compiler_method;
 extern const struct method load_method, release_method, cancel_method;
 extern const struct method create_buffer_method, write_buffer_method, read_buffer_method;
 extern const struct method run_method, replay_method, prepare_method, explain_method;

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* A set of products, with a bit for each of hw_products, as a person writes it: "bdw:icllp, dg2".
+ */
+#pragma once
+
+#include "base/macro.h"
+
+uint64_t products_all(void);
+
+/* Takes a target, or a range FIRST:LAST of which either end may be left out. Returns 0 if it is
+ * neither. */
+uint64_t products_parse(const char *text);
+
+/* Returns text for the caller to free. */
+char *products_format(uint64_t products);
