@@ -10,10 +10,14 @@ selftest_kernels = custom_target(
   capture: true,
 )
 
+# Only __cxa_demangle() is taken from this, and that is plain C.
+demangler = declare_dependency(link_args: '-lsupc++')
+
 zebinctl = executable(
   'zebinctl',
   files(
     'zebinctl/command_line.c',
+    'zebinctl/commands/compile.c',
     'zebinctl/commands/devices.c',
     'zebinctl/commands/explain.c',
     'zebinctl/commands/inspect.c',
@@ -33,12 +37,17 @@ zebinctl = executable(
     'zebinctl/job/contents.c',
     'zebinctl/job/document.c',
     'zebinctl/job/execute.c',
+    'zebinctl/job/geometry.c',
     'zebinctl/job/job.c',
+    'zebinctl/job/kernel.c',
+    'zebinctl/job/number.c',
     'zebinctl/job/one_line.c',
+    'zebinctl/job/program.c',
     'zebinctl/job/results.c',
     'zebinctl/job/transfer.c',
     'zebinctl/main.c',
     'zebinctl/options.c',
+    'zebinctl/own_ocloc.c',
     'zebinctl/private_daemon.c',
     'zebinctl/process_arena.c',
     'zebinctl/prometheus.c',
@@ -50,7 +59,7 @@ zebinctl = executable(
   ),
   selftest_kernels,
   include_directories: client_includes,
-  dependencies: [libzebind_static, zebin, yaml_tree, libpng],
+  dependencies: [libzebind_static, zebin, yaml_tree, libpng, demangler],
   install: true,
 )
 

@@ -22,10 +22,15 @@ run:
 # JOB
 
 *zebin* or *source*
-	A zebin or ocloc archive, or OpenCL C to compile with ocloc.
+	A zebin or an archive of them; or OpenCL C or SPIR-V to compile, or a list of
+	such files to link.
 
-*options*, *device*, *timeout*
+*options*, *constants*, *device*, *timeout*
 	As the options of *zebinctl*(1), which override them.
+
+*programs*
+	In place of *zebin* or *source*: a map from names to programs, each with one
+	of those, and perhaps *options* and *constants*.
 
 *buffers*
 	A map from names to buffers.
@@ -60,7 +65,11 @@ run:
 # DISPATCH
 
 *kernel*
-	Its name; optional if there is only one.
+	Its name, or a unique part of its demangled name; optional if there is only
+	one.
+
+*program*
+	Which of *programs* has the kernel, if several could.
 
 *global*, *local*, *offset*
 	One to three sizes, x first, or a buffer's name for its shape. With a 0 in
@@ -71,7 +80,8 @@ run:
 
 *repeat*
 	Encode once and run this many times. With *run* in place of the other keys,
-	it repeats a list of dispatches.
+	it repeats a list of dispatches. Inside, an argument or a size may be
+	{*each*: [...]}, or {*from*: _first_} with *step*, *multiply* or *divide*.
 
 # SEE ALSO
 

@@ -15,13 +15,18 @@ zebinctl - run compute kernels on Intel GPUs, through zebind
 	input.
 
 *run* _kernel-file_ *--global* _size_ [_argument_...]
-	Run one kernel from a .cl file, a zebin or an ocloc archive. Each argument
+	Run one kernel from a .cl or .spv file, a zebin or an archive. Each argument
 	is written as in a job file, by position or as _name_*=*_value_. 1,2,3 is
 	short for [1, 2, 3], and *@*_path_ for {file: _path_}.
 
 *explain* _job_
 	Show the commands, state and payloads that *run* would submit, as named
 	fields. Nothing is executed, and *--device* may be any target.
+
+*compile* _source_...
+	Make a zebin of OpenCL C or SPIR-V; several sources are linked. *--device*
+	may list targets and ranges, as in tgllp,dg2,mtl:bmg. With more than one
+	product, the result is an archive.
 
 *inspect* _zebin_ [_kernel_]
 	Show targets, signatures, SIMD width, registers, SLM, scratch, spills and
@@ -69,7 +74,15 @@ zebinctl - run compute kernels on Intel GPUs, through zebind
 	For a kernel with no job file. A size is such as 1024 or 640x480.
 
 *--options* _text_
-	Options for the compiler, in place of the job's.
+	Options for the compiler, in place of the job's. Folders after -I are
+	relative to the source.
+
+*--constants* _map_
+	Specialisation constants of SPIR-V, such as '{1: 64, 2: {float: 0.5}}'.
+
+*-o*, *--output* _file_
+	Where *compile* writes; *-* is standard output. By default it is the first
+	source's name with .zebin, in the working directory.
 
 *--admin-socket* _path_
 	The socket for *status* and *kill*.
@@ -86,7 +99,12 @@ zebinctl - run compute kernels on Intel GPUs, through zebind
 	The admin socket; by default /run/zebind-admin/io.zebind.admin.
 
 *ZEBIND_OCLOC*
-	The compiler for source; by default *ocloc*.
+	An ocloc to run in place of the daemon's compiler. Without this, the one on
+	$PATH is tried if the daemon has none for the product.
+
+*XDG_CACHE_HOME*
+	What the daemon has compiled is kept in _zebind_ there; by default in
+	_~/.cache/zebind_.
 
 # EXIT STATUS
 

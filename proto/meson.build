@@ -7,11 +7,19 @@ endforeach
 configure_file(output: 'descriptions.h', configuration: descriptions)
 
 control = declare_dependency(
-  link_with: static_library('control', 'build_log.c', 'control.c', dependencies: base),
+  link_with: static_library('control', 'control.c', dependencies: base),
   dependencies: base,
 )
 
-proto_sources = files('base64.c', 'ring.c', 'schema.c', 'stream.c', 'varlink.c', 'writer.c')
+proto_sources = files(
+  'base64.c',
+  'build_log.c',
+  'ring.c',
+  'schema.c',
+  'stream.c',
+  'varlink.c',
+  'writer.c',
+)
 proto = declare_dependency(
   link_with: static_library(
     'proto',

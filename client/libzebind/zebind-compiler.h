@@ -90,7 +90,8 @@ int zebind_build(struct zebind_compiler *compiler, const struct zebind_source *s
 int zebind_compile(struct zebind_compiler *compiler, const struct zebind_source *source,
                    struct zebind_built *object, struct zebind_error *error);
 
-/* Joins objects and libraries into a zebin, or into a library. `options` may be NULL. */
+/* Joins objects and libraries into a zebin, or into a library. `options` may be NULL. A kernel
+ * that calls what nothing defines is built all the same, and is Unsupported once it is loaded. */
 int zebind_link(struct zebind_compiler *compiler, const struct zebind_code *objects, size_t count,
                 const char *options, struct zebind_built *zebin, struct zebind_error *error);
 int zebind_link_library(struct zebind_compiler *compiler, const struct zebind_code *objects,

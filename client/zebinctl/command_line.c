@@ -16,6 +16,8 @@ enum scope {
     SCOPE_JOB = 1 << 2,
     SCOPE_ADMIN = 1 << 3,
     SCOPE_STATUS = 1 << 4,
+    SCOPE_SOURCE = 1 << 8,
+    SCOPE_COMPILE = 1 << 9,
 };
 
 static const struct command {
@@ -26,10 +28,12 @@ static const struct command {
     const char *operands;
     const char *help;
 } commands[] = {
-    {"run", command_run, SCOPE_DEVICE | SCOPE_JOB, 1, SIZE_MAX, "JOB",
+    {"run", command_run, SCOPE_DEVICE | SCOPE_JOB | SCOPE_SOURCE, 1, SIZE_MAX, "JOB",
      "Run a job file, or one kernel (see below)"},
-    {"explain", command_explain, SCOPE_DEVICE | SCOPE_JOB, 1, SIZE_MAX, "JOB",
+    {"explain", command_explain, SCOPE_DEVICE | SCOPE_JOB | SCOPE_SOURCE, 1, SIZE_MAX, "JOB",
      "Show the commands and state that a job would submit"},
+    {"compile", command_compile, SCOPE_DEVICE | SCOPE_SOURCE | SCOPE_COMPILE, 1, SIZE_MAX,
+     "SOURCE...", "Make a zebin, or an archive for several devices"},
     {"inspect", command_inspect, 0, 1, 2, "ZEBIN [KERNEL]", "Describe a zebin; needs no daemon"},
     {"devices", command_devices, SCOPE_DEVICE, 0, 0, "", "List devices, best first"},
     {"selftest", command_selftest, SCOPE_DEVICE, 0, 0, "", "Check a device with built-in kernels"},
@@ -66,7 +70,12 @@ static const struct option {
      "The kernel, if the file has several"},
     {"global", 'g', SCOPE_JOB, NULL, &options.global, "SIZE", "Work items: 1024, or 640x480"},
     {"local", 'l', SCOPE_JOB, NULL, &options.local, "SIZE", "Work items in a group"},
-    {"options", 0, SCOPE_JOB, NULL, &options.compiler_options, "TEXT", "Options for the compiler"},
+    {"options", 0, SCOPE_SOURCE, NULL, &options.compiler_options, "TEXT",
+     "Options for the compiler"},
+    {"constants", 0, SCOPE_SOURCE, NULL, &options.constants, "MAP",
+     "For SPIR-V, by id: '{1: 64, 2: {float: 0.5}}'"},
+    {"output", 'o', SCOPE_COMPILE, NULL, &options.output, "FILE",
+     "Where compile writes; else NAME.zebin"},
     {"admin-socket", 0, SCOPE_ADMIN, NULL, &options.admin_socket, "PATH",
      "For status and kill; else $ZEBIND_ADMIN_SOCKET"},
     {"prometheus", 0, SCOPE_STATUS, &options.prometheus, .help = "Write status as Prometheus text"},

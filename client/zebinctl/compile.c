@@ -2,154 +2,135 @@
 
 #include <errno.h>
 #include <libgen.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 
-#include "zebin/archive.h"
-#include "zebinctl/interrupt.h"
+#include "proto/code.h"
+#include "zebinctl/data/file.h"
 #include "zebinctl/options.h"
+#include "zebinctl/own_ocloc.h"
 #include "zebinctl/process_arena.h"
-#include "zebinctl/temporary.h"
+#include "zebinctl/session.h"
 
-static const char *compiler(void)
+static struct zebind_code map_file(const struct tree_node *file)
 {
-    const char *named = getenv("ZEBIND_OCLOC");
+    const char *path = node_path(file);
+    struct region region;
 
-    if (!named || !*named)
-        return "ocloc";
-    /* It will run in another folder. */
-    return strchr(named, '/') ? absolute_path(named) : named;
+    if (!region_open(&region, path, CODE_MAX_BYTES))
+        die_at(file, errno == EFBIG ? EXIT_LIMIT_EXCEEDED : EXIT_SYSTEM, "cannot read %s: %s", path,
+               strerror(errno));
+
+    struct zebind_code code = {region_map(&region, false), region.size};
+    region_close(&region);
+    return code;
 }
 
-/* ocloc runs in the source's folder, where it looks for included files. Returns an errno. */
-static int run_compiler(const struct job *job, const char *target, const char *output_folder,
-                        int log_fd, int *status)
+static struct zebind_source read_source(const struct job_program *program,
+                                        const struct tree_node *file)
 {
-    const char *source = node_path(job->code);
-    const char *arguments[] = {compiler(),
-                               "compile",
-                               "-file",
-                               absolute_path(source),
-                               "-device",
-                               target,
-                               "--format",
-                               "zebin",
-                               "-out_dir",
-                               output_folder,
-                               "-output",
-                               "kernel",
-                               "-output_no_suffix",
-                               job->compiler_options ? "-options" : NULL,
-                               job->compiler_options,
-                               NULL};
-    posix_spawn_file_actions_t actions;
-    pid_t pid;
+    const char *path = node_path(file);
+    const struct zebind_code code = map_file(file);
 
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, log_fd, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, log_fd, STDERR_FILENO);
-    posix_spawn_file_actions_addchdir_np(
-        &actions, dirname(arena_strndup(&process_arena, source, strlen(source))));
-    int problem = posix_spawnp(&pid, arguments[0], &actions, NULL, (char **)arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    while (!problem && waitpid(pid, status, 0) < 0 && errno == EINTR)
-        kill(pid, SIGKILL);
-    return problem;
+    if (!code.size)
+        die_at(file, EXIT_INVALID_ZEBIN, "%s is empty", path);
+    return (struct zebind_source){
+        .code = code,
+        .name = path,
+        .folder = dirname(arena_strndup(&process_arena, path, strlen(path))),
+        .options = program->options,
+        .constants = program->constants,
+        .constant_count = program->constant_count,
+    };
 }
 
-/* ocloc's -q would silence the diagnostics too. */
-static bool is_chatter(const char *line)
+/* Scripts know one code for source that does not compile, whatever the compiler's reason. */
+static enum exit_code exit_code_of(const struct zebind_error *error)
 {
-    for (const char *const *start = NAMES("\n", "Command was:", "Build succeeded", "Build failed");
-         *start; start++)
-        if (strncmp(line, *start, strlen(*start)) == 0)
-            return true;
-    return false;
+    if (error->status == ZEBIND_ERROR_BUILD_FAILED ||
+        error->status == ZEBIND_ERROR_COMPILER_CRASHED ||
+        (error->status == ZEBIND_ERROR_INVALID_JOB && !strstr(error->subject, "constants")))
+        return EXIT_INVALID_ZEBIN;
+    return exit_code_by_name(zebind_status_name(error->status));
 }
 
-/* ocloc calls the source by a number, as in "1:3:14: error". */
-static const char *name_the_source(const char *log, const char *source)
+/* Shows the log, clears `built`, and returns its bytes. Dies if the build failed. */
+static struct zebind_code settle(const struct tree_node *file, int status,
+                                 struct zebind_built *built, const struct zebind_error *error)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    const char *log = built->log ?: "";
+    struct zebind_code code = {arena_strndup(&process_arena, built->bytes ?: "", built->size),
+                               built->size};
 
-    for (const char *line = log; out && *line;) {
-        size_t length = strcspn(line, "\n"), digits = strspn(line, "0123456789");
-        bool numbered = digits && line[digits] == ':';
+    if (status || !options.quiet)
+        print_lines(stderr, log);
+    if (status)
+        report_attach("compilerOutput", json_text(log));
+    zebind_built_clear(built);
+    if (status)
+        die_at(file, exit_code_of(error), "%s: %s", node_path(file), error->message);
+    return code;
+}
 
-        if (!is_chatter(line))
-            fprintf(out, "%s%.*s\n", numbered ? source : "",
-                    (int)(length - (numbered ? digits : 0)), line + (numbered ? digits : 0));
-        line += length + (line[length] == '\n');
+static struct zebind_code build_in_daemon(const struct job_program *program,
+                                          struct zebind_compiler *compiler)
+{
+    struct zebind_code *parts = ARENA_NEW(&process_arena, struct zebind_code, program->file_count);
+    const struct tree_node *file = program->files;
+    const bool links = program->file_count > 1;
+    struct zebind_built built;
+    struct zebind_error error;
+
+    for (size_t i = 0; i < program->file_count; i++, file = file->next) {
+        struct zebind_source source = read_source(program, file);
+
+        source.name = printable(source.name);
+        int status = (links ? zebind_compile : zebind_build)(compiler, &source, &built, &error);
+        parts[i] = settle(file, status, &built, &error);
     }
-    if (!out || fclose(out) != 0)
-        return log;
-    log = arena_strndup(&process_arena, text, size);
-    free(text);
-    return log;
+    if (!links)
+        return parts[0];
+
+    int status =
+        zebind_link(compiler, parts, program->file_count, program->options, &built, &error);
+    return settle(program->files, status, &built, &error);
 }
 
-static const char *read_log(struct region *log, const char *source)
+/* `refusal` is the daemon's, if it was asked. It is the better advice when both lack a compiler. */
+static struct zebind_code build_here(const struct job_program *program, const char *target,
+                                     const struct zebind_error *refusal)
 {
-    log->size = lseek(log->fd, 0, SEEK_END);
-    char *map = region_map(log, false);
-    const char *text = name_the_source(arena_strndup(&process_arena, map, log->size), source);
+    const struct zebind_source source = read_source(program, program->files);
+    struct zebind_built built;
+    struct zebind_error error;
 
-    region_unmap(log, map);
-    region_close(log);
-    return text;
+    if (program->file_count > 1 || program->constant_count)
+        die_at(program->files, EXIT_UNSUPPORTED,
+               "several sources, and constants, need the daemon's compiler: %s",
+               refusal ? refusal->message : "unset $ZEBIND_OCLOC");
+
+    int status = own_ocloc_build(target, &source, &built, &error);
+    if (refusal &&
+        (status == ZEBIND_ERROR_SYSTEM || (status && !strstr(built.log ?: "", "error:"))))
+        error = *refusal;
+    return settle(program->files, status, &built, &error);
 }
 
-static struct region compile(const struct job *job, const char *target)
+struct zebind_code program_zebin(const struct job_program *program, const char *target)
 {
-    const char *source = node_path(job->code);
-    struct region zebin, log = region_new(0);
-    struct stat file;
-    int status = 0;
+    static struct zebind_compiler *compiler;
+    struct zebind_error error;
 
-    if (access(source, R_OK) < 0 || stat(source, &file) < 0)
-        die_at(job->code, EXIT_SYSTEM, "cannot read %s: %s", source, strerror(errno));
-    /* ocloc would fail without a word. */
-    if (S_ISREG(file.st_mode) && !file.st_size)
-        die_at(job->code, EXIT_INVALID_ZEBIN, "%s is empty", source);
-    interrupt_defer();
-    const char *folder = temporary_folder_new();
-    int problem = run_compiler(job, target, folder, log.fd, &status);
-    /* Later versions add a suffix even when told not to. */
-    bool made =
-        region_open(&zebin, arena_printf(&process_arena, "%s/kernel", folder), ZEBIN_MAX_BYTES) ||
-        region_open(&zebin, arena_printf(&process_arena, "%s/kernel.bin", folder), ZEBIN_MAX_BYTES);
-    temporary_folder_remove(folder);
-    interrupt_resume();
+    if (!program->is_source)
+        return map_file(program->files);
+    if (own_ocloc_is_named())
+        return build_here(program, target, NULL);
 
-    if (problem)
-        die_at(job->code, EXIT_SYSTEM,
-               "cannot run %s: %s; install Intel's compiler, or name it in $ZEBIND_OCLOC",
-               compiler(), strerror(problem));
-    const char *messages = read_log(&log, source);
-    if (!options.quiet || status || !made)
-        print_lines(stderr, messages);
-    if (!status && made)
-        return zebin;
-    report_attach("compilerOutput", json_text(messages));
-    die_at(job->code, EXIT_INVALID_ZEBIN, "%s could not compile %s for %s%s", compiler(), source,
-           target, strstr(messages, "error:") ? "" : "; it may be too old for that product");
-}
-
-struct region job_zebin(const struct job *job, const char *target)
-{
-    const char *path = node_path(job->code);
-    struct region zebin;
-
-    if (job->is_source)
-        return compile(job, target);
-    if (!region_open(&zebin, path, ZEBIN_MAX_BYTES))
-        die_at(job->code, errno == EFBIG ? EXIT_LIMIT_EXCEEDED : EXIT_SYSTEM, "cannot read %s: %s",
-               path, strerror(errno));
-    return zebin;
+    zebind_compiler_free(compiler);
+    int status = zebind_compiler_open_on(session_open(), target, &compiler, &error);
+    if (status == ZEBIND_ERROR_UNSUPPORTED)
+        return build_here(program, target, &error);
+    if (status)
+        die(exit_code_of(&error), "%s", error.message);
+    return build_in_daemon(program, compiler);
 }

@@ -1,6 +1,7 @@
+/* From a program's files to its zebin. */
 #pragma once
 
-#include "zebinctl/job/job.h"
+#include "zebinctl/job/program.h"
 
-/* The job's zebin: its file, or its source compiled here with ocloc for `target`. */
-struct region job_zebin(const struct job *job, const char *target);
+/* Reads the zebin or, from source, builds one for `target`. It lasts as long as the process. */
+struct zebind_code program_zebin(const struct job_program *program, const char *target);

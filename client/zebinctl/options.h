@@ -18,7 +18,11 @@ struct options {
     const char *kernel;
     const char *global;
     const char *local;
+
+    /* For compiling. */
     const char *compiler_options;
+    const char *constants;
+    const char *output;
 
     const char *command;
     char **operands;

@@ -36,6 +36,8 @@ static struct zebind *connect_to(const char *path, const char *advice)
 
 struct zebind *session_open(void)
 {
+    if (connection)
+        return connection;
     if (options.private_daemon)
         connection = private_daemon_connect();
     else

@@ -5,7 +5,7 @@
 
 #include "libzebind/zebind.h"
 
-/* Connects as the options say. The connection lasts until the process exits. */
+/* Connects as the options say, at the first call. The connection lasts until the process exits. */
 struct zebind *session_open(void);
 struct zebind *session_open_admin(void);
 

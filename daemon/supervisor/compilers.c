@@ -6,8 +6,8 @@
 
 #include "base/alloc.h"
 #include "hw/product.h"
+#include "hw/product_set.h"
 #include "supervisor/discard.h"
-#include "supervisor/products.h"
 
 enum compile_state {
     COMPILE_WAITING, /* for one of its tenant's others to end */
@@ -206,7 +206,7 @@ static void announce(const struct control_survey *found)
 
     for (size_t i = 0; i < CONTROL_MAX_COMPILERS; i++) {
         const struct control_compiler *compiler = &found->compilers.list[i];
-        CLEANUP(free) char *targets = products_format(compiler->products);
+        CLEANUP(free) char *targets = product_set_format(compiler->products);
 
         if (!compiler->products)
             continue;

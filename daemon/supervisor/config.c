@@ -10,8 +10,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/yaml_tree.h"
+#include "hw/product_set.h"
 #include "supervisor/listener.h"
-#include "supervisor/products.h"
 #include "supervisor/setting.h"
 
 #define SECOND_MS UINT64_C(1000)
@@ -87,7 +87,7 @@ static struct config *config_new(void)
         .spare_workers = 2,
         .stop_grace_ms = 10 * SECOND_MS,
         .timeout_grace_ms = 30 * SECOND_MS,
-        .compilers.compilers.list[0].products = products_all(),
+        .compilers.compilers.list[0].products = product_set_all(),
         .defaults.name = "defaults",
     };
     config->defaults.policy = (struct policy){
@@ -326,7 +326,7 @@ static bool read_path(const struct reader *reader, const struct tree_node *node,
 static bool read_range(const struct reader *reader, const struct tree_node *node,
                        uint64_t *products)
 {
-    uint64_t range = products_parse(node->text);
+    uint64_t range = product_set_parse(node->text);
 
     *products |= range;
     if (!range)
@@ -340,7 +340,7 @@ static bool read_range(const struct reader *reader, const struct tree_node *node
 static bool read_products(const struct reader *reader, const struct tree_node *node,
                           uint64_t *products)
 {
-    *products = node ? 0 : products_all();
+    *products = node ? 0 : product_set_all();
     if (!node)
         return true;
     if (node->kind != TREE_LIST || node->count == 0)
@@ -479,7 +479,7 @@ static void print_compilers(FILE *out, const struct control_survey *survey)
     fputs(list[0].products ? "compilers:\n" : "compilers: []\n", out);
     for (size_t i = 0; i < CONTROL_MAX_COMPILERS && list[i].products; i++) {
         const struct control_toolchain *toolchain = &survey->toolchains[i];
-        CLEANUP(free) char *products = products_format(list[i].products);
+        CLEANUP(free) char *products = product_set_format(list[i].products);
 
         fprintf(out, "  - products: [%s]\n", products);
         if (*toolchain->ocloc)

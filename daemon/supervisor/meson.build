@@ -15,7 +15,6 @@ supervisor = declare_dependency(
       'peer.c',
       'pool.c',
       'process.c',
-      'products.c',
       'refusal.c',
       'setting.c',
       'status.c',

@@ -22,7 +22,7 @@ ONE_LINE = "--global", "1", "[3]", "{count: 1}", "1"
     (["rnu"], 2, "Usage"),
     (["devices", "--timeout", "1"], 2, "Usage"),
     (["run", "square.zebin"], 2, "Usage"),
-    (["run", SAMPLES / "square.spv", *ONE_LINE], 4, "InvalidZebin"),
+    (["run", SAMPLES / "square-patchtokens-skl-22.bin", *ONE_LINE], 4, "InvalidZebin"),
     (["run", "square.zebin", "--device", "dg2", *ONE_LINE], 4, "InvalidZebin"),
     (["run", "square.zebin", "--device", "dg3", *ONE_LINE], 5, "NoSuchDevice"),
     (["run", "square.zebin", "--require-hardware", *ONE_LINE], 5, "NoSuchDevice"),

@@ -21,7 +21,7 @@ MAY_USE = {
     "daemon/worker": "proto hw zebin launch batch device core sandbox jansson uv",
     "daemon/supervisor": "proto hw jansson uv",
     "client/libzebind": "proto jansson",
-    "client/zebinctl": "libzebind proto zebin jansson",
+    "client/zebinctl": "libzebind proto hw zebin jansson",
 }
 LIBRARIES = {"jansson": "jansson.h", "uv": "uv.h", "elf": "libelf.h|gelf.h", "drm": ".*drm.*"}
 
@@ -35,7 +35,7 @@ ORDER = {
     "daemon/worker": """bounds request registry files buffer copier transfer client_queue ring
                         session commands record submission call intake reply reading methods calls
                         connection main""",
-    "daemon/supervisor": """rate_limit discard peer setting listener systemd products config ledger
+    "daemon/supervisor": """rate_limit discard peer setting listener systemd config ledger
                             refusal process client compilers child pool status admin supervisor""",
 }
 

@@ -3,6 +3,7 @@
 
 void command_run(void);
 void command_explain(void);
+void command_compile(void);
 void command_inspect(void);
 void command_devices(void);
 void command_selftest(void);

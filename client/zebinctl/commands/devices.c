@@ -15,8 +15,8 @@ void command_devices(void)
     json_auto_t *reply = session_call(zebind, "io.zebind.ListDevices", NULL);
     json_t *devices = json_object_get(reply, "devices"), *device;
     struct table table = {
-        .headings =
-            NAMES("NAME", "TARGET", "GENERATION", "DRIVER", "GROUP", "LOCAL", "BUFFER", "FEATURES"),
+        .headings = NAMES("NAME", "TARGET", "GENERATION", "DRIVER", "GROUP", "LOCAL", "BUFFER",
+                          "COMPILER", "FEATURES"),
     };
     size_t i;
 
@@ -38,6 +38,7 @@ void command_devices(void)
             table_add_member(&table, device, *key);
         table_add(&table, "%s", format_bytes(json_member_integer(device, "maxLocalMemory")));
         table_add(&table, "%s", format_bytes(json_member_integer(device, "maxBufferSize")));
+        table_add(&table, "%s", json_string_value(json_object_get(device, "compiler")) ?: "none");
         table_add_member(&table, device, "features");
     }
     table_print(&table);

@@ -3,48 +3,57 @@
 #include "zebin/program.h"
 #include "zebinctl/commands/commands.h"
 #include "zebinctl/compile.h"
+#include "zebinctl/job/job.h"
 #include "zebinctl/options.h"
-#include "zebinctl/process_arena.h"
 #include "zebinctl/session.h"
 #include "zebinctl/table.h"
 
-/* Any product will do, whether or not the daemon has one; NULL leaves it to the zebin. */
+static bool has_zebin(const struct job *job)
+{
+    for (size_t i = 0; i < job->program_count; i++)
+        if (!job->programs[i].is_source)
+            return true;
+    return false;
+}
+
+/* Any product will do, whether or not the daemon has one; NULL leaves it to a zebin. */
 static const struct hw_product *choose_product(struct zebind *zebind, const struct job *job)
 {
     const struct hw_product *product = job->device ? hw_product_by_target(job->device) : NULL;
 
-    if (product || (!job->device && !job->is_source))
+    if (product || (!job->device && has_zebin(job)))
         return product;
     return hw_product_by_target(zebind_device_target(session_choose_device(zebind, job->device)));
 }
 
-/* Loading would tie the connection to a device, so the signatures come from our own decoder. */
-static void bind_to_zebin(struct job *job, const void *bytes, size_t size,
-                          const struct hw_product *product)
+/* Loading would tie the connection to a device, so the signatures come from our own decoder.
+ * Returns the product that they are for. */
+static const struct hw_product *describe_kernels(struct job_program *program,
+                                                 struct zebind_code zebin,
+                                                 const struct hw_product *product)
 {
-    static struct program *program;
+    static struct program *decoded[JOB_MAX_PROGRAMS], **next = decoded;
     CLEANUP(zebin_archive_close) struct zebin_archive archive = {0};
     struct error error;
 
-    if (!zebin_archive_open(&archive, bytes, size, &error))
-        die_with(&error, node_path(job->code));
+    if (!zebin_archive_open(&archive, zebin.bytes, zebin.size, &error))
+        die_with(&error, node_path(program->files));
     const struct zebin_member *member =
         product ? zebin_archive_pick(&archive, product) : archive.members;
     if (!member)
         zebin_archive_refuse(&archive, product, &error);
-    if (!member || !(program = program_decode(member, &error)))
-        die_with(&error, node_path(job->code));
+    if (!member || !(*next = program_decode(member, &error)))
+        die_with(&error, node_path(program->files));
 
-    struct signature *signatures =
-        ARENA_NEW(&process_arena, struct signature, program->kernel_count);
-    for (size_t i = 0; i < program->kernel_count; i++) {
-        const struct program_kernel *kernel = &program->kernels[i];
+    for (size_t i = 0; i < (*next)->kernel_count; i++) {
+        const struct program_kernel *kernel = &(*next)->kernels[i];
+        const struct signature *signature =
+            program_add_kernel(program, kernel->name, kernel->parameter_count);
 
-        signatures[i] = signature_new(kernel->name, kernel->parameter_count);
         for (size_t k = 0; k < kernel->parameter_count; k++) {
             const struct program_parameter *parameter = &kernel->parameters[k];
 
-            signatures[i].parameters[k] = (struct parameter){
+            signature->parameters[k] = (struct parameter){
                 parameter->name,
                 parameter->type_name,
                 parameter_kind_name(parameter->kind),
@@ -52,8 +61,79 @@ static void bind_to_zebin(struct job *job, const void *bytes, size_t size,
             };
         }
     }
-    job->max_buffer_bytes = INT64_MAX / 16;
-    job_bind(job, signatures, program->kernel_count);
+    next++;
+    return product ?: zebin_target_product(&member->target);
+}
+
+/* Zebins go first: source can be built for whichever product they are for. */
+static void fetch_zebins(struct job *job, struct zebind_code *zebins)
+{
+    const struct hw_product *product = choose_product(session_open(), job);
+
+    for (int is_source = false; is_source <= true; is_source++) {
+        for (size_t i = 0; i < job->program_count; i++) {
+            if (job->programs[i].is_source != is_source)
+                continue;
+            zebins[i] = program_zebin(&job->programs[i], product ? product->target : "");
+            product = describe_kernels(&job->programs[i], zebins[i], product);
+        }
+    }
+    if (!job->device && product && (job->program_count > 1 || !has_zebin(job)))
+        job->device = product->target;
+}
+
+static json_t *explain(const struct job *job, const struct step *step, struct zebind_code zebin)
+{
+    struct zebind *zebind = session_open();
+    struct zebind_job *call = zebind_job_new(zebind);
+    char *text = NULL;
+
+    zebind_job_set_zebin(call, zebin.bytes, zebin.size);
+    zebind_job_set_device(call, job->device);
+    for (const struct buffer *buffer = job->buffers; buffer < job->buffers + job->buffer_count;
+         buffer++) {
+        if (buffer->image.kind)
+            zebind_job_add_image(call, buffer->name, buffer->image.kind, buffer->image.order,
+                                 buffer->image.channel, buffer->image.extents, NULL, buffer->size);
+        else
+            zebind_job_add_buffer(call, buffer->name, NULL, buffer->size);
+    }
+    step_describe(step, call);
+    int status = zebind_job_explain(call, &text);
+    zebind_job_free(call);
+    if (status)
+        step_die(step, zebind, status);
+    return session_parse_reply(text);
+}
+
+/* A call takes one zebin, so each stretch of dispatches from one program is explained apart. */
+static json_t *explain_all(const struct job *job, const struct zebind_code *zebins)
+{
+    json_t *whole = NULL, *structure;
+    size_t i;
+
+    for (size_t first = 0, end = 0; first < job->dispatch_count; first = end) {
+        const struct job_program *program = job->dispatches[first].kernel->program;
+
+        while (end < job->dispatch_count && job->dispatches[end].kernel->program == program)
+            end++;
+
+        const struct step step = {.dispatches = job->dispatches + first,
+                                  .dispatch_count = end - first};
+        json_auto_t *part = explain(job, &step, zebins[program - job->programs]);
+        json_t *structures = json_object_get(part, "structures");
+
+        json_array_foreach(structures, i, structure) {
+            json_t *dispatch = json_object_get(structure, "dispatch");
+
+            json_integer_set(dispatch, json_integer_value(dispatch) + (json_int_t)first);
+        }
+        if (whole)
+            json_array_extend(json_object_get(whole, "structures"), structures);
+        else
+            whole = json_incref(part);
+    }
+    return whole;
 }
 
 static void print_structure(const json_t *structure)
@@ -74,34 +154,14 @@ static void print_structure(const json_t *structure)
 void command_explain(void)
 {
     static struct job job;
-    char *text = NULL;
+    struct zebind_code zebins[JOB_MAX_PROGRAMS];
 
     job_read(&job);
-    struct zebind *zebind = session_open();
-    const struct hw_product *product = choose_product(zebind, &job);
-    struct region zebin = job_zebin(&job, product ? product->target : job.device ?: "");
-    void *bytes = region_map(&zebin, false);
-    bind_to_zebin(&job, bytes, zebin.size, product);
+    fetch_zebins(&job, zebins);
+    job.max_buffer_bytes = INT64_MAX / 16;
+    job_bind(&job);
 
-    struct zebind_job *call = zebind_job_new(zebind);
-    struct step all = {.dispatches = job.dispatches, .dispatch_count = job.dispatch_count};
-    zebind_job_set_zebin(call, bytes, zebin.size);
-    zebind_job_set_device(call, job.device ?: (product ? product->target : NULL));
-    for (const struct buffer *buffer = job.buffers; buffer < job.buffers + job.buffer_count;
-         buffer++) {
-        if (buffer->image.kind)
-            zebind_job_add_image(call, buffer->name, buffer->image.kind, buffer->image.order,
-                                 buffer->image.channel, buffer->image.extents, NULL, buffer->size);
-        else
-            zebind_job_add_buffer(call, buffer->name, NULL, buffer->size);
-    }
-    step_describe(&all, call);
-    int status = zebind_job_explain(call, &text);
-    zebind_job_free(call);
-    if (status)
-        step_die(&all, zebind, status);
-
-    json_auto_t *reply = session_parse_reply(text);
+    json_auto_t *reply = explain_all(&job, zebins);
     const json_t *structure;
     size_t i;
     if (options.json) {

@@ -12,51 +12,55 @@
 #include "zebinctl/process_arena.h"
 #include "zebinctl/session.h"
 
-/* Without a device named, the daemon picks the best one that the zebin suits. */
-static struct zebind_program *load(struct zebind *zebind, struct job *job)
+static void describe_kernels(struct job_program *program)
 {
-    const struct zebind_device *device = session_choose_device(zebind, job->device);
-    const char *name = job->device || job->is_source ? zebind_device_name(device) : NULL;
-    struct region zebin = job_zebin(job, zebind_device_target(device));
-    void *bytes = region_map(&zebin, false);
-    struct zebind_program *program;
-    const char *hint;
+    const struct zebind_kernel *kernel;
 
-    int status = zebind_load(zebind, bytes, zebin.size, name, &program);
-    if (status)
-        die_at(job->code, exit_code_by_name(zebind_status_name(status)), "%s: %s",
-               node_path(job->code), zebind_error_message(zebind));
-    region_unmap(&zebin, bytes);
-    region_close(&zebin);
+    for (size_t i = 0; (kernel = zebind_program_kernel(program->loaded, i)); i++) {
+        const struct signature *signature = program_add_kernel(
+            program, zebind_kernel_name(kernel), zebind_kernel_parameter_count(kernel));
 
-    device = session_choose_device(zebind, zebind_program_device(program));
-    job->max_buffer_bytes = zebind_device_max_buffer_size(device);
-    for (size_t i = 0; (hint = zebind_program_hint(program, i)); i++)
-        note("%shint: %s", node_location(job->code), hint);
-    return program;
-}
-
-static void bind_to_program(struct job *job, const struct zebind_program *program)
-{
-    size_t count = 0;
-
-    while (zebind_program_kernel(program, count))
-        count++;
-    struct signature *signatures = ARENA_NEW(&process_arena, struct signature, count);
-    for (size_t i = 0; i < count; i++) {
-        const struct zebind_kernel *kernel = zebind_program_kernel(program, i);
-
-        signatures[i] =
-            signature_new(zebind_kernel_name(kernel), zebind_kernel_parameter_count(kernel));
-        for (size_t k = 0; k < signatures[i].parameter_count; k++)
-            signatures[i].parameters[k] = (struct parameter){
+        for (size_t k = 0; k < signature->parameter_count; k++)
+            signature->parameters[k] = (struct parameter){
                 .name = zebind_kernel_parameter_name(kernel, k),
                 .type_name = zebind_kernel_parameter_type(kernel, k),
                 .kind = zebind_kernel_parameter_kind(kernel, k),
                 .size = zebind_kernel_parameter_size(kernel, k),
             };
     }
-    job_bind(job, signatures, count);
+}
+
+/* Without a device named, the daemon picks the best one that a zebin suits. */
+static void load(struct zebind *zebind, struct job *job, struct job_program *program)
+{
+    const struct zebind_device *device = session_choose_device(zebind, job->device);
+    const char *name = job->device || program->is_source ? zebind_device_name(device) : NULL;
+    const struct zebind_code zebin = program_zebin(program, zebind_device_target(device));
+    struct zebind_program *loaded;
+    const char *hint;
+
+    int status = zebind_load(zebind, zebin.bytes, zebin.size, name, &loaded);
+    if (status)
+        die_at(program->files, exit_code_by_name(zebind_status_name(status)), "%s: %s",
+               node_path(program->files), zebind_error_message(zebind));
+    program->loaded = loaded;
+    describe_kernels(program);
+
+    job->device = zebind_program_device(loaded);
+    job->max_buffer_bytes =
+        zebind_device_max_buffer_size(session_choose_device(zebind, job->device));
+    for (size_t i = 0; (hint = zebind_program_hint(loaded, i)); i++)
+        note("%shint: %s", node_location(program->files), hint);
+}
+
+/* Zebins go first: source can be built for whichever device they need. */
+static void load_programs(struct zebind *zebind, struct job *job)
+{
+    for (int is_source = false; is_source <= true; is_source++) {
+        for (size_t i = 0; i < job->program_count; i++)
+            if (job->programs[i].is_source == is_source)
+                load(zebind, job, &job->programs[i]);
+    }
 }
 
 static void check_expectations(struct job *job, struct execution *execution)
@@ -135,8 +139,9 @@ void command_run(void)
 
     job_read(&job);
     execution.zebind = session_open();
-    execution.program = load(execution.zebind, &job);
-    bind_to_program(&job, execution.program);
+    load_programs(execution.zebind, &job);
+    execution.program = job.programs[0].loaded;
+    job_bind(&job);
 
     transfer_stage_outputs(&job);
     for (size_t i = 0; i < job.buffer_count; i++)

@@ -1,10 +1,12 @@
 #include "zebinctl/job/argument.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "proto/base64.h"
 #include "zebinctl/job/buffer.h"
+#include "zebinctl/job/number.h"
 #include "zebinctl/process_arena.h"
 
 static bool is_kind(const struct parameter *parameter, const char *kind)
@@ -84,15 +86,8 @@ static const struct tree_node *first_value(const struct argument *argument)
 static void match_values(struct job *job, const struct dispatch *dispatch,
                          struct argument *argument)
 {
-    const struct tree_node *each = node_member(argument->node, "each");
+    const struct tree_node *each = changing_list(dispatch, argument->node);
 
-    if ((each || node_member(argument->node, "from")) && !dispatch->repeat)
-        JOB_MISTAKE(argument->node, "'each' and 'from' are for steps with a 'repeat'");
-    if (each) {
-        node_check_keys(argument->node, "a changing argument", NAMES("each"));
-        if (each->kind != TREE_LIST || !each->count)
-            JOB_MISTAKE(each, "'each' is a list of the values to take in turn");
-    }
     argument->value_count = each ? each->count : 1;
     argument->values = ARENA_NEW(&process_arena, struct value, argument->value_count);
 
@@ -137,39 +132,12 @@ void arguments_match(struct job *job, struct dispatch *dispatch)
     }
 }
 
-/* A number in place of "NAME.width" and the like; any other node as it is. */
-static const struct tree_node *expand_property(const struct job *job, const struct tree_node *node)
-{
-    static const char *const axes[] = {".width", ".height", ".depth"};
-    const char *dot = strrchr(node->text, '.');
-    bool is_count = dot && strcmp(dot, ".count") == 0;
-    size_t axis = 0;
-
-    while (dot && axis < ARRAY_SIZE(axes) && strcmp(dot, axes[axis]) != 0)
-        axis++;
-    if (!dot || (axis == ARRAY_SIZE(axes) && !is_count))
-        return node;
-
-    const char *name = arena_strndup(&process_arena, node->text, dot - node->text);
-    const struct shape *shape = &buffer_named(job, node, name)->shape;
-    struct tree_node *number = ARENA_NEW(&process_arena, struct tree_node, 1);
-    *number = *node;
-    number->text = arena_printf(&process_arena, "%" PRIu64,
-                                is_count ? shape_count(shape) : shape_along(shape, axis));
-    return number;
-}
-
-uint64_t size_evaluate(const struct job *job, const struct tree_node *node, uint64_t least)
-{
-    return node_size(expand_property(job, node), least);
-}
-
-/* The same, for a scalar or for each lane of a vector. */
+/* As number_expand(), for a scalar or for each lane of a vector. */
 static const struct tree_node *expand_properties(const struct job *job,
                                                  const struct tree_node *node)
 {
     if (node->kind != TREE_LIST)
-        return expand_property(job, node);
+        return number_expand(job, node);
 
     struct tree_node *list = ARENA_NEW(&process_arena, struct tree_node, 1);
     const struct tree_node **link = &list->first;
@@ -177,7 +145,7 @@ static const struct tree_node *expand_properties(const struct job *job,
     TREE_FOR_EACH(lane, node) {
         struct tree_node *copy = ARENA_NEW(&process_arena, struct tree_node, 1);
 
-        *copy = *expand_property(job, lane);
+        *copy = *number_expand(job, lane);
         *link = copy;
         link = &copy->next;
     }
@@ -329,27 +297,13 @@ static void read_value(const struct job *job, struct value *value, const struct 
     }
 }
 
-static void read_counter(struct argument *argument, uint64_t repeat)
+static void read_counter(const struct job *job, struct argument *argument, uint64_t repeat)
 {
     struct element_type type = element_type_of_parameter(argument->parameter->type_name);
-    const struct tree_node *step = node_member(argument->node, "step");
-    uint64_t bits;
 
-    node_check_keys(argument->node, "a counter", NAMES("from", "step"));
     if (type.lanes != 1)
         JOB_MISTAKE(argument->node, "only a parameter of a scalar type can count");
-    argument->counter_type = type.scalar;
-    argument->first = node_number(node_member(argument->node, "from"));
-    argument->step = step ? node_number(step) : 1;
-
-    const uint64_t telling_repetitions[] = {0, MIN(1, repeat - 1), repeat - 1};
-    for (size_t i = 0; i < ARRAY_SIZE(telling_repetitions); i++) {
-        long double value = argument->first + argument->step * telling_repetitions[i];
-
-        if (!scalar_store(type.scalar, value, &bits))
-            JOB_MISTAKE(argument->node, "the counter reaches %.19Lg, which does not fit %s", value,
-                        type.scalar->name);
-    }
+    argument->counter = counter_read(job, argument->node, repeat, type.scalar, -INFINITY);
 }
 
 void arguments_evaluate(const struct job *job, struct dispatch *dispatch)
@@ -359,7 +313,7 @@ void arguments_evaluate(const struct job *job, struct dispatch *dispatch)
         const struct tree_node *node = first_value(argument);
 
         if (is_kind(argument->parameter, "value") && node_member(argument->node, "from")) {
-            read_counter(argument, dispatch->repeat);
+            read_counter(job, argument, dispatch->repeat);
             continue;
         }
         for (size_t turn = 0; turn < argument->value_count; turn++, node = node->next)
@@ -369,7 +323,7 @@ void arguments_evaluate(const struct job *job, struct dispatch *dispatch)
 
 bool argument_varies(const struct argument *argument)
 {
-    return argument->counter_type || argument->value_count > 1;
+    return argument->counter.type || argument->value_count > 1;
 }
 
 void argument_describe(const struct argument *argument, uint64_t repetition,
@@ -377,11 +331,11 @@ void argument_describe(const struct argument *argument, uint64_t repetition,
 {
     const struct value *value = &argument->values[repetition % argument->value_count];
 
-    if (argument->counter_type) {
+    if (argument->counter.type) {
         uint64_t bits;
 
-        scalar_store(argument->counter_type, argument->first + argument->step * repetition, &bits);
-        zebind_job_arg_bytes(call, &bits, argument->counter_type->size);
+        scalar_store(argument->counter.type, counter_value(&argument->counter, repetition), &bits);
+        zebind_job_arg_bytes(call, &bits, argument->counter.type->size);
         return;
     }
     switch (value->kind) {

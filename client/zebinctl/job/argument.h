@@ -12,6 +12,3 @@ void arguments_evaluate(const struct job *job, struct dispatch *dispatch);
 bool argument_varies(const struct argument *argument);
 void argument_describe(const struct argument *argument, uint64_t repetition,
                        struct zebind_job *call);
-
-/* A whole number, or "NAME.count", "NAME.width" and the like, of a buffer. */
-uint64_t size_evaluate(const struct job *job, const struct tree_node *node, uint64_t least);

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "zebinctl/interrupt.h"
 #include "zebinctl/job/argument.h"
+#include "zebinctl/job/geometry.h"
 #include "zebinctl/options.h"
 
 enum {
@@ -138,7 +139,7 @@ static void run_call(struct execution *execution, struct zebind_job *call, uint6
     zebind_job_free(call);
 }
 
-/* Returns how many arguments change from one repetition to the next. `call` may be NULL. */
+/* Returns how many things change from one repetition to the next. `call` may be NULL. */
 static size_t describe_changes(const struct step *step, uint64_t repetition,
                                struct zebind_job *call)
 {
@@ -147,6 +148,13 @@ static size_t describe_changes(const struct step *step, uint64_t repetition,
     for (size_t i = 0; i < step->dispatch_count; i++) {
         const struct dispatch *dispatch = &step->dispatches[i];
 
+        if (geometry_varies(dispatch)) {
+            const struct geometry sizes = geometry_at(dispatch, repetition);
+
+            zebind_job_change_sizes(call, i, dispatch->dimensions, sizes.global,
+                                    sizes.has_local ? sizes.local : NULL, sizes.offset);
+            count++;
+        }
         for (size_t k = 0; k < dispatch->kernel->parameter_count; k++) {
             if (!argument_varies(&dispatch->arguments[k]))
                 continue;

@@ -6,11 +6,13 @@
 #include "base/duration.h"
 #include "zebinctl/job/argument.h"
 #include "zebinctl/job/buffer.h"
+#include "zebinctl/job/geometry.h"
+#include "zebinctl/job/kernel.h"
 #include "zebinctl/job/one_line.h"
 #include "zebinctl/options.h"
 #include "zebinctl/process_arena.h"
 
-#define DISPATCH_KEYS "kernel", "global", "local", "offset", "args"
+#define DISPATCH_KEYS "kernel", "global", "local", "offset", "args", "program"
 
 static bool timeout_parse(const char *text, uint64_t *milliseconds)
 {
@@ -26,27 +28,44 @@ static const struct tree_node *read_document(void)
         return one_line_document();
     if (options.operand_count > 1 || options.kernel || options.global || options.local)
         die(EXIT_USAGE,
-            "arguments, --kernel, --global and --local go with a .cl file or a zebin, "
+            "arguments, --kernel, --global and --local go with a .cl or .spv file or a zebin, "
             "and %s is taken for a job file",
             path);
     const char *bytes = read_file(path, JOB_FILE_MAX_BYTES, &size);
     return document_parse(path, bytes, size);
 }
 
+static void read_programs(struct job *job, const struct tree_node *root)
+{
+    const struct tree_node *map = node_member(root, "programs");
+    const struct tree_node *shared_options = node_member(root, "options");
+
+    job->programs = ARENA_NEW(&process_arena, struct job_program, map ? map->count : 1);
+    if (!map) {
+        program_read(&job->programs[job->program_count++], root, NULL);
+        return;
+    }
+    node_one_of(root, NAMES("programs", "zebin", "source", "constants"));
+    if (options.constants)
+        die(EXIT_USAGE, "--constants goes with a job of one program");
+    if (map->kind != TREE_MAP || !map->count)
+        JOB_MISTAKE(map, "'programs' is a map from names to programs, such as {source: a.cl}");
+    if (map->count > JOB_MAX_PROGRAMS)
+        die_at(map, EXIT_LIMIT_EXCEEDED, "a job has at most %d programs", JOB_MAX_PROGRAMS);
+    TREE_FOR_EACH(node, map) {
+        struct job_program *program = &job->programs[job->program_count++];
+
+        node_check_keys(node, "a program", NAMES(PROGRAM_KEYS));
+        program->name = node->key;
+        program_read(program, node, shared_options ? node_text(shared_options) : NULL);
+    }
+}
+
 static void read_settings(struct job *job, const struct tree_node *root)
 {
-    const struct tree_node *compiler_options = node_member(root, "options");
     const struct tree_node *device = node_member(root, "device");
     const struct tree_node *timeout = node_member(root, "timeout");
 
-    job->code = node_one_of(root, NAMES("zebin", "source"));
-    if (!job->code)
-        JOB_MISTAKE(root, "a job needs a 'zebin' or a 'source'");
-    job->is_source = strcmp(job->code->key, "source") == 0;
-    job->compiler_options =
-        options.compiler_options ?: (compiler_options ? node_text(compiler_options) : NULL);
-    if (job->compiler_options && !job->is_source)
-        JOB_MISTAKE(compiler_options, "compiler options go with source, not with a zebin");
     job->device = options.device ?: (device ? node_text(device) : NULL);
     if (timeout && !timeout_parse(node_text(timeout), &job->timeout_ms))
         JOB_MISTAKE(timeout, "'%s' is not a time such as 10s, 200ms or 2min", timeout->text);
@@ -105,8 +124,9 @@ void job_read(struct job *job)
     if (tree_is_null(root))
         JOB_MISTAKE(root, "the job is empty");
     node_check_keys(root, "a job",
-                    NAMES("zebin", "source", "options", "device", "timeout", "buffers", "run"));
+                    NAMES(PROGRAM_KEYS, "programs", "device", "timeout", "buffers", "run"));
     *job = (struct job){.buffers = ARENA_NEW(&process_arena, struct buffer, JOB_MAX_BUFFERS)};
+    read_programs(job, root);
     read_settings(job, root);
 
     const struct tree_node *buffers = node_member(root, "buffers");
@@ -125,102 +145,12 @@ void job_read(struct job *job)
         read_step(job, node);
 }
 
-struct signature signature_new(const char *name, size_t parameter_count)
-{
-    return (struct signature){name, ARENA_NEW(&process_arena, struct parameter, parameter_count),
-                              parameter_count};
-}
-
-/* A command line has no room for the longest names, so they may be given as we show them. */
-static const struct signature *find_shortened(const struct tree_node *node, const char *name,
-                                              const struct signature *kernels, size_t count)
-{
-    const struct signature *found = NULL;
-
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(SHORT_NAME(kernels[i].name), name) != 0)
-            continue;
-        if (found)
-            JOB_MISTAKE(node,
-                        "several kernels are shown as '%s'; 'zebinctl inspect --json' has their "
-                        "whole names",
-                        name);
-        found = &kernels[i];
-    }
-    return found;
-}
-
-static const struct signature *find_kernel(const struct tree_node *dispatch,
-                                           const struct signature *kernels, size_t count)
-{
-    const struct tree_node *node = node_member(dispatch, "kernel");
-    struct near_name search = {.given = node ? node_text(node) : ""};
-    const char *all = "";
-
-    if (!node && count == 1)
-        return kernels;
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(kernels[i].name, search.given) == 0)
-            return &kernels[i];
-
-    const struct signature *shortened = find_shortened(node, search.given, kernels, count);
-    if (shortened)
-        return shortened;
-    for (size_t i = 0; i < count; i++) {
-        near_name_offer(&search, kernels[i].name);
-        all = arena_printf(&process_arena, "%.300s%s%s", all, i ? ", " : "",
-                           SHORT_NAME(kernels[i].name));
-    }
-    if (!node && !count)
-        JOB_MISTAKE(dispatch, "the program has no kernels");
-    if (!node)
-        JOB_MISTAKE(dispatch, "say which kernel to run, of: %s", all);
-    const char *listed =
-        count ? arena_printf(&process_arena, "; there are: %s", all) : "; there are none";
-    JOB_MISTAKE(node, "no kernel is named '%s'%s", SHORT_NAME(search.given),
-                did_you_mean(&search, "'%s'", listed));
-}
-
-/* A number, a list of up to three, or a buffer, for its width, height and depth. */
-static unsigned read_sizes(const struct job *job, const struct tree_node *node, uint64_t least,
-                           uint64_t sizes[3])
-{
-    const struct buffer *buffer = buffer_find(job, node->text);
-    size_t count = buffer ? buffer->shape.rank : node->kind == TREE_LIST ? node->count : 1;
-    const struct tree_node *size = node->kind == TREE_LIST ? node->first : node;
-
-    if (count < 1 || count > 3)
-        JOB_MISTAKE(node, "'%s' has one to three dimensions, not %zu", node->key, count);
-    for (unsigned axis = 0; axis < count; axis++) {
-        sizes[axis] = buffer ? shape_along(&buffer->shape, axis) : size_evaluate(job, size, least);
-        size = size->next ?: size;
-    }
-    return count;
-}
-
-static void read_geometry(const struct job *job, struct dispatch *dispatch)
-{
-    const struct tree_node *local = node_member(dispatch->node, "local");
-    const struct tree_node *offset = node_member(dispatch->node, "offset");
-    unsigned dimensions =
-        read_sizes(job, node_member(dispatch->node, "global"), 0, dispatch->global);
-
-    dispatch->dimensions = dimensions;
-    dispatch->has_local = local;
-    if (local && read_sizes(job, local, 1, dispatch->local) != dimensions)
-        JOB_MISTAKE(local, "'local' needs as many dimensions as 'global', which has %u",
-                    dimensions);
-    if (offset && read_sizes(job, offset, 0, dispatch->offset) != dimensions)
-        JOB_MISTAKE(offset, "'offset' needs as many dimensions as 'global', which has %u",
-                    dimensions);
-}
-
-void job_bind(struct job *job, const struct signature *kernels, size_t kernel_count)
+void job_bind(struct job *job)
 {
     bool has_output = false;
 
     for (size_t i = 0; i < job->dispatch_count; i++) {
-        job->dispatches[i].kernel = find_kernel(job->dispatches[i].node, kernels, kernel_count);
+        job->dispatches[i].kernel = kernel_find(job, job->dispatches[i].node);
         arguments_match(job, &job->dispatches[i]);
     }
     for (size_t i = 0; i < job->buffer_count; i++) {
@@ -234,7 +164,7 @@ void job_bind(struct job *job, const struct signature *kernels, size_t kernel_co
     for (size_t i = 0; i < job->buffer_count && !has_output; i++)
         job->buffers[i].print = true;
     for (size_t i = 0; i < job->dispatch_count; i++) {
-        read_geometry(job, &job->dispatches[i]);
+        geometry_evaluate(job, &job->dispatches[i]);
         arguments_evaluate(job, &job->dispatches[i]);
     }
 }
@@ -243,10 +173,12 @@ void step_describe(const struct step *step, struct zebind_job *call)
 {
     for (size_t i = 0; i < step->dispatch_count; i++) {
         const struct dispatch *dispatch = &step->dispatches[i];
+        const struct geometry sizes = geometry_at(dispatch, 0);
 
-        zebind_job_add_dispatch(call, dispatch->kernel->name, dispatch->dimensions,
-                                dispatch->global, dispatch->has_local ? dispatch->local : NULL,
-                                dispatch->offset);
+        zebind_job_add_dispatch(call, dispatch->kernel->name, dispatch->dimensions, sizes.global,
+                                sizes.has_local ? sizes.local : NULL, sizes.offset);
+        if (dispatch->kernel->program->loaded)
+            zebind_job_set_dispatch_program(call, dispatch->kernel->program->loaded);
         for (size_t k = 0; k < dispatch->kernel->parameter_count; k++)
             argument_describe(&dispatch->arguments[k], 0, call);
     }

@@ -1,29 +1,14 @@
-/* A job file, understood. job_read() needs only the file; job_bind() needs the kernels. */
+/* A job file, understood. job_read() needs only the file; job_bind() needs its programs' kernels.
+ */
 #pragma once
 
-#include "libzebind/zebind.h"
 #include "zebinctl/job/contents.h"
+#include "zebinctl/job/program.h"
 
 enum {
-    JOB_MAX_BUFFERS = 1024
+    JOB_MAX_BUFFERS = 1024,
+    JOB_MAX_PROGRAMS = 256,
 };
-
-/* A kernel, whether the daemon or our own decoder described it. */
-struct parameter {
-    const char *name;      /* or NULL */
-    const char *type_name; /* or NULL */
-    const char *kind;
-    uint64_t size;
-};
-
-struct signature {
-    const char *name;
-    struct parameter *parameters;
-    size_t parameter_count;
-};
-
-/* With room for the parameters. */
-struct signature signature_new(const char *name, size_t parameter_count);
 
 struct tolerance {
     long double absolute, relative;
@@ -71,22 +56,34 @@ struct value {
     const char *addressing, *filter;
 };
 
-/* In a repeated step, the values are taken in turn, or one is counted on from `first`. */
+/* One of the last three is set, unless it stands still. */
+struct counter {
+    const struct scalar_type *type; /* NULL if there is no counter */
+    long double first;
+    long double step, multiplier, divisor;
+};
+
+/* In a repeated step, the values are taken in turn, or else counted. */
 struct argument {
     const struct tree_node *node;
     const struct parameter *parameter;
     struct value *values;
     size_t value_count;
-    const struct scalar_type *counter_type;
-    long double first, step;
+    struct counter counter;
+};
+
+/* A dispatch's size along one axis, which can change in the same ways. */
+struct extent {
+    uint64_t *values;
+    size_t value_count; /* 0 if it is not given */
+    struct counter counter;
 };
 
 struct dispatch {
     const struct tree_node *node;
     const struct signature *kernel;
     unsigned dimensions;
-    uint64_t global[3], local[3], offset[3];
-    bool has_local;
+    struct extent global[3], local[3], offset[3];
     struct argument *arguments;
     uint64_t repeat; /* 0 outside a repeated step */
 };
@@ -100,9 +97,8 @@ struct step {
 };
 
 struct job {
-    const struct tree_node *code; /* "zebin" or "source" */
-    bool is_source;
-    const char *compiler_options;
+    struct job_program *programs;
+    size_t program_count;
     const char *device;  /* or NULL */
     uint64_t timeout_ms; /* or 0 */
     uint64_t max_buffer_bytes;
@@ -117,7 +113,7 @@ struct job {
 
 /* From the operands: a job file, or a kernel's file and its arguments. */
 void job_read(struct job *job);
-void job_bind(struct job *job, const struct signature *kernels, size_t kernel_count);
+void job_bind(struct job *job);
 
 /* Adds the dispatches, with the values of the first repetition. */
 void step_describe(const struct step *step, struct zebind_job *call);

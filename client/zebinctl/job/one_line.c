@@ -23,11 +23,16 @@ static bool is_stream(const char *path)
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
+static bool is_source(const char *path)
+{
+    return has_extension(path, ".cl") || has_extension(path, ".spv");
+}
+
 bool one_line_applies(const char *path)
 {
     uint8_t start[sizeof(Elf64_Ehdr)];
 
-    if (has_extension(path, ".cl") || has_extension(path, ".zebin") || has_extension(path, ".spv"))
+    if (is_source(path) || has_extension(path, ".zebin"))
         return true;
     if (is_stream(path))
         return false;
@@ -98,7 +103,7 @@ const struct tree_node *one_line_document(void)
 
     if (!options.global)
         die(EXIT_USAGE, "%s is a kernel, not a job file, so it needs --global SIZE", path);
-    prepend(root, has_extension(path, ".cl") ? "source" : "zebin", new_node(TREE_SCALAR, path));
+    prepend(root, is_source(path) ? "source" : "zebin", new_node(TREE_SCALAR, path));
     prepend(dispatch, "global", parse_sizes("--global", options.global));
     if (options.local)
         prepend(dispatch, "local", parse_sizes("--local", options.local));
@@ -106,5 +111,15 @@ const struct tree_node *one_line_document(void)
         prepend(dispatch, "kernel", new_node(TREE_SCALAR, options.kernel));
     for (size_t i = options.operand_count - 1; i > 0; i--)
         prepend_argument(args, options.operands[i]);
+    return root;
+}
+
+const struct tree_node *one_line_sources(void)
+{
+    struct tree_node *root = new_node(TREE_MAP, "");
+    struct tree_node *files = prepend(root, "source", new_node(TREE_LIST, ""));
+
+    for (size_t i = options.operand_count; i-- > 0;)
+        prepend(files, NULL, new_node(TREE_SCALAR, options.operands[i]));
     return root;
 }

@@ -7,3 +7,6 @@ bool one_line_applies(const char *path);
 
 /* The document that the command line stands for. */
 const struct tree_node *one_line_document(void);
+
+/* A program whose sources are the operands. */
+const struct tree_node *one_line_sources(void);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "supervisor/products.h"
+#include "hw/product_set.h"
 
 #include <assert.h>
 #include <string.h>
@@ -7,13 +7,13 @@
 #include "base/alloc.h"
 #include "hw/product.h"
 
-uint64_t products_all(void)
+uint64_t product_set_all(void)
 {
     assert(hw_product_count < 64);
     return low_bits(hw_product_count);
 }
 
-uint64_t products_parse(const char *text)
+uint64_t product_set_parse(const char *text)
 {
     CLEANUP(free) char *copy = xstrdup(text);
     char *to = copy, *from = strsep(&to, ":");
@@ -27,7 +27,7 @@ uint64_t products_parse(const char *text)
     return low_bits(last - hw_products + 1) & ~low_bits(first - hw_products);
 }
 
-char *products_format(uint64_t products)
+char *product_set_format(uint64_t products)
 {
     char *text = xstrdup("");
 

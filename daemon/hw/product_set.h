@@ -5,11 +5,11 @@
 
 #include "base/macro.h"
 
-uint64_t products_all(void);
+uint64_t product_set_all(void);
 
 /* Takes a target, or a range FIRST:LAST of which either end may be left out. Returns 0 if it is
  * neither. */
-uint64_t products_parse(const char *text);
+uint64_t product_set_parse(const char *text);
 
 /* Returns text for the caller to free. */
-char *products_format(uint64_t products);
+char *product_set_format(uint64_t products);
