@@ -19,6 +19,8 @@ enum {
     CODE_MAX_BYTES = 256 * MIB, /* of any one input, header or result */
     CODE_MAX_LINKED = 250,      /* objects in one call */
     CODE_MAX_CONSTANTS = 4096,
+    CODE_MAX_EXTENSIONS = 128,
+    CODE_MAX_EXTENSION_BYTES = 63,
 };
 
 enum code_kind {

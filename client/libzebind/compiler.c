@@ -200,6 +200,17 @@ static json_t *describe_constants(const struct zebind_source *source)
     return TAKE_POINTER(list);
 }
 
+static json_t *describe_extensions(const struct zebind_source *source)
+{
+    json_auto_t *list = json_array();
+
+    for (size_t i = 0; i < source->extension_count; i++) {
+        if (json_array_append_new(list, json_string(source->extensions[i])) < 0)
+            return NULL;
+    }
+    return TAKE_POINTER(list);
+}
+
 static json_t *describe_options(const struct zebind_source *source)
 {
     return json_sprintf("%s%s", source->header_count ? "-I " INCLUDES_OWN_FOLDER " " : "",
@@ -210,8 +221,9 @@ static int compile(const struct zebind_compiler *compiler, const struct zebind_s
                    bool to_object, struct zebind_built *built, struct zebind_error *error)
 {
     json_auto_t *parameters = json_pack(
-        "{s:i, s:i, s:s*, s:o, s:o, s:b}", "output", 0, "code", 1, "name", source->name, "options",
-        describe_options(source), "constants", describe_constants(source), "object", to_object);
+        "{s:i, s:i, s:s*, s:o, s:o, s:o, s:b}", "output", 0, "code", 1, "name", source->name,
+        "options", describe_options(source), "constants", describe_constants(source), "extensions",
+        describe_extensions(source), "object", to_object);
     const struct compiler_job job = {COMPILER_COMPILE, parameters, &source->code, 1};
 
     *built = (struct zebind_built){0};
@@ -271,20 +283,38 @@ static json_t *describe_objects(size_t count)
     return TAKE_POINTER(list);
 }
 
+static int link_at_once(struct zebind_compiler *compiler, const struct zebind_code *objects,
+                        size_t count, const char *options, struct zebind_built *library,
+                        struct zebind_error *error)
+{
+    json_auto_t *parameters = json_pack("{s:i, s:o, s:s*}", "output", 0, "objects",
+                                        describe_objects(count), "options", options);
+    const struct compiler_job job = {COMPILER_LINK, parameters, objects, count};
+
+    *library = (struct zebind_built){0};
+    return run_job(compiler, &job, &(struct zebind_source){0}, library, error);
+}
+
+/* One call takes only so many, so each later call adds more to the library that there is. */
 int zebind_link_library(struct zebind_compiler *compiler, const struct zebind_code *objects,
                         size_t count, const char *options, struct zebind_built *library,
                         struct zebind_error *error)
 {
-    *library = (struct zebind_built){0};
-    if (count > CODE_MAX_LINKED)
-        return SET_FAILURE_ABOUT(error, ZEBIND_ERROR_LIMIT_EXCEEDED, "objects",
-                                 "there are %zu objects to link, and the limit is %d", count,
-                                 CODE_MAX_LINKED);
+    size_t linked = MIN(count, CODE_MAX_LINKED);
+    int status = link_at_once(compiler, objects, linked, options, library, error);
 
-    json_auto_t *parameters = json_pack("{s:i, s:o, s:s*}", "output", 0, "objects",
-                                        describe_objects(count), "options", options);
-    const struct compiler_job job = {COMPILER_LINK, parameters, objects, count};
-    return run_job(compiler, &job, &(struct zebind_source){0}, library, error);
+    while (!status && linked < count) {
+        struct zebind_built earlier = *library;
+        struct zebind_code parts[CODE_MAX_LINKED] = {{earlier.bytes, earlier.size}};
+        const size_t more = MIN(count - linked, CODE_MAX_LINKED - 1);
+
+        memcpy(parts + 1, objects + linked, more * sizeof *parts);
+        status = link_at_once(compiler, parts, 1 + more, options, library, error);
+        library->cached &= earlier.cached;
+        zebind_built_clear(&earlier);
+        linked += more;
+    }
+    return status;
 }
 
 /* ocloc's linker makes only libraries. */

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "libzebind/description.h"
 #include "libzebind/raw.h"
 #include "libzebind/waiting_call.h"
 
@@ -174,6 +175,16 @@ void zebind_context_free(struct zebind_context *context)
 const struct zebind_device *zebind_context_device(const struct zebind_context *context)
 {
     return (const void *)json_object_get(context->description, "device");
+}
+
+json_t *context_description(const struct zebind_context *context)
+{
+    return context->description;
+}
+
+const char *context_socket_path(const struct zebind_context *context)
+{
+    return context->transport.socket_path;
 }
 
 int zebind_context_call(struct zebind_context *context, const char *method, const char *parameters,

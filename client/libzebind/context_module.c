@@ -2,6 +2,7 @@
 /* A context's modules. */
 #include "libzebind/bytes.h"
 #include "libzebind/context.h"
+#include "libzebind/description.h"
 
 int zebind_module_load(struct zebind_context *context, const void *zebin, size_t size,
                        struct zebind_module **loaded, struct zebind_error *error)
@@ -44,4 +45,9 @@ void zebind_module_free(struct zebind_module *module)
 const struct zebind_kernel *zebind_module_kernel(const struct zebind_module *module, size_t index)
 {
     return (const void *)member_at(module->description, "kernels", index);
+}
+
+json_t *module_description(const struct zebind_module *module)
+{
+    return module->description;
 }

@@ -30,7 +30,12 @@ libzebind_sources = files(
   'waiting_call.c',
 )
 
-libzebind_needs = [proto, threads, libxxhash]
+# xxHash is compiled in, so that a container needs no library for it.
+xxhash_inline = declare_dependency(
+  dependencies: libxxhash.partial_dependency(compile_args: true),
+  compile_args: '-DXXH_INLINE_ALL',
+)
+libzebind_needs = [proto, threads, xxhash_inline]
 
 # zebinctl links this statically, so that it runs from any prefix.
 libzebind_objects = static_library(
@@ -44,7 +49,7 @@ libzebind_static = declare_dependency(link_with: libzebind_objects, dependencies
 libzebind_shared = shared_library(
   'zebind',
   link_whole: libzebind_objects,
-  dependencies: [proto.partial_dependency(links: true, link_args: true), libxxhash],
+  dependencies: proto.partial_dependency(links: true, link_args: true),
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'libzebind.sym',
   link_depends: 'libzebind.sym',
   version: '1.0.0',

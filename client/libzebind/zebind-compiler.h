@@ -65,6 +65,8 @@ struct zebind_source {
     size_t header_count;
     const struct zebind_constant *constants;
     size_t constant_count;
+    const char *const *extensions; /* and features, if not the compiler's own for the target */
+    size_t extension_count;
 };
 
 /* The functions below always fill this in, and zebind_built_clear() must follow. If they fail,

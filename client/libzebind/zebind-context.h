@@ -69,7 +69,7 @@ enum zebind_buffer_flags {
 /* The names and sizes are those of an Image in io.zebind. A size that does not apply is 0. */
 struct zebind_image {
     const char *kind, *order, *channel;
-    uint64_t width, height, depth, layers, row_pitch;
+    uint64_t width, height, depth, layers, row_pitch, slice_pitch;
 };
 
 struct zebind_buffer_info {

@@ -111,6 +111,16 @@ static const char *name_for_ocloc(struct job *job)
     return name;
 }
 
+/* This follows ocloc's own list, and so overrides it. */
+static const char *extensions_option(struct job *job)
+{
+    const char *option = "-cl-ext=-all";
+
+    for (size_t i = 0; i < job->request.extensions.count; i++)
+        option = arena_printf(&job->arena, "%s,+%s", option, job->request.extensions.items[i]);
+    return option;
+}
+
 static bool plan_compile(struct job *job)
 {
     const struct build_request *request = &job->request;
@@ -136,6 +146,8 @@ static bool plan_compile(struct job *job)
     OCLOC_ADD(command, "compile", "-file", input->name, "-device",
               hw_products[job->setup->product].target, "--format", "zebin", "-output", RESULT,
               "-output_no_suffix");
+    if (request->extensions.count)
+        OCLOC_ADD(command, "-internal_options", extensions_option(job));
     if (kind != CODE_SOURCE)
         OCLOC_ADD(command, kind == CODE_SPIRV ? "-spirv_input" : "-llvm_input");
     if (request->object)

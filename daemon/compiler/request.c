@@ -7,6 +7,8 @@
 #include "proto/code.h"
 #include "proto/schema_table.h"
 
+#define IDENTIFIER_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
 static bool check_build(const void *object, struct error *error)
 {
     const struct build_request *request = object;
@@ -17,6 +19,14 @@ static bool check_build(const void *object, struct error *error)
     if (request->name && strlen(request->name) >= PATH_MAX)
         return FAIL(error, ERROR_LIMIT_EXCEEDED, "name-length", "the name is longer than %d bytes",
                     PATH_MAX - 1);
+    for (size_t i = 0; i < request->extensions.count; i++) {
+        const char *name = request->extensions.items[i];
+
+        if (name[strspn(name, IDENTIFIER_CHARACTERS)] || strlen(name) > CODE_MAX_EXTENSION_BYTES)
+            return FAIL(error, ERROR_INVALID_JOB, "extensions",
+                        "an extension's name has up to %d letters, digits and underscores",
+                        CODE_MAX_EXTENSION_BYTES);
+    }
     return true;
 }
 
@@ -44,6 +54,7 @@ const struct schema compile_schema = SCHEMA(check_build,
     OPTIONAL("name",      name,      A(STRING)),
     OPTIONAL("options",   options,   A(STRING)),
     OPTIONAL("constants", constants, LIST(OBJECT(constant_schema), CODE_MAX_CONSTANTS)),
+    OPTIONAL("extensions", extensions, LIST(A(NAME), CODE_MAX_EXTENSIONS)),
     OPTIONAL("object",    object,    A(BOOL)));
 
 const struct schema link_schema = SCHEMA(check_build,

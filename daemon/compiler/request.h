@@ -15,6 +15,7 @@ struct build_request {
     LIST_OF(const struct count) objects;
     const char *name, *options;
     LIST_OF(const struct constant_request) constants;
+    LIST_OF(const char *const) extensions;
     bool object;
 };
 

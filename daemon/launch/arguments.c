@@ -1,6 +1,7 @@
 #include "launch/arguments.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -132,6 +133,20 @@ static bool check_value(const struct check *check)
     }
 }
 
+/* Intel's driver starts a surface at any byte. That is known to suit only the messages for these.
+ */
+static bool points_to_less_than_dwords(const struct program_parameter *parameter)
+{
+    static const char *const types[] = {"char*",  "uchar*",  "char2*", "uchar2*",
+                                        "short*", "ushort*", "half*",  "void*"};
+
+    for (size_t i = 0; parameter->type_name && i < ARRAY_SIZE(types); i++) {
+        if (strcmp(parameter->type_name, types[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool check_buffer(const struct check *check)
 {
     const struct program_parameter *parameter = check->parameter;
@@ -149,7 +164,8 @@ static bool check_buffer(const struct check *check)
         return refuse(check, "is given an offset of %" PRIu64 " in a buffer of %" PRIu64 " bytes",
                       argument->offset, buffer->size);
     if (parameter->needs_surface && !parameter->has_buffer_offset &&
-        (buffer->address + argument->offset) % SURFACE_ALIGNMENT != 0)
+        (buffer->address + argument->offset) % SURFACE_ALIGNMENT != 0 &&
+        !points_to_less_than_dwords(parameter))
         return refuse(check,
                       "is reached through a surface, which must start at a multiple of %d bytes; "
                       "the offset is %" PRIu64,

@@ -14,8 +14,9 @@ static inline uint64_t argument_surface_address(const struct program_parameter *
                                                 const struct launch_argument *argument)
 {
     const struct launch_buffer *buffer = argument->buffer;
-    bool whole =
-        parameter->has_buffer_offset && buffer->size <= HW_SURFACE_MAX_BYTES - SURFACE_ALIGNMENT;
+    bool whole = buffer->size <= HW_SURFACE_MAX_BYTES - SURFACE_ALIGNMENT;
 
+    if (!parameter->has_buffer_offset)
+        return buffer->address + argument->offset;
     return align_down(buffer->address + (whole ? 0 : argument->offset), SURFACE_ALIGNMENT);
 }

@@ -150,6 +150,14 @@ TEST(without_one_the_surface_starts_at_the_pointer)
     assert_refused("args[0]", "a buffer or null, not an integer", ARGUMENTS(INTEGER(0)));
 }
 
+TEST(a_surface_for_bytes_starts_at_any_byte)
+{
+    PLANNER(KERNEL("", PAYLOAD(STATEFUL) BOUND) TYPES("{index: 0, type_name: 'uchar*;8'}"));
+
+    LAUNCH(ARGUMENTS(BUFFER(&small, 7)));
+    assert_int_equal(planner->launch.surfaces[1].address, ADDRESS + 7);
+}
+
 TEST(a_buffer_over_4_gib_is_refused_where_offsets_would_wrap)
 {
     static const char *const narrow[] = {
@@ -361,6 +369,7 @@ int main(void)
         cmocka_unit_test(without_types_a_struct_may_be_larger_than_what_is_read),
         cmocka_unit_test(with_a_buffer_offset_the_surface_spans_the_buffer),
         cmocka_unit_test(without_one_the_surface_starts_at_the_pointer),
+        cmocka_unit_test(a_surface_for_bytes_starts_at_any_byte),
         cmocka_unit_test(a_buffer_over_4_gib_is_refused_where_offsets_would_wrap),
         cmocka_unit_test(bindless_offsets_take_each_generations_form),
         cmocka_unit_test(local_arguments_follow_one_another),

@@ -49,8 +49,10 @@ static void write_kernel(struct writer *writer, const struct hw_gpu *gpu,
         writer_string(writer, "attributes", kernel->attributes);
     if (kernel->has_printf)
         writer_bool(writer, "prints", true);
-    if (kernel->unsupported_reason)
+    if (kernel->unsupported_reason) {
         writer_string(writer, "unsupported", kernel->unsupported_reason);
+        writer_string(writer, "unsupportedFeature", kernel->unsupported_feature);
+    }
     writer_begin_array(writer, "parameters");
     for (size_t i = 0; i < kernel->parameter_count && writer->length <= STREAM_MAX_MESSAGE_BYTES;
          i++)

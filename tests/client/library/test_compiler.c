@@ -145,6 +145,29 @@ TEST(objects_and_libraries_link)
         zebind_built_clear(&objects[i]);
 }
 
+TEST(more_objects_link_than_one_call_takes)
+{
+    const struct zebind_source sources[] = {
+        {.code = TEXT("uint base(void);\n" ANSWER("base()"))},
+        {.code = TEXT("")},
+        {.code = TEXT("uint base(void) { return 42; }")},
+    };
+    struct zebind_built objects[ARRAY_SIZE(sources)];
+    struct zebind_code parts[600];
+
+    for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+        ASSERT_BUILT(zebind_compile(compiler, &sources[i], &objects[i], &error));
+    for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+        const struct zebind_built *object = &objects[(i > 0) + (i == ARRAY_SIZE(parts) - 1)];
+
+        parts[i] = (struct zebind_code){object->bytes, object->size};
+    }
+    ASSERT_BUILT(zebind_link(compiler, parts, ARRAY_SIZE(parts), NULL, &built, &error));
+    assert_int_equal(answer(), 42);
+    for (size_t i = 0; i < ARRAY_SIZE(objects); i++)
+        zebind_built_clear(&objects[i]);
+}
+
 TEST(it_says_which_macros_are_defined)
 {
     const char *macros[] = {"cl_khr_fp16", "no_such_macro", "MINE"};
@@ -199,6 +222,7 @@ int main(void)
         COMPILING(mistakes_are_told_apart),
         COMPILING(its_own_headers_come_before_files),
         COMPILING(objects_and_libraries_link),
+        COMPILING(more_objects_link_than_one_call_takes),
         COMPILING(it_says_which_macros_are_defined),
         COMPILING(threads_build_at_once),
         COMPILING(a_plain_connection_has_compilers_too),
