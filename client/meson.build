@@ -1,6 +1,7 @@
 client_includes = include_directories('.')
 
 subdir('libzebind')
+subdir('opencl')
 
 # selftest.c embeds this.
 selftest_kernels = custom_target(
@@ -19,6 +20,7 @@ zebinctl = executable(
     'zebinctl/command_line.c',
     'zebinctl/commands/compile.c',
     'zebinctl/commands/devices.c',
+    'zebinctl/commands/exec.c',
     'zebinctl/commands/explain.c',
     'zebinctl/commands/inspect.c',
     'zebinctl/commands/kill.c',
@@ -31,6 +33,7 @@ zebinctl = executable(
     'zebinctl/data/output.c',
     'zebinctl/data/picture.c',
     'zebinctl/data/raw.c',
+    'zebinctl/installation.c',
     'zebinctl/interrupt.c',
     'zebinctl/job/argument.c',
     'zebinctl/job/buffer.c',
@@ -58,6 +61,7 @@ zebinctl = executable(
     'zebinctl/temporary.c',
   ),
   selftest_kernels,
+  c_args: '-DZEBIND_LIBDIR="@0@"'.format('..' / get_option('libdir')),
   include_directories: client_includes,
   dependencies: [libzebind_static, zebin, yaml_tree, libpng, demangler],
   install: true,

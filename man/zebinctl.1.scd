@@ -10,6 +10,10 @@ zebinctl - run compute kernels on Intel GPUs, through zebind
 
 # COMMANDS
 
+*exec* *--* _program_ [_argument_...]
+	Run a program with zebind as its only OpenCL platform. Once it has been
+	started, the exit status is the program's, as a shell would give it.
+
 *run* _job_
 	Run a job file, in YAML or JSON; see *zebinctl-job*(5). *-* is standard
 	input.
@@ -94,6 +98,10 @@ zebinctl - run compute kernels on Intel GPUs, through zebind
 
 *ZEBIND_SOCKET*
 	The daemon's socket; by default /run/zebind/io.zebind.
+
+*ZEBIND_DEVICE*, *ZEBIND_DEBUG*
+	For the OpenCL driver: the device to offer; and, if 1, to say on standard
+	error why something failed.
 
 *ZEBIND_ADMIN_SOCKET*
 	The admin socket; by default /run/zebind-admin/io.zebind.admin.

@@ -21,6 +21,7 @@ subdir('core')
 subdir('worker')
 subdir('supervisor')
 subdir('client')
+subdir('opencl')
 subdir('fuzz')
 
 foreach name, parts : unit_tests

@@ -2,7 +2,4 @@
 executable('overhead-json', 'json.c', '../../proto/base64.c', include_directories: includes)
 executable('overhead-library', 'library.c', include_directories: includes, dependencies: libzebind)
 
-opencl = dependency('OpenCL', required: false)
-if opencl.found()
-  executable('overhead-intel', 'intel.c', include_directories: includes, dependencies: opencl)
-endif
+executable('overhead-intel', 'intel.c', include_directories: includes, dependencies: opencl_loader)

@@ -67,10 +67,14 @@ def client(name: str) -> str:
     return str(BUILD / f"bench/overhead/overhead-{name}")
 
 
+def intel_driver(product: str) -> dict[str, str]:
+    return {**null_device(product), "NEOReadDebugKeys": "1", "EnableDirectSubmission": "0",
+            "OCL_ICD_VENDORS": f"{INTEL_ROOT}/usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so"}
+
+
 def time_intel(product: str, zebin: str) -> Figures:
-    env = {**null_device(product), "NEOReadDebugKeys": "1", "EnableDirectSubmission": "0",
-           "OCL_ICD_VENDORS": f"{INTEL_ROOT}/usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so"}
-    return figures_of([INTEL_CURRENT, client("intel"), "warm", zebin], "intel ", env)
+    command = [INTEL_CURRENT, client("intel"), "warm", zebin]
+    return figures_of(command, "intel ", intel_driver(product))
 
 
 def time_ours(zebin: str, path: str) -> Figures:

@@ -28,6 +28,8 @@ static const struct command {
     const char *operands;
     const char *help;
 } commands[] = {
+    {"exec", command_exec, SCOPE_DEVICE, 1, SIZE_MAX, "-- PROGRAM...",
+     "Run a program with zebind as its OpenCL platform"},
     {"run", command_run, SCOPE_DEVICE | SCOPE_JOB | SCOPE_SOURCE, 1, SIZE_MAX, "JOB",
      "Run a job file, or one kernel (see below)"},
     {"explain", command_explain, SCOPE_DEVICE | SCOPE_JOB | SCOPE_SOURCE, 1, SIZE_MAX, "JOB",
@@ -183,6 +185,8 @@ command_function *command_line_parse(int argc, char **argv)
             options.command = *word;
         else
             options.operands[options.operand_count++] = *word;
+        /* The words after a program are its own. */
+        options_ended |= options.operand_count && strcmp(options.command, "exec") == 0;
     }
     if (wants_help || (options.command && strcmp(options.command, "help") == 0))
         show_help();

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +9,7 @@
 #include <sys/un.h>
 #include <sys/wait.h>
 
+#include "zebinctl/installation.h"
 #include "zebinctl/process_arena.h"
 #include "zebinctl/report.h"
 #include "zebinctl/temporary.h"
@@ -21,24 +20,6 @@ enum {
 };
 
 static pid_t daemon_pid;
-
-/* Beside us when installed, or where the build tree has it; else wherever $PATH finds it. */
-static const char *find_daemon(void)
-{
-    static const char *const places[] = {"zebind", "../daemon/zebind"};
-    char self[PATH_MAX] = "";
-
-    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
-        return "zebind";
-    const char *folder = dirname(self);
-    for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-        const char *path = arena_printf(&process_arena, "%s/%s", folder, places[i]);
-
-        if (access(path, X_OK) == 0)
-            return path;
-    }
-    return "zebind";
-}
 
 static noreturn void become_daemon(const char *program, int listener)
 {
@@ -63,29 +44,53 @@ static void stop_daemon(void)
     waitpid(daemon_pid, NULL, 0);
 }
 
-struct zebind *private_daemon_connect(void)
+/* Returns the socket, or -1. */
+static int listen_at(const char *path)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     CLEANUP(close) int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    const char *folder = temporary_folder_new();
 
-    /* Connecting comes first, so that the socket has no name by the time that anything runs. */
-    snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", folder);
-    struct zebind *zebind = zebind_new(address.sun_path);
-    bool connected = listener >= 0 &&
-                     bind(listener, (struct sockaddr *)&address, sizeof address) == 0 &&
-                     listen(listener, 1) == 0 && zebind_connect(zebind) == ZEBIND_OK;
-    int cause = errno;
-    temporary_folder_remove(folder);
-    if (!connected)
-        die(EXIT_SYSTEM, "cannot make a socket in %s: %s", folder, strerror(cause));
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
+    if (listener < 0 || bind(listener, (struct sockaddr *)&address, sizeof address) < 0 ||
+        listen(listener, SOMAXCONN) < 0)
+        return -1;
+    return take_fd(&listener);
+}
 
-    const char *program = find_daemon();
+static void start_daemon(int listener)
+{
+    const char *program = installation_find("zebind", ".", "../daemon");
+
     daemon_pid = fork();
     if (daemon_pid < 0)
         die(EXIT_SYSTEM, "cannot start %s: %s", program, strerror(errno));
     if (daemon_pid == 0)
         become_daemon(program, listener);
     atexit(stop_daemon);
+}
+
+struct zebind *private_daemon_connect(void)
+{
+    const char *folder = temporary_folder_new();
+    const char *path = arena_printf(&process_arena, "%s/socket", folder);
+    struct zebind *zebind = zebind_new(path);
+
+    /* Connecting comes first, so that the socket has no name by the time that anything runs. */
+    CLEANUP(close) int listener = listen_at(path);
+    bool connected = listener >= 0 && zebind_connect(zebind) == ZEBIND_OK;
+    int cause = errno;
+    temporary_folder_remove(folder);
+    if (!connected)
+        die(EXIT_SYSTEM, "cannot make a socket in %s: %s", folder, strerror(cause));
+    start_daemon(listener);
     return zebind;
+}
+
+void private_daemon_listen(const char *path)
+{
+    CLEANUP(close) int listener = listen_at(path);
+
+    if (listener < 0)
+        die(EXIT_SYSTEM, "cannot make the socket %s: %s", path, strerror(errno));
+    start_daemon(listener);
 }

@@ -3,15 +3,13 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "libzebind/description.h"
 #include "zebinctl/options.h"
 #include "zebinctl/private_daemon.h"
 #include "zebinctl/process_arena.h"
 #include "zebinctl/report.h"
 
 #define DEFAULT_ADMIN_SOCKET "/run/zebind-admin/io.zebind.admin"
-
-/* With only software devices to choose from: every version of ocloc compiles for this one. */
-#define DEFAULT_SOFTWARE_TARGET "tgllp"
 
 static struct zebind *connection;
 

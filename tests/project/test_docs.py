@@ -77,4 +77,5 @@ def test_what_is_installed(installed):
     names = {path.name for path in installed.rglob("*")}
     assert names >= {"zebind", "zebinctl", "libzebind.so.1", "zebind.h", "zebind.pc",
                      "zebind.service", "zebind.socket", "io.zebind.varlink", "zebind.yaml",
-                     "zebind.8", "zebinctl.1", "completions"}
+                     "libzebind-opencl.so.1", "zebind.icd", "zebind.8",
+                     "zebinctl.1", "completions"}

@@ -21,6 +21,7 @@ MAY_USE = {
     "daemon/worker": "proto hw zebin launch batch device core sandbox jansson uv",
     "daemon/supervisor": "proto hw jansson uv",
     "client/libzebind": "proto jansson",
+    "client/opencl": "libzebind proto",
     "client/zebinctl": "libzebind proto hw zebin jansson",
 }
 LIBRARIES = {"jansson": "jansson.h", "uv": "uv.h", "elf": "libelf.h|gelf.h", "drm": ".*drm.*"}

@@ -8,6 +8,7 @@ BUILD = pathlib.Path(os.environ.get("ZEBIND_BUILD", ROOT / "build")).resolve()
 CONFORMANCE = ROOT / "tests/conformance"
 ZEBIND = BUILD / "daemon/zebind"
 ZEBINCTL = BUILD / "client/zebinctl"
+OPENCL_DRIVER = BUILD / "client/opencl/libzebind-opencl.so.1"
 INTEL_CURRENT = ROOT / "tools/intel-current"
 INTEL_CURRENT_ROOT = pathlib.Path(os.environ.get("INTEL_CURRENT_ROOT", "/opt/intel-current"))
 SANITIZED = os.environ.get("ZEBIND_SANITIZED") == "1"

@@ -1,8 +1,10 @@
 """A daemon as its operator has it: with a configuration file, an admin socket and signals."""
 
 import contextlib
+import json
 import os
 import pathlib
+import shutil
 import signal
 import tempfile
 
@@ -14,6 +16,15 @@ needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to act as
 
 PROBE_ENVIRONMENT = {"LD_PRELOAD": str(paths.BUILD / "tests/supervisor/libprobe.so"),
                      "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+
+def all_compilers():
+    """A configuration in which Intel's current compiler, if it is here, takes what 22.43 cannot."""
+    root = paths.INTEL_CURRENT_ROOT
+    current = [{"products": "mtl:", "ocloc": str(ocloc),
+                "libraries": str(root / "usr/lib/x86_64-linux-gnu")}
+               for ocloc in root.glob("usr/bin/ocloc-*")]
+    return json.dumps({"compilers": [*current[:1], {"ocloc": shutil.which("ocloc")}]})
 
 
 def children(pid):

@@ -2,6 +2,7 @@
 #pragma once
 
 void command_run(void);
+void command_exec(void);
 void command_explain(void);
 void command_compile(void);
 void command_inspect(void);
