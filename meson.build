@@ -24,6 +24,7 @@ includes = include_directories('.', 'daemon')
 
 jansson = dependency('jansson', version: '>= 2.14')
 libdrm = dependency('libdrm')
+libdw = dependency('libdw')
 libelf = dependency('libelf')
 libm = cc.find_library('m')
 libpng = dependency('libpng')

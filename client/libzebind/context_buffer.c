@@ -31,11 +31,12 @@ static int create(const struct zebind_buffer *buffer, const struct zebind_buffer
     const uintptr_t address =
         info->flags & ZEBIND_BUFFER_ADDRESSED ? (uintptr_t)buffer->pointer : 0;
     json_t *description = json_pack(
-        "{s:s, s:o, s:o, s:s?, s:o, s:o, s:o, s:o}", "name", buffer->name, "size",
+        "{s:s, s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:o}", "name", buffer->name, "size",
         size_unless_zero(info->size), "image", describe_image(info->image), "parent",
         info->parent ? info->parent->name : NULL, "offset", size_unless_zero(info->offset),
         "address", size_unless_zero(address), "shared", fd >= 0 ? json_true() : json_null(), "data",
-        fd >= 0 ? bytes_in_file(0, 0, info->size) : json_null());
+        fd >= 0 ? bytes_in_file(0, 0, info->size) : json_null(), "uninitialized",
+        info->flags & ZEBIND_BUFFER_UNINITIALIZED ? json_true() : json_null());
     const struct request request = {
         .method = "io.zebind.CreateBuffer",
         .parameters = json_pack("{s:o, s:s}", "buffer", description, "device",
@@ -130,18 +131,19 @@ static int check_info(const struct zebind_context *context, const struct zebind_
                       struct zebind_error *error)
 {
     const uint64_t most = zebind_device_max_buffer_size(zebind_context_device(context));
+    const unsigned pointer_flags = ZEBIND_BUFFER_MAPPED | ZEBIND_BUFFER_ADDRESSED;
 
-    if (info->flags & ~(ZEBIND_BUFFER_MAPPED | ZEBIND_BUFFER_ADDRESSED))
+    if (info->flags & ~(pointer_flags | ZEBIND_BUFFER_UNINITIALIZED))
         return SET_FAILURE(error, ZEBIND_ERROR_USAGE, "a buffer cannot have the flags 0x%x",
                            info->flags);
     if (info->parent && info->flags)
         return SET_FAILURE(error, ZEBIND_ERROR_USAGE, "a view has no flags of its own");
     if (info->parent && info->parent->context != context)
         return SET_FAILURE(error, ZEBIND_ERROR_USAGE, "the parent is another context's");
-    if (info->flags && !info->size)
+    if (info->flags & pointer_flags && !info->size)
         return SET_FAILURE_ABOUT(error, ZEBIND_ERROR_INVALID_JOB, "buffer.size",
                                  "a buffer with a pointer needs a size");
-    if (info->flags && info->size > most)
+    if (info->flags & pointer_flags && info->size > most)
         return SET_FAILURE_ABOUT(error, ZEBIND_ERROR_LIMIT_EXCEEDED, "buffer-size",
                                  "the buffer needs %" PRIu64
                                  " bytes, and the device's limit is %" PRIu64,

@@ -38,6 +38,15 @@ static void set(struct zebind_job *job, const char *key, json_t *value)
     check(job, json_object_set_new(job ? job->parameters : NULL, key, value));
 }
 
+/* For what an older daemon would refuse even if it were false. */
+static void set_if_true(struct zebind_job *job, const char *key, bool value)
+{
+    if (value)
+        set(job, key, json_true());
+    else
+        json_object_del(job->parameters, key);
+}
+
 static struct zebind_job *job_new(struct zebind *zebind, const char *list_key)
 {
     struct zebind_job *job = zebind ? calloc(1, sizeof *job) : NULL;
@@ -84,6 +93,7 @@ void job_release(struct zebind_job *job)
     json_decref(job->parameters);
     json_decref(job->changes);
     json_decref(job->summary);
+    json_decref(job->details);
     writer_finish(&job->printed);
     descriptor_release(job->zebin_file);
     connection_release(job->zebind);
@@ -397,4 +407,20 @@ void zebind_job_on_finished(struct zebind_job *job, zebind_finished_callback *ca
     job->on_finished = callback;
     job->finished_userdata = userdata;
     set(job, "profile", json_boolean(callback));
+}
+
+void zebind_job_on_finding(struct zebind_job *job, zebind_finding_callback *callback,
+                           void *userdata)
+{
+    if (!job)
+        return;
+    job->on_finding = callback;
+    job->finding_userdata = userdata;
+    set_if_true(job, "check", callback);
+}
+
+void zebind_job_set_counting(struct zebind_job *job, bool counting)
+{
+    if (job)
+        set_if_true(job, "count", counting);
 }

@@ -46,15 +46,16 @@ struct zebind_job {
     zebind_printf_callback *on_printf;
     zebind_hint_callback *on_hint;
     zebind_finished_callback *on_finished;
+    zebind_finding_callback *on_finding;
     zebind_done_callback *on_done;
-    void *printf_userdata, *hint_userdata, *finished_userdata, *done_userdata;
+    void *printf_userdata, *hint_userdata, *finished_userdata, *finding_userdata, *done_userdata;
 
     struct call call;
     bool pending;
     struct staging staging;
     size_t next_read; /* the first that may still get chunks */
     struct zebind_error result;
-    json_t *summary;
+    json_t *summary, *details;
     struct writer printed;
 };
 

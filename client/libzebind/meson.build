@@ -11,6 +11,7 @@ libzebind_sources = files(
   'descriptor.c',
   'devices.c',
   'failure.c',
+  'finding.c',
   'handle.c',
   'includes.c',
   'job.c',

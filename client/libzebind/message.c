@@ -220,5 +220,7 @@ int message_for_description(struct message *message, struct zebind_job *job)
     json_object_del(message->parameters, "linked");
     json_object_del(message->parameters, "profile");
     json_object_del(message->parameters, "livePrintf");
+    json_object_del(message->parameters, "check");
+    json_object_del(message->parameters, "count");
     return end(message, status);
 }

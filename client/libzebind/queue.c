@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "libzebind/bytes.h"
+#include "libzebind/finding.h"
 #include "libzebind/task.h"
 
 enum {
@@ -82,6 +83,16 @@ static void end_fetch(struct zebind_queue *queue, const json_t *replies)
     pthread_cond_broadcast(&queue->news_came);
 }
 
+static void pass_on(const struct zebind_queue_info *info, const json_t *reply)
+{
+    const json_t *finding;
+
+    if (info->on_printf && member_string(reply, "printf"))
+        info->on_printf(member_string(reply, "printf"), info->userdata);
+    for (size_t i = 0; info->on_finding && (finding = member_at(reply, "findings", i)); i++)
+        finding_deliver(finding, info->on_finding, info->userdata);
+}
+
 /* The daemon answers once that task has ended, or after the timeout. */
 static int fetch_news(struct zebind_queue *queue, uint64_t sequence, uint64_t timeout_ms,
                       struct zebind_error *error)
@@ -98,12 +109,8 @@ static int fetch_news(struct zebind_queue *queue, uint64_t sequence, uint64_t ti
         .more = true,
     };
     int status = context_call(queue->context, request, &replies, error);
-    for (size_t i = 0; queue->info.on_printf && i < json_array_size(replies); i++) {
-        const char *text = member_string(json_array_get(replies, i), "printf");
-
-        if (text)
-            queue->info.on_printf(text, queue->info.userdata);
-    }
+    for (size_t i = 0; i < json_array_size(replies); i++)
+        pass_on(&queue->info, json_array_get(replies, i));
     end_fetch(queue, replies);
     return status;
 }
@@ -362,7 +369,8 @@ static int create(struct zebind_queue *queue, struct zebind_error *error)
 
     const struct request request = {
         .method = "io.zebind.CreateQueue",
-        .parameters = json_pack("{s:s, s:o}", "device", context_device_name(context), "slot",
+        .parameters = json_pack("{s:s, s:b, s:o}", "device", context_device_name(context), "check",
+                                queue->info.on_finding != NULL, "slot",
                                 queue->slot ? json_integer(queue->slot_index) : json_null()),
     };
     status = context_call(context, request, &reply, error);

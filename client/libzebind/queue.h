@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A queue's slot in the ring says how far it has got. All else is news, which one thread at a time
- * fetches with a call of Wait: what was printed, times, and the failure. Without a slot, so is how
- * far it has got. */
+ * fetches with a call of Wait: what was printed or found, times, and the failure. Without a slot,
+ * so is how far it has got. */
 #pragma once
 
 #include "libzebind/context.h"

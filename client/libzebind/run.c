@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "libzebind/finding.h"
 #include "libzebind/handle.h"
 #include "libzebind/message.h"
 #include "libzebind/raw.h"
@@ -33,6 +34,29 @@ static void take_finished(struct zebind_job *job, const json_t *reply)
             local[axis] = json_integer_value(member_at(entry, "local", axis)) ?: 1;
         job->on_finished(member_integer(entry, "dispatch", -1), local,
                          member_integer(entry, "deviceNs", 0), job->finished_userdata);
+    }
+}
+
+static void take_findings(struct zebind_job *job, const json_t *reply)
+{
+    const json_t *finding;
+
+    for (size_t i = 0;
+         job->on_finding && is_heeded(job) && (finding = member_at(reply, "findings", i)); i++)
+        finding_deliver(finding, job->on_finding, job->finding_userdata);
+}
+
+static void take_details(struct zebind_job *job, const json_t *reply)
+{
+    static const char *const keys[] = {
+        "counts",   "omittedFindings", "kernel",      "function",          "file",   "line",
+        "workItem", "group",           "instruction", "instructionOffset", "address"};
+
+    for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+        json_t *value = json_object_get(reply, keys[i]);
+
+        if (value)
+            json_object_set(job->details = job->details ?: json_object(), keys[i], value);
     }
 }
 
@@ -83,6 +107,8 @@ static void on_reply(struct call *call, json_t *reply)
     take_hints(job, reply);
     take_printf(job, reply);
     take_finished(job, reply);
+    take_details(job, reply);
+    take_findings(job, reply);
     take_chunks(job, reply);
 }
 
@@ -111,6 +137,7 @@ static void forget_results(struct zebind_job *job)
     job->result.status = ZEBIND_OK;
     job->next_read = 0;
     json_decref(TAKE_POINTER(job->summary));
+    json_decref(TAKE_POINTER(job->details));
     writer_finish(&job->printed);
 }
 
@@ -221,6 +248,11 @@ uint64_t zebind_job_device_ns(const struct zebind_job *job)
 const char *zebind_job_printf_output(const struct zebind_job *job)
 {
     return job && job->printed.length ? job->printed.bytes : "";
+}
+
+char *zebind_job_details(const struct zebind_job *job)
+{
+    return job && job->details ? text_from_json(job->details) : strdup("{}");
 }
 
 int zebind_job_prepare(struct zebind_job *job, struct zebind_prepared **prepared)

@@ -64,6 +64,8 @@ enum zebind_buffer_flags {
     /* Kernels find it at zebind_buffer_pointer(), so pointers to it can be stored. If it is not
      * also mapped, nothing else in this process has those addresses. */
     ZEBIND_BUFFER_ADDRESSED = 1 << 1,
+    /* It starts with unspecified bytes, and a queue that checks reports their use. */
+    ZEBIND_BUFFER_UNINITIALIZED = 1 << 2,
 };
 
 /* The names and sizes are those of an Image in io.zebind. A size that does not apply is 0. */
@@ -80,14 +82,14 @@ struct zebind_buffer_info {
     uint64_t offset;
 };
 
-/* A new buffer is zero. */
+/* A new buffer is zero, unless its flags say otherwise. */
 int zebind_buffer_create(struct zebind_context *context, const struct zebind_buffer_info *info,
                          struct zebind_buffer **buffer, struct zebind_error *error);
 
 /* Its mapping goes now. Tasks and views that use it keep the memory. It does not wait. */
 void zebind_buffer_free(struct zebind_buffer *buffer);
 
-/* NULL unless it was created with one of the flags. */
+/* NULL unless it was created mapped or addressed. */
 void *zebind_buffer_pointer(const struct zebind_buffer *buffer);
 
 /*
@@ -208,6 +210,9 @@ struct zebind_queue_info {
     /* Called from the queue's waits and submissions, one call at a time, and before a wait returns
      * for the task that printed. It may not use the queue. With NULL, the text is dropped. */
     zebind_printf_callback *on_printf;
+    /* Likewise, once for each place. Unless it is NULL, the queue checks its launches, which needs
+     * a software device. */
+    zebind_finding_callback *on_finding;
     void *userdata;
 };
 

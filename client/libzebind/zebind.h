@@ -222,6 +222,25 @@ void zebind_job_on_hint(struct zebind_job *job, zebind_hint_callback *callback, 
 void zebind_job_on_finished(struct zebind_job *job, zebind_finished_callback *callback,
                             void *userdata);
 
+/* A bug that checking has found. It lasts until the callback returns, and may gain members. */
+struct zebind_finding {
+    const char
+        *kind; /* "out-of-bounds", "race", "uninitialized", "divergent-barrier"; more may come */
+    const char *message, *kernel;
+    const char *file; /* NULL, with line 0, where the zebin has no line table */
+    uint64_t line, count;
+    const char *text; /* all of it, as lines that are fit for a terminal */
+    const char *json; /* all of it, as a Finding of io.zebind */
+};
+
+typedef void zebind_finding_callback(const struct zebind_finding *finding, void *userdata);
+
+/* These two need a software device. A callback turns checking on. Findings come as the run ends,
+ * and do not make it fail. Counts are in zebind_job_details(). */
+void zebind_job_on_finding(struct zebind_job *job, zebind_finding_callback *callback,
+                           void *userdata);
+void zebind_job_set_counting(struct zebind_job *job, bool counting);
+
 /* Runs the job and waits for it. It may be run again. */
 int zebind_job_run(struct zebind_job *job);
 
@@ -235,6 +254,10 @@ int zebind_job_wait(struct zebind_job *job);
 const char *zebind_job_device(const struct zebind_job *job);
 uint64_t zebind_job_device_ns(const struct zebind_job *job);
 const char *zebind_job_printf_output(const struct zebind_job *job);
+
+/* What else the latest run's replies held, as a JSON object for the caller to free(): "counts",
+ * "omittedFindings", and where a Fault or a timeout was. NULL only when memory runs out. */
+char *zebind_job_details(const struct zebind_job *job);
 
 /* Stops every job submitted so far, and does not wait. */
 int zebind_cancel(struct zebind *zebind);

@@ -13,6 +13,7 @@ struct context {
     struct tenant *tenant;
 
     LIST_HEAD(, queue) queues;
+    LIST_HEAD(, memory) buffers; /* all that holds the data of clients and their programs */
     LIST_HEAD(, share) mirrors;
     LIST_HEAD(, share) lacking_atomics; /* shares that a kernel with atomics turns into mirrors */
     struct module *builtin;             /* NULL until a copy or a fill needs it */

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "core/report.h"
+#include "core/watch.h"
 
 enum {
     BLOCK_BYTES = 256 * KIB,
@@ -47,16 +48,23 @@ void feeder_trim(struct feeder *feeder)
     memory_release(TAKE_POINTER(feeder->block));
     memory_release(TAKE_POINTER(feeder->avoided));
     memory_release(TAKE_POINTER(feeder->batch_memory));
+    watch_free(feeder->context, TAKE_POINTER(feeder->submission.watch));
 }
 
 /* Encoding */
+
+/* Whether each of its launches is to have a batch of its own. */
+static bool goes_singly(const struct feeder *feeder, const struct task *task)
+{
+    return feeder->context->device->debug_batches || diagnosis_watches(task->diagnosis);
+}
 
 /* The next task, if it may share a batch with the end of this one. */
 static struct task *follower_of(const struct feeder *feeder, const struct task *task)
 {
     struct task *next = TAILQ_NEXT(task, link);
 
-    return next && feeder->can_follow(next) ? next : NULL;
+    return next && !goes_singly(feeder, next) && feeder->can_follow(next) ? next : NULL;
 }
 
 static bool use_recording(struct feeder *feeder, struct task *task)
@@ -95,7 +103,7 @@ static bool encode_task(struct feeder *feeder, struct task *task)
         task->state = TASK_STARTED;
         feeder->last_task = task;
         feeder->last_launch = launch;
-        if (launch_ends_batch(launch) || feeder->context->device->debug_batches)
+        if (launch_ends_batch(launch) || goes_singly(feeder, task))
             return false;
         index = index + 1 < list->count ? index + 1 : 0;
     }
@@ -107,7 +115,7 @@ static void encode(struct feeder *feeder)
 {
     struct task *task = TAILQ_FIRST(feeder->tasks);
 
-    if (!feeder->context->device->debug_batches && use_recording(feeder, task))
+    if (!goes_singly(feeder, task) && use_recording(feeder, task))
         return;
 
     feeder->batch = &feeder->own_batch;
@@ -157,7 +165,23 @@ static void become_idle(struct feeder *feeder, bool was_stopped)
             clean_up_after_stop(task);
     }
     memory_release(TAKE_POINTER(feeder->batch_memory));
+    watch_free(feeder->context, TAKE_POINTER(feeder->submission.watch));
     feeder->state = FEEDER_IDLE;
+}
+
+/* Our own copies and fills are not the client's to debug. */
+static bool begin_watch(struct feeder *feeder, struct error *error)
+{
+    const struct diagnosis *diagnosis = feeder->last_task->diagnosis;
+    const struct module *builtin = feeder->context->builtin;
+
+    if (!diagnosis_watches(diagnosis) ||
+        (builtin && feeder->last_launch->request.program == builtin->program))
+        return true;
+    feeder->submission.watch =
+        watch_new(feeder->context, feeder->last_launch, feeder->batch_memory->span,
+                  diagnosis->checks, diagnosis->counts, error);
+    return feeder->submission.watch;
 }
 
 bool feeder_submit(struct feeder *feeder, uint64_t now_ns, struct error *error)
@@ -182,7 +206,7 @@ bool feeder_submit(struct feeder *feeder, uint64_t now_ns, struct error *error)
     submission->command_bytes = feeder->batch->command_bytes;
     submission->done = on_submission_done;
     submission->has_started = has_started;
-    if (!device_submit(feeder->device_queue, submission, error)) {
+    if (!begin_watch(feeder, error) || !device_submit(feeder->device_queue, submission, error)) {
         become_idle(feeder, false);
         return false;
     }
@@ -333,6 +357,17 @@ bool feeder_kept_others_waiting(const struct feeder *feeder)
            (feeder->submission.stopped_slowly && batch_has_started(feeder->batch));
 }
 
+void feeder_place_error(const struct feeder *feeder, struct error *error)
+{
+    static const struct device_submission none;
+    const struct task *task = TAILQ_FIRST(feeder->tasks);
+    const struct device_submission *last =
+        task->state == TASK_STARTED ? &feeder->submission : &none;
+
+    diagnosis_place_error(task->diagnosis, task_next_launch(task), &last->place, &last->location,
+                          error);
+}
+
 const struct error *feeder_complete(struct feeder *feeder)
 {
     const struct device *device = feeder->context->device;
@@ -356,11 +391,13 @@ const struct error *feeder_complete(struct feeder *feeder)
                   "the device stopped early: a dispatch ran longer than its kernel driver allows, "
                   "or a kernel overwrote the commands");
     report_at_end(feeder->last_launch, feeder->printf_taken, feeder->last_task->output, error);
+    if (feeder->submission.watch)
+        diagnosis_take_watch(feeder->last_task->diagnosis, feeder->last_launch,
+                             feeder->submission.watch);
 
     credit(feeder, error->kind ? MIN(finished, count - 1) : finished, &progress);
     become_idle(feeder, error->kind || was_interrupted);
     if (error->kind == ERROR_FAULT)
-        report_fault_place(task_next_launch(TAILQ_FIRST(feeder->tasks)),
-                           feeder->submission.instruction_address, error);
+        feeder_place_error(feeder, error);
     return error->kind ? error : NULL;
 }

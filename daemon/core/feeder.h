@@ -67,5 +67,8 @@ void feeder_cancel(struct feeder *feeder);
 /* For a batch that is done. Returns the failure of the task that is then first, or NULL. */
 const struct error *feeder_complete(struct feeder *feeder);
 
+/* Says in the first task's Fault or timeout where it had got to. */
+void feeder_place_error(const struct feeder *feeder, struct error *error);
+
 /* Whether the latest batch cost other clients a reset of the GPU, or a long wait for one. */
 bool feeder_kept_others_waiting(const struct feeder *feeder);

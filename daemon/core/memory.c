@@ -25,7 +25,10 @@ static struct memory *begin(struct context *context, const struct memory_request
         return NULL;
 
     struct memory *memory = XNEW(struct memory);
-    *memory = (struct memory){.references = 1, .context = context, .charged_bytes = bytes};
+    *memory = (struct memory){.references = 1,
+                              .context = context,
+                              .charged_bytes = bytes,
+                              .is_buffer = request->use == DEVICE_MEMORY_BUFFER};
     return memory;
 }
 
@@ -39,6 +42,8 @@ static struct memory *complete(struct memory *memory, struct device_memory *back
     memory->span = backing->span;
     backing->freed = on_freed;
     backing->owner = memory;
+    if (memory->is_buffer)
+        LIST_INSERT_HEAD(&memory->context->buffers, memory, link);
     return memory;
 }
 
@@ -93,6 +98,8 @@ void memory_release(struct memory *memory)
 {
     if (!memory || --memory->references)
         return;
+    if (memory->is_buffer)
+        LIST_REMOVE(memory, link);
     if (memory->share)
         share_free(memory->share);
     device_free(memory->context->device, memory->backing);

@@ -9,7 +9,10 @@ struct memory {
     struct device_memory *backing;
     struct gpu_span span;
     uint64_t charged_bytes;
-    struct share *share; /* if it stands for a client's memfd */
+    struct share *share;     /* if it stands for a client's memfd */
+    LIST_ENTRY(memory) link; /* among the context's buffers */
+    bool is_buffer;
+    _Atomic bool is_poisoned; /* see struct soft_range */
 };
 
 struct memory_request {

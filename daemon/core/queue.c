@@ -5,7 +5,6 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/text.h"
 #include "core/share.h"
 
 static const struct error timed_out = {.kind = ERROR_TIMED_OUT};
@@ -74,9 +73,9 @@ static void end_stopped(struct queue *queue)
         end_first(queue, task->stop);
         return;
     }
-    error_set(&error, ERROR_TIMED_OUT, NULL,
-              "the run was stopped after %" PRIu64 " ms, at kernel \"%s\"", task->timeout_ms,
-              SHORT_NAME(task_next_launch(task)->request.kernel->name));
+    error_set(&error, ERROR_TIMED_OUT, NULL, "the run was stopped after %" PRIu64 " ms",
+              task->timeout_ms);
+    feeder_place_error(&queue->feeder, &error);
     end_first(queue, &error);
 }
 

@@ -2,7 +2,6 @@
 #include "core/report.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -34,22 +33,6 @@ void report_at_end(const struct launch *launch, uint32_t taken, struct printf_ou
 
         assert_check(&source, error);
     }
-}
-
-void report_fault_place(const struct launch *launch, uint64_t address, struct error *error)
-{
-    const char *kernel = launch->request.kernel->name;
-    uint32_t offset;
-    const char *code = address ? program_locate(launch->request.program, address, &offset) : NULL;
-
-    if (!code)
-        error_add_context(error, "kernel \"%s\"", SHORT_NAME(kernel));
-    else if (!strcmp(code, kernel))
-        error_add_context(error, "kernel \"%s\", instruction offset 0x%x", SHORT_NAME(kernel),
-                          offset);
-    else
-        error_add_context(error, "kernel \"%s\", instruction offset 0x%x of \"%s\"",
-                          SHORT_NAME(kernel), offset, SHORT_NAME(code));
 }
 
 static void log_item(UNUSED void *context, const struct explain_item *item)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a batch has to tell: what its kernels printed, where they failed, and for
+/* What a batch has to tell: what its kernels printed, and for
  * ZEBIND_DEBUG_BATCHES what it held and how far it got. */
 #pragma once
 
@@ -14,9 +14,6 @@ void report_printf_so_far(const struct launch *launch, uint32_t *taken,
 /* Takes the rest, once the launch has stopped. A failed assertion replaces `error`. */
 void report_at_end(const struct launch *launch, uint32_t taken, struct printf_output *output,
                    struct error *error);
-
-/* Adds the kernel to a Fault's message, and the instruction if `address` is not 0. */
-void report_fault_place(const struct launch *launch, uint64_t address, struct error *error);
 
 /* For a batch of one launch, as it is about to be submitted, and once it is over. */
 void report_batch(const struct batch *batch, const struct launch *launch);

@@ -3,6 +3,7 @@
  * it has ended. */
 #pragma once
 
+#include "core/diagnosis.h"
 #include "core/list.h"
 #include "launch/printf.h"
 
@@ -32,6 +33,7 @@ struct task {
     bool timed;             /* it gets start_ns and end_ns */
     uint64_t *launch_ticks; /* for each launch, if wanted */
 
+    struct diagnosis *diagnosis; /* may be NULL */
     struct printf_output *output;
     bool streams_printf;              /* it gets what a launch prints while that still runs */
     bool waits_for_reader;            /* no further launch starts while there is output */

@@ -32,6 +32,15 @@ void view_release(struct view *view)
     free(view);
 }
 
+void view_poison(const struct view *view)
+{
+    if (!view->memory->context->device->is_software || view->target.image)
+        return;
+    soft_fill_with_poison(
+        (struct gpu_span){view->target.address, view->target.size, view_storage(view).span.map});
+    view->memory->is_poisoned = true;
+}
+
 struct storage view_storage(const struct view *view)
 {
     const struct memory *memory = view->memory;

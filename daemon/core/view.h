@@ -33,5 +33,8 @@ static inline struct view *view_of_target(const struct launch_buffer *target)
     return CONTAINER_OF(target, struct view, target);
 }
 
+/* On a software device, marks a new buffer as unwritten, for checking to see. */
+void view_poison(const struct view *view);
+
 /* Where the client's bytes are read and written. */
 struct storage view_storage(const struct view *view);

@@ -101,7 +101,8 @@ bool device_submit(struct device_queue *queue, struct device_submission *submiss
 
     assert(!queue->pending);
     submission->error.kind = ERROR_NONE;
-    submission->instruction_address = 0;
+    submission->place.instruction_address = 0;
+    submission->location.storage = SOFT_STORAGE_NONE;
     submission->hung = submission->stopped_slowly = false;
     queue->pending = submission;
     queue->pending_number = ++backend->submission_count;

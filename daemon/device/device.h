@@ -4,7 +4,7 @@
 #include <uv.h>
 
 #include "base/error.h"
-#include "hw/product.h"
+#include "soft/watch.h"
 
 struct device {
     const char *name;   /* "pci-0000:03:00.0", "soft-dg2" */
@@ -79,6 +79,9 @@ struct device_memory {
     void *owner;
 };
 
+/* Nothing is mapped below this, so that a null pointer faults. */
+#define DEVICE_NULL_GUARD_BYTES (16 * MIB)
+
 /* Clients choose addresses from here up, which is where Linux maps a process's memory. */
 #define DEVICE_FIRST_CHOSEN_ADDRESS (UINT64_C(1) << 46)
 
@@ -117,6 +120,7 @@ struct device_submission {
     struct device_memory *batch;
     uint64_t start_address; /* a multiple of 8 */
     uint32_t command_bytes;
+    struct soft_watch *watch; /* for a software device; else NULL */
     /* Called on the loop or from device_poll(), once the GPU has stopped touching memory for this
      * submission. It may submit again. */
     void (*done)(struct device_submission *submission);
@@ -126,9 +130,10 @@ struct device_submission {
     /* ERROR_NONE, Fault, Cancelled or DeviceLost. i915 can drop a request without a trace, so
      * success also needs the batch's own mark that it ended. */
     struct error error;
-    uint64_t instruction_address; /* of a Fault, where the device knows it; else 0 */
-    bool hung;                    /* the kernel driver had to reset the GPU for it */
-    bool stopped_slowly;          /* it would not yield when it was cancelled */
+    struct soft_place place;       /* where a software device stopped */
+    struct soft_location location; /* of the access that made it */
+    bool hung;                     /* the kernel driver had to reset the GPU for it */
+    bool stopped_slowly;           /* it would not yield when it was cancelled */
 };
 
 /* Queues run side by side, and a failure or a cancellation touches only its own. */

@@ -9,7 +9,6 @@
 
 #define LOW_ZONE_END (4 * GIB)
 /* Indexing from a null pointer faults this far. */
-#define NULL_GUARD_BYTES (16 * MIB)
 #define POOL_MAX_ALLOCATION_BYTES (256 * KIB)
 
 enum {
@@ -54,7 +53,7 @@ void backend_memory_init(struct backend *backend)
     struct address_range chosen = {DEVICE_FIRST_CHOSEN_ADDRESS,
                                    device_chosen_address_limit(&backend->device)};
 
-    zone_init(&backend->low_zone, NULL_GUARD_BYTES, boundary);
+    zone_init(&backend->low_zone, DEVICE_NULL_GUARD_BYTES, boundary);
     zone_init(&backend->high_zone, boundary, limit);
     address_zone_init(&backend->chosen_zone, chosen, backend->device.page_bytes, 0);
     TAILQ_INIT(&backend->live);

@@ -23,6 +23,7 @@ struct soft_queue {
     struct soft_gpu *gpu;
     struct waiter runner;
     uint64_t batch_address;
+    struct soft_watch *watch;
     bool succeeded;
     struct soft_fault fault;
 };
@@ -92,8 +93,10 @@ static void execute(struct waiter *runner)
 {
     struct soft_queue *queue = CONTAINER_OF(runner, struct soft_queue, runner);
 
-    queue->succeeded =
-        soft_gpu_execute(queue->gpu, queue->batch_address, &runner->interrupted, &queue->fault);
+    queue->succeeded = queue->watch ? soft_gpu_watch(queue->gpu, queue->batch_address, queue->watch,
+                                                     &runner->interrupted, &queue->fault)
+                                    : soft_gpu_execute(queue->gpu, queue->batch_address,
+                                                       &runner->interrupted, &queue->fault);
 }
 
 static void on_executed(struct waiter *runner)
@@ -102,7 +105,8 @@ static void on_executed(struct waiter *runner)
 
     if (!queue->succeeded) {
         queue->base.pending->error = queue->fault.error;
-        queue->base.pending->instruction_address = queue->fault.instruction_address;
+        queue->base.pending->place = queue->fault.place;
+        queue->base.pending->location = queue->fault.location;
     }
     backend_finish(&queue->base);
 }
@@ -133,6 +137,7 @@ static void soft_close_queue(struct device_queue *base)
 static int soft_submit(struct device_queue *base)
 {
     queue_of(base)->batch_address = base->pending->start_address;
+    queue_of(base)->watch = base->pending->watch;
     return waiter_run(&queue_of(base)->runner);
 }
 

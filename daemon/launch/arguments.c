@@ -1,10 +1,10 @@
 #include "launch/arguments.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/text.h"
 
@@ -258,6 +258,7 @@ static bool place_local_arguments(struct launch *launch, struct arena *arena, st
                           hidden + end, request->gpu->product->target, most);
     }
     launch->slm_offsets = offsets;
+    launch->hidden_slm_bytes = hidden;
     launch->slm_bytes = hidden + end;
     return true;
 }

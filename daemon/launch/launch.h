@@ -99,6 +99,7 @@ struct launch {
     uint32_t scratch_bytes[SCRATCH_SLOTS];       /* for one thread, rounded as hardware needs */
     uint32_t slm_bytes;                          /* not rounded */
     const uint32_t *slm_offsets;                 /* by parameter */
+    uint32_t hidden_slm_bytes;                   /* that the code adds to each of those */
 
     /* The first kernel->binding_table_count are the binding table, in order. */
     const struct launch_surface *surfaces;
@@ -128,6 +129,21 @@ static inline uint64_t launch_memory_address(const struct launch *launch, enum l
 {
     return launch->memory_bytes[kind] ? launch->memory[kind].address : 0;
 }
+
+/* Where a local argument is, in the group's SLM. */
+static inline uint32_t launch_local_address(const struct launch *launch, size_t parameter)
+{
+    return launch->hidden_slm_bytes + launch->slm_offsets[parameter];
+}
+
+uint64_t launch_thread_count(const struct launch *launch);
+
+struct launch_occupancy {
+    uint64_t resident_threads, device_threads;
+    const char *limit; /* "registers", "group-size", "local-memory", "launch-size", or NULL */
+};
+
+struct launch_occupancy launch_occupancy(const struct launch *launch);
 
 /* Where batch/ has put a region's data. States lie one after another, in the launch's order. */
 struct launch_placement {

@@ -10,6 +10,7 @@ launch = declare_dependency(
       'implicit.c',
       'launch.c',
       'local_ids.c',
+      'occupancy.c',
       'payload.c',
       'printf.c',
       'records.c',

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
-#include "hw/product.h"
+#include "soft/watch.h"
 
 /* GPU addresses, and the host memory behind them. Nothing else is within a kernel's reach. */
 struct soft_space;
@@ -41,14 +41,19 @@ struct soft_gpu *soft_gpu_new(const struct hw_gpu *hw, struct soft_space *space,
 void soft_gpu_free(struct soft_gpu *gpu);
 
 struct soft_fault {
-    struct error error;           /* Fault or Cancelled; a Fault names the group and address */
-    uint64_t instruction_address; /* 0 if the command streamer faulted */
-    bool preempted;               /* the error is Cancelled, and the batch can be resumed */
+    struct error error;            /* Fault or Cancelled; a Fault names the group and address */
+    struct soft_place place;       /* none if the command streamer stopped */
+    struct soft_location location; /* of an access that was refused */
+    bool preempted;                /* the error is Cancelled, and the batch can be resumed */
 };
 
 /* Blocks until the batch ends, faults, is preempted, or `cancel` becomes true. */
 bool soft_gpu_execute(struct soft_gpu *gpu, uint64_t batch_address, const atomic_bool *cancel,
                       struct soft_fault *fault);
+
+/* The same, and fills in the watch's results, however the batch ends. */
+bool soft_gpu_watch(struct soft_gpu *gpu, uint64_t batch_address, struct soft_watch *watch,
+                    const atomic_bool *cancel, struct soft_fault *fault);
 
 /* From now on, while `request` is true, a batch is preempted at the next point that it allows:
  * between groups, after a walker, at MI_ARB_CHECK, or in a semaphore wait. A group that has begun

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "soft/check/check.h"
 #include "soft/lines.h"
 
 /* In instructions. */
@@ -31,6 +32,7 @@ void soft_group_prepare(struct soft_group *group, const struct soft_walk *walk, 
 {
     make_room(group, walk);
     group->walk = walk;
+    group->watched = walk->checker ? checker_add_group(walk->checker, &group->shared) : NULL;
     group->shared.slm_bytes = walk->slm_bytes;
     group->shared.thread_count = walk->thread_count;
     group->shared.barrier_count = walk->barrier_count;
@@ -71,6 +73,8 @@ static void begin(struct soft_group *group)
     group->unchecked_work = 0;
     group->work_between_checks = MIN_WORK_BETWEEN_CHECKS;
     begin_round(group);
+    if (UNLIKELY(group->watched))
+        check_group_begin(group->watched, group->id);
 }
 
 void soft_group_begin(struct soft_group *group, uint64_t number)
@@ -125,6 +129,9 @@ static void start_thread(struct soft_group *group)
 
     soft_port_begin_thread(&thread->port, &group->shared, place->thread_id);
     eu_thread_reset(&thread->eu, &place->start);
+    thread->index = index;
+    if (UNLIKELY(group->watched))
+        check_thread_begin(group->watched, index, &thread->eu);
 }
 
 /* The last live thread takes its place, and so the next turn. */
@@ -132,6 +139,8 @@ static void end_thread(struct soft_group *group)
 {
     struct soft_thread *thread = group->threads[group->turn];
 
+    if (UNLIKELY(group->watched))
+        check_thread_end(&thread->eu);
     soft_port_end_thread(&thread->port);
     group->threads[group->turn] = group->threads[--group->live_count];
     group->threads[group->live_count] = thread;
@@ -162,7 +171,6 @@ static bool take_turn(struct soft_group *group, struct soft_core *core)
         group->turn++;
         return true;
     default:
-        group->fault_offset = thread->eu.ip;
         return false;
     }
 }
@@ -209,7 +217,8 @@ static enum soft_progress end_round(struct soft_group *group, struct soft_core *
     if (!group->live_count)
         return SOFT_FINISHED;
     if (is_stuck(group)) {
-        group->fault_offset = group->threads[0]->eu.ip;
+        if (group->watched)
+            check_thread_is_stuck(&group->threads[0]->eu);
         error_set(
             &core->memory.error, ERROR_FAULT, NULL,
             "a barrier can never complete: %u of the group's %u threads wait, and %u have ended",
@@ -245,4 +254,24 @@ enum soft_progress soft_group_run(struct soft_group *group, struct soft_core *co
             return SOFT_STOPPED;
     }
     return SOFT_RUNNING;
+}
+
+void soft_group_place(const struct soft_group *group, struct soft_memory *memory,
+                      struct soft_place *place)
+{
+    if (!group->live_count)
+        return;
+
+    const struct soft_thread *thread =
+        group->threads[group->turn < group->live_count ? group->turn : 0];
+    uint32_t lanes = thread->eu.blamed_lanes ?: thread->eu.registers.masks[EU_MASK_ACTIVE];
+
+    *place = (struct soft_place){
+        .instruction_address =
+            group->walk->bindings.heaps[SOFT_HEAP_INSTRUCTION].address + thread->eu.ip,
+        .thread = thread->index,
+        .lane = lanes ? __builtin_ctz(lanes) : 0,
+    };
+    memcpy(place->group, group->id, sizeof(place->group));
+    eu_disassemble(memory, thread->eu.ip, place->instruction);
 }

@@ -14,6 +14,7 @@ struct soft_core {
 struct soft_thread {
     struct eu_thread eu;
     struct soft_port port;
+    unsigned index; /* in its group */
 };
 
 /* A place for one group after another. A zeroed one is ready for soft_group_prepare(). */
@@ -40,7 +41,7 @@ struct soft_group {
     uint64_t unchecked_work, work_between_checks;
     uint64_t register_checksum;
 
-    uint32_t fault_offset;
+    struct check_group *watched; /* NULL unless the walk has a checker */
 };
 
 enum soft_progress {
@@ -60,3 +61,7 @@ void soft_group_begin_next(struct soft_group *group);
 
 /* Returns within microseconds. */
 enum soft_progress soft_group_run(struct soft_group *group, struct soft_core *core);
+
+/* Where a group that has stopped is: at the thread whose turn it was, if any had begun. */
+void soft_group_place(const struct soft_group *group, struct soft_memory *memory,
+                      struct soft_place *place);

@@ -15,6 +15,7 @@ subdir('eu')
 subdir('message')
 subdir('image')
 subdir('router')
+subdir('check')
 
 soft = declare_dependency(
   link_with: static_library(

@@ -10,6 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "soft/check/check.h"
 #include "soft/group.h"
 #include "soft/lines.h"
 
@@ -204,28 +205,29 @@ static ALWAYS_INLINE struct resident *take_next(struct soft_pool *pool, struct r
 }
 
 static void stop_walk(struct soft_pool *pool, const struct soft_group *group,
-                      const struct error *error)
+                      struct soft_memory *memory)
 {
     struct soft_fault *fault = pool->fault;
 
     if (atomic_exchange(&pool->stopped, true))
         return;
-    *fault = (struct soft_fault){.error = *error};
-    if (error->kind != ERROR_FAULT)
-        return;
-
-    fault->instruction_address =
-        pool->walk->bindings.heaps[SOFT_HEAP_INSTRUCTION].address + group->fault_offset;
-    error_add_context(&fault->error, "group (%" PRIu32 ", %" PRIu32 ", %" PRIu32 ")", group->id[0],
-                      group->id[1], group->id[2]);
+    *fault = (struct soft_fault){.error = memory->error};
+    if (memory->error.kind == ERROR_FAULT && memory->view.has_refused)
+        fault->location =
+            (struct soft_location){SOFT_STORAGE_GLOBAL, .address = memory->view.refused_address,
+                                   .bytes = memory->view.refused_bytes};
+    soft_group_place(group, memory, &fault->place);
+    if (memory->error.kind == ERROR_FAULT)
+        error_add_context(&fault->error, "group (%" PRIu32 ", %" PRIu32 ", %" PRIu32 ")",
+                          group->id[0], group->id[1], group->id[2]);
 }
 
 static void invite_helpers(struct soft_pool *pool);
 
 static void run_groups(struct soft_pool *pool, struct soft_core *core)
 {
-    bool may_invite =
-        core == &pool->threads[0]->core && pool->max_threads > 1 && pool->group_count > 1;
+    bool may_invite = core == &pool->threads[0]->core && pool->max_threads > 1 &&
+                      pool->group_count > 1 && !pool->walk->checker;
     uint64_t worth_sharing_ns = may_invite ? monotonic_ns() + WAKE_UP_NS : 0;
     struct resident *resident = take_next(pool, NULL);
     uint64_t turn_start = 0;
@@ -234,7 +236,7 @@ static void run_groups(struct soft_pool *pool, struct soft_core *core)
         enum soft_progress progress = soft_group_run(&resident->group, core);
 
         if (progress == SOFT_STOPPED) {
-            stop_walk(pool, &resident->group, &core->memory.error);
+            stop_walk(pool, &resident->group, &core->memory);
             return;
         }
         if (may_invite && monotonic_ns() >= worth_sharing_ns) {
@@ -257,11 +259,16 @@ static void work_on_walk(struct soft_pool *pool, struct soft_core *core)
     core->work = 0;
     core->memory.bindings = pool->walk->bindings;
     soft_memory_forget(&core->memory);
+    core->memory.view.has_refused = false;
     eu_code_begin_dispatch(core->code, pool->walk->grf_count);
+    if (pool->walk->checker)
+        checker_begin_walk(pool->walk->checker, pool->walk, &core->memory, core->code);
 
     soft_view_enter(&core->memory.view);
     run_groups(pool, core);
     soft_view_leave(&core->memory.view);
+    if (pool->walk->checker)
+        checker_end_walk(pool->walk->checker, core->code);
 }
 
 static void *help(void *argument)

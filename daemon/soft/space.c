@@ -305,8 +305,12 @@ static bool copy_pieces(struct soft_view *view, uint64_t address, uint8_t *data,
         uint8_t *host;
 
         piece = first_piece(view, address + done, size - done, access, &host, error);
-        if (!piece)
+        if (!piece) {
+            view->has_refused = true;
+            view->refused_address = address + done;
+            view->refused_bytes = size - done;
             return false;
+        }
         if (data && access == SOFT_WRITE)
             memcpy(host, data + done, piece);
         else if (data)

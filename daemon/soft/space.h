@@ -31,6 +31,8 @@ struct soft_view {
     uint64_t address_mask; /* drops the sign extension of a canonical address */
     struct soft_mapping recent[SOFT_VIEW_ENTRIES + SOFT_VIEW_VICTIMS];
     unsigned next_victim;
+    bool has_refused; /* an access, with a Fault; its owner resets this */
+    uint64_t refused_address, refused_bytes;
 
     const _Atomic uint64_t *unmap_count; /* the space's */
     uint64_t seen_unmap_count;

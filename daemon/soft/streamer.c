@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
+#include "soft/check/check.h"
 
 enum skip_condition {
     SKIP_NEVER,
@@ -255,6 +256,19 @@ bool soft_gpu_execute(struct soft_gpu *gpu, uint64_t batch_address, const atomic
     gpu->in_second_level = gpu->skipping = gpu->ended = gpu->arbitration_is_off = false;
     gpu->finished_groups = 0;
     return soft_gpu_resume(gpu, cancel, fault);
+}
+
+bool soft_gpu_watch(struct soft_gpu *gpu, uint64_t batch_address, struct soft_watch *watch,
+                    const atomic_bool *cancel, struct soft_fault *fault)
+{
+    *fault = (struct soft_fault){0};
+    gpu->checker = checker_new(watch, &fault->error);
+    if (!gpu->checker)
+        return false;
+
+    bool completed = soft_gpu_execute(gpu, batch_address, cancel, fault);
+    checker_free(TAKE_POINTER(gpu->checker));
+    return completed;
 }
 
 void soft_gpu_allow_preemption(struct soft_gpu *gpu, const atomic_bool *request)

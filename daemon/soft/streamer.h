@@ -54,7 +54,8 @@ struct soft_gpu {
     /* Of the batch that runs. */
     const atomic_bool *cancel;
     struct soft_fault *fault;
-    bool fault_is_complete; /* it needs nothing more from the streamer */
+    struct checker *checker; /* NULL unless it is watched */
+    bool fault_is_complete;  /* it needs nothing more from the streamer */
     uint64_t this_command, next_command, return_address;
     bool in_second_level, skipping, ended, arbitration_is_off;
 

@@ -108,6 +108,7 @@ static bool run_walk(struct soft_gpu *gpu, struct soft_walk *walk, const uint32_
     if (gpu->preemption < HW_PREEMPTION_COMMAND && !gpu->arbitration_is_off)
         walk->preemption_request = gpu->preemption_request;
     walk->finished_groups = gpu->finished_groups;
+    walk->checker = gpu->checker;
 
     soft_view_leave(&gpu->memory.view);
     gpu->fault_is_complete = !soft_pool_run(gpu->pool, walk, gpu->cancel, gpu->fault);

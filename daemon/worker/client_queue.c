@@ -32,6 +32,7 @@ struct client_queue *client_queue_new(struct context *context, struct queue_owne
 void client_queue_free(struct client_queue *client_queue)
 {
     free(client_queue->output.text);
+    diagnosis_finish(&client_queue->diagnosis);
     free(client_queue->times);
     free(client_queue);
 }
@@ -84,6 +85,7 @@ uint64_t client_queue_submit(struct client_queue *client_queue, const struct tas
     task->after = memcpy(own->after, like->after, after_bytes);
     task->repeat = 1;
     task->linked = task->streams_printf = true;
+    task->diagnosis = &client_queue->diagnosis;
     task->output = &client_queue->output;
     task->error = &client_queue->failure;
     task->ended = on_task_ended;
@@ -114,7 +116,7 @@ const struct error *client_queue_failure(const struct client_queue *client_queue
 
 static struct queue_status status_of(const struct client_queue *client_queue)
 {
-    return (struct queue_status){client_queue->queue->ended, client_queue->output.length > 0};
+    return (struct queue_status){client_queue->queue->ended, client_queue_has_news(client_queue)};
 }
 
 static void write_slot(struct client_queue *client_queue)

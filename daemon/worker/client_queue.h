@@ -17,6 +17,8 @@ struct client_queue {
 
     struct count failed_command;
     struct printf_output output;
+    struct diagnosis diagnosis;
+    size_t sent_findings;
     struct task_times *times;
     size_t time_count;
 
@@ -50,6 +52,13 @@ void client_queue_refuse(struct client_queue *client_queue, const struct error *
 
 /* That of queue->first_failed; NULL while there is none. */
 const struct error *client_queue_failure(const struct client_queue *client_queue);
+
+/* Whether it has printed, or found, what the client has not been sent. */
+static inline bool client_queue_has_news(const struct client_queue *client_queue)
+{
+    return client_queue->output.length ||
+           client_queue->sent_findings < client_queue->diagnosis.findings.count;
+}
 
 /* From now on, client_queue_publish() brings this slot of the ring up to date. */
 void client_queue_use_slot(struct client_queue *client_queue, struct ring_slot *slot);

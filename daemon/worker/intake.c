@@ -169,6 +169,8 @@ static struct buffer *make_whole(struct call *call, const struct scope *scope,
         return NULL;
     if (!give_memory(call, scope, buffer, error))
         return NULL;
+    if (request->uninitialized && buffer->view)
+        view_poison(buffer->view);
     if (is_real && !request->shared)
         intake_data(call, buffer, 0, &data,
                     data.file ? arena_printf(&call->arena, "%s.data", field) : NULL);

@@ -28,6 +28,7 @@ worker = declare_dependency(
       'record.c',
       'registry.c',
       'reply.c',
+      'reply_diagnosis.c',
       'request.c',
       'ring.c',
       'session.c',

@@ -43,6 +43,8 @@ static bool check_buffer(const void *object, struct error *error)
     if (buffer->parent && (buffer->data || buffer->address.given))
         return INVALID(error, buffer->data ? "data" : "address",
                        "a buffer with a \"parent\" has that one's bytes and addresses");
+    if (buffer->parent && buffer->uninitialized)
+        return INVALID(error, "uninitialized", "a buffer with a \"parent\" has that one's bytes");
     if (!buffer->parent && buffer->offset.given)
         return INVALID(error, "offset", "\"offset\" goes with \"parent\"");
     if (buffer->image && buffer->address.given)
@@ -199,6 +201,7 @@ static const struct schema buffer_schema = SCHEMA(check_buffer,
     OPTIONAL("size",   size,   A(COUNT)),
     OPTIONAL("data",   data,   OBJECT(bytes_schema)),
     OPTIONAL("shared", shared, A(BOOL)),
+    OPTIONAL("uninitialized", uninitialized, A(BOOL)),
     OPTIONAL("image",  image,  OBJECT(image_schema)),
     OPTIONAL("parent", parent, A(NAME)),
     OPTIONAL("offset", offset, A(COUNT)),
@@ -298,6 +301,7 @@ const struct schema device_schema = SCHEMA(NULL,
 #define TYPE struct queue_request
 const struct schema queue_schema = SCHEMA(NULL,
     OPTIONAL("device", device, A(STRING)),
+    OPTIONAL("check",  check,  A(BOOL)),
     OPTIONAL("slot",   slot,   A(COUNT)));
 #undef TYPE
 
@@ -363,6 +367,8 @@ const struct schema release_schema = SCHEMA(NULL,
     OPTIONAL("ranges",     ranges,     LIST(OBJECT(range_schema), 2 * MAX_BUFFERS)), \
     OPTIONAL("timeoutMs",  timeout_ms, A(COUNT)), \
     OPTIONAL("profile",    profile,    A(BOOL)), \
+    OPTIONAL("check",      check,       A(BOOL)), \
+    OPTIONAL("count",      count,       A(BOOL)), \
     OPTIONAL("livePrintf", live_printf, A(BOOL)), \
     OPTIONAL("linked",     linked,     A(BOOL))
 

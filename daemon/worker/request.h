@@ -19,7 +19,7 @@ struct buffer_request {
     const char *name;
     struct count size;
     const struct bytes_request *data;
-    bool shared;
+    bool shared, uninitialized;
     const struct image_request *image;
     const char *parent;
     struct count offset, address;
@@ -86,6 +86,7 @@ struct device_request {
 struct queue_request {
     const char *device;
     struct count slot;
+    bool check;
 };
 
 struct ring_request {
@@ -139,7 +140,7 @@ struct job_request {
     LIST_OF(const char *const) read;
     LIST_OF(const struct read_request) ranges;
     struct count timeout_ms;
-    bool profile, hints, linked, live_printf;
+    bool profile, hints, linked, live_printf, check, count;
 };
 
 union request {

@@ -73,3 +73,4 @@ bool decode_kernel(struct decoder *decoder, const struct tree_node *node,
 bool decode_function(struct decoder *decoder, const struct tree_node *node);
 void decode_spirv(struct decoder *decoder);
 bool decode_layout(struct decoder *decoder);
+void decode_source(struct decoder *decoder);

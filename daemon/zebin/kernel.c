@@ -46,6 +46,7 @@ static const struct attribute environment_attributes[] = {
     KERNEL("slm_size", NUMBER, slm_bytes),
     KERNEL("slm_alloc_mode", CHOICE, slm_offsets, CHOICES(slm_modes)),
     KERNEL("spill_size", NUMBER, spill_bytes),
+    KERNEL("private_size", NUMBER, variable_bytes),
     KERNEL("inline_data_payload_size", NUMBER, inline_bytes),
     KERNEL("offset_to_skip_per_thread_data_load", NUMBER, skip_local_id_bytes),
     KERNEL("required_work_group_size", TRIPLE, required_group_size),
@@ -78,7 +79,6 @@ static const struct attribute environment_attributes[] = {
     /* Other attributes say the same. */
     IGNORED("has_indirect_calls"),
     IGNORED("has_multi_scratch_spaces"),
-    IGNORED("private_size"),
     IGNORED("required_sub_group_size"),
     IGNORED("generate_local_id"),
     /* Short cuts that we do not take. */

@@ -28,18 +28,6 @@ static const struct data_section {
     {".bss.global", .segment = PROGRAM_SEGMENT_GLOBALS},
 };
 
-enum relocation_type {
-    RELOCATION_NONE,
-    RELOCATION_ADDRESS,
-    RELOCATION_ADDRESS_LOW,
-    RELOCATION_ADDRESS_HIGH,
-    RELOCATION_PER_THREAD_OFFSET,
-    RELOCATION_IMMEDIATE,
-    RELOCATION_SEND,
-    RELOCATION_ADDRESS_16,
-    RELOCATION_TYPE_COUNT,
-};
-
 /* A size of 0 marks one that we lack. */
 static const struct {
     uint8_t size, shift;

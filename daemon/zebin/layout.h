@@ -3,6 +3,18 @@
 
 #include "zebin/program.h"
 
+enum relocation_type {
+    RELOCATION_NONE,
+    RELOCATION_ADDRESS,
+    RELOCATION_ADDRESS_LOW,
+    RELOCATION_ADDRESS_HIGH,
+    RELOCATION_PER_THREAD_OFFSET,
+    RELOCATION_IMMEDIATE,
+    RELOCATION_SEND,
+    RELOCATION_ADDRESS_16,
+    RELOCATION_TYPE_COUNT,
+};
+
 struct placed_section {
     enum program_segment segment;
     uint64_t offset;

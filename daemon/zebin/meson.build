@@ -1,4 +1,4 @@
-zebin_dependencies = [hw, libelf, yaml_tree]
+zebin_dependencies = [hw, libdw, libelf, yaml_tree]
 zebin = declare_dependency(
   link_with: static_library(
     'zebin',
@@ -16,6 +16,7 @@ zebin = declare_dependency(
       'refusal.c',
       'schema.c',
       'slots.c',
+      'source.c',
       'spirv.c',
       'target.c',
       'types.c',

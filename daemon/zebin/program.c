@@ -117,7 +117,10 @@ static bool decode(struct decoder *decoder, const struct zebin_member *member)
     if (!decode_metadata(decoder) || !index_kernels(decoder))
         return false;
     decode_spirv(decoder);
-    return decode_layout(decoder) && finish_kernels(decoder);
+    if (!decode_layout(decoder))
+        return false;
+    decode_source(decoder);
+    return finish_kernels(decoder);
 }
 
 struct program *program_decode(const struct zebin_member *member, struct error *error)

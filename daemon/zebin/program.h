@@ -103,6 +103,13 @@ enum implicit_arguments {
     IMPLICIT_ARGUMENTS_BEFORE_PAYLOAD,
 };
 
+/* What a kernel's source does, and its machine code no longer shows. */
+enum kernel_use {
+    KERNEL_USES_BARRIERS = 1 << 0,
+    KERNEL_USES_GROUP_FUNCTIONS = 1 << 1, /* of sub-groups or work-groups, but for barrier() */
+    KERNEL_USES_SAMPLING = 1 << 2,
+};
+
 #define SCRATCH_SLOTS 2
 #define KERNEL_INLINE_BYTES 32
 
@@ -150,6 +157,7 @@ struct program_kernel {
     enum slm_offsets slm_offsets;
     uint32_t scratch_bytes[SCRATCH_SLOTS]; /* for one thread */
     uint32_t spill_bytes;                  /* the part of that which holds registers */
+    uint32_t variable_bytes;               /* likewise, private variables; 0 if it is not known */
     uint64_t private_bytes;                /* for one thread, in the private buffer */
 
     const struct payload_field *fields;
@@ -165,7 +173,22 @@ struct program_kernel {
     size_t binding_table_count;
     const struct program_slot *samplers;
     size_t sampler_count;
+
+    unsigned ruled_out_uses; /* a mask of enum kernel_use; none without SPIR-V */
+    const struct local_variable *local_variables; /* by offset; see source.h */
+    size_t local_variable_count;
 };
+
+static inline bool kernel_may_use(const struct program_kernel *kernel, enum kernel_use use)
+{
+    return !(kernel->ruled_out_uses & use);
+}
+
+/* Whether its own SLM holds nothing but `local_variables`. Group functions keep values there. */
+static inline bool kernel_lists_local_memory(const struct program_kernel *kernel)
+{
+    return kernel->local_variable_count && !kernel_may_use(kernel, KERNEL_USES_GROUP_FUNCTIONS);
+}
 
 enum program_segment {
     PROGRAM_SEGMENT_CODE,
@@ -196,6 +219,8 @@ struct program {
     size_t kernel_count;
     const struct hint *hints;
     size_t hint_count;
+    const struct source_line *lines; /* by offset; see source.h */
+    size_t line_count;
 
     uint64_t segment_bytes[PROGRAM_SEGMENT_COUNT];   /* 0 if it needs none */
     struct gpu_span segments[PROGRAM_SEGMENT_COUNT]; /* once linked */

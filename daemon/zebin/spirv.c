@@ -1,5 +1,5 @@
 /* Finds what kernels use that .ze_info has no words for, in the SPIR-V that they were made from.
- * It is optional, and only ever adds refusals, so SPIR-V that we cannot follow is passed over. */
+ * It is optional, so SPIR-V that we cannot follow is passed over. */
 #include <string.h>
 
 #include "base/alloc.h"
@@ -19,23 +19,32 @@ enum {
 enum opcode {
     OP_NAME = 5,
     OP_ENTRY_POINT = 15,
-    OP_CAPABILITY = 17,
     OP_CONSTANT = 43,
     OP_CONSTANT_NULL = 46,
     OP_FUNCTION = 54,
+    OP_FUNCTION_END = 56,
     OP_FUNCTION_CALL = 57,
     OP_IMAGE_SAMPLE_EXPLICIT_LOD = 88,
     OP_IMAGE_READ = 98,
     OP_IMAGE_WRITE = 99,
+    OP_CONTROL_BARRIER = 224,
+    OP_LABEL = 248,
+    OP_GROUP_FIRST = 259,
+    OP_GROUP_LAST = 271,
     OP_ENQUEUE_FIRST = 291,
     OP_ENQUEUE_LAST = 303,
+    OP_NON_UNIFORM_FIRST = 333,
+    OP_NON_UNIFORM_LAST = 366,
+    OP_EXTENSIONS_FIRST = 4096,
     OP_VME_FIRST = 5699,
     OP_VME_LAST = 5816,
+    OP_ATOMIC_FLOAT_MIN = 5614,
+    OP_ATOMIC_FLOAT_MAX = 5615,
+    OP_ATOMIC_FLOAT_ADD = 6035,
 };
 
-enum capability {
-    CAPABILITY_IMAGES = 13,
-    CAPABILITY_DEVICE_ENQUEUE = 19,
+enum scope {
+    SCOPE_WORK_GROUP = 2
 };
 
 enum image_operand {
@@ -57,7 +66,8 @@ struct module {
     struct id {
         uint32_t first_call; /* of this function: 1 + an index of `calls`, or 0 */
         uint8_t refusal;
-        bool is_zero;
+        uint8_t uses; /* a mask of enum kernel_use */
+        bool is_zero, is_work_group, has_body, is_pending;
     } * ids;
     uint32_t id_bound;
 
@@ -113,14 +123,6 @@ static bool next_instruction(const struct module *module, struct instruction *in
     return instruction->words && range_fits(at, instruction->words, module->words);
 }
 
-static bool declares_images_or_enqueue(const struct module *module)
-{
-    for (struct instruction it = {0}; next_instruction(module, &it) && it.opcode == OP_CAPABILITY;)
-        if (operand(&it, 1) == CAPABILITY_IMAGES || operand(&it, 1) == CAPABILITY_DEVICE_ENQUEUE)
-            return true;
-    return false;
-}
-
 /* Plain sampling is written as sampling at level 0. */
 static enum refusal check_level(const struct module *module, const struct instruction *instruction,
                                 size_t mask_index)
@@ -147,6 +149,27 @@ static enum refusal check_instruction(const struct module *module,
     return opcode == OP_IMAGE_WRITE ? check_level(module, instruction, 4) : REFUSAL_NONE;
 }
 
+/* Most of what extensions add works across a sub-group. */
+static unsigned uses_of(const struct module *module, const struct instruction *instruction)
+{
+    switch ((unsigned)instruction->opcode) {
+    case OP_IMAGE_SAMPLE_EXPLICIT_LOD:
+        return KERNEL_USES_SAMPLING;
+    case OP_CONTROL_BARRIER:
+        return id_operand(module, instruction, 1)->is_work_group ? KERNEL_USES_BARRIERS
+                                                                 : KERNEL_USES_GROUP_FUNCTIONS;
+    case OP_GROUP_FIRST ... OP_GROUP_LAST:
+    case OP_NON_UNIFORM_FIRST ... OP_NON_UNIFORM_LAST:
+        return KERNEL_USES_GROUP_FUNCTIONS;
+    case OP_ATOMIC_FLOAT_MIN:
+    case OP_ATOMIC_FLOAT_MAX:
+    case OP_ATOMIC_FLOAT_ADD:
+        return 0;
+    default:
+        return instruction->opcode >= OP_EXTENSIONS_FIRST ? KERNEL_USES_GROUP_FUNCTIONS : 0;
+    }
+}
+
 static void add_call(struct module *module, struct id *callee, const struct id *caller)
 {
     *XAPPEND(module->calls, module->call_count) =
@@ -167,12 +190,20 @@ static void scan(struct module *module, bool lacks_sync_buffer)
                 id_operand(module, &it, 1)->refusal = REFUSAL_OLD_GLOBAL_BARRIER;
         } else if (it.opcode == OP_CONSTANT || it.opcode == OP_CONSTANT_NULL) {
             id_operand(module, &it, 2)->is_zero = !operand(&it, 3) && !operand(&it, 4);
+            id_operand(module, &it, 2)->is_work_group = operand(&it, 3) == SCOPE_WORK_GROUP;
         } else if (it.opcode == OP_FUNCTION) {
             function = id_operand(module, &it, 2);
         } else if (function && it.opcode == OP_FUNCTION_CALL) {
             add_call(module, id_operand(module, &it, 3), function);
-        } else if (function && !function->refusal) {
-            function->refusal = check_instruction(module, &it);
+        } else if (function && it.opcode == OP_LABEL) {
+            function->has_body = true;
+        } else if (function && it.opcode == OP_FUNCTION_END) {
+            /* It is one of the compiler's own, or another program's, and could do anything. */
+            if (!function->has_body)
+                function->uses |= KERNEL_USES_GROUP_FUNCTIONS | KERNEL_USES_SAMPLING;
+        } else if (function) {
+            function->refusal = function->refusal ?: check_instruction(module, &it);
+            function->uses |= uses_of(module, &it);
         }
     }
 }
@@ -182,33 +213,41 @@ static void spread_to_callers(struct module *module)
     CLEANUP(free) uint32_t *pending = XNEW_ARRAY(uint32_t, module->id_bound + 1);
     size_t count = 0;
 
-    for (uint32_t id = 0; id <= module->id_bound; id++)
-        if (module->ids[id].refusal)
+    for (uint32_t id = 0; id <= module->id_bound; id++) {
+        module->ids[id].is_pending = module->ids[id].refusal || module->ids[id].uses;
+        if (module->ids[id].is_pending)
             pending[count++] = id;
-
+    }
     while (count && module->calls) {
-        const struct id *callee = &module->ids[pending[--count]];
+        struct id *callee = &module->ids[pending[--count]];
 
+        callee->is_pending = false;
         for (uint32_t link = callee->first_call; link; link = module->calls[link - 1].next) {
-            uint32_t caller = module->calls[link - 1].caller;
+            struct id *caller = &module->ids[module->calls[link - 1].caller];
+            const bool learns =
+                (callee->refusal && !caller->refusal) || callee->uses & ~caller->uses;
 
-            if (!module->ids[caller].refusal) {
-                module->ids[caller].refusal = callee->refusal;
-                pending[count++] = caller;
+            caller->refusal = caller->refusal ?: callee->refusal;
+            caller->uses |= callee->uses;
+            if (learns && !caller->is_pending) {
+                caller->is_pending = true;
+                pending[count++] = caller - module->ids;
             }
         }
     }
 }
 
-static void refuse_entry_points(struct decoder *decoder, const struct module *module)
+static void describe_entry_points(struct decoder *decoder, const struct module *module)
 {
     for (struct instruction it = {0}; next_instruction(module, &it) && it.opcode != OP_FUNCTION;) {
-        enum refusal refusal =
-            it.opcode == OP_ENTRY_POINT ? id_operand(module, &it, 2)->refusal : 0;
+        const struct id *function = id_operand(module, &it, 2);
 
-        decoder->kernel = refusal ? decoder_find_kernel(decoder, text_operand(&it, 3)) : NULL;
+        decoder->kernel =
+            it.opcode == OP_ENTRY_POINT ? decoder_find_kernel(decoder, text_operand(&it, 3)) : NULL;
         if (decoder->kernel)
-            decoder_refuse_feature(decoder, refusal, "in its SPIR-V");
+            decoder->kernel->ruled_out_uses = ~(unsigned)function->uses;
+        if (decoder->kernel && function->refusal)
+            decoder_refuse_feature(decoder, function->refusal, "in its SPIR-V");
     }
     decoder->kernel = NULL;
 }
@@ -227,13 +266,13 @@ void decode_spirv(struct decoder *decoder)
         memmem(section->bytes, section->size, GLOBAL_BARRIER, strlen(GLOBAL_BARRIER));
 
     module.id_bound = word_at(module.bytes, HEADER_ID_BOUND);
-    if (module.id_bound > MAX_IDS || (!lacks_sync_buffer && !declares_images_or_enqueue(&module)))
+    if (module.id_bound > MAX_IDS)
         return;
 
     module.ids = XNEW_ARRAY(struct id, module.id_bound + 1);
     scan(&module, lacks_sync_buffer);
     spread_to_callers(&module);
-    refuse_entry_points(decoder, &module);
+    describe_entry_points(decoder, &module);
     free(module.calls);
     free(module.ids);
 }

@@ -10,7 +10,7 @@ MAY_USE = {
     "base": "",
     "proto": "jansson",
     "daemon/hw": "",
-    "daemon/zebin": "hw elf",
+    "daemon/zebin": "hw elf dw",
     "daemon/launch": "zebin hw",
     "daemon/batch": "launch zebin hw",
     "daemon/soft": "hw",
@@ -24,17 +24,18 @@ MAY_USE = {
     "client/opencl": "libzebind proto",
     "client/zebinctl": "libzebind proto hw zebin jansson",
 }
-LIBRARIES = {"jansson": "jansson.h", "uv": "uv.h", "elf": "libelf.h|gelf.h", "drm": ".*drm.*"}
+LIBRARIES = {"jansson": "jansson.h", "uv": "uv.h", "elf": "libelf.h|gelf.h",
+             "dw": "dwarf.h|elfutils/.*", "drm": ".*drm.*"}
 
 # Within a component, each file or folder includes only those before it.
 ORDER = {
-    "daemon/soft": """bits lines gpu space isa message image router eu walk place group pool
-                      streamer walker pipeline registers signals""",
-    "daemon/core": """tenant context storage share memory module view recording list builtin task
-                      report feeder queue""",
+    "daemon/soft": """bits lines isa watch gpu space message image router eu walk check place
+                      group pool streamer walker pipeline registers signals""",
+    "daemon/core": """tenant context storage share memory module view recording list builtin terms
+                      findings profile diagnosis task report watch feeder queue""",
     "daemon/compiler": "trap ocloc request constants caller job survey main",
     "daemon/worker": """bounds request registry files buffer copier transfer client_queue ring
-                        session commands record submission call intake reply reading methods calls
+                        session commands record submission call intake reply reply_diagnosis reading methods calls
                         connection main""",
     "daemon/supervisor": """rate_limit discard peer setting listener systemd config ledger
                             refusal process client compilers child pool status admin supervisor""",

@@ -60,7 +60,8 @@ def test_an_unmapped_access_gives_its_place(connection, build, writes, access):
     zebin = jobs.compiled("waiting.cl", build)
     message = jobs.fault(connection, zebin, "stray", 300, 1, addresses, writes)
     assert re.fullmatch(r'kernel "stray", instruction offset 0x[0-9a-f]+: group \(217, 0, 0\): '
-                        f"{access} unmapped address {calls.UNMAPPED:#x}", message)
+                        f"{access} unmapped address {calls.UNMAPPED:#x}: a place far from all its "
+                        r"arguments; in work-item \(217\), at: .*send.*", message)
 
     (untouched,) = jobs.run(connection, zebin, "stray", 200, 1, addresses, writes)
     assert np.array_equal(untouched, addresses)

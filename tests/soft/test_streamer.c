@@ -257,7 +257,7 @@ TEST(bad_commands_are_faults_that_name_them)
     EMIT(mi_noop, .identification = 0);
     EMIT(cfe_state, .max_threads = 1);
     batch_expect_fault("command at 0x400004: 0x72000004 is not a command that is known for Xe-LP");
-    assert_int_equal(batch.fault.instruction_address, 0);
+    assert_int_equal(batch.fault.place.instruction_address, 0);
 
     EMIT(pipe_control, .cs_stall = true);
     batch_memory.commands[0]--;

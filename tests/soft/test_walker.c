@@ -59,14 +59,14 @@ static void expect_refusal(const char *text)
 {
     walk();
     batch_expect_fault(text);
-    assert_int_equal(batch.fault.instruction_address, 0);
+    assert_int_equal(batch.fault.place.instruction_address, 0);
 }
 
 static void expect_start(const char *group)
 {
     walk();
     batch_expect_fault(group);
-    assert_int_equal(batch.fault.instruction_address, ADDRESS_OF(heap) + KERNEL_OFFSET);
+    assert_int_equal(batch.fault.place.instruction_address, ADDRESS_OF(heap) + KERNEL_OFFSET);
 }
 
 static const char *const targets[] = {"bdw", "tgllp", "dg2", "pvc"};
@@ -226,7 +226,7 @@ TEST(damaged_batches_end_safely)
         }
         if (!batch_run()) {
             assert_int_equal(batch.fault.error.kind, ERROR_FAULT);
-            started += batch.fault.instruction_address != 0;
+            started += batch.fault.place.instruction_address != 0;
         }
     }
     assert_in_range(started, 200, 1800);

@@ -68,22 +68,26 @@ def cases(build, groups=None, suite=paths.CONFORMANCE):
                     yield Case(name, build, zebin, content)
 
 
-def attempt(daemon, case, driver=None):
+def attempt(daemon, case, driver=None, **fields):
     """What went wrong with one case, or None."""
     try:
         with daemon.connect() as connection:
-            result = connection.run({"zebin": wire.inline(case.zebin), **case.content["run"]})
+            job = {"zebin": wire.inline(case.zebin), **case.content["run"], **fields}
+            result = connection.run(job)
             devices = connection.call("ListDevices")["devices"]
     except (wire.CallError, OSError) as error:
         return f"{type(error).__name__}: {error}"
     used = next(device for device in devices if device["name"] == result["summary"]["device"])
     if driver and used["driver"] != driver:
         return f"ran on {used['name']}, whose driver is not {driver}"
+    if result["findings"]:
+        return [finding["message"] for finding in result["findings"]]
     return difference(case.content, result)
 
 
-def failures(daemon, build, groups=None, driver=None):
+def failures(daemon, build, groups=None, driver=None, **fields):
     """{case name: problem} for one build."""
-    problems = {case.name: attempt(daemon, case, driver) for case in cases(build, groups)}
+    problems = {case.name: attempt(daemon, case, driver, **fields)
+                for case in cases(build, groups)}
     assert problems, f"no cases for {build}"
     return {name: problem for name, problem in problems.items() if problem}

@@ -59,11 +59,12 @@ class Connection:
     def run(self, parameters, fds=()):
         """Call Run with "more" and fold its replies into one result."""
         self.send("Run", parameters, more=True, fds=fds)
-        result = {"buffers": {}, "printf": "", "hints": [], "finished": []}
+        result = {"buffers": {}, "printf": "", "hints": [], "finished": [], "findings": [],
+                  "counts": []}
         while True:
             reply = self.receive()
             part = reply.get("parameters", {})
-            for key in ("printf", "hints", "finished"):
+            for key in ("printf", "hints", "finished", "findings", "counts"):
                 if part.get(key):
                     result[key] += part[key]
             for chunk in part.get("chunks") or []:

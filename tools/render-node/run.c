@@ -113,7 +113,7 @@ static int execute(struct queue *queue, const struct job *job)
         return 1;
     if (fault.error.kind != ERROR_CANCELLED) {
         report("fault: %s (instruction at 0x%jx)", fault.error.message,
-               (uintmax_t)fault.instruction_address);
+               (uintmax_t)fault.place.instruction_address);
         return reset(queue);
     }
     if (!fault.preempted && queue_failed_to_yield(queue)) {

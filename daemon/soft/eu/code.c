@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "soft/eu/observer.h"
 #include "soft/eu/translate.h"
 #include "soft/eu/vector.h"
 
@@ -39,6 +40,13 @@ bool eu_code_set_path(struct eu_code *code, enum eu_path path)
     return true;
 }
 
+void eu_code_set_observer(struct eu_code *code, struct eu_observer *observer)
+{
+    if (code->builder.observer || observer)
+        forget_blocks(code);
+    code->builder.observer = observer;
+}
+
 struct eu_code *eu_code_new(const struct hw_generation *generation)
 {
     struct eu_code *code = XNEW(struct eu_code);
@@ -69,6 +77,50 @@ static bool fetch(struct soft_memory *memory, uint32_t ip, uint8_t *bytes, unsig
     return soft_heap_read(memory, SOFT_HEAP_INSTRUCTION, ip, bytes, size);
 }
 
+static bool decode(struct soft_memory *memory, uint32_t ip, uint8_t bytes[static ISA_FULL_BYTES],
+                   struct isa_instruction *instruction)
+{
+    if (ip % ISA_COMPACT_BYTES)
+        return FAIL(&memory->error, ERROR_FAULT, NULL, "a branch leads to a misaligned address");
+
+    /* A compacted instruction can be the last thing in its mapping. */
+    const bool had_refused = memory->view.has_refused;
+    unsigned size = fetch(memory, ip, bytes, ISA_FULL_BYTES) ? ISA_FULL_BYTES : ISA_COMPACT_BYTES;
+    bool fetched = size == ISA_FULL_BYTES || fetch(memory, ip, bytes, size);
+
+    memory->view.has_refused = had_refused;
+    return fetched &&
+           isa_decode(memory->bindings.generation->isa, bytes, size, instruction, &memory->error);
+}
+
+void eu_disassemble(struct soft_memory *memory, uint32_t ip, char text[static ISA_TEXT_BYTES])
+{
+    const struct error kept = memory->error;
+    uint8_t bytes[ISA_FULL_BYTES];
+    struct isa_instruction instruction;
+
+    text[0] = '\0';
+    if (decode(memory, ip, bytes, &instruction))
+        isa_format(&instruction, text);
+    memory->error = kept;
+}
+
+static bool translate_observed(struct eu_builder *builder, struct isa_instruction *instruction,
+                               struct error *error)
+{
+    struct eu_observer *observer = builder->observer;
+    struct eu_op *step = eu_waits(instruction) ? NULL : eu_emit(builder, instruction, NULL);
+
+    if (!eu_translate(builder, instruction, error))
+        return false;
+    step = step ?: eu_emit(builder, instruction, NULL);
+    step->run = observer->step;
+    step->instruction = memcpy(ARENA_NEW(builder->arena, struct isa_instruction, 1), instruction,
+                               sizeof(*instruction));
+    step->note = observer->note(observer, builder->ip, instruction);
+    return true;
+}
+
 /* Translates the instruction at builder->ip, and leaves its bytes. Returns their count, or 0. */
 static unsigned translate_instruction(struct eu_builder *builder, struct soft_memory *memory,
                                       uint8_t bytes[static ISA_FULL_BYTES])
@@ -76,18 +128,12 @@ static unsigned translate_instruction(struct eu_builder *builder, struct soft_me
     struct isa_instruction instruction;
     char text[ISA_TEXT_BYTES];
 
-    if (builder->ip % ISA_COMPACT_BYTES)
-        return FAIL(&memory->error, ERROR_FAULT, NULL, "a branch leads to a misaligned address");
-
-    /* A compacted instruction can be the last thing in its mapping. */
-    unsigned size =
-        fetch(memory, builder->ip, bytes, ISA_FULL_BYTES) ? ISA_FULL_BYTES : ISA_COMPACT_BYTES;
-    if ((size < ISA_FULL_BYTES && !fetch(memory, builder->ip, bytes, size)) ||
-        !isa_decode(builder->target->generation->isa, bytes, size, &instruction, &memory->error))
+    if (!decode(memory, builder->ip, bytes, &instruction))
         return 0;
 
     struct isa_instruction original = instruction;
-    if (eu_translate(builder, &instruction, &memory->error))
+    if ((builder->observer ? translate_observed : eu_translate)(builder, &instruction,
+                                                                &memory->error))
         return instruction.size_bytes;
     if (original.opcode != ISA_OP_ILLEGAL) {
         isa_format(&original, text);
@@ -105,7 +151,7 @@ static struct eu_block *translate_block(struct eu_code *code, struct eu_thread *
 
     eu_begin_block(builder, thread->registers.control[0]);
     while (!builder->ended && builder->instructions < EU_BLOCK_INSTRUCTIONS &&
-           builder->count + EU_OPS_PER_INSTRUCTION < EU_BLOCK_OPS) {
+           builder->count + 1 + EU_OPS_PER_INSTRUCTION < EU_BLOCK_OPS) {
         builder->ip = thread->ip + size;
         builder->instructions++;
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "soft/eu/chain.h"
+#include "soft/eu/dpas.h"
 #include "soft/eu/number.h"
 #include "soft/eu/operand.h"
 #include "soft/eu/translate.h"
@@ -14,8 +15,7 @@ enum {
     MAX_ROWS = 8,
     MAX_COLUMNS = 16,
     MAX_DEPTH = 8,
-    MAX_ELEMENTS_PER_STAGE = 8,
-    MAX_INNER = MAX_DEPTH * MAX_ELEMENTS_PER_STAGE,
+    MAX_INNER = MAX_DEPTH * EU_DPAS_MAX_PER_STAGE,
     MAX_PER_DWORD = 16,
     COLUMNS_AT_ONCE = 8,
     /* Elements are read a dword at a time, so past the last of them. */
@@ -25,28 +25,13 @@ enum {
 typedef double doubles __attribute__((vector_size(COLUMNS_AT_ONCE * sizeof(double))));
 typedef float floats __attribute__((vector_size(COLUMNS_AT_ONCE * sizeof(float))));
 
-struct shape {
-    unsigned rows, columns, inner;
-    unsigned per_stage; /* products that one stage of the pipeline adds at once */
-};
-
-static struct shape shape_of(const struct isa_instruction *instruction)
-{
-    unsigned bits =
-        MAX(isa_type_bits(instruction->src[1].type), isa_type_bits(instruction->src[2].type));
-    unsigned per_stage = 32 / MAX(bits, 32 / MAX_ELEMENTS_PER_STAGE);
-
-    return (struct shape){instruction->dpas.repeat, instruction->lanes,
-                          instruction->dpas.depth * per_stage, per_stage};
-}
-
 /* Of dst, or src0. */
-static unsigned sums_bytes(const struct shape *shape, enum isa_type type)
+static unsigned sums_bytes(const struct eu_dpas_shape *shape, enum isa_type type)
 {
     return shape->rows * shape->columns * eu_type_bytes(type);
 }
 
-static unsigned columns_bytes(const struct shape *shape, enum isa_type type)
+static unsigned columns_bytes(const struct eu_dpas_shape *shape, enum isa_type type)
 {
     return div_round_up(shape->inner * isa_type_bits(type), 32) * shape->columns * sizeof(uint32_t);
 }
@@ -54,7 +39,7 @@ static unsigned columns_bytes(const struct shape *shape, enum isa_type type)
 /* Of src2. For dpasw, the first thread has that much, and the second the rest. */
 static unsigned first_share_bytes(const struct isa_instruction *instruction)
 {
-    struct shape shape = shape_of(instruction);
+    struct eu_dpas_shape shape = eu_dpas_shape(instruction);
     unsigned size = shape.rows * shape.inner * isa_type_bits(instruction->src[2].type) / 8;
 
     if (instruction->opcode == ISA_OP_DPAS)
@@ -91,7 +76,7 @@ static void flush_denormals(double *values, unsigned count)
 }
 
 /* A float is rounded after each stage. */
-static void multiply_row(const struct shape *shape, const double *row,
+static void multiply_row(const struct eu_dpas_shape *shape, const double *row,
                          double columns[][MAX_COLUMNS], bool is_float, double *sums)
 {
     for (unsigned n = 0; n < shape->columns; n += COLUMNS_AT_ONCE) {
@@ -110,8 +95,8 @@ static void multiply_row(const struct shape *shape, const double *row,
     }
 }
 
-static void read_columns(const uint8_t *bytes, enum isa_type type, const struct shape *shape,
-                         double columns[][MAX_COLUMNS])
+static void read_columns(const uint8_t *bytes, enum isa_type type,
+                         const struct eu_dpas_shape *shape, double columns[][MAX_COLUMNS])
 {
     unsigned per_dword = 32 / isa_type_bits(type);
     double runs[MAX_COLUMNS * MAX_PER_DWORD] = {0};
@@ -148,7 +133,7 @@ static void execute(struct eu_thread *thread, const struct eu_op *op, const uint
 {
     const struct isa_instruction *instruction = op->instruction;
     const struct isa_operand *src = instruction->src;
-    struct shape shape = shape_of(instruction);
+    struct eu_dpas_shape shape = eu_dpas_shape(instruction);
     double columns[MAX_INNER][MAX_COLUMNS], rows[MAX_ROWS * MAX_INNER],
         sums[MAX_ROWS * MAX_COLUMNS] = {0};
     uint8_t spare[SPARE_BYTES];
@@ -235,7 +220,7 @@ static bool check_types(const struct isa_instruction *instruction, struct error 
 bool eu_translate_dpas(struct eu_builder *builder, const struct isa_instruction *instruction,
                        struct error *error)
 {
-    struct shape shape = shape_of(instruction);
+    struct eu_dpas_shape shape = eu_dpas_shape(instruction);
     const struct isa_operand *operands[] = {&instruction->dst, &instruction->src[0],
                                             &instruction->src[1], &instruction->src[2]};
     unsigned sizes[] = {

@@ -63,13 +63,8 @@ uint32_t eu_effective_control(const struct isa_instruction *instruction, uint32_
     return control;
 }
 
-static bool gives_remainder(const struct isa_instruction *instruction)
-{
-    return instruction->opcode == ISA_OP_MATH && instruction->math == ISA_MATH_INT_DIVIDE;
-}
-
-static struct isa_operand remainder_operand(const struct eu_target *target,
-                                            const struct isa_instruction *instruction)
+struct isa_operand eu_remainder_operand(const struct eu_target *target,
+                                        const struct isa_instruction *instruction)
 {
     struct isa_operand operand = instruction->dst;
 
@@ -171,9 +166,9 @@ bool eu_prepare_arithmetic(const struct eu_target *target, struct isa_instructio
         return false;
 
     struct isa_operand accumulator = eu_implicit_accumulator(instruction);
-    struct isa_operand remainder = remainder_operand(target, instruction);
+    struct isa_operand remainder = eu_remainder_operand(target, instruction);
     return eu_check_operand(target, &accumulator, lanes, error) &&
-           (!gives_remainder(instruction) || eu_check_operand(target, &remainder, lanes, error));
+           (!eu_gives_remainder(instruction) || eu_check_operand(target, &remainder, lanes, error));
 }
 
 bool eu_test_result(const struct eu_lanes *lanes, unsigned lane)
@@ -301,8 +296,8 @@ static bool write_results(struct eu_thread *thread, struct eu_lanes *lanes,
         eu_write_operand(thread, accumulator, enabled, lanes->accumulator);
         write_high_halves(thread, accumulator, enabled, lanes->accumulator);
     }
-    if (gives_remainder(instruction)) {
-        struct isa_operand remainder = remainder_operand(thread->target, instruction);
+    if (eu_gives_remainder(instruction)) {
+        struct isa_operand remainder = eu_remainder_operand(thread->target, instruction);
 
         if (!eu_write_operand(thread, &remainder, enabled, lanes->remainders))
             return false;

@@ -23,6 +23,14 @@ uint32_t eu_effective_control(const struct isa_instruction *instruction, uint32_
 /* The accumulator that mac, mach, addc and AccWrEn use without naming it. */
 struct isa_operand eu_implicit_accumulator(const struct isa_instruction *instruction);
 
+static inline bool eu_gives_remainder(const struct isa_instruction *instruction)
+{
+    return instruction->opcode == ISA_OP_MATH && instruction->math == ISA_MATH_INT_DIVIDE;
+}
+
+struct isa_operand eu_remainder_operand(const struct eu_target *target,
+                                        const struct isa_instruction *instruction);
+
 static inline bool eu_is_macro(const struct isa_instruction *instruction)
 {
     return instruction->opcode == ISA_OP_MADM ||

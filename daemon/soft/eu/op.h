@@ -34,6 +34,7 @@ struct eu_op {
             union {
                 struct eu_block *successor; /* where the last thread to leave here went */
                 struct eu_send *last_send;  /* what a computed send was, the last time */
+                void *note;                 /* an observer's */
             };
         };
         struct soft_message *message;
@@ -76,6 +77,7 @@ struct eu_accumulator_trace {
 struct eu_builder {
     const struct eu_target *target;
     const struct eu_vector_handlers *vector_handlers; /* NULL for the general path alone */
+    struct eu_observer *observer;                     /* or NULL */
     struct arena *arena;
     uint32_t control; /* cr0.0, as it is at `ip` */
     uint32_t ip;

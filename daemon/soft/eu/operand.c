@@ -232,7 +232,7 @@ static uint8_t *locate_indirect(struct eu_thread *thread, const struct isa_opera
     return NULL;
 }
 
-static uint8_t *locate(struct eu_thread *thread, const struct isa_operand *operand, unsigned lane)
+uint8_t *eu_locate(struct eu_thread *thread, const struct isa_operand *operand, unsigned lane)
 {
     if (operand->file == ISA_FILE_INDIRECT)
         return locate_indirect(thread, operand, lane);
@@ -249,7 +249,7 @@ bool eu_read_operand(struct eu_thread *thread, const struct isa_operand *operand
         } else if (operand->file == ISA_FILE_NONE || operand->file == ISA_FILE_NULL) {
             values[lane] = 0;
         } else {
-            const uint8_t *element = locate(thread, operand, lane);
+            const uint8_t *element = eu_locate(thread, operand, lane);
 
             if (!element)
                 return false;
@@ -268,7 +268,7 @@ bool eu_write_operand(struct eu_thread *thread, const struct isa_operand *operan
         return true;
 
     EU_FOR_EACH_LANE(lane, lanes) {
-        uint8_t *element = locate(thread, operand, lane);
+        uint8_t *element = eu_locate(thread, operand, lane);
 
         if (!element)
             return false;

@@ -57,6 +57,9 @@ bool eu_check_lanes(const struct eu_target *target, const struct isa_instruction
 uint32_t eu_predicate(const struct eu_registers *registers,
                       const struct isa_instruction *instruction);
 
+/* A lane's element of a register or an indirect operand. NULL is a Fault. */
+uint8_t *eu_locate(struct eu_thread *thread, const struct isa_operand *operand, unsigned lane);
+
 /* The bits of each of `lanes`, zero-extended. A packed immediate gives its elements as
  * eu_element_type(). Only an indirect operand can fail. */
 bool eu_read_operand(struct eu_thread *thread, const struct isa_operand *operand, uint32_t lanes,

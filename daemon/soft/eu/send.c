@@ -2,8 +2,10 @@
 #include <string.h>
 
 #include "soft/eu/accumulator.h"
+#include "soft/eu/observer.h"
 #include "soft/eu/operand.h"
 #include "soft/eu/translate.h"
+#include "soft/message/footprint.h"
 #include "soft/router/router.h"
 
 /* Fields of the descriptor and the extended descriptor. Lengths are in registers. */
@@ -105,6 +107,19 @@ static bool resolve(const struct eu_target *target, const struct eu_thread *thre
            soft_message_decode(&resolved->message, target->generation, send, error);
 }
 
+/* Returns false. */
+static __attribute__((cold)) bool blame(struct eu_thread *thread, const struct eu_op *op,
+                                        const struct soft_message *message,
+                                        const struct soft_operands *operands)
+{
+    uint64_t address = thread->port->memory->view.refused_address;
+
+    if (op->mask != EU_MASK_ALL)
+        thread->blamed_lanes = UINT32_C(1)
+                               << (op->first_lane + soft_blame_lane(message, operands, address));
+    return false;
+}
+
 static struct eu_op *run_send(struct eu_thread *thread, struct eu_op *op)
 {
     struct soft_operands *operands = &thread->operands;
@@ -114,8 +129,10 @@ static struct eu_op *run_send(struct eu_thread *thread, struct eu_op *op)
     operands->dst = eu_at(thread, op->dst);
     operands->lanes = eu_op_enabled(thread, op);
     memcpy(&operands->extended_descriptor, eu_at(thread, op->src[2]), sizeof(uint32_t));
-    if (UNLIKELY(!op->message->handler(op->message, thread->port, operands)))
+    if (UNLIKELY(!op->message->handler(op->message, thread->port, operands))) {
+        blame(thread, op, op->message, operands);
         return eu_halt(thread, op, EU_STOP_FAULT);
+    }
     return eu_next(thread, op);
 }
 
@@ -177,7 +194,9 @@ static bool send_computed(struct eu_thread *thread, const struct eu_op *op)
             return false;
         operands.src0 = payload;
     }
-    return last->message.handler(&last->message, thread->port, &operands);
+    bool sent = thread->observer ? thread->observer->send(thread, &last->message, &operands)
+                                 : last->message.handler(&last->message, thread->port, &operands);
+    return sent || blame(thread, op, &last->message, &operands);
 }
 
 static struct eu_op *run_computed_send(struct eu_thread *thread, struct eu_op *op)
@@ -205,7 +224,7 @@ bool eu_translate_send(struct eu_builder *builder, const struct isa_instruction 
 
     enum eu_mask mask = eu_emit_predicate(builder, instruction);
     struct eu_op *op;
-    if (is_computed) {
+    if (is_computed || builder->observer) {
         op = eu_emit_instruction(builder, instruction, run_computed_send);
         op->last_send = resolved;
     } else {

@@ -24,6 +24,8 @@ void eu_thread_reset(struct eu_thread *thread, const struct eu_start *start)
     thread->is_second = start->is_second;
     thread->exchanges = 0;
     thread->chain.length = 0;
+    thread->blamed_lanes = 0;
+    thread->observer = NULL;
     if (start->pair && !start->is_second)
         start->pair->offers[0] = start->pair->offers[1] = 0;
 }

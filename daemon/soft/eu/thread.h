@@ -150,6 +150,11 @@ struct eu_thread {
     struct soft_port *port;
     struct soft_operands operands;
     enum eu_stop stop;
+    uint32_t blamed_lanes; /* the one whose message was a Fault, or none */
+
+    /* Valid while it is observed. */
+    const struct eu_observer *observer;
+    void *observed; /* the observer's own */
 
     struct eu_chain chain;
 };
@@ -188,6 +193,9 @@ bool eu_code_set_path(struct eu_code *code, enum eu_path path);
 /* Call this before the first thread of each dispatch. It stands for the flush of the instruction
  * cache: what was translated earlier is used again only if memory still holds the same code. */
 void eu_code_begin_dispatch(struct eu_code *code, unsigned grf_count);
+
+/* The instruction at an offset of the instruction heap; empty if there is none. */
+void eu_disassemble(struct soft_memory *memory, uint32_t ip, char text[static ISA_TEXT_BYTES]);
 
 /* Runs about `budget` instructions. A thread can go on with any eu_code of the same dispatch. */
 enum eu_stop eu_thread_run(struct eu_thread *thread, struct eu_code *code, struct soft_port *port,

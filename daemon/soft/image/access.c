@@ -63,6 +63,33 @@ static uint32_t lanes_inside(const struct image_surface *surface, struct lane_se
     return inside & lanes.enabled;
 }
 
+void image_show_watcher(const struct image_surface *surface, struct soft_pixel pixel,
+                        uint32_t x_bytes)
+{
+    pixel.image_address = surface->address;
+    pixel.address = image_surface_address(surface, x_bytes, pixel.coordinates[AXIS_Y],
+                                          pixel.coordinates[AXIS_Z]);
+    surface->memory->watch_pixel(surface->memory->watcher, &pixel);
+}
+
+static __attribute__((noinline)) void show_lanes(const struct image_surface *surface,
+                                                 uint32_t enabled, uint32_t inside,
+                                                 struct places places, enum soft_access access)
+{
+    FOR_EACH_BIT(lane, enabled) {
+        struct soft_pixel pixel = {
+            .bytes = surface->format->pixel_bytes,
+            .lane = lane,
+            .is_inside = inside >> lane & 1,
+            .access = access,
+        };
+
+        for (unsigned axis = 0; axis < AXIS_COUNT; axis++)
+            pixel.coordinates[axis] = places.axes[axis]->whole[lane];
+        image_show_watcher(surface, pixel, places.axes[AXIS_X]->bits[lane] * pixel.bytes);
+    }
+}
+
 LANE_STEP bool image_locate(const struct image_surface *surface, struct lane_set lanes,
                             struct places places, enum soft_access access,
                             struct locations *restrict locations)
@@ -74,6 +101,8 @@ LANE_STEP bool image_locate(const struct image_surface *surface, struct lane_set
     uintptr_t map = (uintptr_t)map_whole(surface, access);
 
     locations->inside = lanes_inside(surface, lanes, places);
+    if (UNLIKELY(surface->memory->watch_pixel))
+        show_lanes(surface, lanes.enabled, locations->inside, places, access);
     memset(locations->nowhere, 0, sizeof(locations->nowhere));
     if (map) {
         FOR_EACH_LANE(lane, lanes.count)

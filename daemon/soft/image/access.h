@@ -24,6 +24,10 @@ struct places image_places(const struct image_surface *surface, const union lane
 uint8_t *image_bytes(const struct image_surface *surface, uint32_t x_bytes, uint32_t y, uint32_t z,
                      unsigned count, enum soft_access access);
 
+/* For memory that has a watcher. This fills in the pixel's addresses. */
+void image_show_watcher(const struct image_surface *surface, struct soft_pixel pixel,
+                        uint32_t x_bytes);
+
 bool image_locate(const struct image_surface *surface, struct lane_set lanes, struct places places,
                   enum soft_access access, struct locations *restrict locations);
 

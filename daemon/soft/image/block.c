@@ -70,6 +70,21 @@ static bool load_block(struct block *block, const struct soft_message *message,
     return true;
 }
 
+static uint8_t *locate_byte(const struct block *block, uint32_t x, uint32_t y,
+                            enum soft_access access)
+{
+    const struct image_surface *surface = &block->surface;
+
+    if (UNLIKELY(surface->memory->watch_pixel))
+        image_show_watcher(surface,
+                           (struct soft_pixel){.coordinates = {x / surface->format->pixel_bytes, y},
+                                               .bytes = 1,
+                                               .is_inside = true,
+                                               .access = access},
+                           x);
+    return image_bytes(surface, x, y, 0, 1, access);
+}
+
 /* Beyond an edge, the pixel at that edge repeats. */
 static uint32_t clamp_column(const struct block *block, int64_t x)
 {
@@ -95,8 +110,8 @@ static bool read_block(const struct soft_message *message, struct soft_port *por
         uint32_t y = CLAMP(block.y + row, 0, (int64_t)block.surface.size[AXIS_Y] - 1);
 
         for (unsigned column = 0; column < block.width; column++) {
-            const uint8_t *byte = image_bytes(
-                &block.surface, clamp_column(&block, block.x + column), y, 0, 1, SOFT_READ);
+            const uint8_t *byte =
+                locate_byte(&block, clamp_column(&block, block.x + column), y, SOFT_READ);
 
             if (!byte)
                 return false;
@@ -127,7 +142,7 @@ static bool write_block(const struct soft_message *message, struct soft_port *po
 
     for (int64_t y = MAX(block.y, 0); y < bottom; y++) {
         for (int64_t x = MAX(block.x, 0); x < right; x++) {
-            uint8_t *byte = image_bytes(&block.surface, x, y, 0, 1, SOFT_WRITE);
+            uint8_t *byte = locate_byte(&block, x, y, SOFT_WRITE);
 
             if (!byte)
                 return false;

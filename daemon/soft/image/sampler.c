@@ -339,6 +339,7 @@ bool soft_sampler_decode(struct soft_message *message, const struct hw_generatio
                     type->name);
     if (!message->send.src0_length)
         return FAIL(error, ERROR_FAULT, NULL, "%s has no payload", type->name);
+    message->form = type->action == ACTION_LOAD ? SOFT_FORM_PIXELS : SOFT_FORM_OTHER;
     message->handler = run;
     return true;
 }

@@ -271,7 +271,14 @@ bool soft_typed_decode(struct soft_message *message, const struct hw_generation 
     if (!generation->has_images)
         return FAIL(error, ERROR_FAULT, NULL, "%s has no images", generation->name);
     message->handler = run;
-    return parse(message, &typed, error);
+    if (!parse(message, &typed, error))
+        return false;
+    message->form = typed.atomic ? SOFT_FORM_PIXEL_ATOMIC : SOFT_FORM_PIXELS;
+    message->transfer.access = typed.access;
+    message->transfer.lane_count = typed.coordinates.lane_count;
+    message->transfer.data_position = typed.data.first_register * message->grf_bytes;
+    message->transfer.element_count = typed.data.count;
+    return true;
 }
 
 bool soft_lsc_typed_decode(struct soft_message *message, const struct hw_generation *generation,

@@ -298,6 +298,7 @@ bool soft_atomic_prepare(struct soft_message *message, struct error *error)
     else
         message->handler = operation == SOFT_ATOMIC_INCREMENT ? increment_dwords : any_on_dwords;
 
+    message->form = SOFT_FORM_ATOMIC;
     transfer->access = SOFT_WRITE;
     return soft_message_check_lengths(
         message,

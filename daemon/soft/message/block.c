@@ -1,7 +1,7 @@
 /* Messages that move whole registers to or from one address: blocks, and spills to scratch. */
 #include <inttypes.h>
 
-#include "soft/message/transfer.h"
+#include "soft/message/footprint.h"
 #include "soft/message/window.h"
 
 #define MAX_BLOCK_BYTES 512
@@ -98,13 +98,19 @@ static ALWAYS_INLINE const uint8_t *find_in_general_heap(const struct soft_trans
                                SOFT_READ);
 }
 
-bool soft_block(const struct soft_message *message, struct soft_port *port,
-                const struct soft_operands *operands)
+static ALWAYS_INLINE uint64_t block_address(const struct soft_transfer *transfer,
+                                            const uint8_t *header)
+{
+    return (soft_address_value(header, 0, transfer->address_bytes) +
+            soft_transfer_offset(transfer, header)) &
+           transfer->address_mask;
+}
+
+static bool run_block(const struct soft_message *message, struct soft_port *port,
+                      const struct soft_operands *operands)
 {
     const struct soft_transfer *transfer = &message->transfer;
-    uint64_t address = (soft_address_value(operands->src0, 0, transfer->address_bytes) +
-                        soft_transfer_offset(transfer, operands->src0)) &
-                       transfer->address_mask;
+    uint64_t address = block_address(transfer, operands->src0);
     struct soft_window window;
 
     if (!operands->lanes)
@@ -121,26 +127,40 @@ bool soft_block(const struct soft_message *message, struct soft_port *port,
            move_block(&window, message, port, operands, address, dwords);
 }
 
-bool soft_scratch_block(const struct soft_message *message, struct soft_port *port,
-                        const struct soft_operands *operands)
+struct soft_surface soft_scratch_surface(const struct soft_operands *operands)
+{
+    uint32_t base = dword_at(operands->src0, HEADER_BUFFER_BASE_DWORD);
+
+    return (struct soft_surface){
+        SOFT_SURFACE_STATE_HEAP,
+        range_get(base, HEADER_BUFFER_BASE_RANGE) * SCRATCH_STATE_UNIT_BYTES,
+    };
+}
+
+static uint64_t scratch_address(const struct soft_transfer *transfer, const uint8_t *header)
+{
+    uint32_t base = dword_at(header, HEADER_BUFFER_BASE_DWORD);
+
+    if (transfer->target == SOFT_TARGET_SURFACE)
+        return transfer->address_offset;
+    return (uint64_t)transfer->address_offset + (base & range_mask(HEADER_BUFFER_BASE_RANGE));
+}
+
+static bool run_scratch_block(const struct soft_message *message, struct soft_port *port,
+                              const struct soft_operands *operands)
 {
     const struct soft_transfer *transfer = &message->transfer;
     const struct soft_bindings *bindings = &port->memory->bindings;
-    uint32_t base = dword_at(operands->src0, HEADER_BUFFER_BASE_DWORD);
-    uint64_t address = transfer->address_offset, scratch_bytes = bindings->scratch_bytes;
+    uint64_t address = scratch_address(transfer, operands->src0);
+    uint64_t scratch_bytes = bindings->scratch_bytes;
     struct soft_window window;
 
     if (transfer->target == SOFT_TARGET_SURFACE) {
-        struct soft_surface surface = {
-            SOFT_SURFACE_STATE_HEAP,
-            range_get(base, HEADER_BUFFER_BASE_RANGE) * SCRATCH_STATE_UNIT_BYTES,
-        };
-
-        if (!soft_window_of_surface(&window, port, surface, transfer->access))
+        if (!soft_window_of_surface(&window, port, soft_scratch_surface(operands),
+                                    transfer->access))
             return false;
         scratch_bytes = window.limit;
     } else {
-        address += base & range_mask(HEADER_BUFFER_BASE_RANGE);
         soft_window_of_general_heap(&window, port, address, transfer->access);
     }
 
@@ -153,7 +173,25 @@ bool soft_scratch_block(const struct soft_message *message, struct soft_port *po
     return move_block(&window, message, port, operands, address, enabled_dwords(message, operands));
 }
 
-bool soft_block_prepare(struct soft_message *message, struct error *error)
+unsigned soft_block_pieces(const struct soft_message *message, const struct soft_operands *operands,
+                           struct soft_piece *pieces)
+{
+    const struct soft_transfer *transfer = &message->transfer;
+    uint64_t address = message->form == SOFT_FORM_BLOCK ? block_address(transfer, operands->src0)
+                                                        : scratch_address(transfer, operands->src0);
+    uint32_t dwords = enabled_dwords(message, operands);
+    unsigned count = 0;
+
+    for (unsigned done = 0; done < transfer->block_bytes; done += sizeof(uint32_t)) {
+        if (dwords >> done / sizeof(uint32_t) % 32 & 1)
+            pieces[count++] =
+                (struct soft_piece){address + done, transfer->data_position + done,
+                                    MIN(sizeof(uint32_t), transfer->block_bytes - done)};
+    }
+    return count;
+}
+
+bool soft_block_prepare(struct soft_message *message, enum soft_form form, struct error *error)
 {
     const struct soft_transfer *transfer = &message->transfer;
     unsigned data_end = transfer->data_position + transfer->block_bytes;
@@ -163,10 +201,12 @@ bool soft_block_prepare(struct soft_message *message, struct error *error)
     if (!message->send.src0_length)
         return FAIL(error, ERROR_FAULT, NULL, "it has no address");
 
-    if (transfer->access == SOFT_WRITE)
-        return soft_message_check_lengths(message, data_end, 0, error);
-    if (message->send.dst_length)
-        return soft_message_check_lengths(message, 0, data_end, error);
-    message->handler = soft_no_effect; /* a prefetch, which never faults */
-    return true;
+    if (transfer->access == SOFT_READ && !message->send.dst_length) {
+        message->handler = soft_no_effect; /* a prefetch, which never faults */
+        return true;
+    }
+    message->form = form;
+    message->handler = form == SOFT_FORM_BLOCK ? run_block : run_scratch_block;
+    return transfer->access == SOFT_WRITE ? soft_message_check_lengths(message, data_end, 0, error)
+                                          : soft_message_check_lengths(message, 0, data_end, error);
 }

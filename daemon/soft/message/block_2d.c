@@ -1,5 +1,5 @@
 /* LSC's rectangles of a matrix in memory, plain, transposed, or packed into dwords for dpas. */
-#include "soft/message/transfer.h"
+#include "soft/message/footprint.h"
 #include "soft/message/window.h"
 
 /* Sizes are all one less. */
@@ -69,10 +69,14 @@ static unsigned register_element(const struct layout *layout, unsigned x, unsign
            column * layout->packed_rows + within_dword;
 }
 
-/* What lies outside the surface is skipped. */
-static bool move_row(const struct soft_message *message, struct soft_port *port,
-                     const struct payload *payload, const struct layout *layout, unsigned y,
-                     uint8_t *registers)
+/* The columns of a row that lie within the surface. The others are skipped. */
+struct row {
+    int64_t first, end;
+    uint64_t address; /* of the first */
+};
+
+static struct row clip_row(const struct soft_message *message, const struct payload *payload,
+                           const struct layout *layout, unsigned y)
 {
     uint32_t extended = message->send.extended_descriptor;
     int64_t element_bytes = message->transfer.memory_bytes;
@@ -80,17 +84,28 @@ static bool move_row(const struct soft_message *message, struct soft_port *port,
     int64_t row = (int64_t)payload->y + range_get_signed(extended, EXTENDED_Y) + y;
     int64_t columns = (range_get(payload->width_bytes, SURFACE_SIZE) + 1) / element_bytes;
     int64_t first = MAX(-left, 0), end = MIN(columns - left, layout->width * layout->count);
+    int64_t pitch = range_get(payload->pitch_bytes, SURFACE_SIZE) + 1;
+
+    if (row < 0 || row > range_get(payload->height, SURFACE_SIZE))
+        return (struct row){0};
+    return (struct row){first, end, payload->base + row * pitch + (left + first) * element_bytes};
+}
+
+static bool move_row(const struct soft_message *message, struct soft_port *port,
+                     const struct payload *payload, const struct layout *layout, unsigned y,
+                     uint8_t *registers)
+{
+    const struct row row = clip_row(message, payload, layout, y);
+    int64_t element_bytes = message->transfer.memory_bytes;
     enum soft_access access = message->transfer.access;
-
-    if (row < 0 || row > range_get(payload->height, SURFACE_SIZE) || first >= end)
-        return true;
-
-    uint64_t address = payload->base + row * (range_get(payload->pitch_bytes, SURFACE_SIZE) + 1) +
-                       (left + first) * element_bytes;
+    uint64_t address = row.address;
     struct soft_window window;
+
+    if (row.first >= row.end)
+        return true;
     soft_window_around(&window, &port->memory->view, address, access);
 
-    for (int64_t x = first; x < end; x++, address += element_bytes) {
+    for (int64_t x = row.first; x < row.end; x++, address += element_bytes) {
         uint8_t *element = registers + register_element(layout, x, y) * element_bytes;
 
         if (!soft_window_reaches(&window, address, element_bytes)) {
@@ -105,12 +120,48 @@ static bool move_row(const struct soft_message *message, struct soft_port *port,
     return true;
 }
 
+static unsigned layout_bytes(const struct soft_message *message, const struct layout *layout)
+{
+    return layout->count * layout->block_elements * message->transfer.memory_bytes;
+}
+
+static unsigned register_bytes(const struct soft_message *message)
+{
+    unsigned length = message->send.dst_length;
+
+    if (message->transfer.access == SOFT_WRITE)
+        return message->send.src1_length * message->grf_bytes;
+    return (length + (length == LONGEST_RESPONSE_LENGTH)) * message->grf_bytes;
+}
+
+unsigned soft_block_2d_pieces(const struct soft_message *message,
+                              const struct soft_operands *operands, struct soft_piece *pieces)
+{
+    unsigned bytes = message->transfer.memory_bytes, count = 0;
+    unsigned first =
+        message->transfer.access == SOFT_READ ? 0 : message->send.src0_length * message->grf_bytes;
+    struct payload payload;
+
+    memcpy(&payload, operands->src0, sizeof(payload));
+
+    struct layout layout = lay_out(message, payload.shape);
+    if (layout_bytes(message, &layout) > register_bytes(message))
+        return 0;
+    for (unsigned y = 0; y < layout.height; y++) {
+        struct row row = clip_row(message, &payload, &layout, y);
+
+        for (int64_t x = row.first; x < row.end; x++, row.address += bytes)
+            pieces[count++] = (struct soft_piece){
+                row.address, first + register_element(&layout, x, y) * bytes, bytes};
+    }
+    return count;
+}
+
 bool soft_block_2d(const struct soft_message *message, struct soft_port *port,
                    const struct soft_operands *operands)
 {
     bool reads = message->transfer.access == SOFT_READ;
     uint8_t *registers = reads ? operands->dst : (uint8_t *)operands->src1;
-    unsigned length = reads ? message->send.dst_length : message->send.src1_length;
     struct payload payload;
 
     if (!operands->lanes)
@@ -121,8 +172,7 @@ bool soft_block_2d(const struct soft_message *message, struct soft_port *port,
         return false;
 
     struct layout layout = lay_out(message, payload.shape);
-    unsigned size = layout.count * layout.block_elements * message->transfer.memory_bytes;
-    unsigned room = (length + (reads && length == LONGEST_RESPONSE_LENGTH)) * message->grf_bytes;
+    unsigned size = layout_bytes(message, &layout), room = register_bytes(message);
     if (size > room)
         return FAIL(&port->memory->error, ERROR_FAULT, NULL,
                     "a 2D block of %u bytes does not fit the message's %u", size, room);

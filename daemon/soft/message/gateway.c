@@ -109,6 +109,13 @@ static bool signal_named_barrier(const struct soft_message *message, struct soft
                   active_only);
 }
 
+unsigned soft_barrier_named(const struct soft_port *port, const struct soft_operands *operands)
+{
+    if (!port->memory->bindings.generation->has_compute_walker)
+        return 0;
+    return range_get(dword_at(operands->src0, BARRIER_DWORD), BARRIER_ID);
+}
+
 uint32_t soft_port_notifications(const struct soft_port *port)
 {
     uint32_t notifications = 0;
@@ -132,12 +139,18 @@ void soft_port_end_thread(struct soft_port *port)
 }
 
 /* There are no caches to flush: only the host's own ordering is left to do. */
-bool soft_fence(UNUSED const struct soft_message *message, struct soft_port *port,
-                UNUSED const struct soft_operands *operands)
+static bool fence(UNUSED const struct soft_message *message, struct soft_port *port,
+                  UNUSED const struct soft_operands *operands)
 {
     atomic_thread_fence(memory_order_acq_rel);
     port->fence_pending = true;
     return true;
+}
+
+void soft_fence_prepare(struct soft_message *message, bool is_local)
+{
+    message->form = is_local ? SOFT_FORM_LOCAL_FENCE : SOFT_FORM_GLOBAL_FENCE;
+    message->handler = is_local ? soft_no_effect : fence;
 }
 
 bool soft_gateway_decode(struct soft_message *message, const struct hw_generation *generation,
@@ -161,6 +174,7 @@ bool soft_gateway_decode(struct soft_message *message, const struct hw_generatio
     if (!message->send.src0_length)
         return FAIL(error, ERROR_FAULT, NULL, "it has no payload");
 
+    message->form = SOFT_FORM_BARRIER;
     message->handler = generation->has_compute_walker ? signal_named_barrier : signal_group_barrier;
     return true;
 }

@@ -3,6 +3,7 @@ soft_sources += files(
   'block.c',
   'block_2d.c',
   'dwords.c',
+  'footprint.c',
   'gateway.c',
   'scatter.c',
   'surface.c',

@@ -81,10 +81,26 @@ struct soft_transfer {
     uint16_t block_bytes;
 };
 
+/* What a message does, for those who watch a kernel. */
+enum soft_form {
+    SOFT_FORM_OTHER,
+    SOFT_FORM_SCATTER,
+    SOFT_FORM_ATOMIC,
+    SOFT_FORM_BLOCK,
+    SOFT_FORM_SCRATCH_BLOCK,
+    SOFT_FORM_BLOCK_2D,
+    SOFT_FORM_PIXELS,       /* by whole coordinates, which must lie within the image */
+    SOFT_FORM_PIXEL_ATOMIC, /* likewise */
+    SOFT_FORM_LOCAL_FENCE,
+    SOFT_FORM_GLOBAL_FENCE,
+    SOFT_FORM_BARRIER,
+};
+
 struct soft_message {
     soft_handler *handler;
     struct soft_send send;
     uint8_t grf_bytes;
+    uint8_t form; /* enum soft_form */
 
     /* When a0 names the surface, its position is (a0 & mask) >> shift. */
     uint8_t surface_shift;
@@ -93,6 +109,11 @@ struct soft_message {
 
     struct soft_transfer transfer;
 };
+
+static inline bool soft_has_lanes(const struct soft_message *message)
+{
+    return message->form == SOFT_FORM_SCATTER || message->form == SOFT_FORM_ATOMIC;
+}
 
 /* Refuses a word of a message if any of `bits` is set in it. Such a bit is reserved, or asks for
  * what we do not model, and ignoring it could give a wrong result. */

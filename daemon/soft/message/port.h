@@ -48,6 +48,15 @@ struct soft_buffer {
     uint64_t direct_bytes[2]; /* by soft_access: how far `map` reaches */
 };
 
+/* What one lane is about to touch of an image, or would if that were inside it. */
+struct soft_pixel {
+    uint64_t image_address, address;
+    int32_t coordinates[3];
+    uint8_t bytes, lane;
+    bool is_inside;
+    enum soft_access access;
+};
+
 /* One host thread's way to memory. */
 struct soft_memory {
     struct soft_view view;
@@ -55,6 +64,10 @@ struct soft_memory {
     uint64_t epoch; /* changes when states read earlier, or pointers, may be out of date */
     struct soft_buffer buffers[SOFT_SURFACE_CACHE_ENTRIES];
     struct error error; /* why a handler or the executor stopped */
+
+    /* NULL unless a kernel is watched. */
+    void (*watch_pixel)(void *watcher, const struct soft_pixel *pixel);
+    void *watcher;
 };
 
 struct soft_barrier {

@@ -127,6 +127,7 @@ bool soft_scatter_prepare(struct soft_message *message, struct error *error)
         message->handler = soft_no_effect; /* a prefetch, which never faults */
         return true;
     }
+    message->form = SOFT_FORM_SCATTER;
     message->handler = soft_dword_handler(message);
     if (!message->handler)
         message->handler = soft_scatter;

@@ -1,9 +1,6 @@
 /* What all untyped messages have in common: targets, lengths and addresses. */
 #include "soft/message/transfer.h"
 
-/* The rest is ignored, and compilers keep tags there. */
-#define SLM_ADDRESS_BITS 20
-
 enum {
     STRIDED_PITCH_DWORD = 2
 };
@@ -17,7 +14,7 @@ void soft_transfer_set_target(struct soft_transfer *transfer, enum soft_target t
                               unsigned alignment)
 {
     unsigned bits = target == SOFT_TARGET_FLAT  ? 64
-                    : target == SOFT_TARGET_SLM ? SLM_ADDRESS_BITS
+                    : target == SOFT_TARGET_SLM ? TRANSFER_SLM_ADDRESS_BITS
                                                 : 32;
 
     transfer->target = target;

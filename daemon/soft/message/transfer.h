@@ -7,6 +7,7 @@
 enum {
     TRANSFER_MAX_LANES = 32,
     TRANSFER_MAX_PAYLOAD_BYTES = (15 + 31) * 64,
+    TRANSFER_SLM_ADDRESS_BITS = 20, /* the rest is ignored, and compilers keep tags there */
 };
 
 /* The parts of a legacy header that a message heeds. */
@@ -42,10 +43,14 @@ enum {
 bool soft_gateway_decode(struct soft_message *message, const struct hw_generation *generation,
                          struct error *error);
 
+/* The barrier that a message of SOFT_FORM_BARRIER signals. */
+unsigned soft_barrier_named(const struct soft_port *port, const struct soft_operands *operands);
+
 /* These check the message's lengths, and choose its handler. */
 bool soft_scatter_prepare(struct soft_message *message, struct error *error);
-bool soft_block_prepare(struct soft_message *message, struct error *error);
+bool soft_block_prepare(struct soft_message *message, enum soft_form form, struct error *error);
 bool soft_atomic_prepare(struct soft_message *message, struct error *error);
+void soft_fence_prepare(struct soft_message *message, bool is_local);
 
 void soft_transfer_set_target(struct soft_transfer *transfer, enum soft_target target,
                               unsigned alignment);
@@ -127,5 +132,4 @@ soft_handler *soft_dword_handler(const struct soft_message *message);
 /* Lets tests run what a host with no AVX2 would. */
 extern bool soft_dwords_stay_portable;
 
-soft_handler soft_scatter, soft_block, soft_scratch_block, soft_block_2d;
-soft_handler soft_fence, soft_no_effect;
+soft_handler soft_scatter, soft_block_2d, soft_no_effect;

@@ -219,14 +219,13 @@ static void set_lanes(struct soft_message *message, const struct message_type *t
     transfer->data_position = transfer->address_position + lanes * transfer->address_bytes;
 }
 
-static bool finish_block(struct soft_message *message, soft_handler *handler, struct error *error)
+static bool finish_block(struct soft_message *message, enum soft_form form, struct error *error)
 {
     if (!field(message, HAS_HEADER))
         return FAIL(error, ERROR_FAULT, NULL, "it has no header");
     if (message->transfer.access == SOFT_WRITE)
         message->transfer.data_position += message->grf_bytes;
-    message->handler = handler;
-    return soft_block_prepare(message, error);
+    return soft_block_prepare(message, form, error);
 }
 
 /* 0 for a size that is reserved. An A64 message counts hwords as it does owords, from 1, and dc0
@@ -279,7 +278,7 @@ static bool decode_block(struct soft_message *message, const struct message_type
         transfer->data_position = OWORD_BYTES;
     transfer->block_bytes = block_bytes(message, type, hwords, generation->isa);
     transfer->block_mask = block_mask(message, type, hwords, generation->isa);
-    return finish_block(message, soft_block, error);
+    return finish_block(message, SOFT_FORM_BLOCK, error);
 }
 
 static bool decode_scratch(struct soft_message *message, const struct hw_generation *generation,
@@ -294,7 +293,7 @@ static bool decode_scratch(struct soft_message *message, const struct hw_generat
                           : SOFT_BLOCK_OWORDS,
         .block_bytes = HWORD_BYTES << field(message, SCRATCH_SIZE),
     };
-    return finish_block(message, soft_scratch_block, error);
+    return finish_block(message, SOFT_FORM_SCRATCH_BLOCK, error);
 }
 
 /* Bytes come several to a lane's dword; dwords and qwords come as vectors. */
@@ -388,7 +387,7 @@ static bool decode_form(struct soft_message *message, const struct message_type 
     case FORM_FLOAT_ATOMIC:
         return decode_atomic(message, type, error);
     case FORM_FENCE:
-        message->handler = field(message, TABLE_INDEX) == INDEX_SLM ? soft_no_effect : soft_fence;
+        soft_fence_prepare(message, field(message, TABLE_INDEX) == INDEX_SLM);
         return true;
     case FORM_TYPED:
         soft_legacy_decode_surface(message);

@@ -183,6 +183,7 @@ static bool decode_block_2d(struct soft_message *message, const struct hw_genera
         return FAIL(error, ERROR_FAULT, NULL, "%s has no such 2D block", generation->name);
 
     bool prefetches = transfer->access == SOFT_READ && !message->send.dst_length;
+    message->form = prefetches ? SOFT_FORM_OTHER : SOFT_FORM_BLOCK_2D;
     message->handler = prefetches ? soft_no_effect : soft_block_2d;
     return true;
 }
@@ -197,8 +198,7 @@ static bool decode_transposed(struct soft_message *message, struct error *error)
     transfer->address_mask &= ~(uint64_t)(MIN(transfer->memory_bytes, sizeof(uint32_t)) - 1);
     transfer->block_bytes = transfer->element_count * transfer->memory_bytes;
     transfer->data_position = transfer->access == SOFT_WRITE ? message->grf_bytes : 0;
-    message->handler = soft_block;
-    return soft_block_prepare(message, error);
+    return soft_block_prepare(message, SOFT_FORM_BLOCK, error);
 }
 
 /* Registers are laid out for at least one register's worth of dwords, however few lanes run. */
@@ -260,7 +260,7 @@ bool soft_lsc_decode(struct soft_message *message, const struct hw_generation *g
                           error))
         return false;
     if (opcode == OPCODE_FENCE) {
-        message->handler = message->send.sfid == ISA_SFID_SLM ? soft_no_effect : soft_fence;
+        soft_fence_prepare(message, message->send.sfid == ISA_SFID_SLM);
         return true;
     }
     if (!soft_refuse_bits(message->send.extended_descriptor,

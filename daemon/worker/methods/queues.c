@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* CreateQueue, Submit, Signal, Wait and Cancel. */
 #include "base/clock.h"
+#include "core/watch.h"
 #include "worker/bounds.h"
 #include "worker/intake.h"
 #include "worker/methods/methods.h"
 #include "worker/reply.h"
+#include "worker/reply_diagnosis.h"
 #include "worker/submission.h"
 
 /* A queue that has been released counts until its last task has ended. */
@@ -28,6 +30,7 @@ static bool choose_device(struct call *call, struct error *error)
     if (request->slot.value >= RING_SLOTS)
         return FAIL(error, ERROR_INVALID_JOB, "slot", "a ring has %d slots", RING_SLOTS);
     return intake_choose_device(call, request->device, NULL, error) &&
+           (!request->check || watch_is_possible(call->session->context->device, "check", error)) &&
            check_queue_count(call->session->context, error);
 }
 
@@ -39,6 +42,7 @@ static bool create_queue(struct call *call, struct error *error)
 
     if (!queue)
         return false;
+    queue->diagnosis.checks = call->request.queue.check;
     if (slot.given)
         client_queue_use_slot(queue, &session->ring.memory->slots[slot.value]);
     registry_add(&session->queues, BY_ID(++session->queues.last_id), queue);
@@ -134,6 +138,8 @@ static void write_failure(struct writer *writer, const struct client_queue *queu
     if (*failure->subject)
         writer_string(writer, "subject", failure->subject);
     writer_string(writer, "message", failure->message);
+    if (error_has_place(failure))
+        reply_stop(writer, &queue->diagnosis);
     writer_end_object(writer);
 }
 
@@ -143,12 +149,15 @@ static enum reply_status reply_to_wait(struct call *call, struct writer *writer)
     const bool is_over = queue->queue->ended >= call->request.point.sequence.value ||
                          (call->wake_ns && monotonic_ns() >= call->wake_ns);
 
-    if (!is_over && !(call->more && queue->output.length))
+    if (!is_over && !(call->more && client_queue_has_news(queue)))
         return REPLY_NOT_YET;
 
     varlink_begin_reply(writer);
     writer_integer(writer, "ended", (int64_t)queue->queue->ended);
     reply_printf(writer, &queue->output, true);
+    if (queue->sent_findings < queue->diagnosis.findings.count)
+        reply_findings(writer, &queue->diagnosis.findings, queue->sent_findings);
+    queue->sent_findings = queue->diagnosis.findings.count;
     write_times(writer, queue);
     write_failure(writer, queue);
 

@@ -1,10 +1,12 @@
 /* Run and Replay: from a request to a task, and from there to replies. */
 #include "base/clock.h"
+#include "core/watch.h"
 #include "worker/bounds.h"
 #include "worker/intake.h"
 #include "worker/methods/methods.h"
 #include "worker/reading.h"
 #include "worker/reply.h"
+#include "worker/reply_diagnosis.h"
 
 enum {
     FINISHED_BYTES = 96, /* the most that one Finished takes in a reply */
@@ -19,6 +21,8 @@ struct run {
     size_t next_finished;
     struct printf_output output;
     struct readings readings;
+    struct diagnosis diagnosis;
+    bool has_sent_diagnosis;
 };
 
 static bool begin(struct call *call, struct error *error)
@@ -38,6 +42,7 @@ static void finish(struct call *call)
     list_release(run->task.list);
     scope_finish(&run->scope);
     free(run->output.text);
+    diagnosis_finish(&run->diagnosis);
 }
 
 static bool find_program(struct call *call, struct error *error)
@@ -109,6 +114,17 @@ static bool find_readings(struct call *call, struct error *error)
     return true;
 }
 
+static bool plan_diagnosis(struct call *call, struct error *error)
+{
+    const struct job_request *job = &call->request.job;
+    struct run *run = call->state;
+
+    run->diagnosis.checks = job->check;
+    run->diagnosis.counts = job->count;
+    return !diagnosis_watches(&run->diagnosis) ||
+           watch_is_possible(run->scope.context->device, job->check ? "check" : "count", error);
+}
+
 /* Without "more" all must fit in one reply, where printf gets what room is left. */
 static bool plan_replies(struct call *call, struct error *error)
 {
@@ -116,7 +132,7 @@ static bool plan_replies(struct call *call, struct error *error)
     struct run *run = call->state;
     const struct list *list = run->task.list;
 
-    if (!find_readings(call, error))
+    if (!plan_diagnosis(call, error) || !find_readings(call, error))
         return false;
     if (job->hints)
         run->hints = hints_of(list, job->zebin ? run->scope.module->program : NULL, &call->arena);
@@ -127,6 +143,7 @@ static bool plan_replies(struct call *call, struct error *error)
         return true;
 
     uint64_t bytes = readings_chunk_bytes(&run->readings) + reply_hints_bytes(&run->hints) +
+                     reply_diagnosis_bytes(&run->diagnosis) +
                      (job->profile ? list->count * FINISHED_BYTES : 0);
     if (!reply_check_fits(bytes, error))
         return false;
@@ -175,6 +192,7 @@ static bool submit(struct call *call, struct error *error)
 
     task->repeat = job->repeat.given ? job->repeat.value : 1;
     task->timeout_ms = session_timeout_ms(call->session, &call->request.job);
+    task->diagnosis = &run->diagnosis;
     task->output = &run->output;
     task->waits_for_reader = call->more;
     task->streams_printf = call->more && call->request.job.live_printf;
@@ -227,7 +245,16 @@ static void write_progress(struct run *run, struct writer *writer)
     writer_end_array(writer);
 }
 
-/* An error with a place also says what the run had printed. */
+static void write_diagnosis(struct run *run, struct writer *writer)
+{
+    if (run->diagnosis.checks && !run->has_sent_diagnosis)
+        reply_findings(writer, &run->diagnosis.findings, 0);
+    if (run->diagnosis.counts && !run->has_sent_diagnosis)
+        reply_profile(writer, &run->diagnosis.profile);
+    run->has_sent_diagnosis = true;
+}
+
+/* An error with a place also says what the run had printed, and what checking had found. */
 static void write_failure(struct call *call, struct writer *writer)
 {
     struct run *run = call->state;
@@ -238,6 +265,9 @@ static void write_failure(struct call *call, struct writer *writer)
         if (task->finished < task->total)
             writer_integer(writer, "dispatch", (int64_t)(task->finished % task->list->count));
         reply_printf(writer, &run->output, call->more);
+        reply_stop(writer, &run->diagnosis);
+        if (run->diagnosis.checks)
+            reply_findings(writer, &run->diagnosis.findings, 0);
     }
     varlink_end_reply(writer, false);
 }
@@ -251,13 +281,16 @@ static bool write_news(struct call *call, struct writer *writer)
         !succeeded && (run->hints.count || run->next_finished < finished_dispatches(&run->task));
     bool printed = run->output.length - run->output.read >
                    (succeeded || error_has_place(&call->error) ? REPLY_PRINTF_PIECE_BYTES : 0);
+    bool diagnosed = succeeded && diagnosis_watches(&run->diagnosis) && !run->has_sent_diagnosis;
 
-    if (!progress && !printed)
+    if (!progress && !printed && !diagnosed)
         return false;
     varlink_begin_reply(writer);
     write_progress(run, writer);
     if (printed)
         reply_printf(writer, &run->output, true);
+    else if (diagnosed)
+        write_diagnosis(run, writer);
     varlink_end_reply(writer, true);
     return true;
 }
@@ -286,6 +319,7 @@ static enum reply_status reply(struct call *call, struct writer *writer)
     varlink_begin_reply(writer);
     write_progress(run, writer);
     reply_printf(writer, &run->output, call->more);
+    write_diagnosis(run, writer);
     readings_write(&run->readings, call, writer);
     if (!run->readings.count) {
         writer_begin_object(writer, "summary");

@@ -224,9 +224,33 @@ TEST(printf_comes_while_the_kernel_runs_and_before_the_wait_returns)
     WITH_BUFFER flags = new_buffer(64, MAPPED);
     struct listener listener = {.flags = words_of(flags)};
 
-    replace_queue(&(struct zebind_queue_info){listen_and_let_go, &listener});
+    replace_queue(&(struct zebind_queue_info){listen_and_let_go, .userdata = &listener});
     assert_int_equal(run_task(TASK(LAUNCH("say_and_hold", 1, BUFFER(flags)))), 0);
     assert_string_equal(listener.text, "holding 7\nlet go\n");
+}
+
+static void keep_finding(const struct zebind_finding *finding, void *userdata)
+{
+    char *text = userdata;
+
+    snprintf(text + strlen(text), KIB - strlen(text), "%s", finding->text);
+}
+
+TEST(a_queue_that_checks_tells_of_each_place_once_before_the_wait_returns)
+{
+    WITH_BUFFER data = new_buffer(16, MAPPED | ZEBIND_BUFFER_UNINITIALIZED);
+    char text[KIB] = "";
+
+    replace_queue(&(struct zebind_queue_info){.on_finding = keep_finding, .userdata = text});
+    memset(words_of(data), 0, 12);
+    assert_int_equal(run_task(TASK(LAUNCH("add", 3, BUFFER(data), VALUE(uint32_t, 1)))), 0);
+    assert_string_equal(text, "");
+
+    assert_int_equal(run_task(TASK(LAUNCH("add", 4, BUFFER(data), VALUE(uint32_t, 0)))), 0);
+    assert_non_null(strstr(text, "uninitialized: work-item (3) of kernel \"add\""));
+    text[0] = '\0';
+    assert_int_equal(run_task(TASK(LAUNCH("add", 4, BUFFER(data), VALUE(uint32_t, 0)))), 0);
+    assert_string_equal(text, "");
 }
 
 TEST(times_are_in_order_and_by_our_clock)
@@ -361,6 +385,7 @@ int main(void)
         BOTH_WAYS(mistakes_that_cannot_be_sent_are_refused_at_once),
         BOTH_WAYS(a_timeout_and_a_cancel_each_stop_a_kernel),
         BOTH_WAYS(printf_comes_while_the_kernel_runs_and_before_the_wait_returns),
+        BOTH_WAYS(a_queue_that_checks_tells_of_each_place_once_before_the_wait_returns),
         BOTH_WAYS(times_are_in_order_and_by_our_clock),
         BOTH_WAYS(a_task_too_long_for_the_ring_keeps_its_place),
         BOTH_WAYS(a_queue_gets_no_further_ahead_than_its_depth_unless_a_task_is_held),

@@ -345,6 +345,38 @@ TEST(a_job_is_explained_and_not_run)
     zebind_job_free(job);
 }
 
+static void count_finding(const struct zebind_finding *finding, void *userdata)
+{
+    assert_string_equal(finding->kind, "out-of-bounds");
+    assert_string_equal(finding->kernel, "add");
+    assert_null(finding->file);
+    ASSERT_CONTAINS(finding->json, "\"workItem\":[4]");
+    ASSERT_CONTAINS(finding->text, finding->message);
+    *(uint64_t *)userdata += finding->count;
+}
+
+TEST(a_job_is_checked_and_counted_if_it_asks)
+{
+    CLEANUP(free) int *numbers = counting(SMALL);
+    struct zebind_job *job = job_that_adds(SMALL + 1, 5);
+    uint64_t count = 0;
+
+    add_own_buffers(job, numbers, numbers, SMALL);
+    zebind_job_on_finding(job, count_finding, &count);
+    zebind_job_set_counting(job, true);
+    ASSERT_OK(zebind_job_run(job));
+    assert_int_equal(count, 2);
+    CLEANUP(free) char *details = zebind_job_details(job);
+    ASSERT_CONTAINS(details, "\"global\":{\"readBytes\":20,\"writtenBytes\":20");
+
+    zebind_job_on_finding(job, NULL, NULL);
+    zebind_job_set_counting(job, false);
+    ASSERT_OK(zebind_job_run(job));
+    CLEANUP(free) char *none = zebind_job_details(job);
+    assert_string_equal(none, "{}");
+    zebind_job_free(job);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -362,6 +394,7 @@ int main(void)
         CONNECTED(a_job_that_cannot_be_submitted_keeps_no_earlier_result),
         CONNECTED(a_replay_can_be_changed_again_and_again),
         CONNECTED(a_job_is_explained_and_not_run),
+        CONNECTED(a_job_is_checked_and_counted_if_it_asks),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -51,7 +51,7 @@ static void count_lines(const char *text, void *userdata)
 
 static void start_queue(struct thread *thread)
 {
-    thread->queue = new_queue(&(struct zebind_queue_info){count_lines, thread});
+    thread->queue = new_queue(&(struct zebind_queue_info){count_lines, .userdata = thread});
     thread->last = thread->last_held = 0;
     thread->expected.status = 0;
 }

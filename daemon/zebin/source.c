@@ -1,0 +1,368 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads DWARF with libdw. It only describes, so what cannot be read is passed over. */
+#include "zebin/source.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/search.h"
+#include "zebin/decoder.h"
+#include "zebin/layout.h"
+
+enum {
+    ADDRESS_CLASS_LOCAL = 1,
+    LOCAL_ADDRESS_BITS = 20, /* the compiler keeps a tag above them */
+    MAX_SCOPE_DEPTH = 32,
+    MAX_ENTRIES = 1 << 22,
+    MAX_ROWS = 1 << 21,
+};
+
+/* libdw gets no others: some would have it open files, or inflate without bounds. */
+static const char *const debug_sections[] = {".debug_abbrev", ".debug_info", ".debug_line",
+                                             ".debug_line_str", ".debug_str"};
+
+struct reader {
+    struct decoder *decoder;
+    struct row {
+        struct source_line line;
+        uint32_t order; /* 0 for the end of a sequence */
+    } * rows;
+    size_t row_count;
+    size_t entry_count;
+
+    /* Of the unit being read. */
+    struct program_kernel *kernel; /* NULL if it holds only functions */
+    uint64_t base;                 /* of its section, in the code segment */
+    struct local_variable variables[SOURCE_MAX_VARIABLES];
+    size_t variable_count;
+};
+
+/* Relocation. libdw does none for a machine that it does not know. */
+
+static bool is_debug_section(const struct object_section *section)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(debug_sections); i++) {
+        if (section->bytes && strcmp(section->name, debug_sections[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Each section starts at 0. The compiler's symbols for them are no help: they all claim to be in a
+ * section of debug information, and some have lost their names. */
+static void relocate(const struct decoder *decoder, const struct object_section *table,
+                     uint8_t *bytes, uint64_t size)
+{
+    const struct object_section *symbols = object_find(&decoder->object, SHT_SYMTAB, NULL);
+    const size_t entry_size = table->type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+
+    for (size_t at = 0; symbols && range_fits(at, entry_size, table->size); at += entry_size) {
+        Elf64_Rela entry = {0};
+        Elf64_Sym symbol;
+        uint64_t value = 0;
+
+        memcpy(&entry, table->bytes + at, entry_size);
+        const size_t width = ELF64_R_TYPE(entry.r_info) == RELOCATION_ADDRESS ? sizeof(uint64_t)
+                             : ELF64_R_TYPE(entry.r_info) == RELOCATION_ADDRESS_LOW
+                                 ? sizeof(uint32_t)
+                                 : 0;
+        if (!range_fits(entry.r_offset, width, size) ||
+            ELF64_R_SYM(entry.r_info) >= symbols->size / sizeof symbol)
+            continue;
+        memcpy(&symbol, symbols->bytes + ELF64_R_SYM(entry.r_info) * sizeof symbol, sizeof symbol);
+        if (table->type == SHT_REL)
+            memcpy(&value, bytes + entry.r_offset, width);
+        value += symbol.st_value + entry.r_addend;
+        memcpy(bytes + entry.r_offset, &value, width);
+    }
+}
+
+/* `copy` has the bytes of `original`. */
+static void prepare_copy(const struct decoder *decoder, const uint8_t *original, uint8_t *copy)
+{
+    const struct object *object = &decoder->object;
+    uint64_t budget = SOURCE_MAX_DEBUG_BYTES;
+    Elf64_Ehdr header;
+
+    for (size_t i = 0; i < object->section_count; i++) {
+        const struct object_section *table = &object->sections[i];
+
+        if ((table->type != SHT_REL && table->type != SHT_RELA) ||
+            table->info >= object->section_count || table->size > budget)
+            continue;
+
+        const struct object_section *target = &object->sections[table->info];
+        budget -= table->size;
+        if (is_debug_section(target))
+            relocate(decoder, table, copy + (target->bytes - original), target->size);
+    }
+
+    /* Sections may overlap anything, so the headers are put back last. */
+    memcpy(&header, original, sizeof header);
+    for (size_t i = 0; i < object->section_count; i++) {
+        const size_t at = header.e_shoff + i * sizeof(Elf64_Shdr);
+        Elf64_Shdr section;
+
+        memcpy(&section, original + at, sizeof section);
+        section.sh_flags = 0;
+        if (i && i != header.e_shstrndx && !is_debug_section(&object->sections[i]))
+            section.sh_type = SHT_NOBITS;
+        memcpy(copy + at, &section, sizeof section);
+    }
+    memcpy(copy, &header, sizeof header);
+}
+
+/* Lines */
+
+/* As it was named to the compiler. */
+static const char *keep_file_name(struct decoder *decoder, Dwarf_Die *unit, const char *path)
+{
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) ?: "";
+    const size_t folder_length = strlen(folder);
+
+    if (folder_length && strncmp(path, folder, folder_length) == 0 && path[folder_length] == '/')
+        path += folder_length + 1;
+
+    const size_t length = strlen(path), kept = MIN(length, SOURCE_MAX_FILE_BYTES);
+    return decoder_keep(decoder, path + length - kept, kept);
+}
+
+static bool is_within_budget(const struct reader *reader)
+{
+    return reader->row_count < MAX_ROWS &&
+           reader->decoder->program->arena.used_bytes < PROGRAM_MAX_DECODED_BYTES;
+}
+
+/* Code that the compiler merged from several lines has line 0. The line before is a fair guess. */
+static void read_lines(struct reader *reader, Dwarf_Die *unit)
+{
+    Dwarf_Lines *lines;
+    Dwarf_Files *files;
+    size_t line_count, file_count;
+
+    if (dwarf_getsrclines(unit, &lines, &line_count) ||
+        dwarf_getsrcfiles(unit, &files, &file_count))
+        return;
+
+    CLEANUP(free) const char **names = XNEW_ARRAY(const char *, file_count + 1);
+    for (size_t i = 0; i < line_count && ++reader->entry_count < MAX_ENTRIES; i++) {
+        Dwarf_Line *line = dwarf_onesrcline(lines, i);
+        const char *path = dwarf_linesrc(line, NULL, NULL);
+        Dwarf_Addr address;
+        size_t file;
+        int number;
+        bool ends;
+
+        if (!is_within_budget(reader))
+            return;
+        if (!path || dwarf_lineaddr(line, &address) || dwarf_lineno(line, &number) ||
+            dwarf_lineendsequence(line, &ends) || dwarf_line_file(line, &files, &file) ||
+            file >= file_count || address > PROGRAM_MAX_CODE_BYTES - reader->base ||
+            (number <= 0 && !ends))
+            continue;
+        names[file] = names[file] ?: keep_file_name(reader->decoder, unit, path);
+
+        const struct row row = {{reader->base + address, ends ? 0 : number, names[file]},
+                                ends ? 0 : reader->row_count + 1};
+        *XAPPEND(reader->rows, reader->row_count) = row;
+    }
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct row *a = left, *b = right;
+
+    if (a->line.offset != b->line.offset)
+        return a->line.offset < b->line.offset ? -1 : 1;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+static void keep_lines(struct reader *reader)
+{
+    struct program *program = reader->decoder->program;
+    struct source_line *lines = ARENA_NEW(&program->arena, struct source_line, reader->row_count);
+
+    if (reader->rows)
+        qsort(reader->rows, reader->row_count, sizeof *reader->rows, compare_rows);
+    for (size_t i = 0; i < reader->row_count; i++)
+        lines[i] = reader->rows[i].line;
+    program->lines = lines;
+    program->line_count = reader->row_count;
+}
+
+const struct source_line *program_find_line(const struct program *program, uint64_t code_offset)
+{
+    const struct source_line *lines = program->lines;
+    const size_t next = FIRST_WHERE(i, program->line_count, lines[i].offset > code_offset);
+
+    return next && lines[next - 1].number ? &lines[next - 1] : NULL;
+}
+
+/* Variables in local memory */
+
+static void read_variable(struct reader *reader, Dwarf_Die *entry)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word address_class, size;
+    Dwarf_Die type;
+    Dwarf_Block location; /* it has an older form than libdw takes for an expression */
+    uint64_t address;
+
+    if (reader->variable_count == SOURCE_MAX_VARIABLES || !is_within_budget(reader) ||
+        dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_address_class, &attribute),
+                        &address_class) ||
+        address_class != ADDRESS_CLASS_LOCAL || !dwarf_diename(entry) ||
+        !dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &attribute), &type) ||
+        dwarf_aggregate_size(&type, &size) || !size || size >> LOCAL_ADDRESS_BITS ||
+        !dwarf_attr(entry, DW_AT_location, &attribute) || dwarf_formblock(&attribute, &location) ||
+        location.length != 1 + sizeof address || location.data[0] != DW_OP_addr)
+        return;
+    memcpy(&address, location.data + 1, sizeof address);
+
+    const char *name = dwarf_diename(entry);
+    reader->variables[reader->variable_count++] = (struct local_variable){
+        decoder_keep(reader->decoder, name, strnlen(name, DECODER_MAX_KEPT_BYTES)),
+        address & low_bits(LOCAL_ADDRESS_BITS), size};
+}
+
+static void read_scope(struct reader *reader, Dwarf_Die *scope, unsigned depth)
+{
+    Dwarf_Die entry;
+
+    if (depth == MAX_SCOPE_DEPTH || dwarf_child(scope, &entry))
+        return;
+    do {
+        const int tag = dwarf_tag(&entry);
+
+        if (tag == DW_TAG_variable)
+            read_variable(reader, &entry);
+        else if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+                 tag == DW_TAG_inlined_subroutine)
+            read_scope(reader, &entry, depth + 1);
+    } while (++reader->entry_count < MAX_ENTRIES && !dwarf_siblingof(&entry, &entry));
+}
+
+static int compare_variables(const void *left, const void *right)
+{
+    const struct local_variable *a = left, *b = right;
+
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static void read_variables(struct reader *reader, Dwarf_Die *unit)
+{
+    struct local_variable *variables = reader->variables;
+    uint32_t end = 0;
+
+    reader->variable_count = 0;
+    read_scope(reader, unit, 0);
+
+    const size_t count = reader->variable_count;
+    struct program_kernel *kernel = reader->kernel;
+    if (!kernel || !count)
+        return;
+    qsort(variables, count, sizeof *variables, compare_variables);
+    for (size_t i = 0; i < count; i++) {
+        if (variables[i].offset < end)
+            return;
+        end = variables[i].offset + variables[i].size;
+    }
+    if (end > kernel->slm_bytes)
+        return;
+    kernel->local_variables =
+        memcpy(ARENA_NEW(&reader->decoder->program->arena, struct local_variable, count), variables,
+               count * sizeof *variables);
+    kernel->local_variable_count = count;
+}
+
+/* Units */
+
+static bool find_code_named(struct reader *reader, const char *name, Dwarf_Addr start)
+{
+    const struct program_layout *layout = reader->decoder->program->layout;
+
+    reader->kernel = name ? decoder_find_kernel(reader->decoder, name) : NULL;
+    if (reader->kernel) {
+        reader->base = reader->kernel->code_offset;
+        return true;
+    }
+    for (size_t i = 0; name && i < layout->function_count && ++reader->entry_count < MAX_ENTRIES;
+         i++) {
+        if (start <= layout->functions[i].offset && strcmp(layout->functions[i].name, name) == 0) {
+            reader->base = layout->functions[i].offset - start;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A unit describes one section of code. A kernel or a function in it tells which. */
+static bool find_code(struct reader *reader, Dwarf_Die *unit)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Addr start;
+    Dwarf_Die entry;
+
+    if (dwarf_child(unit, &entry))
+        return false;
+    do {
+        if (dwarf_tag(&entry) != DW_TAG_subprogram || dwarf_lowpc(&entry, &start))
+            continue;
+
+        const char *mangled =
+            dwarf_formstring(dwarf_attr_integrate(&entry, DW_AT_linkage_name, &attribute));
+        if (find_code_named(reader, mangled, start) ||
+            find_code_named(reader, dwarf_diename(&entry), start))
+            return true;
+    } while (++reader->entry_count < MAX_ENTRIES && !dwarf_siblingof(&entry, &entry));
+    return false;
+}
+
+static void read_units(struct decoder *decoder, Dwarf *dwarf)
+{
+    struct reader reader = {.decoder = decoder};
+    Dwarf_Off next;
+    size_t header_bytes, count = 0;
+    Dwarf_Die unit;
+
+    for (Dwarf_Off at = 0; count++ <= PROGRAM_MAX_KERNELS &&
+                           !dwarf_nextcu(dwarf, at, &next, &header_bytes, NULL, NULL, NULL);
+         at = next) {
+        if (dwarf_offdie(dwarf, at + header_bytes, &unit) && find_code(&reader, &unit)) {
+            read_lines(&reader, &unit);
+            read_variables(&reader, &unit);
+        }
+    }
+    keep_lines(&reader);
+    free(reader.rows);
+}
+
+void decode_source(struct decoder *decoder)
+{
+    const struct object_section *lines = object_find(&decoder->object, SHT_PROGBITS, ".debug_line");
+    size_t size;
+    const char *original = elf_rawfile(decoder->object.elf, &size);
+
+    if (!lines)
+        return;
+    if (size > SOURCE_MAX_DEBUG_BYTES || lines->size > SOURCE_MAX_LINE_TABLE_BYTES) {
+        decoder_hint(decoder, "debug-information-unread",
+                     "the zebin has too much debug information, so its source lines are not used");
+        return;
+    }
+
+    CLEANUP(free) char *copy = malloc(size);
+    if (!copy)
+        return;
+    prepare_copy(decoder, (const uint8_t *)original, memcpy(copy, original, size));
+
+    Elf *elf = elf_memory(copy, size);
+    Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    if (dwarf)
+        read_units(decoder, dwarf);
+    dwarf_end(dwarf);
+    elf_end(elf);
+}
