@@ -180,7 +180,11 @@ static int run_job(const struct zebind_compiler *compiler, const struct compiler
     status = compiler_job_run(job, socket, &includes, built, error);
     if (!status)
         cache_store(key, &includes, built);
-    writer_finish(&includes.record);
+    includes_finish(&includes);
+
+    /* A compiler also ends with its connection, which is then the failure to report. */
+    if (status == ZEBIND_ERROR_COMPILER_CRASHED)
+        return describe(compiler, zebind_compiler_target(compiler), NULL, error) ?: status;
     return status;
 }
 

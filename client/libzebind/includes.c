@@ -78,14 +78,13 @@ static int open_file(const char *folder, const char *path, struct include *found
     }
     if (stat(full, &status) < 0)
         return ZEBIND_OK;
-    found->is_directory |= S_ISDIR(status.st_mode);
+    found->is_directory = S_ISDIR(status.st_mode);
     if (!S_ISREG(status.st_mode))
         return ZEBIND_OK;
     if (status.st_size > CODE_MAX_BYTES)
         return SET_FAILURE_ABOUT(error, ZEBIND_ERROR_LIMIT_EXCEEDED, "code-size",
                                  "the header %s is larger than the limit of %d bytes", full,
                                  CODE_MAX_BYTES);
-    found->is_directory = false;
     found->fd = descriptor_off_stdio(open(full, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
     if (found->fd < 0)
         return SET_FAILURE(error, ZEBIND_ERROR_SYSTEM, "cannot read the header %s: %m", full);
@@ -112,40 +111,66 @@ static bool hash_file(int fd, XXH128_hash_t *hash)
 static int look(const struct zebind_source *source, const char *path, struct include *found,
                 struct sighting *sighting, struct zebind_error *error)
 {
-    *found = (struct include){.fd = -1};
-    *sighting = (struct sighting){0};
+    int status = open_file(source->folder, path, found, error);
 
-    const struct zebind_header *header = find_own_header(source, path, &found->is_directory);
-    if (header) {
-        int fd = memfd_holding(header->text.bytes, header->text.size, error);
-
-        if (fd < 0)
-            return fd;
-        *found = (struct include){.fd = fd};
-    } else {
-        int status = open_file(source->folder, path, found, error);
-
-        if (status)
-            return status;
-    }
-
-    sighting->kind = found->fd >= 0 ? S_IFREG : found->is_directory ? S_IFDIR : 0;
-    if (found->fd < 0 || hash_file(found->fd, &sighting->contents))
-        return ZEBIND_OK;
+    *sighting = (struct sighting){.kind = found->fd >= 0        ? S_IFREG
+                                          : found->is_directory ? S_IFDIR
+                                                                : 0};
+    if (status || found->fd < 0 || hash_file(found->fd, &sighting->contents))
+        return status;
 
     CLEANUP(close) int unreadable = take_fd(&found->fd);
     return SET_FAILURE(error, ZEBIND_ERROR_SYSTEM, "cannot read the header %s: %m", path);
 }
 
+/* For "#pragma once", a header must be one file by whatever path it is reached. */
+static int open_own_header(struct includes *includes, const struct zebind_header *header,
+                           struct include *found, struct zebind_error *error)
+{
+    const struct zebind_source *source = includes->source;
+
+    includes->own_fds = includes->own_fds ?: calloc(source->header_count, sizeof(int));
+    if (!includes->own_fds)
+        return OUT_OF_MEMORY(error);
+
+    int *kept = &includes->own_fds[header - source->headers];
+    *kept = *kept ?: memfd_holding(header->text.bytes, header->text.size, error);
+    if (*kept < 0)
+        return *kept;
+    found->fd = fcntl(*kept, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (found->fd < 0)
+        return SET_FAILURE(error, ZEBIND_ERROR_SYSTEM, "cannot send the header %s: %m", header->name);
+    return ZEBIND_OK;
+}
+
+/* A source's own headers are in the cache's key, and so not in the record. */
 int includes_find(struct includes *includes, const char *path, struct include *found,
                   struct zebind_error *error)
 {
     struct sighting sighting;
-    int status = look(includes->source, path, found, &sighting, error);
+    bool is_own_folder = false;
+    const struct zebind_header *header = find_own_header(includes->source, path, &is_own_folder);
 
+    *found = (struct include){.fd = -1, .is_directory = is_own_folder};
+    if (header)
+        return open_own_header(includes, header, found, error);
+    if (is_own_folder)
+        return ZEBIND_OK;
+
+    int status = look(includes->source, path, found, &sighting, error);
     writer_raw(&includes->record, (const char *)&sighting, sizeof sighting);
     writer_raw(&includes->record, path, strlen(path) + 1);
     return status;
+}
+
+void includes_finish(struct includes *includes)
+{
+    for (size_t i = 0; includes->own_fds && i < includes->source->header_count; i++) {
+        if (includes->own_fds[i] > 0)
+            close(includes->own_fds[i]);
+    }
+    free(includes->own_fds);
+    writer_finish(&includes->record);
 }
 
 bool includes_match(const struct zebind_source *source, const char *record, size_t size)
@@ -154,7 +179,7 @@ bool includes_match(const struct zebind_source *source, const char *record, size
         const char *path = record + MIN(at + sizeof(struct sighting), size);
         const char *end = memchr(path, '\0', record + size - path);
         struct sighting sighting;
-        struct include found;
+        struct include found = {.fd = -1};
 
         if (!end || look(source, path, &found, &sighting, NULL))
             return false;

@@ -8,10 +8,14 @@
 /* A source's own headers are in this folder, which no file system has, and beside the source. */
 #define INCLUDES_OWN_FOLDER "<headers>"
 
+/* Starts with only `source` set. */
 struct includes {
     const struct zebind_source *source;
     struct writer record;
+    int *own_fds; /* for each of its own headers; 0 until that is wanted */
 };
+
+void includes_finish(struct includes *includes);
 
 struct include {
     int fd; /* the caller's, or -1 if there is no file */

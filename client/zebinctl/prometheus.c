@@ -44,6 +44,8 @@ static const struct metric {
     {"refused_total", OF_TENANT, "refused", 1, "Connections refused."},
     {"hangs_total", OF_TENANT, "hangs", 1, "Hangs of a device or a worker."},
     {"crashes_total", OF_TENANT, "crashes", 1, "Crashes of a worker."},
+    {"compiles_total", OF_TENANT, "compiles", 1, "Compilers started."},
+    {"compilers", OF_TENANT, "compilers", 1, "Compilers at work."},
     {"runs_total", OF_ALL, "runs", 1, "Runs that have ended."},
     {"failed_runs_total", OF_ALL, "failedRuns", 1, "Runs that ended with an error."},
     {"dispatches_total", OF_ALL, "dispatches", 1, "Dispatches that have run."},

@@ -117,6 +117,8 @@ static void write_tenant(const struct report *report, const struct account *acco
     write_count(out, "refused", account->refused);
     write_count(out, "hangs", account->hangs);
     write_count(out, "crashes", account->crashes);
+    write_count(out, "compiles", account->compiles);
+    write_count(out, "compilers", account->running_compiles);
     write_usage(out, &sum.usage);
     writer_end_object(out);
 }

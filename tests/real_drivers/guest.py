@@ -187,7 +187,7 @@ def booted(machine, folder, count_reads=False, installed=False):
     """A guest with its driver loaded. The logs stay in `folder`.
 
     `count_reads` enables card_bytes_read(), and makes a card slow. With `installed`, zebind is in
-    /usr/local, and the first process is systemd.
+    /usr/local, Intel's current tools are in /opt/intel-current, and the first process is systemd.
     """
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -196,6 +196,7 @@ def booted(machine, folder, count_reads=False, installed=False):
         subprocess.run(["meson", "install", "--quiet", "--no-rebuild", "-C", paths.BUILD,
                         "--destdir", folder], check=True)
         shares["local"], mounts["local"] = folder / "usr/local", "/usr/local"
+        shares["intel"], mounts["intel"] = paths.INTEL_CURRENT_ROOT, "/opt/intel-current"
     init = SYSTEMD if installed else initramfs.AGENT
     kernel = linux.kernel(machine.linux)
     initramfs.write(folder / "initramfs", kernel, machine.driver, mounts)

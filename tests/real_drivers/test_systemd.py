@@ -2,12 +2,14 @@
 """The installed units under the host's systemd and udev."""
 
 import pathlib
+import shlex
 
 import pytest
 
 from real_drivers import remote
-from support import paths
+from support import compiler, paths
 
+GUESTS_INTEL = "/opt/intel-current"
 ENDLESS_JOB = """\
 zebin: kernels.zebin
 buffers:
@@ -24,3 +26,17 @@ def test_the_units(guest, machine):
     guest.path("/tmp/endless.yaml").write_text(ENDLESS_JOB)
     guest.path("/tmp/kernels.zebin").write_bytes(remote.zebin(machine.product))
     guest.run(f"sh {pathlib.Path(__file__).with_name('under_systemd.sh')}")
+
+
+@pytest.mark.only(lambda machine: str(machine) == "6.1-i915-tgllp")
+@pytest.mark.boot(installed=True)
+def test_a_sandbox_compiles_through_the_units(guest):
+    guest.path("/etc/zebind.yaml").write_text(f"soft_devices: on\n{compiler.both_versions()}"
+                                              .replace(str(paths.INTEL_CURRENT_ROOT), GUESTS_INTEL))
+    guest.run("udevadm settle; systemctl enable --now zebind.socket")
+    for device in ("pci-0000:00:02.0", "soft-bmg"):
+        command = compiler.sandboxed("/usr/local/bin/zebinctl", "/run/zebind", "run", "-d", device,
+                                     "headers.yaml")
+        result = guest.attempt(f"setpriv --reuid 1000 --regid 1000 --clear-groups {shlex.join(command)}"
+                               " || journalctl --unit zebind")
+        assert f"sum is as expected\nRan on {device}" in result.stdout, result.stdout

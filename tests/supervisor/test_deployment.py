@@ -28,11 +28,11 @@ def root(tmp_path_factory):
 
 def test_the_service_is_rated_as_well_confined(root):
     unit = next(root.rglob("zebind.service"))
-    result = subprocess.run(["systemd-analyze", "security", "--offline=true", "--threshold=15",
+    result = subprocess.run(["systemd-analyze", "security", "--offline=true", "--threshold=10",
                              unit], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
     assert unit.name not in result.stderr  # which would be a setting that it does not know
-    assert float(re.search(r"exposure level for \S+ ([\d.]+)", result.stdout)[1]) <= 1.5
+    assert float(re.search(r"exposure level for \S+ ([\d.]+)", result.stdout)[1]) <= 1.0
 
 
 def test_the_documented_command_enables_the_sockets(root):

@@ -88,7 +88,9 @@ struct signature *program_add_kernel(struct job_program *program, const char *na
 {
     struct signature *kernel = XAPPEND(program->kernels, program->kernel_count);
 
-    *kernel = (struct signature){name, ARENA_NEW(&process_arena, struct parameter, parameter_count),
-                                 parameter_count, program};
+    kernel->name = name;
+    kernel->parameters = ARENA_NEW(&process_arena, struct parameter, parameter_count);
+    kernel->parameter_count = parameter_count;
+    kernel->program = program;
     return kernel;
 }

@@ -20,6 +20,7 @@ struct signature {
     struct parameter *parameters;
     size_t parameter_count;
     const struct job_program *program;
+    const char *demangled; /* once kernel.c has needed it */
 };
 
 struct job_program {

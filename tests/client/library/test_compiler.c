@@ -98,11 +98,12 @@ TEST(its_own_headers_come_before_files)
     struct zebind_header headers[] = {
         {"one.h", TEXT("#define ONE 1")},
         {"deep/two.h", TEXT("#include \"../three.h\"\n#include \"four.h\"\n#define TWO 20")},
-        {"three.h", TEXT("#define THREE 300")},
+        {"three.h", TEXT("#pragma once\nenum { THREE = 300 };")},
         {"deep/four.h", TEXT("#define FOUR 4000")},
     };
     const struct zebind_source source = {
-        .code = TEXT("#include \"one.h\"\n#include <deep/two.h>\n#include \"five.h\"\n" ANSWER(
+        .code = TEXT("#include \"one.h\"\n#include <deep/two.h>\n#include \"five.h\"\n"
+"#include \"three.h\"\n" ANSWER(
             "ONE + TWO + THREE + FOUR + FIVE")),
         .folder = "own",
         .options = "-I .",

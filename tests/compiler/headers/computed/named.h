@@ -1,0 +1,1 @@
+#define NAMED 50000

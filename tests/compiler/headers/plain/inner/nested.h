@@ -1,0 +1,2 @@
+#pragma once
+constant uint nested = 300;

@@ -1,0 +1,2 @@
+#include "inner/nested.h"
+#define OUTER 20

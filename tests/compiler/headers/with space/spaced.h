@@ -1,0 +1,1 @@
+#define SPACED 4000
