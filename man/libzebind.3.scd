@@ -35,6 +35,9 @@ zebind-context.h is a lower layer, for any number of threads.
 *zebind_queue_wait*() waits for it. Each call fills in its own
 *struct zebind_error*.
 
+zebind-compiler.h has the daemon compile. *zebind_build*() makes a zebin of
+OpenCL C or SPIR-V, and keeps it in $XDG_CACHE_HOME/zebind.
+
 The headers describe every function.
 
 # RETURN VALUE

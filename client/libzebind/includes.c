@@ -139,7 +139,8 @@ static int open_own_header(struct includes *includes, const struct zebind_header
         return *kept;
     found->fd = fcntl(*kept, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (found->fd < 0)
-        return SET_FAILURE(error, ZEBIND_ERROR_SYSTEM, "cannot send the header %s: %m", header->name);
+        return SET_FAILURE(error, ZEBIND_ERROR_SYSTEM, "cannot send the header %s: %m",
+                           header->name);
     return ZEBIND_OK;
 }
 

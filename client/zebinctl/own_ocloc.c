@@ -35,9 +35,10 @@ static const char *program(void)
 static int run(const char *target, const struct zebind_source *source, const char *output_folder,
                int log_fd, int *status)
 {
+    const char *const ocloc = program();
     /* clang-format off */
     const char *arguments[20] = {
-        program(), "compile", "-file", absolute_path(source->name), "-device", target,
+        ocloc, "compile", "-file", absolute_path(source->name), "-device", target,
         "--format", "zebin", "-out_dir", output_folder, "-output", "kernel", "-output_no_suffix",
     };
     /* clang-format on */
@@ -58,7 +59,7 @@ static int run(const char *target, const struct zebind_source *source, const cha
     posix_spawn_file_actions_adddup2(&actions, log_fd, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, log_fd, STDERR_FILENO);
     posix_spawn_file_actions_addchdir_np(&actions, source->folder);
-    int problem = posix_spawnp(&pid, arguments[0], &actions, NULL, (char **)arguments, environ);
+    int problem = posix_spawnp(&pid, ocloc, &actions, NULL, (char **)arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     while (!problem && waitpid(pid, status, 0) < 0 && errno == EINTR)
         kill(pid, SIGKILL);

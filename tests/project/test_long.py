@@ -12,13 +12,13 @@ from support import installation, paths
 pytestmark = pytest.mark.long
 
 SQUARE = """zebinctl --private run -q square.yaml
-ocloc compile -q -file square.cl -device tgllp --format zebin && mv square_*.bin square.zebin
+zebinctl compile --quiet square.cl
 cc -o square square.c $(pkg-config --cflags --libs zebind)
 ./square"""
 
 
 def peak_bytes(daemon, *words):
-    """zebinctl's peak resident memory, ocloc's included."""
+    """zebinctl's peak resident memory."""
     result = subprocess.run(["/usr/bin/time", "-f", "%M", paths.ZEBINCTL, "--socket", daemon.socket,
                              *words], text=True, capture_output=True)
     assert result.returncode == 0, result.stderr

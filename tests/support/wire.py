@@ -36,7 +36,8 @@ class Connection:
             call["more"] = True
         data = json.dumps(call).encode() + b"\0"
         sent = socket.send_fds(self.socket, [data], fds) if fds else 0
-        self.socket.sendall(data[sent:])
+        if sent < len(data):
+            self.socket.sendall(data[sent:])
 
     def receive(self):
         searched = 0

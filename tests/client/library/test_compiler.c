@@ -103,8 +103,7 @@ TEST(its_own_headers_come_before_files)
     };
     const struct zebind_source source = {
         .code = TEXT("#include \"one.h\"\n#include <deep/two.h>\n#include \"five.h\"\n"
-"#include \"three.h\"\n" ANSWER(
-            "ONE + TWO + THREE + FOUR + FIVE")),
+                     "#include \"three.h\"\n" ANSWER("ONE + TWO + THREE + FOUR + FIVE")),
         .folder = "own",
         .options = "-I .",
         .headers = headers,
