@@ -58,7 +58,7 @@ static void launch(cl_mem out)
     cl_uint count = turn * 7919 % 1021;
 
     CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffers[turn++ % BUFFERS]));
-    CHECK(clSetKernelArg(kernel, 1, sizeof out, &out));
+    CHECK(clSetKernelArg(kernel, 1, sizeof(cl_mem), &out));
     CHECK(clSetKernelArg(kernel, 2, sizeof count, &count));
     CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL));
 }

@@ -15,18 +15,18 @@ enum encoding {
     REAL,
 };
 
-#define TYPE_BIT(type) (1U << ((type)-CL_SNORM_INT8))
-#define PACKED_RGB \
-    (TYPE_BIT(CL_UNORM_SHORT_565) | TYPE_BIT(CL_UNORM_SHORT_555) | TYPE_BIT(CL_UNORM_INT_101010))
-#define BYTES                                                                       \
-    (TYPE_BIT(CL_UNORM_INT8) | TYPE_BIT(CL_SNORM_INT8) | TYPE_BIT(CL_SIGNED_INT8) | \
-     TYPE_BIT(CL_UNSIGNED_INT8))
-#define FRACTIONS                                                                   \
-    (TYPE_BIT(CL_UNORM_INT8) | TYPE_BIT(CL_UNORM_INT16) | TYPE_BIT(CL_SNORM_INT8) | \
-     TYPE_BIT(CL_SNORM_INT16) | TYPE_BIT(CL_HALF_FLOAT) | TYPE_BIT(CL_FLOAT))
-#define PLAIN                                                                    \
-    (BYTES | FRACTIONS | TYPE_BIT(CL_SIGNED_INT16) | TYPE_BIT(CL_SIGNED_INT32) | \
-     TYPE_BIT(CL_UNSIGNED_INT16) | TYPE_BIT(CL_UNSIGNED_INT32))
+#define TYPE_BIT(type) (1U << (CL_##type - CL_SNORM_INT8))
+
+/* Sets of channel types. */
+enum {
+    PACKED_RGB = TYPE_BIT(UNORM_SHORT_565) | TYPE_BIT(UNORM_SHORT_555) | TYPE_BIT(UNORM_INT_101010),
+    BYTES = TYPE_BIT(UNORM_INT8) | TYPE_BIT(SNORM_INT8) | TYPE_BIT(SIGNED_INT8) |
+            TYPE_BIT(UNSIGNED_INT8),
+    FRACTIONS = TYPE_BIT(UNORM_INT8) | TYPE_BIT(UNORM_INT16) | TYPE_BIT(SNORM_INT8) |
+                TYPE_BIT(SNORM_INT16) | TYPE_BIT(HALF_FLOAT) | TYPE_BIT(FLOAT),
+    PLAIN = BYTES | FRACTIONS | TYPE_BIT(SIGNED_INT16) | TYPE_BIT(SIGNED_INT32) |
+            TYPE_BIT(UNSIGNED_INT16) | TYPE_BIT(UNSIGNED_INT32),
+};
 
 static const struct order {
     cl_channel_order number;
@@ -40,20 +40,20 @@ static const struct order {
     {CL_RG, "rg", "rg", PLAIN, 0},
     {CL_RA, "ra", "ra", PLAIN, 0},
     {CL_RGB, "rgb", "rgb", PACKED_RGB, 0},
-    {CL_RGBA, "rgba", "rgba", PLAIN | TYPE_BIT(CL_UNORM_INT_101010_2), 0},
+    {CL_RGBA, "rgba", "rgba", PLAIN | TYPE_BIT(UNORM_INT_101010_2), 0},
     {CL_BGRA, "bgra", "bgra", BYTES, 0},
     {CL_ARGB, "argb", "argb", BYTES, 0},
     {CL_ABGR, "abgr", "abgr", BYTES, 0},
     {CL_INTENSITY, "intensity", "r", FRACTIONS, 0},
     {CL_LUMINANCE, "luminance", "r", FRACTIONS, 0},
-    {CL_DEPTH, "depth", "r", TYPE_BIT(CL_UNORM_INT16) | TYPE_BIT(CL_FLOAT), 0},
+    {CL_DEPTH, "depth", "r", TYPE_BIT(UNORM_INT16) | TYPE_BIT(FLOAT), 0},
     {CL_Rx, "rx", "rx", PLAIN, 0},
     {CL_RGx, "rgx", "rgx", PLAIN, 0},
     {CL_RGBx, "rgbx", "rgbx", PACKED_RGB, 0},
-    {CL_sRGB, "srgb", "rgb", TYPE_BIT(CL_UNORM_INT8), CL_RGB},
-    {CL_sRGBx, "srgbx", "rgbx", TYPE_BIT(CL_UNORM_INT8), CL_RGBx},
-    {CL_sRGBA, "srgba", "rgba", TYPE_BIT(CL_UNORM_INT8), CL_RGBA},
-    {CL_sBGRA, "sbgra", "bgra", TYPE_BIT(CL_UNORM_INT8), CL_BGRA},
+    {CL_sRGB, "srgb", "rgb", TYPE_BIT(UNORM_INT8), CL_RGB},
+    {CL_sRGBx, "srgbx", "rgbx", TYPE_BIT(UNORM_INT8), CL_RGBx},
+    {CL_sRGBA, "srgba", "rgba", TYPE_BIT(UNORM_INT8), CL_RGBA},
+    {CL_sBGRA, "sbgra", "bgra", TYPE_BIT(UNORM_INT8), CL_BGRA},
 };
 
 static const struct type {
@@ -105,7 +105,7 @@ size_t format_pixel_bytes(cl_image_format format)
     const struct order *order = find_order(format.image_channel_order);
     const struct type *type = find_type(format.image_channel_data_type);
 
-    if (!order || !type || !(order->types & TYPE_BIT(type->number)))
+    if (!order || !type || !(order->types >> (type->number - CL_SNORM_INT8) & 1))
         return 0;
     return type->bytes * (type->packed_bits[0] ? 1 : strlen(order->channels));
 }
@@ -179,7 +179,7 @@ void format_pack(cl_image_format format, const void *colour, uint8_t pixel[MAX_P
 
     for (size_t i = 0; order->channels[i]; i++) {
         const char channel = order->channels[i];
-        const unsigned bits = type->packed_bits[0] ? type->packed_bits[i] : type->bytes * CHAR_BIT;
+        const unsigned bits = type->packed_bits[i] ?: type->bytes * CHAR_BIT;
         const char *component = strchr(components, channel);
         uint32_t value = 0;
 
@@ -188,7 +188,7 @@ void format_pack(cl_image_format format, const void *colour, uint8_t pixel[MAX_P
             value = encode(value, type->encoding, bits, order->linear && channel != 'a');
         }
         if (type->packed_bits[0]) {
-            packed = packed << bits | value;
+            packed = packed * (low_bits(bits) + 1) + value;
             memcpy(pixel, &packed, type->bytes);
         } else {
             memcpy(pixel + i * type->bytes, &value, type->bytes);

@@ -17,8 +17,8 @@ static void copy_on_host(struct place to, struct place from, struct box box)
 {
     for (uint64_t slice = 0; slice < box.slices; slice++) {
         for (uint64_t row = 0; row < box.rows; row++)
-            memmove(place_at(to, 0, row, slice).span.host, place_at(from, 0, row, slice).span.host,
-                    box.width);
+            memmove(to.span.host + slice * to.slice_pitch + row * to.row_pitch,
+                    from.span.host + slice * from.slice_pitch + row * from.row_pitch, box.width);
     }
 }
 

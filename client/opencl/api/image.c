@@ -136,10 +136,11 @@ static cl_int place_over_buffer(cl_mem memory, cl_mem buffer)
 {
     const uint64_t alignment = device_image_limit(memory->context->device, "alignment");
     const bool is_2d = memory->type == CL_MEM_OBJECT_IMAGE2D;
+    const uint64_t starts = buffer->data.span.offset | (is_2d ? memory->image.row_pitch : 0);
 
     if ((!is_2d && memory->type != CL_MEM_OBJECT_IMAGE1D_BUFFER) || memory->size > buffer->size)
         return CL_INVALID_IMAGE_DESCRIPTOR;
-    if ((is_2d && memory->image.row_pitch % alignment) || buffer->data.span.offset % alignment)
+    if (starts != align_down(starts, alignment))
         return context_refuse(memory->context, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
                               "the rows of an image over a buffer start at multiples of %u bytes",
                               (unsigned)alignment);

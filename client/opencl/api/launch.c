@@ -73,9 +73,11 @@ static cl_int set_local(struct parameter *parameter, size_t size, const void *va
 {
     if (value)
         return CL_INVALID_ARG_VALUE;
-    if (!size)
+    /* oneDNN gives 0 to those of its own kernels, which have no types, that need none. */
+    if (!size && member_string(parameter->description, "typeName"))
         return CL_INVALID_ARG_SIZE;
-    parameter_set(parameter, (struct zebind_argument){ZEBIND_ARGUMENT_LOCAL, .size = size}, NULL);
+    parameter_set(parameter, (struct zebind_argument){ZEBIND_ARGUMENT_LOCAL, .size = size ?: 1},
+                  NULL);
     return CL_SUCCESS;
 }
 

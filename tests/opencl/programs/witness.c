@@ -60,6 +60,7 @@ static cl_program from_binary(cl_context context, cl_uint count, const cl_device
     return created("binary", program, status, status_out);
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size_out)
 {
     const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
@@ -90,3 +91,4 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_
     *layer_out = &layer;
     return CL_SUCCESS;
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
