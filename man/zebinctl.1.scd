@@ -66,7 +66,21 @@ zebinctl - run compute kernels on Intel GPUs, through zebind
 	Start a daemon for this one command.
 
 *-d*, *--device* _name_
-	A device's name, or a target such as dg2.
+	A device's name, or a target such as dg2. Given a list, as in
+	tgllp,dg2,mtl:bmg, *run* runs the job on each, and reports where the results
+	differ from the first one's.
+
+*--check*
+	Report out-of-bounds accesses, races, uses of unwritten memory, and barriers
+	that only part of a group reaches. It needs a software device, and compiles
+	source with -g.
+
+*--profile*
+	Count instructions, active lanes and memory traffic, for each kernel and its
+	hottest lines. It needs the same.
+
+*--disassemble*
+	Have *inspect* show the machine code, with source lines if the zebin has any.
 
 *--require-hardware*
 	Fail rather than use the software GPU.
@@ -119,12 +133,12 @@ zebinctl - run compute kernels on Intel GPUs, through zebind
 Standard output carries only data. A job that fails leaves its output files as
 they were.
 
-*0* success; *1* a result was not as expected, a self-test failed, or *kill*
+*0* success; *1* a result was not as expected, devices disagree, a self-test failed, or *kill*
 matched nothing; *2* a mistake on the command line; *3* an invalid job; *4* an
 invalid zebin, or source that does not compile; *5* no such device; *6* an
 unsupported feature; *7* a limit exceeded; *8* a fault; *9* a timeout; *10* the
 device was lost; *11* no connection to the daemon; *12* a file or another
-resource of the system failed; *130* cancelled.
+resource of the system failed; *13* *--check* found a bug; *130* cancelled.
 
 # SEE ALSO
 

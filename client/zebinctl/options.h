@@ -9,6 +9,8 @@ struct options {
     bool private_daemon;
     bool require_hardware;
     bool prometheus;
+    bool check, profile;
+    bool disassemble;
     const char *socket;
     const char *admin_socket;
     const char *device;

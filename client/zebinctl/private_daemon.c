@@ -40,8 +40,11 @@ static noreturn void become_daemon(const char *program, int listener)
 
 static void stop_daemon(void)
 {
+    if (daemon_pid <= 0)
+        return;
     kill(daemon_pid, SIGTERM);
     waitpid(daemon_pid, NULL, 0);
+    daemon_pid = 0;
 }
 
 /* Returns the socket, or -1. */
@@ -61,6 +64,7 @@ static void start_daemon(int listener)
 {
     const char *program = installation_find("zebind", ".", "../daemon");
 
+    stop_daemon();
     daemon_pid = fork();
     if (daemon_pid < 0)
         die(EXIT_SYSTEM, "cannot start %s: %s", program, strerror(errno));

@@ -25,11 +25,9 @@ static const struct {
     enum exit_code code;
     const char *name;
 } exit_codes[] = {
-    {EXIT_MISMATCH, "Mismatch"},
-    {EXIT_USAGE, "Usage"},
-    {EXIT_CONNECTION, "Connection"},
-    {EXIT_SYSTEM, "System"},
-    ERROR_KINDS(DAEMON_EXIT_CODE) /* the rest are the daemon's */
+    {EXIT_MISMATCH, "Mismatch"},     {EXIT_USAGE, "Usage"},
+    {EXIT_CONNECTION, "Connection"}, {EXIT_SYSTEM, "System"},
+    {EXIT_FINDINGS, "Findings"},     ERROR_KINDS(DAEMON_EXIT_CODE) /* the rest are the daemon's */
 };
 
 static json_t *attachments;

@@ -22,6 +22,7 @@ enum exit_code {
     EXIT_DEVICE_LOST = 10,
     EXIT_CONNECTION = 11,
     EXIT_SYSTEM = 12,
+    EXIT_FINDINGS = 13,
     EXIT_CANCELLED = 130,
 };
 

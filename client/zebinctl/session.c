@@ -15,7 +15,7 @@ static struct zebind *connection;
 
 static void session_close(void)
 {
-    zebind_free(connection);
+    zebind_free(TAKE_POINTER(connection));
 }
 
 void session_check(const struct zebind *zebind, int status)
@@ -42,6 +42,12 @@ struct zebind *session_open(void)
         connect_to(options.socket, "start zebind, or give --private to have one started");
     atexit(session_close);
     return connection;
+}
+
+struct zebind *session_reopen(void)
+{
+    session_close();
+    return session_open();
 }
 
 struct zebind *session_open_admin(void)

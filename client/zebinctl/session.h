@@ -9,6 +9,9 @@
 struct zebind *session_open(void);
 struct zebind *session_open_admin(void);
 
+/* Ends that connection and makes another, since each has one device. */
+struct zebind *session_reopen(void);
+
 /* Dies with the connection's latest error if `status` is one. */
 void session_check(const struct zebind *zebind, int status);
 

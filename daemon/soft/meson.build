@@ -22,7 +22,7 @@ soft = declare_dependency(
     'soft',
     soft_sources,
     link_whole: soft_libraries,
-    dependencies: [hw, threads],
+    dependencies: [hw, isa, threads],
   ),
-  dependencies: [hw, threads],
+  dependencies: [hw, isa, threads],
 )

@@ -353,6 +353,18 @@ bool decode_layout(struct decoder *decoder)
     return place_all_code(&linker) && collect_functions(&linker) && read_relocations(&linker);
 }
 
+const uint8_t *program_unlinked_code(const struct program *program, uint32_t offset, uint32_t size)
+{
+    for (size_t i = 0; i < program->layout->section_count; i++) {
+        const struct placed_section *section = &program->layout->sections[i];
+
+        if (section->segment == PROGRAM_SEGMENT_CODE && section->bytes &&
+            range_fits(offset - section->offset, size, section->size))
+            return section->bytes + (offset - section->offset);
+    }
+    return NULL;
+}
+
 void program_link(struct program *program, const struct gpu_span segments[PROGRAM_SEGMENT_COUNT])
 {
     const struct program_layout *layout = program->layout;

@@ -247,6 +247,9 @@ const struct program_kernel *program_lookup_kernel(const struct program *program
 
 bool program_kernel_is_supported(const struct program_kernel *kernel, struct error *error);
 
+/* A range of the code segment, in the zebin's own bytes; NULL if no section holds it. */
+const uint8_t *program_unlinked_code(const struct program *program, uint32_t offset, uint32_t size);
+
 /* The kernel or function at an instruction address, and the offset in it; NULL if there is none. */
 const char *program_locate(const struct program *program, uint64_t address, uint32_t *offset);
 

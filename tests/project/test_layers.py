@@ -22,7 +22,7 @@ MAY_USE = {
     "daemon/supervisor": "proto hw jansson uv",
     "client/libzebind": "proto jansson",
     "client/opencl": "libzebind proto",
-    "client/zebinctl": "libzebind proto hw zebin jansson",
+    "client/zebinctl": "libzebind proto hw zebin soft jansson",
 }
 LIBRARIES = {"jansson": "jansson.h", "uv": "uv.h", "elf": "libelf.h|gelf.h",
              "dw": "dwarf.h|elfutils/.*", "drm": ".*drm.*"}
@@ -65,6 +65,11 @@ def test_order_within(folder):
         included = set(re.findall(f'#include "{root.name}/(\\w+)', path.read_text()))
         assert included <= set(order[:order.index(part) + 1]), path
     assert parts == set(order)
+
+
+def test_zebinctl_takes_only_the_decoder_from_the_software_gpu():
+    text = "".join(path.read_text() for path in (paths.ROOT / "client/zebinctl").rglob("*.[ch]"))
+    assert set(re.findall(r'#include "soft/(.*)"', text)) == {"isa/instruction.h"}
 
 
 def test_the_core_knows_no_varlink():

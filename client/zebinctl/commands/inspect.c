@@ -2,9 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "zebin/program.h"
+#include "zebin/layout.h"
 #include "zebinctl/commands/commands.h"
 #include "zebinctl/data/file.h"
+#include "zebinctl/disassembly.h"
 #include "zebinctl/job/document.h"
 #include "zebinctl/options.h"
 #include "zebinctl/table.h"
@@ -80,6 +81,32 @@ static json_t *describe_kernel(const struct program *program, const struct progr
     return object;
 }
 
+static void add_code(json_t *target, const struct program *program,
+                     const struct hw_product *product)
+{
+    json_t *functions = json_array(), *entry;
+    size_t i;
+
+    if (!product)
+        die(EXIT_UNSUPPORTED, "cannot disassemble code for %s, which is not a known product",
+            json_member_text(target, "target"));
+    json_array_foreach(json_object_get(target, "kernels"), i, entry) {
+        const struct program_kernel *kernel =
+            program_lookup_kernel(program, json_string_value(json_object_get(entry, "name")));
+
+        json_object_set_new(entry, "instructions",
+                            disassemble(program, product, kernel->code_offset, kernel->code_bytes));
+    }
+    for (i = 0; i < program->layout->function_count; i++) {
+        const struct function *function = &program->layout->functions[i];
+
+        json_array_append_new(
+            functions, json_pack("{s:s, s:o}", "name", function->name, "instructions",
+                                 disassemble(program, product, function->offset, function->size)));
+    }
+    json_object_set_new(target, "functions", functions);
+}
+
 static json_t *describe_member(const struct zebin_member *member, const char *kernel_name)
 {
     const struct hw_product *product = zebin_target_product(&member->target);
@@ -99,14 +126,18 @@ static json_t *describe_member(const struct zebin_member *member, const char *ke
     for (size_t i = 0; i < program->hint_count; i++)
         json_array_append_new(hints, json_string(program->hints[i].message));
     zebin_target_name(&member->target, target);
-    return json_pack("{s:s, s:s*, s:s*, s:o, s:s, s:I, s:I, s:o, s:o}", "target", target, "product",
-                     product ? product->name : NULL, "generation",
-                     product ? product->generation->name : NULL, "metadataVersion",
-                     json_sprintf("%u.%u", program->version_major, program->version_minor),
-                     "buildOptions", program->build_options, "constantBytes",
-                     (json_int_t)program->segment_bytes[PROGRAM_SEGMENT_CONSTANTS], "globalBytes",
-                     (json_int_t)program->segment_bytes[PROGRAM_SEGMENT_GLOBALS], "hints", hints,
-                     "kernels", kernels);
+
+    json_t *description = json_pack(
+        "{s:s, s:s*, s:s*, s:o, s:s, s:I, s:I, s:o, s:o}", "target", target, "product",
+        product ? product->name : NULL, "generation", product ? product->generation->name : NULL,
+        "metadataVersion", json_sprintf("%u.%u", program->version_major, program->version_minor),
+        "buildOptions", program->build_options, "constantBytes",
+        (json_int_t)program->segment_bytes[PROGRAM_SEGMENT_CONSTANTS], "globalBytes",
+        (json_int_t)program->segment_bytes[PROGRAM_SEGMENT_GLOBALS], "hints", hints, "kernels",
+        kernels);
+    if (options.disassemble)
+        add_code(description, program, product);
+    return description;
 }
 
 static const char *bytes_of(const json_t *object, const char *key)
@@ -166,6 +197,8 @@ static void print_kernel(const json_t *kernel)
     if (json_object_get(kernel, "unsupported"))
         printf("  Cannot run: it %s\n", json_member_text(kernel, "unsupported"));
     print_payload(kernel);
+    if (options.disassemble)
+        disassembly_print(json_object_get(kernel, "instructions"));
 }
 
 static void print_target(const json_t *target)
@@ -186,6 +219,10 @@ static void print_target(const json_t *target)
         printf("  Hint: %s\n", json_display(entry));
     json_array_foreach(json_object_get(target, "kernels"), i, entry)
         print_kernel(entry);
+    json_array_foreach(json_object_get(target, "functions"), i, entry) {
+        printf("\nfunction %s\n", SHORT_NAME(json_member_text(entry, "name")));
+        disassembly_print(json_object_get(entry, "instructions"));
+    }
 }
 
 void command_inspect(void)

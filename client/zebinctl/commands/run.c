@@ -3,65 +3,17 @@
 
 #include "base/clock.h"
 #include "zebinctl/commands/commands.h"
-#include "zebinctl/compile.h"
 #include "zebinctl/data/output.h"
-#include "zebinctl/job/execute.h"
+#include "zebinctl/job/comparison.h"
+#include "zebinctl/job/findings.h"
+#include "zebinctl/job/load.h"
+#include "zebinctl/job/profile.h"
 #include "zebinctl/job/results.h"
 #include "zebinctl/job/transfer.h"
 #include "zebinctl/options.h"
 #include "zebinctl/process_arena.h"
 #include "zebinctl/session.h"
-
-static void describe_kernels(struct job_program *program)
-{
-    const struct zebind_kernel *kernel;
-
-    for (size_t i = 0; (kernel = zebind_program_kernel(program->loaded, i)); i++) {
-        const struct signature *signature = program_add_kernel(
-            program, zebind_kernel_name(kernel), zebind_kernel_parameter_count(kernel));
-
-        for (size_t k = 0; k < signature->parameter_count; k++)
-            signature->parameters[k] = (struct parameter){
-                .name = zebind_kernel_parameter_name(kernel, k),
-                .type_name = zebind_kernel_parameter_type(kernel, k),
-                .kind = zebind_kernel_parameter_kind(kernel, k),
-                .size = zebind_kernel_parameter_size(kernel, k),
-            };
-    }
-}
-
-/* Without a device named, the daemon picks the best one that a zebin suits. */
-static void load(struct zebind *zebind, struct job *job, struct job_program *program)
-{
-    const struct zebind_device *device = session_choose_device(zebind, job->device);
-    const char *name = job->device || program->is_source ? zebind_device_name(device) : NULL;
-    const struct zebind_code zebin = program_zebin(program, zebind_device_target(device));
-    struct zebind_program *loaded;
-    const char *hint;
-
-    int status = zebind_load(zebind, zebin.bytes, zebin.size, name, &loaded);
-    if (status)
-        die_at(program->files, exit_code_by_name(zebind_status_name(status)), "%s: %s",
-               node_path(program->files), zebind_error_message(zebind));
-    program->loaded = loaded;
-    describe_kernels(program);
-
-    job->device = zebind_program_device(loaded);
-    job->max_buffer_bytes =
-        zebind_device_max_buffer_size(session_choose_device(zebind, job->device));
-    for (size_t i = 0; (hint = zebind_program_hint(loaded, i)); i++)
-        note("%shint: %s", node_location(program->files), hint);
-}
-
-/* Zebins go first: source can be built for whichever device they need. */
-static void load_programs(struct zebind *zebind, struct job *job)
-{
-    for (int is_source = false; is_source <= true; is_source++) {
-        for (size_t i = 0; i < job->program_count; i++)
-            if (job->programs[i].is_source == is_source)
-                load(zebind, job, &job->programs[i]);
-    }
-}
+#include "zebinctl/table.h"
 
 static void check_expectations(struct job *job, struct execution *execution)
 {
@@ -78,14 +30,51 @@ static void check_expectations(struct job *job, struct execution *execution)
     }
     if (!first)
         return;
-    report_attach("device", json_string(zebind_program_device(execution->program)));
+    die_at(node_member(first->node, "expect"), EXIT_MISMATCH, "on %s, %s", execution->first_device,
+           all);
+}
+
+static void check_agreement(const json_t *differences)
+{
+    const char *all = "";
+    const json_t *difference;
+    size_t i;
+
+    json_array_foreach(differences, i, difference)
+        all = arena_printf(&process_arena, "%.1500s; on %s, %s", all,
+                           json_member_text(difference, "device"),
+                           json_member_text(difference, "message"));
+    if (*all)
+        die(EXIT_MISMATCH, "the devices disagree:%s", all + 1);
+}
+
+/* What --json shows besides the results, whether or not the job then counts as failed. */
+static json_t *describe_checks(const struct execution *execution, json_t *devices,
+                               json_t *differences)
+{
+    const bool compares = json_array_size(devices) > 1;
+
+    return json_pack("{s:O*, s:O*, s:O*, s:O*}", "findings", execution->findings, "profile",
+                     execution->profile, "devices", compares ? devices : NULL, "differences",
+                     compares ? differences : NULL);
+}
+
+static void judge(struct job *job, struct execution *execution, json_t *checks)
+{
+    const char *key;
+    json_t *value;
+
+    report_attach("device", json_string(execution->first_device));
     report_attach("printf", execution_printed(execution));
-    die_at(node_member(first->node, "expect"), EXIT_MISMATCH, "on %s, %s",
-           zebind_program_device(execution->program), all);
+    json_object_foreach(checks, key, value)
+        report_attach(key, json_incref(value));
+    findings_die_if_any(execution->findings, NULL);
+    check_agreement(json_object_get(checks, "differences"));
+    check_expectations(job, execution);
 }
 
 /* The buffers are written by hand: they can be huge, and jansson has no ulong. */
-static void print_as_json(const struct job *job, struct execution *execution)
+static void print_as_json(const struct job *job, struct execution *execution, json_t *checks)
 {
     json_auto_t *saved = json_object();
     const char *separator = "", *key;
@@ -94,11 +83,12 @@ static void print_as_json(const struct job *job, struct execution *execution)
     for (size_t i = 0; i < job->buffer_count; i++)
         if (job->buffers[i].save_path)
             json_object_set_new(saved, job->buffers[i].name, json_text(job->buffers[i].save_path));
-    json_auto_t *summary = json_pack(
-        "{s:s, s:I, s:O, s:O, s:o, s:O}", "device", zebind_program_device(execution->program),
-        "deviceNs", (json_int_t)execution->device_ns, "dispatches", execution->dispatches, "hints",
-        execution->hints, "printf", execution_printed(execution), "saved", saved);
+    json_auto_t *summary =
+        json_pack("{s:s, s:I, s:O, s:O, s:o, s:O}", "device", execution->first_device, "deviceNs",
+                  (json_int_t)execution->device_ns, "dispatches", execution->dispatches, "hints",
+                  execution->hints, "printf", execution_printed(execution), "saved", saved);
 
+    json_object_update(summary, checks);
     putchar('{');
     json_object_foreach(summary, key, value) {
         printf("\"%s\": ", key);
@@ -118,7 +108,8 @@ static void print_as_json(const struct job *job, struct execution *execution)
     puts("}}");
 }
 
-static void print_summary(const struct job *job, const struct execution *execution)
+static void print_summary(const struct job *job, const struct execution *execution,
+                          const json_t *devices)
 {
     for (size_t i = 0; i < job->buffer_count; i++) {
         const struct buffer *buffer = &job->buffers[i];
@@ -128,35 +119,69 @@ static void print_summary(const struct job *job, const struct execution *executi
         if (buffer->save_path && strcmp(buffer->save_path, "-") != 0)
             note("Saved %s to %s", buffer->name, buffer->save_path);
     }
-    note("Ran on %s in %.2f ms", zebind_program_device(execution->program),
-         (double)execution->device_ns / NS_PER_MS);
+    if (options.check)
+        note("No findings");
+    if (json_array_size(devices) > 1)
+        note("Ran on %s, which agree", json_display(devices));
+    else if (options.check || options.profile)
+        note("Ran on %s", execution->first_device);
+    else
+        note("Ran on %s in %.2f ms", execution->first_device,
+             (double)execution->device_ns / NS_PER_MS);
+}
+
+static void check_output_is_free(const struct job *job)
+{
+    if (options.profile && !options.json && job_saves_to_standard_output(job))
+        die(EXIT_USAGE, "--profile needs standard output for itself");
+}
+
+static void run_on_first_device(struct job *job, struct execution *execution)
+{
+    execution->zebind = session_open();
+    job_load(job, execution->zebind);
+    execution->first_device = job->device;
+    job_bind(job);
+    check_output_is_free(job);
+
+    transfer_stage_outputs(job);
+    for (size_t i = 0; i < job->buffer_count; i++)
+        transfer_upload(execution->zebind, &job->buffers[i], job->compares);
+    execute(execution);
+    for (size_t i = 0; i < job->buffer_count; i++)
+        transfer_download(execution->zebind, &job->buffers[i]);
 }
 
 void command_run(void)
 {
     static struct job job;
     static struct execution execution = {.job = &job};
+    json_auto_t *devices = json_array(), *differences = json_array();
 
     job_read(&job);
-    execution.zebind = session_open();
-    load_programs(execution.zebind, &job);
-    execution.program = job.programs[0].loaded;
-    job_bind(&job);
 
-    transfer_stage_outputs(&job);
-    for (size_t i = 0; i < job.buffer_count; i++)
-        transfer_upload(execution.zebind, &job.buffers[i]);
-    execute(&execution);
-    for (size_t i = 0; i < job.buffer_count; i++)
-        transfer_download(execution.zebind, &job.buffers[i]);
+    const char *const *names = comparison_devices(job.device);
+    job.device = names[0];
+    job.compares = names[1];
+    run_on_first_device(&job, &execution);
+    json_array_append_new(devices, json_string(job.device));
+    for (const char *const *name = names + 1; *name; name++) {
+        comparison_run(&job, &execution, *name, differences);
+        json_array_append_new(devices, json_string(job.device));
+    }
 
     for (size_t i = 0; i < job.buffer_count && !options.json; i++)
         if (job.buffers[i].print)
             result_print(&job.buffers[i]);
-    check_expectations(&job, &execution);
+    profile_sort(execution.profile);
+    if (!options.json)
+        profile_print(execution.profile);
+
+    json_auto_t *checks = describe_checks(&execution, devices, differences);
+    judge(&job, &execution, checks);
     output_commit();
     if (options.json)
-        print_as_json(&job, &execution);
+        print_as_json(&job, &execution, checks);
     else
-        print_summary(&job, &execution);
+        print_summary(&job, &execution, devices);
 }

@@ -255,15 +255,15 @@ static long double tolerance_part(const struct tree_node *node)
     return value;
 }
 
-static void read_tolerance(struct buffer *buffer)
+static void read_tolerance(const struct job *job, struct buffer *buffer)
 {
     const struct tree_node *node = node_member(buffer->node, "tolerance");
     const struct tree_node *ulps = node_member(node, "ulp");
 
     if (!node)
         return;
-    if (!buffer->expected.kind)
-        JOB_MISTAKE(node, "'tolerance' needs an 'expect'");
+    if (!buffer->expected.kind && !job->compares)
+        JOB_MISTAKE(node, "'tolerance' needs an 'expect', or several devices");
     buffer->tolerance = (struct tolerance){
         .absolute = tolerance_part(node->kind == TREE_MAP ? node_member(node, "absolute") : node),
         .relative = tolerance_part(node_member(node, "relative")),
@@ -281,12 +281,12 @@ static void warn_of_raw_output(const struct buffer *buffer, const struct tree_no
                 node_location(save), buffer->save_path, format->name);
 }
 
-static void choose_outputs(struct buffer *buffer)
+static void choose_outputs(const struct job *job, struct buffer *buffer)
 {
     const struct tree_node *save = node_member(buffer->node, "save");
     const struct tree_node *print = node_member(buffer->node, "print");
 
-    read_tolerance(buffer);
+    read_tolerance(job, buffer);
     buffer->save_path = save ? node_path(save) : NULL;
     buffer->print =
         print ? node_bool(print) : !buffer->contents.kind && !save && !buffer->expected.kind;
@@ -322,7 +322,7 @@ void buffer_resolve(const struct job *job, struct buffer *buffer)
     contents_warn(&buffer->expected, buffer->type);
     choose_shape(job, buffer, model);
     choose_image(buffer, model);
-    choose_outputs(buffer);
+    choose_outputs(job, buffer);
     buffer->state = BUFFER_RESOLVED;
 }
 

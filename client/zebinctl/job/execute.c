@@ -8,8 +8,12 @@
 #include "base/clock.h"
 #include "zebinctl/interrupt.h"
 #include "zebinctl/job/argument.h"
+#include "zebinctl/job/findings.h"
 #include "zebinctl/job/geometry.h"
+#include "zebinctl/job/profile.h"
 #include "zebinctl/options.h"
+#include "zebinctl/session.h"
+#include "zebinctl/table.h"
 
 enum {
     TICK_MS = 100
@@ -25,14 +29,6 @@ static bool is_in_step(const struct execution *execution, int64_t dispatch)
     return dispatch >= 0 && (size_t)dispatch < execution->step->dispatch_count;
 }
 
-static bool saves_to_standard_output(const struct job *job)
-{
-    for (size_t i = 0; i < job->buffer_count; i++)
-        if (job->buffers[i].save_path && strcmp(job->buffers[i].save_path, "-") == 0)
-            return true;
-    return false;
-}
-
 static void on_printf(const char *text, void *userdata)
 {
     struct execution *execution = userdata;
@@ -40,7 +36,7 @@ static void on_printf(const char *text, void *userdata)
     if (options.json)
         fputs(text, execution->printed);
     else
-        print_lines(saves_to_standard_output(execution->job) ? stderr : stdout, text);
+        print_lines(job_saves_to_standard_output(execution->job) ? stderr : stdout, text);
 }
 
 static void on_hint(const char *code, const char *message, int64_t dispatch, void *userdata)
@@ -73,6 +69,13 @@ static void on_finished(int64_t dispatch, const uint64_t *local, uint64_t device
                                          job_index(execution, dispatch) + !execution->step->repeat);
 }
 
+static void on_finding(const struct zebind_finding *finding, void *userdata)
+{
+    struct execution *execution = userdata;
+
+    findings_take(execution->findings, finding, execution->job->device);
+}
+
 static void on_done(struct zebind_job *call UNUSED, int status UNUSED, void *userdata)
 {
     *(bool *)userdata = true;
@@ -90,7 +93,33 @@ static void check(struct execution *execution, int status)
         return;
     if (options.json)
         report_attach("printf", execution_printed(execution));
+    if (execution->findings)
+        report_attach("findings", json_incref(execution->findings));
+    if (execution->job->compares) {
+        report_attach("device", json_string(execution->job->device));
+        warning("the job failed on %s", execution->job->device);
+    }
+    if (status == ZEBIND_ERROR_FAULT || status == ZEBIND_ERROR_TIMED_OUT)
+        findings_die_if_any(execution->findings, zebind_error_message(execution->zebind));
     step_die(execution->step, execution->zebind, status);
+}
+
+/* An error's "file" and "line" are the job file's, so the kernel's go in a member of their own. */
+static void take_details(struct execution *execution, const struct zebind_job *call)
+{
+    json_auto_t *details = session_parse_reply(zebind_job_details(call));
+
+    profile_take(execution->profile, json_object_get(details, "counts"), execution->job->device);
+    findings_omit(json_member_integer(details, "omittedFindings"));
+    json_object_del(details, "omittedFindings");
+    if (json_object_get(details, "kernel"))
+        report_attach("origin", json_incref(details));
+}
+
+/* Only the first device is heard: the others would say it all again. */
+static bool is_heard(const struct execution *execution)
+{
+    return execution->job->device == execution->first_device;
 }
 
 static void show_progress(const struct execution *execution, uint64_t repetition)
@@ -119,9 +148,12 @@ static void run_call(struct execution *execution, struct zebind_job *call, uint6
                timeout_ms);
     if (timeout_ms)
         zebind_job_set_timeout_ms(call, timeout_ms - spent_ms);
-    zebind_job_on_printf(call, on_printf, execution);
-    if (options.json || progress_wanted())
+    if (is_heard(execution))
+        zebind_job_on_printf(call, on_printf, execution);
+    if (is_heard(execution) && (options.json || progress_wanted()))
         zebind_job_on_finished(call, on_finished, execution);
+    zebind_job_on_finding(call, options.check ? on_finding : NULL, execution);
+    zebind_job_set_counting(call, options.profile);
 
     check(execution, zebind_job_submit(call, on_done, &done));
     interrupt_defer();
@@ -133,9 +165,11 @@ static void run_call(struct execution *execution, struct zebind_job *call, uint6
              TICK_MS);
         zebind_dispatch(zebind);
     }
+    take_details(execution, call);
     check(execution, zebind_job_wait(call));
     interrupt_resume();
-    execution->device_ns += zebind_job_device_ns(call);
+    if (is_heard(execution))
+        execution->device_ns += zebind_job_device_ns(call);
     zebind_job_free(call);
 }
 
@@ -183,11 +217,13 @@ static void run_repeated(struct execution *execution, struct zebind_job *descrip
     check(execution, zebind_release_prepared(prepared));
 }
 
-void execute(struct execution *execution)
+static void begin(struct execution *execution)
 {
     const struct job *job = execution->job;
 
     execution->hints = json_array();
+    execution->findings = options.check ? json_array() : NULL;
+    execution->profile = options.profile ? json_array() : NULL;
     execution->dispatches = json_array();
     execution->printed = open_memstream(&execution->printed_text, &execution->printed_size);
     if (!execution->printed)
@@ -196,14 +232,23 @@ void execute(struct execution *execution)
         json_array_append_new(
             execution->dispatches,
             json_pack("{s:s, s:i}", "kernel", job->dispatches[i].kernel->name, "deviceNs", 0));
+}
+
+void execute(struct execution *execution)
+{
+    const struct job *job = execution->job;
+
+    if (is_heard(execution))
+        begin(execution);
     execution->start_ns = monotonic_ns();
     for (size_t i = 0; i < job->step_count; i++) {
         struct zebind_job *call = zebind_job_new(execution->zebind);
 
         execution->step = &job->steps[i];
         execution->finished_dispatches = job_index(execution, 0);
-        zebind_job_set_program(call, execution->program);
-        zebind_job_on_hint(call, on_hint, execution);
+        zebind_job_set_program(call, job->programs[0].loaded);
+        if (is_heard(execution))
+            zebind_job_on_hint(call, on_hint, execution);
         step_describe(execution->step, call);
         if (execution->step->repeat)
             run_repeated(execution, call);

@@ -5,13 +5,14 @@
 
 struct execution {
     struct zebind *zebind;
-    const struct zebind_program *program;
     const struct job *job;
+    const char *first_device; /* whose hints, printf and times these are */
 
     uint64_t device_ns;
     json_t *hints;
-    json_t *dispatches; /* each one's kernel, group size and time */
-    FILE *printed;      /* where printf's output waits, with --json */
+    json_t *dispatches;         /* each one's kernel, group size and time */
+    json_t *findings, *profile; /* of all devices; NULL unless they were asked for */
+    FILE *printed;              /* where printf's output waits, with --json */
     char *printed_text;
     size_t printed_size;
 
@@ -20,7 +21,7 @@ struct execution {
     uint64_t finished_dispatches;
 };
 
-/* Dies if a step fails. */
+/* On job->device. Dies if a step fails. */
 void execute(struct execution *execution);
 
 /* With --json, all that the kernels have printed. */

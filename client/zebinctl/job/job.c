@@ -196,6 +196,14 @@ static bool take_index(const char **field, const char *name, size_t *index)
     return true;
 }
 
+bool job_saves_to_standard_output(const struct job *job)
+{
+    for (size_t i = 0; i < job->buffer_count; i++)
+        if (job->buffers[i].save_path && strcmp(job->buffers[i].save_path, "-") == 0)
+            return true;
+    return false;
+}
+
 void step_die(const struct step *step, const struct zebind *zebind, int status)
 {
     const char *field = status == ZEBIND_ERROR_INVALID_JOB ? zebind_error_subject(zebind) : "";

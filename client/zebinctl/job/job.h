@@ -38,8 +38,15 @@ struct buffer {
     bool print;
     const char *save_path;
     int save_fd;
+    bool is_produced;
+    struct region produced; /* from `contents` */
     struct region result;
 };
+
+static inline bool buffer_is_result(const struct buffer *buffer)
+{
+    return buffer->save_path || buffer->print || buffer->expected.kind;
+}
 
 struct value {
     enum {
@@ -100,6 +107,7 @@ struct job {
     struct job_program *programs;
     size_t program_count;
     const char *device;  /* or NULL */
+    bool compares;       /* the results of several devices */
     uint64_t timeout_ms; /* or 0 */
     uint64_t max_buffer_bytes;
 
@@ -114,6 +122,8 @@ struct job {
 /* From the operands: a job file, or a kernel's file and its arguments. */
 void job_read(struct job *job);
 void job_bind(struct job *job);
+
+bool job_saves_to_standard_output(const struct job *job);
 
 /* Adds the dispatches, with the values of the first repetition. */
 void step_describe(const struct step *step, struct zebind_job *call);

@@ -74,6 +74,8 @@ void program_read(struct job_program *program, const struct tree_node *map,
     read_files(program, code);
     program->options =
         options.compiler_options ?: (own_options ? node_text(own_options) : shared_options);
+    if (options.check || options.profile)
+        program->options = arena_printf(&process_arena, "%s -g", program->options ?: "");
 
     if (!program->is_source && (own_options || (options.compiler_options && !program->name)))
         JOB_MISTAKE(own_options, "compiler options go with source, not with a zebin");

@@ -42,7 +42,8 @@ static struct shape shape_of_scalars(const struct buffer *buffer)
 }
 
 static const char *describe_difference(const struct buffer *buffer, uint64_t index,
-                                       const uint8_t *got, const uint8_t *wanted)
+                                       const uint8_t *got, const uint8_t *wanted,
+                                       const char *preposition)
 {
     struct shape shape = shape_of_scalars(buffer);
     uint64_t offset = element_scalar_offset(buffer->type, index);
@@ -56,8 +57,29 @@ static const char *describe_difference(const struct buffer *buffer, uint64_t ind
     }
     scalar_format(buffer->type.scalar, got + offset, got_text);
     scalar_format(buffer->type.scalar, wanted + offset, wanted_text);
-    return arena_printf(&process_arena, "%s%s is %s, expected %s", buffer->name, place, got_text,
-                        wanted_text);
+    return arena_printf(&process_arena, "%s%s is %s, %s %s", buffer->name, place, got_text,
+                        preposition, wanted_text);
+}
+
+const char *result_differ(const struct buffer *buffer, const struct region *other,
+                          const char *preposition)
+{
+    uint64_t count = shape_count(&buffer->shape), scalars = count * buffer->type.lanes, wrong = 0;
+    uint8_t *got = region_map(&buffer->result, false), *wanted = region_map(other, false);
+    const char *first = NULL;
+
+    for (uint64_t i = 0; i < scalars; i++) {
+        uint64_t offset = element_scalar_offset(buffer->type, i);
+
+        if (!agrees(buffer, got + offset, wanted + offset) && wrong++ == 0)
+            first = describe_difference(buffer, i, got, wanted, preposition);
+    }
+    region_unmap(&buffer->result, got);
+    region_unmap(other, wanted);
+    if (!wrong)
+        return NULL;
+    return arena_printf(&process_arena, "%s (%" PRIu64 " of %" PRIu64 " values differ)", first,
+                        wrong, scalars);
 }
 
 const char *result_compare(struct buffer *buffer)
@@ -65,24 +87,12 @@ const char *result_compare(struct buffer *buffer)
     if (!buffer->expected.kind)
         return NULL;
 
-    uint64_t count = shape_count(&buffer->shape), scalars = count * buffer->type.lanes, wrong = 0;
-    struct region expected = contents_produce(&buffer->expected, buffer->type, count);
-    uint8_t *got = region_map(&buffer->result, false), *wanted = region_map(&expected, false);
-    const char *first = NULL;
+    struct region expected =
+        contents_produce(&buffer->expected, buffer->type, shape_count(&buffer->shape));
+    const char *difference = result_differ(buffer, &expected, "expected");
 
-    for (uint64_t i = 0; i < scalars; i++) {
-        uint64_t offset = element_scalar_offset(buffer->type, i);
-
-        if (!agrees(buffer, got + offset, wanted + offset) && wrong++ == 0)
-            first = describe_difference(buffer, i, got, wanted);
-    }
-    region_unmap(&buffer->result, got);
-    region_unmap(&expected, wanted);
     region_close(&expected);
-    if (!wrong)
-        return NULL;
-    return arena_printf(&process_arena, "%s (%" PRIu64 " of %" PRIu64 " values differ)", first,
-                        wrong, scalars);
+    return difference;
 }
 
 void result_print(const struct buffer *buffer)

@@ -6,6 +6,10 @@
 /* Returns NULL, or how the buffer departs from what was expected. */
 const char *result_compare(struct buffer *buffer);
 
+/* The same, for other bytes, whose value is to follow `preposition`. */
+const char *result_differ(const struct buffer *buffer, const struct region *other,
+                          const char *preposition);
+
 /* "NAME: 1 2 3", with a line for each row if there are several. */
 void result_print(const struct buffer *buffer);
 

@@ -58,7 +58,7 @@ static void move(struct zebind *zebind, const struct buffer *buffer, const struc
     }
 }
 
-void transfer_upload(struct zebind *zebind, struct buffer *buffer)
+void transfer_upload(struct zebind *zebind, struct buffer *buffer, bool keeps)
 {
     check(zebind, buffer,
           buffer->image.kind
@@ -68,10 +68,13 @@ void transfer_upload(struct zebind *zebind, struct buffer *buffer)
     if (!buffer->contents.kind)
         return;
 
-    struct region region =
-        contents_produce(&buffer->contents, buffer->type, shape_count(&buffer->shape));
-    move(zebind, buffer, &region, zebind_write_buffer_fd, "Sending");
-    region_close(&region);
+    if (!buffer->is_produced)
+        buffer->produced =
+            contents_produce(&buffer->contents, buffer->type, shape_count(&buffer->shape));
+    buffer->is_produced = true;
+    move(zebind, buffer, &buffer->produced, zebind_write_buffer_fd, "Sending");
+    if (!keeps)
+        region_close(&buffer->produced);
 }
 
 /* NumPy has no padding in a vector of three. */
@@ -94,7 +97,7 @@ void transfer_download(struct zebind *zebind, struct buffer *buffer)
     bool converted = to_png || (to_npy && buffer->type.lanes == 3);
     size_t header_size = 0;
 
-    if (!buffer->save_path && !buffer->print && !buffer->expected.kind)
+    if (!buffer_is_result(buffer))
         return;
     if (to_npy) {
         const char *header = npy_header(buffer->type, buffer->shape, &header_size);

@@ -1,4 +1,5 @@
-soft_sources += files(
+# zebinctl disassembles with this too.
+isa_sources = files(
   'align16.c',
   'compaction.c',
   'compaction_gen.c',
@@ -12,3 +13,4 @@ soft_sources += files(
   'operand.c',
   'reader.c',
 )
+isa = declare_dependency(link_with: static_library('isa', isa_sources, dependencies: hw))
