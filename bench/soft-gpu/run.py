@@ -97,16 +97,22 @@ def compile_for(target: str) -> bytes:
         return pathlib.Path(folder, "k").read_bytes()
 
 
-def set_up(connection: Any, program: int, work: Workload, expected: bytes) -> Callable[[], object]:
-    """Check the result once, and return what launches the kernel again."""
+def describe(connection: Any, program: int, work: Workload) -> dict[str, Any]:
+    """Make its buffers, and return the parameters of its Run."""
     names = [f"{work.name}{index}" for index in range(len(work.buffers))]
     for name, array in zip(names, work.buffers):
         buffer = {"name": name, "data": wire.inline(array.tobytes())}
         connection.call("CreateBuffer", {"buffer": buffer})
     args = [{"buffer": name} for name in names] + [wire.inline(v.tobytes()) for v in work.values]
-    run: dict[str, Any] = {"program": program, "dispatches": [
+    return {"program": program, "dispatches": [
         {"kernel": work.name, "global": work.global_size, "local": work.local_size, "args": args}]}
-    if connection.run(run | {"read": names[-1:]})["buffers"][names[-1]] != expected:
+
+
+def set_up(connection: Any, program: int, work: Workload, expected: bytes) -> Callable[[], object]:
+    """Check the result once, and return what launches the kernel again."""
+    run = describe(connection, program, work)
+    result = f"{work.name}{len(work.buffers) - 1}"
+    if connection.run(run | {"read": [result]})["buffers"][result] != expected:
         sys.exit(f"{work.name}: the result differs from PoCL's")
     return functools.partial(connection.run, run)
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "opencl/heap.h"
 
+#include "opencl/checking.h"
+
 #define SLAB_BLOCKS 64
 #define ALL_FREE UINT64_MAX
 #define MAX_POOLED_BYTES ((uint64_t)LARGEST_TYPE_BYTES << (HEAP_SIZE_CLASSES - 1))
@@ -43,9 +45,10 @@ void heap_clear(struct heap *heap)
     }
 }
 
+/* Checking needs each block to be a new buffer of its own, with its exact size. */
 bool heap_pools(uint64_t size)
 {
-    return size <= MAX_POOLED_BYTES;
+    return size <= MAX_POOLED_BYTES && !checking_is_on();
 }
 
 static int slab_new(struct heap *heap, uint64_t size, bool mapped, bool addressed,
@@ -53,7 +56,8 @@ static int slab_new(struct heap *heap, uint64_t size, bool mapped, bool addresse
 {
     const struct zebind_buffer_info info = {
         .size = size,
-        .flags = (mapped ? ZEBIND_BUFFER_MAPPED : 0) | (addressed ? ZEBIND_BUFFER_ADDRESSED : 0),
+        .flags = (mapped ? ZEBIND_BUFFER_MAPPED : 0) | (addressed ? ZEBIND_BUFFER_ADDRESSED : 0) |
+                 (checking_is_on() ? ZEBIND_BUFFER_UNINITIALIZED : 0),
     };
     CLEANUP(free) struct slab *slab = calloc(1, sizeof *slab);
 
@@ -118,8 +122,8 @@ int heap_allocate(struct heap *heap, uint64_t size, unsigned flags, struct block
     }
 
     const bool mapped = (flags & BLOCK_FOR_HOST) || !heap->device->has_own_memory;
-    int status =
-        slab_new(heap, align_up(size, LARGEST_TYPE_BYTES), mapped, addressed, &slab, error);
+    const uint64_t bytes = checking_is_on() ? size : align_up(size, LARGEST_TYPE_BYTES);
+    int status = slab_new(heap, bytes, mapped, addressed, &slab, error);
     if (slab)
         *block = block_at(slab, 0);
     return status;

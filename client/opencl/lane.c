@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "opencl/checking.h"
+
 static void print(const char *text, UNUSED void *userdata)
 {
     fputs(text, stdout);
@@ -40,9 +42,12 @@ static int give_lane(cl_command_queue queue, struct zebind_error *error)
     }
     if (queue->lane->queue)
         return 0;
-    return zebind_queue_create(queue->context->connection,
-                               &(struct zebind_queue_info){.on_printf = print}, &queue->lane->queue,
-                               error);
+    const struct zebind_queue_info info = {.on_printf = print,
+                                           .on_finding = checking_is_on() ? checking_report : NULL};
+    int status = zebind_queue_create(queue->context->connection, &info, &queue->lane->queue, error);
+    if (status == ZEBIND_ERROR_UNSUPPORTED)
+        checking_explain(error);
+    return status;
 }
 
 /* The latest that the command follows on each other lane. Returns how many there are. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "libzebind/description.h"
+#include "opencl/checking.h"
 #include "opencl/extensions.h"
 #include "opencl/spirv.h"
 #include "proto/code.h"
@@ -47,6 +48,7 @@ static void destroy_program(void *object)
     free(program->code);
     free(program->constants);
     free(program->options);
+    free(program->compiler_options);
     free(program->log);
     free(program->binary);
     object_drop(program->context);
@@ -156,7 +158,8 @@ bool program_hides_argument_names(cl_program program)
 static cl_int begin_build(cl_program program, const char *options)
 {
     CLEANUP(free) char *copy = strdup(options ?: "");
-    cl_int status = copy ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+    CLEANUP(free) char *for_compiler = checking_options(options ?: "");
+    cl_int status = copy && for_compiler ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 
     pthread_mutex_lock(&program->lock);
     if (program->status == CL_BUILD_IN_PROGRESS || program->kernel_count)
@@ -165,6 +168,8 @@ static cl_int begin_build(cl_program program, const char *options)
         program->status = CL_BUILD_IN_PROGRESS;
         free(program->options);
         program->options = TAKE_POINTER(copy);
+        free(program->compiler_options);
+        program->compiler_options = TAKE_POINTER(for_compiler);
     }
     pthread_mutex_unlock(&program->lock);
     return status;
@@ -286,7 +291,7 @@ static bool describe_source(cl_program program, struct zebind_source *source,
 {
     *source = (struct zebind_source){
         .code = {program->code, program->code_size},
-        .options = program->options,
+        .options = program->compiler_options,
         .constants = program->constants,
         .constant_count = program->constant_count,
         .extensions = names,

@@ -31,6 +31,7 @@ struct _cl_program {
     size_t constant_count;
     cl_build_status status;
     char *options, *log;
+    char *compiler_options; /* with what checking adds */
     cl_program_binary_type binary_type;
     char *binary;
     size_t binary_size;

@@ -47,3 +47,9 @@ def run(connection, program, kernel, *args, buffers=BUFFERS, size=128, local=64,
 
 def findings(*job, **fields):
     return run(*job, check=True, **fields)["findings"]
+
+
+def line_of(text):
+    """In kernels.cl."""
+    source = (FOLDER / "kernels.cl").read_text()
+    return source[:source.index(text)].count("\n") + 1

@@ -33,9 +33,10 @@ ORDER = {
                       group pool streamer walker pipeline registers signals""",
     "daemon/core": """tenant context storage share memory module view recording list builtin terms
                       findings profile diagnosis task report watch feeder queue""",
-    "daemon/compiler": "trap ocloc request constants caller job survey main",
+    "daemon/compiler": "trap temporary ocloc request constants caller job survey main",
     "daemon/worker": """bounds request registry files buffer copier transfer client_queue ring
-                        session commands record submission call intake reply reply_diagnosis reading methods calls
+                        session commands record submission call intake reply reply_diagnosis
+                        reading methods calls
                         connection main""",
     "daemon/supervisor": """rate_limit discard peer setting listener systemd config ledger
                             refusal process client compilers child pool status admin supervisor""",

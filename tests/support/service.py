@@ -18,10 +18,10 @@ PROBE_ENVIRONMENT = {"LD_PRELOAD": str(paths.BUILD / "tests/supervisor/libprobe.
                      "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
-def all_compilers():
+def all_compilers(current_products="mtl:"):
     """A configuration in which Intel's current compiler, if it is here, takes what 22.43 cannot."""
     root = paths.INTEL_CURRENT_ROOT
-    current = [{"products": "mtl:", "ocloc": str(ocloc),
+    current = [{"products": current_products, "ocloc": str(ocloc),
                 "libraries": str(root / "usr/lib/x86_64-linux-gnu")}
                for ocloc in root.glob("usr/bin/ocloc-*")]
     return json.dumps({"compilers": [*current[:1], {"ocloc": shutil.which("ocloc")}]})

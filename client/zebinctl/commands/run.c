@@ -69,8 +69,8 @@ static void judge(struct job *job, struct execution *execution, json_t *checks)
     json_object_foreach(checks, key, value)
         report_attach(key, json_incref(value));
     findings_die_if_any(execution->findings, NULL);
-    check_agreement(json_object_get(checks, "differences"));
     check_expectations(job, execution);
+    check_agreement(json_object_get(checks, "differences"));
 }
 
 /* The buffers are written by hand: they can be huge, and jansson has no ulong. */
@@ -111,9 +111,12 @@ static void print_as_json(const struct job *job, struct execution *execution, js
 static void print_summary(const struct job *job, const struct execution *execution,
                           const json_t *devices)
 {
+    bool has_results = false;
+
     for (size_t i = 0; i < job->buffer_count; i++) {
         const struct buffer *buffer = &job->buffers[i];
 
+        has_results |= buffer_is_result(buffer);
         if (buffer->expected.kind)
             note("%s is as expected", buffer->name);
         if (buffer->save_path && strcmp(buffer->save_path, "-") != 0)
@@ -121,8 +124,9 @@ static void print_summary(const struct job *job, const struct execution *executi
     }
     if (options.check)
         note("No findings");
-    if (json_array_size(devices) > 1)
-        note("Ran on %s, which agree", json_display(devices));
+    if (job->compares)
+        note("Ran on %s%s", json_display(devices),
+             has_results ? ", which agree" : "; the job has no results to compare");
     else if (options.check || options.profile)
         note("Ran on %s", execution->first_device);
     else
@@ -146,7 +150,7 @@ static void run_on_first_device(struct job *job, struct execution *execution)
 
     transfer_stage_outputs(job);
     for (size_t i = 0; i < job->buffer_count; i++)
-        transfer_upload(execution->zebind, &job->buffers[i], job->compares);
+        transfer_upload(execution->zebind, &job->buffers[i]);
     execute(execution);
     for (size_t i = 0; i < job->buffer_count; i++)
         transfer_download(execution->zebind, &job->buffers[i]);

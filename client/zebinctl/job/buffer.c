@@ -317,6 +317,7 @@ void buffer_resolve(const struct job *job, struct buffer *buffer)
         contents_open(&buffer->expected, expect, job->max_buffer_bytes);
     if (expect && !buffer->expected.kind)
         JOB_MISTAKE(expect, "'expect' says nothing");
+    buffer->contents.is_kept = buffer->expected.is_kept = job->compares;
     buffer->type = choose_type(buffer, model);
     contents_warn(&buffer->contents, buffer->type);
     contents_warn(&buffer->expected, buffer->type);

@@ -43,7 +43,8 @@ const char *const *comparison_devices(const char *list)
     return names;
 }
 
-static void compare(const struct buffer *first, struct execution *execution, const char *device,
+/* What has an expected value is held to that, on every device. */
+static void compare(struct buffer *first, struct execution *execution, const char *device,
                     json_t *differences)
 {
     struct buffer other = *first;
@@ -52,12 +53,16 @@ static void compare(const struct buffer *first, struct execution *execution, con
     other.print = true;
     transfer_download(execution->zebind, &other);
 
-    const char *difference = result_differ(
-        &other, &first->result, arena_printf(&process_arena, "but on %s", execution->first_device));
+    const char *difference =
+        first->expected.kind
+            ? result_compare(&other)
+            : result_differ(&other, &first->result,
+                            arena_printf(&process_arena, "but on %s", execution->first_device));
     if (difference)
         json_array_append_new(differences,
                               json_pack("{s:s, s:o, s:o}", "device", device, "buffer",
                                         json_text(first->name), "message", json_text(difference)));
+    first->expected = other.expected;
     region_close(&other.result);
 }
 
@@ -68,7 +73,7 @@ void comparison_run(struct job *job, struct execution *execution, const char *de
     execution->zebind = session_reopen();
     job_load(job, execution->zebind);
     for (size_t i = 0; i < job->buffer_count; i++)
-        transfer_upload(execution->zebind, &job->buffers[i], true);
+        transfer_upload(execution->zebind, &job->buffers[i]);
     execute(execution);
     for (size_t i = 0; i < job->buffer_count; i++) {
         if (buffer_is_result(&job->buffers[i]))

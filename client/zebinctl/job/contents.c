@@ -267,7 +267,7 @@ static void generate(const struct contents *contents, struct element_type type, 
     }
 }
 
-struct region contents_produce(struct contents *contents, struct element_type type, uint64_t count)
+static struct region produce(struct contents *contents, struct element_type type, uint64_t count)
 {
     uint64_t size = count * element_size(type);
     bool as_it_is = contents->kind == CONTENTS_RAW ||
@@ -288,4 +288,19 @@ struct region contents_produce(struct contents *contents, struct element_type ty
         region_close(&contents->file);
     }
     return region;
+}
+
+const struct region *contents_produce(struct contents *contents, struct element_type type,
+                                      uint64_t count)
+{
+    if (!contents->is_produced)
+        contents->produced = produce(contents, type, count);
+    contents->is_produced = true;
+    return &contents->produced;
+}
+
+void contents_drop(struct contents *contents)
+{
+    if (!contents->is_kept)
+        region_close(&contents->produced);
 }

@@ -24,6 +24,10 @@ struct contents {
     const uint8_t *file_bytes;
     struct npy npy;
     struct picture picture;
+
+    bool is_kept; /* its bytes will be wanted again, for another device */
+    bool is_produced;
+    struct region produced;
 };
 
 /* From a map with one of CONTENTS_KEYS, a list of values, a number to fill with, or a path. A pipe
@@ -36,8 +40,11 @@ void contents_warn(const struct contents *contents, struct element_type type);
 /* In elements of `type`. The rank is 0 if the contents suit any shape. */
 struct shape contents_shape(const struct contents *contents, struct element_type type);
 
-/* The bytes of `count` elements. Where the file has them as they are, it is not read at all. */
-struct region contents_produce(struct contents *contents, struct element_type type, uint64_t count);
+/* The bytes of `count` elements. Where the file has them as they are, it is not read at all. They
+ * last until contents_drop(). */
+const struct region *contents_produce(struct contents *contents, struct element_type type,
+                                      uint64_t count);
+void contents_drop(struct contents *contents);
 
 /* Reads one element: a number for all its lanes, or a list with one for each. */
 void element_from_node(const struct tree_node *node, struct element_type type, uint8_t *bytes);

@@ -38,8 +38,6 @@ struct buffer {
     bool print;
     const char *save_path;
     int save_fd;
-    bool is_produced;
-    struct region produced; /* from `contents` */
     struct region result;
 };
 

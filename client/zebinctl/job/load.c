@@ -7,19 +7,25 @@
 #include "zebinctl/process_arena.h"
 #include "zebinctl/session.h"
 
+/* The kernels' descriptions must outlast this connection. */
+static const char *keep(const char *text)
+{
+    return text ? arena_strndup(&process_arena, text, strlen(text)) : NULL;
+}
+
 static void describe_kernels(struct job_program *program)
 {
     const struct zebind_kernel *kernel;
 
     for (size_t i = 0; (kernel = zebind_program_kernel(program->loaded, i)); i++) {
         const struct signature *signature = program_add_kernel(
-            program, zebind_kernel_name(kernel), zebind_kernel_parameter_count(kernel));
+            program, keep(zebind_kernel_name(kernel)), zebind_kernel_parameter_count(kernel));
 
         for (size_t k = 0; k < signature->parameter_count; k++)
             signature->parameters[k] = (struct parameter){
-                .name = zebind_kernel_parameter_name(kernel, k),
-                .type_name = zebind_kernel_parameter_type(kernel, k),
-                .kind = zebind_kernel_parameter_kind(kernel, k),
+                .name = keep(zebind_kernel_parameter_name(kernel, k)),
+                .type_name = keep(zebind_kernel_parameter_type(kernel, k)),
+                .kind = keep(zebind_kernel_parameter_kind(kernel, k)),
                 .size = zebind_kernel_parameter_size(kernel, k),
             };
     }
@@ -42,8 +48,7 @@ static void load(struct zebind *zebind, struct job *job, struct job_program *pro
     if (!program->kernels)
         describe_kernels(program);
 
-    name = zebind_program_device(loaded);
-    job->device = arena_strndup(&process_arena, name, strlen(name));
+    job->device = keep(zebind_program_device(loaded));
     job->max_buffer_bytes =
         zebind_device_max_buffer_size(session_choose_device(zebind, job->device));
     for (size_t i = 0; (hint = zebind_program_hint(loaded, i)); i++)

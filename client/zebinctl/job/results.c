@@ -87,11 +87,11 @@ const char *result_compare(struct buffer *buffer)
     if (!buffer->expected.kind)
         return NULL;
 
-    struct region expected =
+    const struct region *expected =
         contents_produce(&buffer->expected, buffer->type, shape_count(&buffer->shape));
-    const char *difference = result_differ(buffer, &expected, "expected");
+    const char *difference = result_differ(buffer, expected, "expected");
 
-    region_close(&expected);
+    contents_drop(&buffer->expected);
     return difference;
 }
 

@@ -58,7 +58,7 @@ static void move(struct zebind *zebind, const struct buffer *buffer, const struc
     }
 }
 
-void transfer_upload(struct zebind *zebind, struct buffer *buffer, bool keeps)
+void transfer_upload(struct zebind *zebind, struct buffer *buffer)
 {
     check(zebind, buffer,
           buffer->image.kind
@@ -68,13 +68,10 @@ void transfer_upload(struct zebind *zebind, struct buffer *buffer, bool keeps)
     if (!buffer->contents.kind)
         return;
 
-    if (!buffer->is_produced)
-        buffer->produced =
-            contents_produce(&buffer->contents, buffer->type, shape_count(&buffer->shape));
-    buffer->is_produced = true;
-    move(zebind, buffer, &buffer->produced, zebind_write_buffer_fd, "Sending");
-    if (!keeps)
-        region_close(&buffer->produced);
+    const struct region *region =
+        contents_produce(&buffer->contents, buffer->type, shape_count(&buffer->shape));
+    move(zebind, buffer, region, zebind_write_buffer_fd, "Sending");
+    contents_drop(&buffer->contents);
 }
 
 /* NumPy has no padding in a vector of three. */

@@ -7,6 +7,7 @@ import contextlib
 import dataclasses
 import fnmatch
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -150,12 +151,23 @@ def install(programs: list[Program]) -> None:
             print(f"micromamba is missing, so {conda.prefix} was not made")
 
 
+def require_known_findings(job: Job) -> None:
+    """findings.tsv has the kind and the kernel, as a shell pattern, of each true one."""
+    rows = [line.split("\t") for line in (HERE / "findings.tsv").read_text().splitlines()[1:]]
+    log = (job.folder / "output.log").read_text(errors="replace")
+    found = set(re.findall(r'zebind: (?:\S+ )?([a-z-]+): .*? of kernel "([^"]*)"', log))
+    new = [f"{kind} in {kernel}" for kind, kernel in sorted(found)
+           if not any(kind == row[0] and fnmatch.fnmatch(kernel, row[1]) for row in rows)]
+    require(not new, f"findings: {', '.join(new)}")
+
+
 def attempt(program: Program, job: Job) -> bool:
     start, busy = time.monotonic(), sum(os.times()[2:4])
     try:
         require(not program.conda or program.conda.prefix.exists(), "not installed; see --install")
         passed, detail = True, program.check(job)
         detail += f"; launches: {job.enqueued}" if job.enqueued else ""
+        require_known_findings(job)
     except Failure as problem:
         passed, detail = False, str(problem)
     except Exception as problem:  # such as a result that is missing or cannot be read
@@ -173,6 +185,8 @@ def main(programs: list[Program], description: Optional[str]) -> int:
     action.add_argument("--install", action="store_true", help="install the programs, as root")
     parser.add_argument("--keep", type=Path, metavar="FOLDER",
                         help="keep each program's files and output.log here")
+    parser.add_argument("--check", action="store_true",
+                        help="set ZEBIND_CHECK, and fail on a finding that findings.tsv lacks")
     parser.add_argument("--timeout", type=float, default=900, metavar="SECONDS",
                         help="for each program (900)")
     parser.add_argument("names", nargs="*", metavar="NAME", help="these programs only")
@@ -198,7 +212,11 @@ def main(programs: list[Program], description: Optional[str]) -> int:
         icd.write_text(f"{paths.OPENCL_DRIVER}\n")
         subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", witness, HERE / "witness.c"],
                        check=True)
-        daemon = stack.enter_context(service.started(service.all_compilers()))
+        # Only the current compiler gives source lines.
+        config = service.all_compilers("tgllp:" if arguments.check else "mtl:")
+        daemon = stack.enter_context(service.started(config))
+        if arguments.check:
+            os.environ.update(ZEBIND_CHECK="1")
         os.environ.update(ZEBIND_SOCKET=daemon.socket, ZEBIND_DEVICE=arguments.device)
         passed = 0
         for program in chosen:
