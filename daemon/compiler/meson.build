@@ -12,6 +12,7 @@ compiler = declare_dependency(
       'ocloc.c',
       'request.c',
       'survey.c',
+      'temporary.c',
       'trap.c',
     ),
     dependencies: compiler_needs,

@@ -54,7 +54,8 @@ static _Noreturn void become_ocloc(struct control_toolchain toolchain, int chann
 {
     static char *argv[MAX_ARGUMENTS + 1];
     char *loader = xasprintf("%s/" LOADER_NAME, toolchain.libraries);
-    char *environment[] = {xasprintf("LD_LIBRARY_PATH=%s", toolchain.libraries), NULL};
+    char *environment[] = {xasprintf("LD_LIBRARY_PATH=%s", toolchain.libraries),
+                           "TMPDIR=" TEMPORARY_FOLDER, NULL};
     size_t count = 0;
     int listener;
 
@@ -214,6 +215,8 @@ static enum ocloc_event sort_trap(struct ocloc *ocloc)
         return OCLOC_AT_WORK;
     }
     ocloc->last_library[0] = '\0';
+    if (temporaries_answer(&ocloc->temporaries, trap))
+        return OCLOC_AT_WORK;
     if (!trap->opens || trap->open_flags == (O_RDONLY | O_CLOEXEC))
         return OCLOC_WANTS_HEADER;
 
@@ -274,7 +277,8 @@ uint64_t ocloc_memory_bytes(const struct ocloc *ocloc)
         return 0;
     for (size_t i = 0; i < ARRAY_SIZE(pages); i++)
         pages[i] = strtoull(next, &next, 10);
-    return (pages[1] - pages[2]) * getpagesize() + ocloc_result_bytes(ocloc);
+    return (pages[1] - pages[2]) * getpagesize() + ocloc_result_bytes(ocloc) +
+           temporaries_bytes(&ocloc->temporaries);
 }
 
 void ocloc_finish(struct ocloc *ocloc)
@@ -288,5 +292,6 @@ void ocloc_finish(struct ocloc *ocloc)
     }
     for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
         close_at_exit(&fds[i]);
+    temporaries_finish(&ocloc->temporaries);
     writer_finish(&ocloc->log);
 }

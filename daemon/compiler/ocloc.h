@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* One run of ocloc, in a child process that has no file system.
  *
- * Each file that it opens is a question for us. Its libraries come from the host; its inputs and
- * its result are memfds; and any other path is a header, for the caller to find. */
+ * Each file that it opens is a question for us. Its libraries come from the host; its inputs, its
+ * result and its temporary files are memfds; and any other path is a header, for the caller to
+ * find. */
 #pragma once
 
-#include "compiler/trap.h"
+#include "compiler/temporary.h"
 #include "proto/build_log.h"
 #include "proto/control.h"
 #include "proto/stream.h"
@@ -41,6 +42,7 @@ struct ocloc {
     /* The rest is private. */
     const struct ocloc_command *command;
     int pidfd, channel, listener, statm_fd, log_fd;
+    struct temporaries temporaries;
     uint64_t loader;
     char last_library[PATH_MAX];
 };
@@ -63,7 +65,7 @@ enum ocloc_event {
 /* Serves ocloc until something happens: also when `socket`, which may be -1, hangs up. */
 enum ocloc_event ocloc_wait(struct ocloc *ocloc, int socket, int timeout_ms);
 
-/* Memory that it has written to, and its result so far. */
+/* Memory that it has written to, and its files so far. */
 uint64_t ocloc_memory_bytes(const struct ocloc *ocloc);
 uint64_t ocloc_result_bytes(const struct ocloc *ocloc);
 

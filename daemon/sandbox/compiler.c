@@ -68,7 +68,7 @@ bool sandbox_ocloc(const char *ocloc, const char *libraries, int *listener)
 {
     static const int always_allowed[] = {
         SCMP_SYS(execve),  SCMP_SYS(arch_prctl), SCMP_SYS(set_tid_address),
-        SCMP_SYS(sysinfo), SCMP_SYS(getcwd),
+        SCMP_SYS(sysinfo), SCMP_SYS(getcwd),     SCMP_SYS(ftruncate),
     };
     /* Shared memory would escape the count of what it uses. */
     static const struct condition sometimes_allowed[] = {{SCMP_SYS(mmap), 3, MAP_SHARED, 0}};
@@ -81,6 +81,8 @@ bool sandbox_ocloc(const char *ocloc, const char *libraries, int *listener)
     struct filter filter = filter_new();
     FILTER_ALLOW(&filter, always_allowed);
     FILTER_ALLOW_IF(&filter, sometimes_allowed);
+    /* That is how it finds a free name for a temporary file. */
+    filter_fail(&filter, SCMP_SYS(access), ENOENT);
     filter_refer(&filter, (struct condition){.call = SCMP_SYS(openat)});
     filter_refer(&filter, (struct condition){SCMP_SYS(newfstatat), 3, AT_EMPTY_PATH, 0});
     return confine("ocloc", &filter, 0, listener);

@@ -91,6 +91,11 @@ void filter_allow_if(struct filter *filter, const struct condition *conditions, 
         add_rule(filter, SCMP_ACT_ALLOW, conditions[i]);
 }
 
+void filter_fail(struct filter *filter, int call, int number)
+{
+    add_rule(filter, SCMP_ACT_ERRNO(number), (struct condition){.call = call});
+}
+
 void filter_refer(struct filter *filter, struct condition condition)
 {
     add_rule(filter, SCMP_ACT_NOTIFY, condition);
@@ -104,7 +109,7 @@ struct filter filter_new(void)
     FILTER_ALLOW(&filter, always_allowed);
     FILTER_ALLOW_IF(&filter, sometimes_allowed);
     /* clone3's flags are out of a filter's sight, and glibc falls back to clone. */
-    add_rule(&filter, SCMP_ACT_ERRNO(ENOSYS), (struct condition){.call = SCMP_SYS(clone3)});
+    filter_fail(&filter, SCMP_SYS(clone3), ENOSYS);
     /* abort() signals its own process. */
     add_rule(&filter, SCMP_ACT_ALLOW, (struct condition){SCMP_SYS(tgkill), 0, INT_MASK, getpid()});
     return filter;

@@ -39,6 +39,9 @@ void filter_allow_if(struct filter *filter, const struct condition *conditions, 
 #define FILTER_ALLOW_IF(filter, conditions) \
     filter_allow_if(filter, conditions, ARRAY_SIZE(conditions))
 
+/* For a call whose caller must get another error than EPERM. */
+void filter_fail(struct filter *filter, int call, int number);
+
 /* Such a call waits for an answer from whoever holds the filter's listener. */
 void filter_refer(struct filter *filter, struct condition condition);
 
