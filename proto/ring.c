@@ -57,3 +57,19 @@ bool ring_may_spin(void)
     /* It fails where there are more than the set can hold. */
     return sched_getaffinity(0, sizeof processors, &processors) < 0 || CPU_COUNT(&processors) > 1;
 }
+
+void ring_note_processor(_Atomic uint32_t *ours)
+{
+    const uint32_t processor = sched_getcpu() + 1;
+
+    /* A store would take the line from the other side's cache. */
+    if (*ours != processor)
+        *ours = processor;
+}
+
+void ring_give_way(_Atomic uint32_t *ours, const _Atomic uint32_t *theirs)
+{
+    ring_note_processor(ours);
+    if (*ours == *theirs)
+        sched_yield();
+}

@@ -38,7 +38,9 @@ struct ring_slot {
 /* `written` and `taken` count bytes, and wrap. So does a record, at the end of `records`. */
 struct ring_memory {
     alignas(RING_LINE_BYTES) _Atomic uint32_t written;
+    _Atomic uint32_t client_processor; /* see ring_give_way() */
     alignas(RING_LINE_BYTES) _Atomic uint32_t worker_sleeps; /* until it is sent an empty message */
+    _Atomic uint32_t worker_processor;
     alignas(RING_LINE_BYTES) _Atomic uint32_t taken;
     struct ring_event room;
     struct ring_slot slots[RING_SLOTS];
@@ -137,3 +139,10 @@ bool ring_event_sleep(struct ring_event *event, uint32_t seen, uint64_t timeout_
 
 /* With one processor, to spin would only keep the other side from running. */
 bool ring_may_spin(void);
+
+/* Says where the caller is running: the number of its processor, plus 1. */
+void ring_note_processor(_Atomic uint32_t *ours);
+
+/* For each turn of a spin. A busy system puts both sides on one processor, and then the other can
+ * run only if we yield. To yield at other times would give a stranger a whole slice. */
+void ring_give_way(_Atomic uint32_t *ours, const _Atomic uint32_t *theirs);

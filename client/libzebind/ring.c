@@ -65,12 +65,14 @@ void ring_return_slot(struct ring *ring, int index)
 int ring_await(struct zebind_context *context, struct ring_event *event, uint32_t seen,
                uint64_t end_ns, struct zebind_error *error)
 {
+    struct ring_memory *memory = context->ring.memory;
     uint64_t now_ns = monotonic_ns();
     const uint64_t spin_end_ns = context->ring.may_spin ? MIN(now_ns + SPIN_NS, end_ns) : 0;
 
     for (; now_ns < spin_end_ns; now_ns = monotonic_ns()) {
         if (event->count != seen)
             return ZEBIND_OK;
+        ring_give_way(&memory->client_processor, &memory->worker_processor);
     }
     if (now_ns < end_ns && ring_event_sleep(event, seen, MIN(end_ns - now_ns, LONGEST_SLEEP_NS)))
         return ZEBIND_OK;
@@ -109,6 +111,7 @@ int ring_end_record(struct zebind_context *context, const struct ring_writer *wr
 {
     struct ring *ring = &context->ring;
 
+    ring_note_processor(&ring->memory->client_processor);
     ring->written += writer->bytes;
     ring->memory->written = ring->written;
     if (ring->memory->worker_sleeps && atomic_exchange(&ring->memory->worker_sleeps, false))

@@ -34,6 +34,7 @@ static const int always_allowed[] = {
     SCMP_SYS(futex),
     SCMP_SYS(set_robust_list),
     SCMP_SYS(rseq),
+    SCMP_SYS(getcpu),
     SCMP_SYS(sched_yield),
     SCMP_SYS(sched_getaffinity),
     SCMP_SYS(getpid),

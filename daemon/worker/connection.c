@@ -258,8 +258,10 @@ static bool stays_awake(struct connection *connection, uint64_t now_ns)
         if (connection->serves_ring)
             connection->spin_end_ns = now_ns + SPIN_NS;
         connection->serves_ring = false;
-        if (now_ns < connection->spin_end_ns)
+        if (now_ns < connection->spin_end_ns) {
+            ring_spin(&session->ring);
             return true;
+        }
     }
     return !ring_sleep(&session->ring);
 }

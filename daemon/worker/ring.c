@@ -75,6 +75,11 @@ bool ring_sleep(struct ring *ring)
     return !ring_look(ring);
 }
 
+void ring_spin(struct ring *ring)
+{
+    ring_give_way(&ring->memory->worker_processor, &ring->memory->client_processor);
+}
+
 void ring_wake(struct ring *ring)
 {
     if (ring->memory && ring->memory->worker_sleeps)

@@ -31,5 +31,8 @@ bool ring_next(struct ring *ring, struct blob *record, struct arena **arena, str
 bool ring_sleep(struct ring *ring);
 void ring_wake(struct ring *ring);
 
+/* One turn of waiting for records, awake. */
+void ring_spin(struct ring *ring);
+
 /* Frees what is only kept for the next record. */
 void ring_trim(struct ring *ring);
