@@ -21,6 +21,12 @@ char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 
 #define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
 
+/* With the room that is left in its latest block. */
+static inline size_t arena_held_bytes(const struct arena *arena)
+{
+    return arena->used_bytes + (arena->end - arena->next);
+}
+
 /* Ends all allocations, and keeps the first block for the next ones. */
 void arena_reset(struct arena *arena);
 void arena_finish(struct arena *arena);

@@ -16,10 +16,18 @@ static const struct {
     [LOG_LEVEL_DEBUG] = {"debug", "debug: "},
 };
 
+size_t log_format_line(char line[LOG_MAX_LINE_BYTES], enum log_level level, const char *message)
+{
+    return snprintf(line, LOG_MAX_LINE_BYTES, "zebind: %s%s\n", levels[level].prefix, message);
+}
+
 static void write_to_stderr(enum log_level level, UNUSED const struct log_field *fields,
                             const char *message)
 {
-    dprintf(STDERR_FILENO, "zebind: %s%s\n", levels[level].prefix, message);
+    char line[LOG_MAX_LINE_BYTES];
+
+    log_format_line(line, level, message);
+    dprintf(STDERR_FILENO, "%s", line);
 }
 
 static enum log_level current_level = LOG_LEVEL_INFO;
@@ -50,6 +58,11 @@ void log_set_level(enum log_level level)
 void log_set_sink(void (*sink)(enum log_level, const struct log_field *, const char *message))
 {
     current_sink = sink;
+}
+
+bool log_has_sink(void)
+{
+    return current_sink != write_to_stderr;
 }
 
 enum log_level log_get_level(void)

@@ -13,7 +13,8 @@ enum log_level {
 };
 
 enum {
-    LOG_MAX_MESSAGE_BYTES = 1024
+    LOG_MAX_MESSAGE_BYTES = 1024,
+    LOG_MAX_LINE_BYTES = LOG_MAX_MESSAGE_BYTES + 32,
 };
 
 /* For sinks that keep structure. A list of these ends with a null name. */
@@ -34,6 +35,11 @@ void log_with_fields(enum log_level level, const struct log_field *fields, const
 /* Set these before any thread starts. */
 void log_set_level(enum log_level level);
 void log_set_sink(void (*sink)(enum log_level, const struct log_field *, const char *message));
+
+bool log_has_sink(void);
+
+/* The line that goes to stderr where there is no sink. Returns its length. */
+size_t log_format_line(char line[LOG_MAX_LINE_BYTES], enum log_level level, const char *message);
 
 enum log_level log_get_level(void);
 bool log_level_from_name(const char *name, enum log_level *level);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -318,6 +319,17 @@ const struct tree_node *tree_parse(const void *bytes, size_t size, struct tree_l
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
     return read ? root : NULL;
+}
+
+/* Every node but the root has one of these marks. libyaml holds a scalar twice more. */
+size_t tree_bytes_needed(const void *bytes, size_t size, struct tree_limits limits)
+{
+    const size_t node_bytes = sizeof(struct tree_node) + 3 * alignof(max_align_t);
+    size_t nodes = 1;
+
+    for (const char *next = bytes, *end = next + size; next < end; next++)
+        nodes += *next && strchr(":-?,[{", *next);
+    return 2 * MIN(nodes, limits.max_nodes) * node_bytes + 3 * size;
 }
 
 const struct tree_node *tree_find(const struct tree_node *map, const char *key)

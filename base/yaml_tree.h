@@ -41,6 +41,9 @@ struct tree_problem {
 const struct tree_node *tree_parse(const void *bytes, size_t size, struct tree_limits limits,
                                    struct arena *arena, struct tree_problem *problem);
 
+/* About the most that tree_parse() can take, with as much again for a structure from each node. */
+size_t tree_bytes_needed(const void *bytes, size_t size, struct tree_limits limits);
+
 const struct tree_node *tree_find(const struct tree_node *map, const char *key);
 bool tree_is_null(const struct tree_node *node);
 

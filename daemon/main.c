@@ -198,6 +198,7 @@ static int check_config(const struct config_source *source)
 
     if (!config)
         return EXIT_BAD_CONFIG;
+    config_warn(config);
     config_print(config, stdout);
     config_free(config);
     return finish_output();

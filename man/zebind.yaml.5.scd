@@ -83,12 +83,19 @@ An entry inherits all but *allow* from the defaults.
 *allow*: true or false (true)
 	Whether the tenant may connect.
 
-*connections*: _count_ (1024)
+*connections*: _count_ (3/4 of *total_connections*, at most 1024)
 	Connections open at once.
 
-*memory*: _size_ (50%)
-	Buffers, programs, scratch, batches and compilers, over all of its
-	connections.
+*memory*: _size_ (2/3 of *total_memory*)
+	All that its connections and compilers make the daemon hold, but for 8 MiB
+	for each connection.
+
+*weight*: _count_ (1)
+	Its share of a device that other tenants also want, from 1 to 10000.
+
+*devices*: all, a name or a list (all)
+	The devices that it may use: up to 16 names, such as pci-0000:03:00.0 and
+	soft-dg2, or targets, such as dg2.
 
 *run_time*: _time_ (10min)
 	The longest timeout that a run may ask for.
@@ -103,7 +110,8 @@ An entry inherits all but *allow* from the defaults.
 	After so many strikes within the period, new connections are refused until
 	enough have expired; 0 turns this off. A strike is a crash of a worker, a
 	reset of the GPU, a run that uses all of *run_time* or is slow to stop, or a
-	worker that ignores its deadline.
+	worker that ignores its deadline. On xe a kernel's stray access resets the
+	GPU, and so is a strike. Waiting for a turn never is.
 
 *compiles*: _count_ (4)
 	Compilers at work at once. More wait their turn.

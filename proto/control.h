@@ -3,9 +3,9 @@
  * has a client, the supervisor distrusts its packets and the whole page. */
 #pragma once
 
-#include <stdatomic.h>
+#include <signal.h>
 
-#include "base/macro.h"
+#include "proto/event.h"
 
 /* A child is this executable with one of these as argv[0], and with the descriptors below. */
 #define CONTROL_WORKER_NAME "zebind-worker"
@@ -18,6 +18,9 @@ enum {
     CONTROL_FIRST_FREE_FD,
 };
 
+/* Tells a worker's loop to look at its page. A process that does not catch it ignores it. */
+#define CONTROL_WAKE_SIGNAL SIGURG
+
 /* A line on a child's stderr may start with its level, as in sd-daemon(3). */
 #define CONTROL_LOG_PREFIX "<%d>"
 
@@ -25,7 +28,7 @@ enum control_kind {
     CONTROL_READY,       /* worker: confined, with the devices listed in the page */
     CONTROL_HAND_OVER,   /* supervisor: the client's socket, and a first lease of `bytes` */
     CONTROL_TAKEN,       /* worker: has the socket, and is about to read from it */
-    CONTROL_LEASE,       /* worker: needs a lease of `bytes` in all */
+    CONTROL_LEASE,       /* worker: needs a lease of `bytes` in all; the page gets the answer */
     CONTROL_GRANT,       /* supervisor: the lease is now `bytes` */
     CONTROL_TENANT_FULL, /* supervisor: the tenant's limit leaves this worker only `bytes` */
     CONTROL_DAEMON_FULL, /* supervisor: the daemon's does */
@@ -68,7 +71,14 @@ struct tenant_limits {
 
 enum {
     CONTROL_MAX_DEVICES = 96,
+    CONTROL_MAX_CHOSEN_DEVICES = 16,
     CONTROL_DEVICE_NAME_BYTES = 32,
+};
+
+/* The devices that a tenant may use, by name or by target. With none, it may use all. */
+struct control_device_choice {
+    size_t count;
+    char names[CONTROL_MAX_CHOSEN_DEVICES][CONTROL_DEVICE_NAME_BYTES];
 };
 
 struct control_device {
@@ -127,13 +137,24 @@ struct control_page {
     /* From the supervisor, which never reads them back. */
     struct control_setup setup;
     struct tenant_limits limits;
+    struct control_device_choice chosen_devices;
     struct control_compilers compilers;
+
+    _Atomic bool must_wait;     /* the device is another connection's for now */
+    _Atomic bool is_contended;  /* it may have to wait, so no submission should be long */
+    _Atomic uint64_t waited_ns; /* with work to do, in all */
+    struct control_packet lease_answer;
+    uint64_t lease_answer_ns;
+    _Atomic uint32_t lease_answer_count;
+    struct shared_event changed; /* for must_wait and for an answer */
 
     /* The supervisor looks at the deadline only while `watched`, so that it can sleep. */
     _Atomic bool watched;
-    _Atomic uint64_t deadline_ns;
+    _Atomic bool wants_wake_signal; /* with the answer */
 
     /* From the worker. */
+    _Atomic uint64_t deadline_ns; /* 0 unless it has work on the device, or waits for a turn */
+    _Atomic uint32_t busy_count;  /* a software device's threads, or a GPU's batches */
     _Atomic uint64_t memory_bytes, runs, failed_runs, dispatches, device_ns;
     char device_name[CONTROL_DEVICE_NAME_BYTES];
     uint32_t device_count;

@@ -7,7 +7,7 @@ endforeach
 configure_file(output: 'descriptions.h', configuration: descriptions)
 
 control = declare_dependency(
-  link_with: static_library('control', 'control.c', dependencies: base),
+  link_with: static_library('control', 'control.c', 'event.c', dependencies: base),
   dependencies: base,
 )
 

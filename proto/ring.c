@@ -2,14 +2,8 @@
 #include "proto/ring.h"
 
 #include <assert.h>
-#include <errno.h>
-#include <limits.h>
-#include <linux/futex.h>
 #include <sched.h>
 #include <string.h>
-#include <sys/syscall.h>
-
-#include "base/clock.h"
 
 static_assert(sizeof(struct ring_memory) == 8 * KIB + RING_RECORD_SPACE, "a new RING_VERSION");
 
@@ -29,25 +23,6 @@ void ring_fetch(const struct ring_memory *memory, uint32_t position, void *bytes
     memcpy(bytes, memory->records + start, first);
     if (first < size)
         memcpy((uint8_t *)bytes + first, memory->records, size - first);
-}
-
-void ring_event_announce(struct ring_event *event)
-{
-    event->count++;
-    if (event->sleepers)
-        syscall(SYS_futex, &event->count, FUTEX_WAKE, INT_MAX);
-}
-
-bool ring_event_sleep(struct ring_event *event, uint32_t seen, uint64_t timeout_ns)
-{
-    const struct timespec timeout = {(time_t)(timeout_ns / NS_PER_S),
-                                     (long)(timeout_ns % NS_PER_S)};
-
-    event->sleepers++;
-    bool woken =
-        syscall(SYS_futex, &event->count, FUTEX_WAIT, seen, &timeout) == 0 || errno == EAGAIN;
-    event->sleepers--;
-    return woken;
 }
 
 bool ring_may_spin(void)

@@ -7,9 +7,8 @@
 #pragma once
 
 #include <stdalign.h>
-#include <stdatomic.h>
 
-#include "base/macro.h"
+#include "proto/event.h"
 
 enum {
     RING_VERSION = 1,
@@ -21,18 +20,12 @@ enum {
     RING_LINE_BYTES = 64,
 };
 
-/* Something that a client's threads can sleep on. The worker changes `count`, which is a futex. */
-struct ring_event {
-    _Atomic uint32_t count;
-    _Atomic uint32_t sleepers;
-};
-
 /* How far one queue has got. `ended` is written last. */
 struct ring_slot {
     alignas(RING_LINE_BYTES) _Atomic uint64_t ended;
     _Atomic uint64_t first_failed; /* or 0 */
     _Atomic uint32_t has_news;     /* such as printf, which Wait fetches */
-    struct ring_event changed;
+    struct shared_event changed;
 };
 
 /* `written` and `taken` count bytes, and wrap. So does a record, at the end of `records`. */
@@ -42,7 +35,7 @@ struct ring_memory {
     alignas(RING_LINE_BYTES) _Atomic uint32_t worker_sleeps; /* until it is sent an empty message */
     _Atomic uint32_t worker_processor;
     alignas(RING_LINE_BYTES) _Atomic uint32_t taken;
-    struct ring_event room;
+    struct shared_event room;
     struct ring_slot slots[RING_SLOTS];
     alignas(4 * KIB) uint8_t records[RING_RECORD_SPACE];
 };
@@ -130,12 +123,6 @@ struct ring_fill {
 /* Copy at most RING_RECORD_SPACE bytes to or from a position. */
 void ring_store(struct ring_memory *memory, uint32_t position, const void *bytes, size_t size);
 void ring_fetch(const struct ring_memory *memory, uint32_t position, void *bytes, size_t size);
-
-/* Call this after the change. */
-void ring_event_announce(struct ring_event *event);
-
-/* Sleeps unless the count has changed from `seen`. Returns false if the time ran out. */
-bool ring_event_sleep(struct ring_event *event, uint32_t seen, uint64_t timeout_ns);
 
 /* With one processor, to spin would only keep the other side from running. */
 bool ring_may_spin(void);

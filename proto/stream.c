@@ -93,27 +93,61 @@ void stream_finish(struct stream *stream)
     stream_init(stream, -1);
 }
 
+static void drop_taken_input(struct stream *stream)
+{
+    if (!stream->input_start)
+        return;
+    stream->input_end -= stream->input_start;
+    stream->input_searched -= stream->input_start;
+    memmove(stream->input, stream->input + stream->input_start, stream->input_end);
+    stream->input_start = 0;
+}
+
+/* If it cannot be moved, it is left as it is. */
+static void shrink(char **bytes, size_t *capacity, size_t used)
+{
+    char *smaller = used ? realloc(*bytes, used + 1) : NULL;
+
+    if (!used)
+        free(*bytes);
+    if (!used || smaller) {
+        *bytes = smaller;
+        *capacity = used ? used + 1 : 0;
+    }
+}
+
 void stream_trim(struct stream *stream)
 {
-    if (stream->output.length == 0 && !stream->output.failed)
-        writer_finish(&stream->output);
-    if (stream->input_start == stream->input_end) {
-        free(TAKE_POINTER(stream->input));
-        stream->input_capacity = stream->input_start = 0;
-        stream->input_searched = stream->input_end = 0;
-    }
+    drop_taken_input(stream);
+    shrink(&stream->input, &stream->input_capacity, stream->input_end);
+    shrink(&stream->output.bytes, &stream->output.capacity, stream->output.length);
+    stream->input_touched = stream->input_end;
+    stream->output_touched = stream->output.length;
+}
+
+size_t stream_held_bytes(const struct stream *stream)
+{
+    return stream->input_touched + MAX(stream->output_touched, stream->output.length);
+}
+
+size_t stream_used_bytes(const struct stream *stream)
+{
+    return stream->input_end - stream->input_start + stream->output.length;
+}
+
+/* A message that fits in one read is not worth an account. */
+size_t stream_growth_bytes(const struct stream *stream)
+{
+    const size_t kept = stream->input_end - stream->input_start, most = kept + LARGEST_READ_BYTES;
+
+    return kept < LARGEST_READ_BYTES ? 0 : most - MIN(most, stream->input_touched);
 }
 
 static bool make_input_room(struct stream *stream)
 {
-    size_t kept = stream->input_end - stream->input_start;
+    drop_taken_input(stream);
 
-    if (stream->input_start) {
-        memmove(stream->input, stream->input + stream->input_start, kept);
-        stream->input_searched -= stream->input_start;
-        stream->input_end = kept;
-        stream->input_start = 0;
-    }
+    const size_t kept = stream->input_end;
 
     /* A busy peer earns longer reads. */
     bool busy = stream->input_was_full && stream->input_capacity < LARGEST_READ_BYTES;
@@ -195,6 +229,7 @@ enum stream_status stream_receive(struct stream *stream)
         return size ? status_from_errno() : STREAM_ENDED;
 
     stream->input_end += size;
+    stream->input_touched = MAX(stream->input_touched, stream->input_end);
     stream->received_bytes += size;
     stream->input_was_full = (size_t)size == room;
     if ((header.msg_controllen || (header.msg_flags & MSG_CTRUNC)) && !keep_fds(stream, &header))
@@ -246,6 +281,14 @@ bool stream_next(struct stream *stream, struct stream_message *message)
         }
     }
     return false;
+}
+
+void stream_skip_message(struct stream *stream)
+{
+    struct stream_message skipped = take_input(stream, stream->input_end);
+
+    stream_message_finish(&skipped);
+    stream->skipping = true;
 }
 
 void stream_message_finish(struct stream_message *message)
@@ -346,6 +389,7 @@ enum stream_status stream_flush(struct stream *stream)
         errno = ENOMEM;
         return STREAM_FAILED;
     }
+    stream->output_touched = MAX(stream->output_touched, stream->output.length);
     while (status == STREAM_OK && stream_unsent_bytes(stream)) {
         ssize_t size = send_some(stream);
         if (size < 0)

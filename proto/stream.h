@@ -18,6 +18,7 @@ struct stream {
     struct stream_fds *outgoing, *incoming;
     char *input;
     size_t input_capacity, input_start, input_searched, input_end;
+    size_t input_touched, output_touched; /* of the two buffers */
     uint64_t received_bytes;
     bool input_was_full;
     bool skipping; /* to the end of a message that is too long */
@@ -62,5 +63,15 @@ static inline size_t stream_unsent_bytes(const struct stream *stream)
     return stream->output.length - stream->sent_bytes;
 }
 
-/* Frees the buffers that are empty. */
+/* Frees the buffers that are empty, and shrinks the others. */
 void stream_trim(struct stream *stream);
+
+/* The memory that its buffers take, and what one stream_receive() can add to that. */
+size_t stream_held_bytes(const struct stream *stream);
+size_t stream_growth_bytes(const struct stream *stream);
+
+/* What it needs for now, and so the least that stream_trim() leaves. */
+size_t stream_used_bytes(const struct stream *stream);
+
+/* Gives up on the message that has begun to come, when stream_next() has nothing more. */
+void stream_skip_message(struct stream *stream);

@@ -27,33 +27,51 @@ static const char *skip_string(const char *text)
     return text + (*text != '\0');
 }
 
-/* jansson's memory grows with the count of values, and its stack with their depth. This bounds both
- * before it starts. */
-static bool check_shape(const char *text, struct error *error)
-{
-    size_t depth = 0, tree_bytes = 0;
+struct shape {
+    size_t depth, tree_bytes;
+};
 
-    while (*text) {
+static struct shape shape_of(const char *text)
+{
+    struct shape shape = {0};
+
+    for (size_t depth = 0; *text;) {
         char character = *text++;
 
         if (character == '"') {
             text = skip_string(text);
         } else if (character == ',') {
-            tree_bytes += MEMBER_BYTES;
+            shape.tree_bytes += MEMBER_BYTES;
         } else if (character == '}' || character == ']') {
             depth -= depth > 0;
         } else if (character == '{' || character == '[') {
-            tree_bytes += MEMBER_BYTES + (character == '{' ? OBJECT_BYTES : LIST_BYTES);
-            if (++depth > VARLINK_MAX_DEPTH)
-                return FAIL(error, ERROR_LIMIT_EXCEEDED, "nesting",
-                            "the call is nested more than %d deep", VARLINK_MAX_DEPTH);
+            shape.tree_bytes += MEMBER_BYTES + (character == '{' ? OBJECT_BYTES : LIST_BYTES);
+            depth++;
+            shape.depth = MAX(shape.depth, depth);
         }
     }
-    if (tree_bytes > VARLINK_MAX_TREE_BYTES)
+    return shape;
+}
+
+/* jansson's memory grows with the count of values, and its stack with their depth. This bounds both
+ * before it starts. */
+static bool check_shape(struct shape shape, struct error *error)
+{
+    if (shape.depth > VARLINK_MAX_DEPTH)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "nesting", "the call is nested more than %d deep",
+                    VARLINK_MAX_DEPTH);
+    if (shape.tree_bytes > VARLINK_MAX_TREE_BYTES)
         return FAIL(error, ERROR_LIMIT_EXCEEDED, "values",
-                    "the call's JSON values would take %zu bytes, and the limit is %d", tree_bytes,
-                    VARLINK_MAX_TREE_BYTES);
+                    "the call's JSON values would take %zu bytes, and the limit is %d",
+                    shape.tree_bytes, VARLINK_MAX_TREE_BYTES);
     return true;
+}
+
+size_t varlink_tree_bytes(const char *text)
+{
+    const struct shape shape = shape_of(text);
+
+    return check_shape(shape, &(struct error){0}) ? shape.tree_bytes : 0;
 }
 
 static bool parse_json(struct varlink_call *call, const struct stream_message *message,
@@ -65,7 +83,7 @@ static bool parse_json(struct varlink_call *call, const struct stream_message *m
         return FAIL(error, ERROR_LIMIT_EXCEEDED, "message-size",
                     "the message is longer than %d bytes; send large data by descriptor",
                     STREAM_MAX_MESSAGE_BYTES);
-    if (!check_shape(message->text, error))
+    if (!check_shape(shape_of(message->text), error))
         return false;
 
     call->root = json_loadb(message->text, message->length, JSON_REJECT_DUPLICATES, &problem);

@@ -32,6 +32,9 @@ bool varlink_parse_call(struct varlink_call *call, const struct stream_message *
                         struct error *error);
 
 /* The reply's parameters go between these two. */
+/* About what parsing takes, apart from the text of strings; 0 if that would be refused. */
+size_t varlink_tree_bytes(const char *text);
+
 void varlink_begin_reply(struct writer *writer);
 void varlink_end_reply(struct writer *writer, bool continues);
 

@@ -168,6 +168,18 @@ void writer_text(struct writer *writer, const char *key, const char *text, size_
     LITERAL(writer, "\"");
 }
 
+size_t writer_text_bytes(const char *text, size_t length)
+{
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < length; i++) {
+        const uint8_t byte = text[i];
+
+        bytes += byte < ' ' ? WRITER_MAX_EXPANSION : 1 + (byte == '"' || byte == '\\');
+    }
+    return bytes;
+}
+
 void writer_string(struct writer *writer, const char *key, const char *string)
 {
     writer_text(writer, key, string, strlen(string));

@@ -30,6 +30,9 @@ void writer_base64(struct writer *writer, const char *key, const void *bytes, si
 void writer_text(struct writer *writer, const char *key, const char *text, size_t length);
 void writer_string(struct writer *writer, const char *key, const char *string);
 
+/* About what valid text becomes. */
+size_t writer_text_bytes(const char *text, size_t length);
+
 /* The most that one byte of text can become. */
 enum {
     WRITER_MAX_EXPANSION = sizeof "\\u0001" - 1

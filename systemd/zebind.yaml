@@ -22,8 +22,11 @@ compilers:
 # For each tenant: one uid on one socket.
 defaults:
   allow: true
-  connections: 1024
-  memory: 50%
+  # These two follow the totals unless they are set.
+  # connections: 1024
+  # memory: 50%
+  weight: 1
+  devices: all
   run_time: 10min
   default_run_time: 1min
   priority: normal
@@ -38,7 +41,8 @@ tenants:
 #  - name: batch
 #    user: [1500, 1501]
 #    run_time: 2h
-#    priority: low
+#    weight: 3
+#    devices: [dg2]
 #  - name: flatpaks
 #    socket: /run/zebind-tenant/flatpak/io.zebind
 #    connections: 16

@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 
+#include "base/mutex.h"
 #include "libzebind/ring.h"
 #include "libzebind/transport.h"
 
@@ -42,18 +43,6 @@ struct zebind_module {
     uint64_t id;
     size_t kernel_count;
 };
-
-static inline pthread_mutex_t *lock_mutex(pthread_mutex_t *mutex)
-{
-    pthread_mutex_lock(mutex);
-    return mutex;
-}
-
-DEFINE_CLEANUP(pthread_mutex_t *, pthread_mutex_unlock)
-
-/* To the end of the scope. */
-#define HOLD_MUTEX(mutex) \
-    CLEANUP(pthread_mutex_unlock) pthread_mutex_t *held_mutex = lock_mutex(mutex)
 
 /* Whether this is a forked child, in which any lock may be held for ever. */
 bool context_is_inherited(const struct zebind_context *context);

@@ -62,7 +62,7 @@ void ring_return_slot(struct ring *ring, int index)
         ring->used_slots &= ~(UINT64_C(1) << index);
 }
 
-int ring_await(struct zebind_context *context, struct ring_event *event, uint32_t seen,
+int ring_await(struct zebind_context *context, struct shared_event *event, uint32_t seen,
                uint64_t end_ns, struct zebind_error *error)
 {
     struct ring_memory *memory = context->ring.memory;
@@ -74,7 +74,7 @@ int ring_await(struct zebind_context *context, struct ring_event *event, uint32_
             return ZEBIND_OK;
         ring_give_way(&memory->client_processor, &memory->worker_processor);
     }
-    if (now_ns < end_ns && ring_event_sleep(event, seen, MIN(end_ns - now_ns, LONGEST_SLEEP_NS)))
+    if (now_ns < end_ns && shared_event_sleep(event, seen, MIN(end_ns - now_ns, LONGEST_SLEEP_NS)))
         return ZEBIND_OK;
     return context_probe(context, error);
 }

@@ -44,5 +44,5 @@ int ring_end_record(struct zebind_context *context, const struct ring_writer *wr
 
 /* Waits until the event's count is no longer `seen`, but may return sooner, and does at `end_ns`.
  * It fails if the daemon has gone. */
-int ring_await(struct zebind_context *context, struct ring_event *event, uint32_t seen,
+int ring_await(struct zebind_context *context, struct shared_event *event, uint32_t seen,
                uint64_t end_ns, struct zebind_error *error);

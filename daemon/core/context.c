@@ -8,7 +8,7 @@
 
 struct context *context_new(struct device *device, struct tenant *tenant, struct error *error)
 {
-    if (!device_start(device, tenant_limits(tenant)->priority, error))
+    if (!device_start(device, tenant_sharing(tenant), error))
         return NULL;
 
     struct context *context = XNEW(struct context);

@@ -11,7 +11,7 @@ enum {
     BLOCK_BYTES = 256 * KIB,
 
     /* After this, a batch ends at its next launch: i915 allows one only 20 s. */
-    SLICE_MS = 1000,
+    LONGEST_BATCH_MS = 1000,
     SURELY_NOT_DROPPED_MS = 10 * 1000,
     SURELY_STOPPED_MS = 1000,
     PAUSE_GRACE_MS = 200,
@@ -67,12 +67,38 @@ static struct task *follower_of(const struct feeder *feeder, const struct task *
     return next && !goes_singly(feeder, next) && feeder->can_follow(next) ? next : NULL;
 }
 
+/* A software device can stop anywhere. */
+static bool makes_portions(const struct feeder *feeder)
+{
+    return !feeder->context->device->is_software && tenant_is_contended(feeder->context->tenant);
+}
+
+static float *pace_of(const struct list *list, size_t index)
+{
+    const struct command *command = list_command(list, index);
+
+    return &command->module
+                ->group_ns[command->launch.request.kernel - command->module->program->kernels];
+}
+
+/* 0 if the launch goes whole. */
+static uint64_t next_portion_size(const struct feeder *feeder, const struct task *task,
+                                  size_t index)
+{
+    const struct launch *launch = task->list->launches[index];
+    const uint64_t size =
+        makes_portions(feeder) ? portion_size(launch, *pace_of(task->list, index)) : UINT64_MAX;
+
+    return task->finished_groups || size < launch_group_count(launch) ? size : 0;
+}
+
 static bool use_recording(struct feeder *feeder, struct task *task)
 {
     struct recording *recording = list_recording(task->list);
     size_t count = task->list->count;
 
-    if (!recording || recording->memory == feeder->avoided || task->finished % count)
+    if (!recording || recording->memory == feeder->avoided || task->finished % count ||
+        task->finished_groups || makes_portions(feeder))
         return false;
     if (count < SHORTEST_LONE_RECORDING &&
         (task->total - task->finished > count || follower_of(feeder, task)))
@@ -97,13 +123,21 @@ static bool encode_task(struct feeder *feeder, struct task *task)
 
     while (task->finished + task->in_batch < task->total) {
         const struct launch *launch = list->launches[index];
+        const uint64_t size = next_portion_size(feeder, task, index);
+
+        if (size && feeder->batch->launch_count)
+            return false;
+        if (size) {
+            portion_cut(&feeder->portion, launch, task->finished_groups, size);
+            launch = &feeder->portion.launch;
+        }
         if (!batch_add(feeder->batch, launch))
             return false;
         task->in_batch++;
         task->state = TASK_STARTED;
         feeder->last_task = task;
         feeder->last_launch = launch;
-        if (launch_ends_batch(launch) || goes_singly(feeder, task))
+        if (size || launch_ends_batch(launch) || goes_singly(feeder, task))
             return false;
         index = index + 1 < list->count ? index + 1 : 0;
     }
@@ -190,6 +224,7 @@ bool feeder_submit(struct feeder *feeder, uint64_t now_ns, struct error *error)
 
     if (now_ns >= feeder->avoided_until_ns)
         memory_release(TAKE_POINTER(feeder->avoided));
+    feeder->portion.group_count = 0;
     encode(feeder);
     if (feeder->context->device->debug_batches)
         report_batch(feeder->batch, feeder->last_launch);
@@ -200,7 +235,8 @@ bool feeder_submit(struct feeder *feeder, uint64_t now_ns, struct error *error)
 
     feeder->state = FEEDER_RUNNING;
     feeder->submitted_ns = now_ns;
-    feeder->credited = feeder->printf_taken = 0;
+    feeder->waited_ns = tenant_waited_ns(feeder->context->tenant);
+    feeder->credited = feeder->printf_taken = feeder->counted_ns = 0;
     submission->batch = feeder->batch_memory->backing;
     submission->start_address = feeder->batch->start_address;
     submission->command_bytes = feeder->batch->command_bytes;
@@ -231,7 +267,7 @@ static void time_launches(struct feeder *feeder, struct task *task, size_t count
     const uint64_t ticks_after = batch_ticks_until(batch, feeder->credited + count);
 
     context->clock_offset_ns = start - began;
-    if (!task->finished)
+    if (!task->finished && !task->finished_groups)
         task->start_ns = MIN(start + context_ticks_to_ns(context, ticks_before), now);
     task->end_ns = MIN(start + context_ticks_to_ns(context, ticks_after), now);
 }
@@ -252,9 +288,48 @@ static void count_ticks(struct feeder *feeder, struct task *task, size_t count,
     }
 }
 
+static void note_pace(struct feeder *feeder, const struct task *task, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const size_t index = (task->finished + i) % task->list->count;
+        const uint64_t groups =
+            feeder->portion.group_count ?: launch_group_count(task->list->launches[index]);
+        const uint64_t ticks = batch_launch_ticks(feeder->batch, feeder->credited + i);
+
+        if (groups)
+            *pace_of(task->list, index) =
+                (float)context_ticks_to_ns(feeder->context, ticks) / (float)groups;
+    }
+}
+
+/* Counts the batch's time so far. The GPU's clock also runs while a software device waits for its
+ * turn, and tells nothing of a launch that was stopped: `gpu_ns` is then UINT64_MAX. */
+static void count_time(struct feeder *feeder, uint64_t gpu_ns)
+{
+    struct tenant *tenant = feeder->context->tenant;
+    const uint64_t waited_ns = tenant_waited_ns(tenant) - feeder->waited_ns;
+    uint64_t ns = gpu_ns;
+
+    if (waited_ns || gpu_ns == UINT64_MAX) {
+        const uint64_t age_ns = monotonic_ns() - feeder->submitted_ns;
+
+        ns = MIN(gpu_ns, age_ns - MIN(waited_ns, age_ns));
+    }
+    if (ns > feeder->counted_ns)
+        tenant_count_time(tenant, ns - feeder->counted_ns);
+    feeder->counted_ns = MAX(ns, feeder->counted_ns);
+}
+
+void feeder_abandon(struct feeder *feeder)
+{
+    if (batch_has_started(feeder->batch))
+        count_time(feeder, UINT64_MAX);
+}
+
 /* Takes the batch's launches before `end` as finished. */
 static void credit(struct feeder *feeder, size_t end, const struct batch_progress *progress)
 {
+    count_time(feeder, context_ticks_to_ns(feeder->context, progress->device_ticks));
     while (feeder->credited < end) {
         struct task *task = TAILQ_FIRST(feeder->tasks);
         size_t count = MIN(task->in_batch, end - feeder->credited);
@@ -262,8 +337,15 @@ static void credit(struct feeder *feeder, size_t end, const struct batch_progres
         if (task->timed)
             time_launches(feeder, task, count, progress);
         count_ticks(feeder, task, count, progress);
+        if (makes_portions(feeder))
+            note_pace(feeder, task, count);
         feeder->credited += count;
         task->in_batch -= count;
+        if (feeder->portion.group_count && !feeder->portion.is_last) {
+            task->finished_groups += feeder->portion.group_count;
+            return;
+        }
+        task->finished_groups = 0;
         task->finished += count;
         if (task->finished == task->total)
             feeder->finished(feeder);
@@ -285,24 +367,26 @@ uint64_t feeder_next_look_ns(const struct feeder *feeder, uint64_t now_ns)
     return now_ns + CLAMP(delay_ms, SHORTEST_LOOK_MS, LONGEST_LOOK_MS) * NS_PER_MS;
 }
 
+/* With the pause set first, a task that we then see unfinished is the last that can have started,
+ * and cancelling cannot cut into the next. */
+void feeder_yield(struct feeder *feeder)
+{
+    batch_request_pause(feeder->batch);
+    atomic_thread_fence(memory_order_seq_cst);
+    feeder->state = FEEDER_PAUSING;
+    feeder->finished_at_pause = batch_read_progress(feeder->batch).finished_launches;
+}
+
 /* A task ends when it has finished, however long those after it in the batch may take. */
 void feeder_look(struct feeder *feeder, uint64_t now_ns)
 {
-    uint64_t pause_ns =
-        MIN(TAILQ_FIRST(feeder->tasks)->deadline_ns, feeder->submitted_ns + SLICE_MS * NS_PER_MS);
+    uint64_t pause_ns = MIN(TAILQ_FIRST(feeder->tasks)->deadline_ns,
+                            feeder->submitted_ns + LONGEST_BATCH_MS * NS_PER_MS);
 
-    /* With the pause set first, a task that we then see unfinished is the last that can have
-     * started, and cancelling cannot cut into the next. */
-    bool pause = feeder->state == FEEDER_RUNNING && now_ns >= pause_ns;
-    if (pause) {
-        batch_request_pause(feeder->batch);
-        atomic_thread_fence(memory_order_seq_cst);
-    }
-    struct batch_progress progress = batch_read_progress(feeder->batch);
-    if (pause) {
-        feeder->state = FEEDER_PAUSING;
-        feeder->finished_at_pause = progress.finished_launches;
-    }
+    if (feeder->state == FEEDER_RUNNING && now_ns >= pause_ns)
+        feeder_yield(feeder);
+
+    const struct batch_progress progress = batch_read_progress(feeder->batch);
 
     /* Credit the last launch only on completion: the driver may still report a fault. */
     credit(feeder, MIN(progress.finished_launches, feeder->batch->launch_count - 1), &progress);
@@ -395,6 +479,8 @@ const struct error *feeder_complete(struct feeder *feeder)
         diagnosis_take_watch(feeder->last_task->diagnosis, feeder->last_launch,
                              feeder->submission.watch);
 
+    if ((error->kind || was_interrupted) && !progress.ended)
+        feeder_abandon(feeder);
     credit(feeder, error->kind ? MIN(finished, count - 1) : finished, &progress);
     become_idle(feeder, error->kind || was_interrupted);
     if (error->kind == ERROR_FAULT)

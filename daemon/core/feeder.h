@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "core/portion.h"
 #include "core/task.h"
 
 struct feeder {
@@ -39,9 +40,12 @@ struct feeder {
     struct memory *batch_memory;
     struct task *last_task;
     const struct launch *last_launch;
+    struct portion portion; /* if it has groups, the batch is just this */
     struct device_submission submission;
     uint64_t submitted_ns;
-    size_t credited; /* launches of the batch */
+    uint64_t waited_ns;  /* the tenant's, at that time */
+    uint64_t counted_ns; /* of the batch's time */
+    size_t credited;     /* launches of the batch */
     size_t finished_at_pause;
     uint32_t printf_taken;
 };
@@ -58,6 +62,12 @@ bool feeder_submit(struct feeder *feeder, uint64_t now_ns, struct error *error);
  * is UINT64_MAX if only the deadline is left to wait for. */
 void feeder_look(struct feeder *feeder, uint64_t now_ns);
 uint64_t feeder_next_look_ns(const struct feeder *feeder, uint64_t now_ns);
+
+/* Has a running batch end before its next launch, so that another connection can have its turn. */
+void feeder_yield(struct feeder *feeder);
+
+/* Counts the time of a batch that will not be completed. */
+void feeder_abandon(struct feeder *feeder);
 
 /* Asks the batch to end. Returns the milliseconds that it may have for that before feeder_cancel().
  */

@@ -44,6 +44,7 @@ struct list *list_new(struct context *context, size_t count)
     list->references = 1;
     list->context = context;
     list->count = count;
+    list->expense = tenant_new_expense(context->tenant);
     if (count <= 1)
         arena_reserve(&list->arena, SHORT_LIST_BYTES);
     list->launches = ARENA_NEW(&list->arena, struct launch *, count);
@@ -58,6 +59,7 @@ struct list *list_derive(struct list *base)
     list->base = list_hold(base);
     list->batch_bytes = base->batch_bytes;
     list->has_global_atomics = base->has_global_atomics;
+    list->prints = base->prints;
     return list;
 }
 
@@ -107,7 +109,7 @@ struct command *list_set(struct list *list, size_t index, struct module *module,
     own.gpu = &list->context->device->gpu;
     own.program = module->program;
     own.arguments = copy_arguments(&list->arena, request);
-    if (!launch_plan(&command->launch, &own, &list->arena, error))
+    if (!launch_plan(&command->launch, &own, &list->arena, error) || !list_charge(list, error))
         return NULL;
 
     command->module = module_hold(module);
@@ -119,6 +121,7 @@ struct command *list_set(struct list *list, size_t index, struct module *module,
     }
     list->launches[index] = &command->launch;
     list->has_global_atomics |= own.kernel->has_global_atomics;
+    list->prints |= command->launch.memory_bytes[LAUNCH_MEMORY_PRINTF] > 0;
     return command;
 }
 
@@ -173,13 +176,7 @@ void *list_allocate(struct list *list, size_t size)
 
 bool list_charge(struct list *list, struct error *error)
 {
-    const struct arena *arena = &list->arena;
-    uint64_t bytes = sizeof *list + arena->used_bytes + (arena->end - arena->next);
-
-    if (!tenant_charge(list->context->tenant, bytes, error))
-        return false;
-    list->charged_bytes = bytes;
-    return true;
+    return expense_raise(&list->expense, sizeof *list + arena_held_bytes(&list->arena), error);
 }
 
 void list_pin(struct list *list, bool pinned)
@@ -226,8 +223,8 @@ void list_release(struct list *list)
         for (int kind = 0; kind < LAUNCH_MEMORY_COUNT; kind++)
             memory_release(list->memory[kind]);
         memory_release(list->recording.memory);
-        tenant_refund(list->context->tenant, list->charged_bytes);
         arena_finish(&list->arena);
+        expense_finish(&list->expense);
         free(list);
         list = base;
     }

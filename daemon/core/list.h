@@ -29,6 +29,7 @@ struct list {
     size_t count;
     uint64_t batch_bytes; /* that hold any one of them */
     bool has_global_atomics;
+    bool prints;
 
     /* The rest is private. */
     bool is_pinned;
@@ -36,7 +37,7 @@ struct list {
     struct memory *memory[LAUNCH_MEMORY_COUNT];
     struct recording recording;
     struct arena arena;
-    uint64_t charged_bytes;
+    struct expense expense;
 };
 
 /* Set each command, and then close the list. */
@@ -59,7 +60,7 @@ bool list_record(struct list *list, struct error *error);
 /* Zeroed memory that goes with the list. */
 void *list_allocate(struct list *list, size_t size);
 
-/* Charges the tenant for a closed list that outlasts its call. */
+/* Charges the tenant for what has been allocated or recorded since the last command was set. */
 bool list_charge(struct list *list, struct error *error);
 
 /* Counts the list in, or out of, the pins of its dispatches' views and modules. */

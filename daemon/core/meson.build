@@ -12,6 +12,7 @@ core = declare_dependency(
   link_with: static_library(
     'core',
     files(
+      'allowance.c',
       'builtin.c',
       'context.c',
       'diagnosis.c',
@@ -20,6 +21,7 @@ core = declare_dependency(
       'list.c',
       'memory.c',
       'module.c',
+      'portion.c',
       'profile.c',
       'queue.c',
       'recording.c',

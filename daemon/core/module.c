@@ -4,10 +4,7 @@
 
 static bool charge(struct module *module, uint64_t bytes, struct error *error)
 {
-    if (!tenant_charge(module->context->tenant, bytes, error))
-        return false;
-    module->host_charge += bytes;
-    return true;
+    return expense_raise(&module->expense, module->expense.bytes + bytes, error);
 }
 
 /* Only what the zebin fills takes pages. The rest stays zero. */
@@ -59,13 +56,22 @@ struct module *module_new(struct context *context, const struct zebin_archive *a
         return NULL;
     }
 
-    struct program *program = program_decode(member, error);
+    struct expense decoding = tenant_new_expense(context->tenant);
+    struct program *program = program_decode_within(member, &decoding, error);
+    expense_finish(&decoding);
     if (!program)
         return NULL;
 
     CLEANUP(module_release) struct module *module = XNEW(struct module);
-    *module = (struct module){.references = 1, .context = context, .program = program};
-    if (!charge(module, program->arena.used_bytes, error) || !place(module, member->size, error))
+    *module = (struct module){
+        .references = 1,
+        .context = context,
+        .program = program,
+        .group_ns = XNEW_ARRAY(float, program->kernel_count + 1),
+        .expense = tenant_new_expense(context->tenant),
+    };
+    if (!charge(module, sizeof *module + program_held_bytes(program), error) ||
+        !place(module, member->size, error))
         return NULL;
     return TAKE_POINTER(module);
 }
@@ -78,7 +84,8 @@ void module_release(struct module *module)
         memory_release(module->segments[i]);
         free(module->images[i]);
     }
-    tenant_refund(module->context->tenant, module->host_charge);
+    free(module->group_ns);
     program_free(module->program);
+    expense_finish(&module->expense);
     free(module);
 }

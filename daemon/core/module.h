@@ -12,7 +12,8 @@ struct module {
     struct memory *segments[PROGRAM_SEGMENT_COUNT];
     /* What a segment with no map was linked as. It stays, for the strings that printf looks up. */
     uint8_t *images[PROGRAM_SEGMENT_COUNT];
-    uint64_t host_charge;
+    float *group_ns; /* by kernel: what each group took, when it last ran on a shared GPU; or 0 */
+    struct expense expense;
 };
 
 /* Decodes and links the member that runs on the context's device. The caller transfers any images

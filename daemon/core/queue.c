@@ -7,6 +7,9 @@
 #include "base/clock.h"
 #include "core/share.h"
 
+/* A thread's stack, or a context in the kernel driver. */
+#define DEVICE_QUEUE_BYTES (128 * KIB)
+
 static const struct error timed_out = {.kind = ERROR_TIMED_OUT};
 static const struct error abandoned = {ERROR_CANCELLED, "", "the connection has ended"};
 static const struct error link_broken = {ERROR_CANCELLED, "",
@@ -26,6 +29,31 @@ static bool is_on_device(const struct queue *queue)
     return queue->feeder.state != FEEDER_IDLE;
 }
 
+/* The supervisor holds us to the earliest deadline of what is on the device, or waits for it. */
+static void tell_deadline(const struct context *context)
+{
+    const struct queue *queue;
+    uint64_t earliest_ns = 0;
+
+    LIST_FOREACH(queue, &context->queues, link) {
+        uint64_t deadline_ns =
+            is_on_device(queue) || queue->awaits_turn ? TAILQ_FIRST(&queue->tasks)->deadline_ns : 0;
+
+        if (deadline_ns && (!earliest_ns || deadline_ns < earliest_ns))
+            earliest_ns = deadline_ns;
+    }
+    tenant_set_deadline(context->tenant, earliest_ns);
+}
+
+static void stop_awaiting_turn(struct queue *queue)
+{
+    if (!queue->awaits_turn)
+        return;
+    queue->awaits_turn = false;
+    uv_timer_stop(&queue->timer);
+    tell_deadline(queue->context);
+}
+
 /* Ending */
 
 static void end_skipped(struct queue *queue)
@@ -42,6 +70,7 @@ static void end_first(struct queue *queue, const struct error *failure)
     struct task *task = TAILQ_FIRST(&queue->tasks);
     struct list *list = task->list;
 
+    stop_awaiting_turn(queue);
     TAILQ_REMOVE(&queue->tasks, task, link);
     if (task->state == TASK_STARTED)
         shares_write_back(queue->context);
@@ -81,25 +110,20 @@ static void end_stopped(struct queue *queue)
 
 /* Watching the device */
 
-/* The supervisor holds us to the earliest deadline of what is on the device. */
-static void tell_deadline(const struct context *context)
+/* A task that is kept from the device does no harm, so the daemon's limit does not count that time.
+ * A client's own timeout does. */
+static void run_clock(struct task *task, uint64_t now_ns)
 {
-    const struct queue *queue;
-    uint64_t earliest_ns = 0;
+    const uint64_t waited_ns = tenant_waited_ns(task->queue->context->tenant);
 
-    LIST_FOREACH(queue, &context->queues, link) {
-        uint64_t deadline_ns = is_on_device(queue) ? TAILQ_FIRST(&queue->tasks)->deadline_ns : 0;
-
-        if (deadline_ns && (!earliest_ns || deadline_ns < earliest_ns))
-            earliest_ns = deadline_ns;
-    }
-    tenant_set_deadline(context->tenant, earliest_ns);
-}
-
-static void start_clock(struct task *task, uint64_t now_ns)
-{
     if (!task->deadline_ns)
         task->deadline_ns = now_ns + task->timeout_ms * NS_PER_MS;
+    if (task->has_clock && !task->timeout_is_strict)
+        task->deadline_ns += waited_ns - task->waited_ns;
+    else if (task->has_clock && waited_ns > task->waited_ns)
+        task->may_take_longest = false;
+    task->has_clock = true;
+    task->waited_ns = waited_ns;
 }
 
 static void start_timer(struct queue *queue, uv_timer_cb callback, uint64_t delay_ms)
@@ -124,10 +148,11 @@ static void on_look(uv_timer_t *timer)
     struct queue *queue = CONTAINER_OF(timer, struct queue, timer);
     uint64_t now_ns = monotonic_ns();
 
+    run_clock(TAILQ_FIRST(&queue->tasks), now_ns);
     feeder_look(&queue->feeder, now_ns);
 
     struct task *task = TAILQ_FIRST(&queue->tasks);
-    start_clock(task, now_ns);
+    run_clock(task, now_ns);
     if (now_ns >= task->deadline_ns)
         queue_stop_task(queue, task, &timed_out);
     else
@@ -184,8 +209,7 @@ static void complete(struct queue *queue)
 {
     struct tenant *tenant = queue->context->tenant;
     const struct task *first = TAILQ_FIRST(&queue->tasks);
-    bool used_all_time =
-        first->stop == &timed_out && first->timeout_ms >= tenant_limits(tenant)->max_timeout_ms;
+    bool used_all_time = first->stop == &timed_out && first->may_take_longest;
 
     if (used_all_time || feeder_kept_others_waiting(&queue->feeder))
         tenant_report_hang(tenant);
@@ -266,6 +290,7 @@ static void feed(struct queue *queue, struct task *task, uint64_t now_ns)
 {
     struct error error;
 
+    stop_awaiting_turn(queue);
     if (needs_more_mirrors(task) && !shares_allow_atomics(queue->context, &error)) {
         end_first(queue, &error);
         return;
@@ -278,6 +303,26 @@ static void feed(struct queue *queue, struct task *task, uint64_t now_ns)
         watch(queue, now_ns);
 }
 
+static void on_wait_over(uv_timer_t *timer)
+{
+    struct queue *queue = CONTAINER_OF(timer, struct queue, timer);
+
+    queue->owner->wake(queue->owner);
+}
+
+/* The supervisor opens the way and then reads our deadline, so one of us sees the other. */
+static bool await_turn(struct queue *queue, const struct task *task, uint64_t now_ns)
+{
+    const struct tenant *tenant = queue->context->tenant;
+
+    if (!tenant_must_wait(tenant))
+        return false;
+    queue->awaits_turn = true;
+    tell_deadline(queue->context);
+    start_timer(queue, on_wait_over, div_round_up(task->deadline_ns - now_ns, NS_PER_MS));
+    return tenant_must_wait(tenant);
+}
+
 static bool step(struct queue *queue)
 {
     struct task *task = TAILQ_FIRST(&queue->tasks);
@@ -286,6 +331,9 @@ static bool step(struct queue *queue)
         complete(queue);
         return true;
     }
+    if (queue->feeder.state == FEEDER_RUNNING && !queue->context->device->is_software &&
+        tenant_must_wait(queue->context->tenant))
+        feeder_yield(&queue->feeder);
     if (!task || is_on_device(queue))
         return false;
     if (task->stop || (task->stop = reason_to_skip(task))) {
@@ -296,11 +344,13 @@ static bool step(struct queue *queue)
         return false;
 
     uint64_t now_ns = monotonic_ns();
-    start_clock(task, now_ns);
+    run_clock(task, now_ns);
     if (!task->total)
         end_first(queue, NULL);
     else if (now_ns >= task->deadline_ns)
         task->stop = &timed_out;
+    else if (await_turn(queue, task, now_ns))
+        return false;
     else
         feed(queue, task, now_ns);
     return true;
@@ -310,14 +360,21 @@ static bool step(struct queue *queue)
 
 struct queue *queue_new(struct context *context, struct queue_owner *owner, struct error *error)
 {
-    struct device_queue *device_queue = device_queue_new(context->device, owner->loop, error);
+    struct expense expense = tenant_new_expense(context->tenant);
 
-    if (!device_queue)
+    if (!expense_set(&expense, sizeof(struct queue) + DEVICE_QUEUE_BYTES, error))
         return NULL;
+
+    struct device_queue *device_queue = device_queue_new(context->device, owner->loop, error);
+    if (!device_queue) {
+        expense_finish(&expense);
+        return NULL;
+    }
 
     struct queue *queue = XNEW(struct queue);
     queue->context = context;
     queue->owner = owner;
+    queue->expense = expense;
     queue->feeder = (struct feeder){
         .context = context,
         .device_queue = device_queue,
@@ -342,6 +399,7 @@ void queue_trim(struct queue *queue, bool keep_reserve)
     if (!TAILQ_EMPTY(&queue->tasks))
         return;
     workspace_trim(&queue->workspace);
+    device_queue_trim(queue->feeder.device_queue);
     if (!keep_reserve)
         feeder_trim(&queue->feeder);
 }
@@ -356,6 +414,8 @@ bool queue_submit(struct queue *queue, struct task *task, struct error *error)
     for (size_t i = 0; i < task->after_count; i++)
         task->after[i].queue->references++;
     task->queue = queue;
+    task->may_take_longest =
+        task->timeout_ms >= tenant_limits(queue->context->tenant)->max_timeout_ms;
     task->sequence = ++queue->submitted;
     TAILQ_INSERT_TAIL(&queue->tasks, task, link);
     return true;
@@ -381,7 +441,9 @@ static void on_timer_closed(uv_handle_t *timer)
 
 static void destroy(struct queue *queue)
 {
-    queue_trim(queue, false);
+    workspace_trim(&queue->workspace);
+    feeder_trim(&queue->feeder);
+    expense_finish(&queue->expense);
     LIST_REMOVE(queue, link);
     uv_close((uv_handle_t *)&queue->timer, on_timer_closed);
 }
@@ -420,6 +482,9 @@ void queues_abandon(struct context *context)
     LIST_FOREACH(queue, &context->queues, link) {
         if (is_on_device(queue) && feeder_kept_others_waiting(&queue->feeder))
             tenant_report_hang(context->tenant);
+        if (is_on_device(queue))
+            feeder_abandon(&queue->feeder);
+        queue->feeder.state = FEEDER_IDLE;
         while (!TAILQ_EMPTY(&queue->tasks))
             end_first(queue, &abandoned);
     }

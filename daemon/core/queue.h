@@ -29,9 +29,11 @@ struct queue {
     uint64_t signalled;
     uint64_t first_skipped; /* or 0 */
     bool previous_failed;
+    bool awaits_turn; /* its first task could go to the device, but for other connections */
     bool closed;
     struct feeder feeder;
     uv_timer_t timer;
+    struct expense expense;
 };
 
 struct queue *queue_new(struct context *context, struct queue_owner *owner, struct error *error);

@@ -27,6 +27,11 @@ void report_at_end(const struct launch *launch, uint32_t taken, struct printf_ou
         const struct printf_source source = source_of(launch, LAUNCH_MEMORY_PRINTF);
 
         printf_drain(&source, taken, output);
+        if (output->is_starved && !error->kind)
+            error_set(error, ERROR_LIMIT_EXCEEDED, "memory",
+                      "no memory is left for what kernel \"%s\" printed, after %zu bytes that have "
+                      "not been read",
+                      SHORT_NAME(launch->request.kernel->name), output->length - output->read);
     }
     if (launch->memory_bytes[LAUNCH_MEMORY_ASSERT] && error->kind != ERROR_DEVICE_LOST) {
         const struct printf_source source = source_of(launch, LAUNCH_MEMORY_ASSERT);

@@ -25,6 +25,7 @@ struct task {
     struct list *list; /* the queue holds it until the task ends */
     uint64_t repeat;
     uint64_t timeout_ms;
+    bool timeout_is_strict;    /* it also counts the time that the task waits for a turn */
     uint64_t deadline_ns;      /* if 0, it is set when the task starts */
     const struct point *after; /* tasks that must have succeeded; these are submitted already */
     size_t after_count;
@@ -50,8 +51,12 @@ struct task {
 
     /* The rest is private. */
     TAILQ_ENTRY(task) link;
-    size_t in_batch; /* launches that are on the device */
+    size_t in_batch;          /* launches that are on the device */
+    uint64_t finished_groups; /* of the next launch, if that goes in portions */
     const struct error *stop;
+    bool may_take_longest; /* its timeout was the longest allowed, and has counted no waiting */
+    bool has_clock;
+    uint64_t waited_ns; /* the tenant's, when its deadline was last put off */
 };
 
 TAILQ_HEAD(task_list, task);

@@ -1,7 +1,5 @@
 #include "core/tenant.h"
 
-#include <assert.h>
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/alloc.h"
@@ -9,8 +7,7 @@
 struct tenant {
     int control_fd; /* -1 with no supervisor; the page is then our own */
     struct control_page *page;
-    uint64_t charged_bytes;
-    uint64_t lease_bytes;
+    struct allowance allowance;
 };
 
 struct tenant *tenant_new_supervised(int control_fd, struct control_page *page,
@@ -18,7 +15,8 @@ struct tenant *tenant_new_supervised(int control_fd, struct control_page *page,
 {
     struct tenant *tenant = XNEW(struct tenant);
 
-    *tenant = (struct tenant){.control_fd = control_fd, .page = page, .lease_bytes = lease_bytes};
+    *tenant = (struct tenant){.control_fd = control_fd, .page = page};
+    allowance_init(&tenant->allowance, control_fd, page, lease_bytes);
     return tenant;
 }
 
@@ -49,70 +47,57 @@ static void tell(const struct tenant *tenant, enum control_kind kind, uint64_t b
         control_send(tenant->control_fd, (struct control_packet){kind, bytes}, -1);
 }
 
-static struct control_packet ask_for_lease(const struct tenant *tenant, uint64_t bytes)
-{
-    uint64_t limit_bytes = tenant->page->limits.memory_bytes;
-    struct control_packet answer;
-
-    if (tenant->control_fd < 0)
-        return (struct control_packet){bytes <= limit_bytes ? CONTROL_GRANT : CONTROL_TENANT_FULL,
-                                       limit_bytes};
-    tell(tenant, CONTROL_LEASE, bytes);
-    if (!control_receive(tenant->control_fd, &answer, NULL))
-        return (struct control_packet){CONTROL_DAEMON_FULL, 0};
-    return answer;
-}
-
-static bool extend_lease(struct tenant *tenant, uint64_t more_bytes, struct error *error)
-{
-    uint64_t needed = tenant->charged_bytes + MIN(more_bytes, UINT64_MAX - tenant->charged_bytes);
-    struct control_packet answer = ask_for_lease(tenant, needed);
-    uint64_t left = answer.bytes - MIN(answer.bytes, tenant->charged_bytes);
-
-    if (answer.kind == CONTROL_TENANT_FULL)
-        return FAIL(error, ERROR_LIMIT_EXCEEDED, "memory",
-                    "%" PRIu64 " more bytes of memory are needed, and %" PRIu64
-                    " are left of this tenant's limit of %" PRIu64,
-                    more_bytes, left, tenant->page->limits.memory_bytes);
-    if (answer.kind != CONTROL_GRANT)
-        return FAIL(error, ERROR_LIMIT_EXCEEDED, "memory",
-                    "%" PRIu64 " more bytes of memory are needed, and the daemon has %" PRIu64
-                    " left for all of its clients",
-                    more_bytes, left);
-    tenant->lease_bytes = answer.bytes;
-    return true;
-}
-
-static void set_charged_bytes(struct tenant *tenant, uint64_t bytes)
-{
-    tenant->charged_bytes = bytes;
-    atomic_store_explicit(&tenant->page->memory_bytes, bytes, memory_order_relaxed);
-}
-
 bool tenant_charge(struct tenant *tenant, uint64_t bytes, struct error *error)
 {
-    if (!range_fits(tenant->charged_bytes, bytes, tenant->lease_bytes) &&
-        !extend_lease(tenant, bytes, error))
-        return false;
-    set_charged_bytes(tenant, tenant->charged_bytes + bytes);
-    return true;
+    return allowance_charge(&tenant->allowance, bytes, error);
 }
 
 void tenant_refund(struct tenant *tenant, uint64_t bytes)
 {
-    uint64_t step_bytes = control_lease_step_bytes(tenant->page->limits.memory_bytes);
-
-    assert(bytes <= tenant->charged_bytes);
-    set_charged_bytes(tenant, tenant->charged_bytes - bytes);
-    if (tenant->lease_bytes - tenant->charged_bytes > 2 * step_bytes) {
-        tenant->lease_bytes = tenant->charged_bytes + step_bytes;
-        tell(tenant, CONTROL_RETURN, tenant->lease_bytes);
-    }
+    allowance_refund(&tenant->allowance, bytes);
 }
 
-uint64_t tenant_charged_bytes(const struct tenant *tenant)
+struct expense tenant_new_expense(struct tenant *tenant)
 {
-    return tenant->charged_bytes;
+    return (struct expense){.budget = &tenant->allowance.heap};
+}
+
+struct allowance *tenant_allowance(struct tenant *tenant)
+{
+    return &tenant->allowance;
+}
+
+uint64_t tenant_charged_bytes(struct tenant *tenant)
+{
+    return allowance_used_bytes(&tenant->allowance);
+}
+
+bool tenant_must_wait(const struct tenant *tenant)
+{
+    return tenant->page->must_wait;
+}
+
+bool tenant_is_contended(const struct tenant *tenant)
+{
+    return tenant->page->is_contended;
+}
+
+uint64_t tenant_waited_ns(const struct tenant *tenant)
+{
+    return tenant->page->waited_ns;
+}
+
+struct device_sharing tenant_sharing(struct tenant *tenant)
+{
+    struct control_page *page = tenant->page;
+
+    return (struct device_sharing){
+        .priority = page->limits.priority,
+        .budget = &tenant->allowance.heap,
+        .must_wait = &page->must_wait,
+        .changed = &page->changed,
+        .busy_count = &page->busy_count,
+    };
 }
 
 const struct control_compilers *tenant_compilers(const struct tenant *tenant)
@@ -159,12 +144,15 @@ static void add(_Atomic uint64_t *counter, uint64_t amount)
     atomic_store_explicit(counter, *counter + amount, memory_order_relaxed);
 }
 
-void tenant_count_run(struct tenant *tenant, enum error_kind outcome, uint64_t dispatches,
-                      uint64_t device_ns)
+void tenant_count_run(struct tenant *tenant, enum error_kind outcome, uint64_t dispatches)
 {
     add(&tenant->page->runs, 1);
     add(&tenant->page->failed_runs, outcome != ERROR_NONE);
     add(&tenant->page->dispatches, dispatches);
+}
+
+void tenant_count_time(struct tenant *tenant, uint64_t device_ns)
+{
     add(&tenant->page->device_ns, device_ns);
 }
 

@@ -1,10 +1,10 @@
 /* A connection's account with the supervisor: what it may use, and what it has used. Usage goes to
- * a page that the supervisor can read, so a run costs no system call. For the loop's thread only.
- */
+ * a page that the supervisor can read, so a run costs no system call. Only memory may be charged
+ * and refunded off the loop's thread. */
 #pragma once
 
-#include "base/error.h"
-#include "proto/control.h"
+#include "core/allowance.h"
+#include "device/sharing.h"
 
 struct tenant;
 
@@ -18,11 +18,22 @@ void tenant_free(struct tenant *tenant);
 /* A reload can change the limits at any time. */
 const struct tenant_limits *tenant_limits(const struct tenant *tenant);
 
-/* Charge memory before allocating it. This is arithmetic until the lease is used up, then one
- * round trip to the supervisor. It fails with LimitExceeded. */
+/* Charge mapped memory before allocating it. This fails with LimitExceeded. */
 bool tenant_charge(struct tenant *tenant, uint64_t bytes, struct error *error);
 void tenant_refund(struct tenant *tenant, uint64_t bytes);
-uint64_t tenant_charged_bytes(const struct tenant *tenant);
+
+/* For memory from the heap. */
+struct expense tenant_new_expense(struct tenant *tenant);
+
+struct allowance *tenant_allowance(struct tenant *tenant);
+uint64_t tenant_charged_bytes(struct tenant *tenant);
+
+/* While the device is another connection's, nothing is submitted, and what is running should stop
+ * soon. A worker that has set a deadline gets CONTROL_WAKE_SIGNAL when this changes. */
+bool tenant_must_wait(const struct tenant *tenant);
+bool tenant_is_contended(const struct tenant *tenant);
+uint64_t tenant_waited_ns(const struct tenant *tenant);
+struct device_sharing tenant_sharing(struct tenant *tenant);
 
 /* A reload can change these too. */
 const struct control_compilers *tenant_compilers(const struct tenant *tenant);
@@ -33,14 +44,14 @@ bool tenant_open_compiler(struct tenant *tenant, uint64_t product, int socket, s
 /* Names the device that the connection has settled on. */
 void tenant_set_device(struct tenant *tenant, const char *name);
 
-/* The device is at work, and will have been stopped by this monotonic_ns(); 0 says that it rests.
+/* There is work for the device, which will have been stopped by this monotonic_ns(); 0 says none.
  * A worker that is still at work some seconds later is killed. So waiting for the client is rest.
  */
 void tenant_set_deadline(struct tenant *tenant, uint64_t deadline_ns);
 
 /* Counts a run that has ended, or was refused. `outcome` is ERROR_NONE for success. */
-void tenant_count_run(struct tenant *tenant, enum error_kind outcome, uint64_t dispatches,
-                      uint64_t device_ns);
+void tenant_count_run(struct tenant *tenant, enum error_kind outcome, uint64_t dispatches);
+void tenant_count_time(struct tenant *tenant, uint64_t device_ns);
 
 /* A strike: a run used up all of max_timeout_ms, was slow to stop, or made the kernel driver reset
  * the GPU. A run that stops promptly at a shorter timeout of the client's choice is not one. */

@@ -16,7 +16,9 @@ struct view *view_new(struct memory *memory, uint64_t offset, uint64_t size,
         .memory = memory_hold(memory),
         .offset = offset,
         .target = {.address = memory->span.address + offset, .size = size},
+        .expense = tenant_new_expense(memory->context->tenant),
     };
+    expense_settle(&view->expense, sizeof *view);
     if (image) {
         view->image = *image;
         view->target.image = &view->image;
@@ -29,6 +31,7 @@ void view_release(struct view *view)
     if (!view || --view->references)
         return;
     memory_release(view->memory);
+    expense_finish(&view->expense);
     free(view);
 }
 

@@ -13,6 +13,7 @@ struct view {
     uint64_t offset;             /* in the memory */
     struct launch_buffer target; /* what an argument points at */
     struct hw_image image;       /* with no format for a buffer */
+    struct expense expense;
 };
 
 /* `image` is laid out for the device, or is NULL. The range must lie within the memory. */

@@ -29,6 +29,7 @@ TAILQ_HEAD(allocation_list, allocation);
 struct backend {
     struct device device;
     const struct backend_ops *ops;
+    struct device_sharing sharing;
     bool started;
     bool has_own_memory;
 
@@ -38,6 +39,7 @@ struct backend {
     struct allocation_list retired; /* freed while the GPU could still reach them */
     struct allocation_list pool;    /* freed, but still mapped: newest first */
     size_t pool_count;
+    uint64_t pool_bytes;
 
     LIST_HEAD(, device_queue) queues;
     uint64_t submission_count;
@@ -71,6 +73,7 @@ struct backend_ops {
 
     size_t queue_bytes;
     int (*open_queue)(struct device_queue *queue, uv_loop_t *loop);
+    void (*trim_queue)(struct device_queue *queue); /* may be NULL */
     /* Any pending submission has been cancelled. Handles go to backend_close_handle(). */
     void (*close_queue)(struct device_queue *queue);
 

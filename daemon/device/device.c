@@ -17,12 +17,13 @@ bool backend_fail(const struct backend *backend, int result, const char *action,
                 device->driver, action, strerror(-result));
 }
 
-bool device_start(struct device *device, int priority, struct error *error)
+bool device_start(struct device *device, struct device_sharing sharing, struct error *error)
 {
     struct backend *backend = backend_of(device);
 
     assert(!backend->started);
-    int result = backend->ops->start(backend, priority);
+    backend->sharing = sharing;
+    int result = backend->ops->start(backend, sharing.priority);
     if (result < 0)
         return backend_fail(backend, result, "make an address space", error);
 
@@ -85,8 +86,22 @@ void backend_close_handle(struct device_queue *queue, uv_handle_t *handle)
     uv_close(handle, on_handle_closed);
 }
 
+static void count_submissions(const struct backend *backend, int change)
+{
+    if (backend->sharing.busy_count && !backend->device.is_software)
+        *backend->sharing.busy_count += change;
+}
+
+void device_queue_trim(struct device_queue *queue)
+{
+    if (queue->backend->ops->trim_queue)
+        queue->backend->ops->trim_queue(queue);
+}
+
 void device_queue_free(struct device_queue *queue)
 {
+    if (queue->pending)
+        count_submissions(queue->backend, -1);
     device_cancel(queue);
     queue->backend->ops->close_queue(queue);
     LIST_REMOVE(queue, link);
@@ -113,6 +128,7 @@ bool device_submit(struct device_queue *queue, struct device_submission *submiss
         queue->pending = NULL;
         return backend_fail(backend, result, "take a batch", error);
     }
+    count_submissions(backend, 1);
     return true;
 }
 
@@ -122,6 +138,7 @@ void device_poll(struct device_queue *queue)
         return;
 
     struct device_submission *submission = TAKE_POINTER(queue->pending);
+    count_submissions(queue->backend, -1);
     uv_idle_stop(&queue->completion);
     backend_memory_free_retired(queue->backend);
     submission->done(submission);

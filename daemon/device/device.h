@@ -1,9 +1,11 @@
 /* A GPU, as one connection has it: an address space, and queues of batches. */
 #pragma once
 
+#include <string.h>
 #include <uv.h>
 
 #include "base/error.h"
+#include "device/sharing.h"
 #include "soft/watch.h"
 
 struct device {
@@ -40,6 +42,14 @@ struct device_list {
  * It starts no thread, and leaves a sleeping GPU free to sleep. */
 void device_list_open(struct device_list *list, const struct device_options *options);
 
+static inline bool device_goes_by(const struct device *device, const char *name)
+{
+    return !strcmp(device->name, name) || !strcmp(device->gpu.product->target, name);
+}
+
+/* Closes one that has not been started. */
+void device_list_remove(struct device_list *list, size_t index);
+
 /* A device that was started must have been stopped, and its loop run since. */
 void device_list_close(struct device_list *list);
 
@@ -51,8 +61,8 @@ void device_close(struct device *device);
 extern const unsigned long device_ioctls[];
 extern const size_t device_ioctl_count;
 
-/* Makes the address space. With a negative priority, its queues yield to other clients. */
-bool device_start(struct device *device, int priority, struct error *error);
+/* Makes the address space. */
+bool device_start(struct device *device, struct device_sharing sharing, struct error *error);
 
 /* Frees the queues that are left. Only device_free() may follow. */
 void device_stop(struct device *device);
@@ -143,6 +153,9 @@ struct device_queue *device_queue_new(struct device *device, uv_loop_t *loop, st
 
 /* Ends a pending submission without calling it back, which can take half a second. */
 void device_queue_free(struct device_queue *queue);
+
+/* Frees what is only kept for the next submission. None may be pending. */
+void device_queue_trim(struct device_queue *queue);
 
 /* A queue has one submission pending at a time. All of the device's memory is within its reach. */
 bool device_submit(struct device_queue *queue, struct device_submission *submission,

@@ -193,6 +193,13 @@ void device_list_open(struct device_list *list, const struct device_options *opt
         list->devices[i]->debug_batches = options->debug_batches;
 }
 
+void device_list_remove(struct device_list *list, size_t index)
+{
+    device_close(list->devices[index]);
+    memmove(&list->devices[index], &list->devices[index + 1],
+            (--list->count - index) * sizeof(void *));
+}
+
 void device_list_close(struct device_list *list)
 {
     for (size_t i = 0; i < list->count; i++)

@@ -13,6 +13,7 @@
 
 enum {
     POOL_MAX_COUNT = 16,
+    POOL_MAX_BYTES = MIB, /* nobody is charged for it */
     /* Sets the size of a gap. It is no power of two, as a wrong index so often is. */
     GAPS_PER_ZONE = 100000,
     /* Kernels take a buffer to be aligned for any type; the widest is long16. */
@@ -143,17 +144,22 @@ static void destroy_all(struct backend *backend, struct allocation_list *list)
     }
 }
 
+static struct allocation *pool_remove(struct backend *backend, struct allocation *allocation)
+{
+    TAILQ_REMOVE(&backend->pool, allocation, link);
+    backend->pool_count--;
+    backend->pool_bytes -= allocation->pages.size;
+    return allocation;
+}
+
 static struct allocation *pool_take(struct backend *backend, uint64_t page_bytes,
                                     enum device_memory_use use)
 {
     struct allocation *allocation;
 
     TAILQ_FOREACH(allocation, &backend->pool, link) {
-        if (allocation->pages.size != page_bytes || allocation->use != use)
-            continue;
-        TAILQ_REMOVE(&backend->pool, allocation, link);
-        backend->pool_count--;
-        return allocation;
+        if (allocation->pages.size == page_bytes && allocation->use == use)
+            return pool_remove(backend, allocation);
     }
     return NULL;
 }
@@ -172,13 +178,10 @@ static void recycle(struct backend *backend, struct allocation *allocation)
     }
 
     TAILQ_INSERT_HEAD(&backend->pool, allocation, link);
-    if (++backend->pool_count > POOL_MAX_COUNT) {
-        struct allocation *oldest = TAILQ_LAST(&backend->pool, allocation_list);
-
-        TAILQ_REMOVE(&backend->pool, oldest, link);
-        backend->pool_count--;
-        destroy(backend, oldest);
-    }
+    backend->pool_count++;
+    backend->pool_bytes += allocation->pages.size;
+    while (backend->pool_count > POOL_MAX_COUNT || backend->pool_bytes > POOL_MAX_BYTES)
+        destroy(backend, pool_remove(backend, TAILQ_LAST(&backend->pool, allocation_list)));
 }
 
 static bool belongs_on_card(uint64_t page_bytes, enum device_memory_use use)

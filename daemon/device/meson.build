@@ -17,7 +17,7 @@ device = declare_dependency(
       'xe_memory.c',
       'xe_probe.c',
     ),
-    dependencies: [base, soft, libdrm, libuv, threads],
+    dependencies: [base, control, soft, libdrm, libuv, threads],
   ),
-  dependencies: [base, soft, libdrm, libuv, threads],
+  dependencies: [base, control, soft, libdrm, libuv, threads],
 )

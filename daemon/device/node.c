@@ -92,7 +92,8 @@ void node_report_hang(struct device_queue *queue)
     queue->pending->hung = true;
     error_set(&queue->pending->error, ERROR_FAULT, NULL,
               "%s reset the GPU during this run: a kernel faulted, or one group ran on for too "
-              "long after the driver had asked for the GPU, which can be as little as 640 ms",
+              "long after the driver had asked for the GPU, which can be as little as 640 ms. "
+              "A reset stalls other clients, so it is a strike against this tenant",
               queue->backend->device.driver);
 }
 

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "device/backend.h"
 #include "device/waiter.h"
 #include "soft/gpu.h"
@@ -15,6 +16,7 @@ struct soft_backend {
     char name[32];
     unsigned threads;
     struct soft_space *space;
+    struct soft_host host;
 };
 
 /* Each queue is a GPU of its own, with its own threads, on the one address space. */
@@ -38,9 +40,22 @@ static struct soft_queue *queue_of(struct device_queue *base)
     return CONTAINER_OF(base, struct soft_queue, base);
 }
 
+static void wait_for_turn(const struct soft_host *host, const atomic_bool *cancel)
+{
+    struct shared_event *changed =
+        CONTAINER_OF(host, struct soft_backend, host)->base.sharing.changed;
+
+    for (uint32_t seen = changed->count; *host->must_wait && !*cancel; seen = changed->count)
+        shared_event_sleep(changed, seen, NS_PER_S);
+}
+
 static int soft_start(struct backend *backend, UNUSED int priority)
 {
+    const struct device_sharing *sharing = &backend->sharing;
+
     soft_of(backend)->space = soft_space_new();
+    soft_of(backend)->host =
+        (struct soft_host){sharing->budget, sharing->must_wait, wait_for_turn, sharing->busy_count};
     return 0;
 }
 
@@ -122,7 +137,14 @@ static int soft_open_queue(struct device_queue *base, uv_loop_t *loop)
         return result;
 
     queue->gpu = soft_gpu_new(&soft->base.device.gpu, soft->space, soft->threads);
+    if (soft->host.must_wait)
+        soft_gpu_set_host(queue->gpu, &soft->host);
     return 0;
+}
+
+static void soft_trim_queue(struct device_queue *base)
+{
+    soft_gpu_trim(queue_of(base)->gpu);
 }
 
 static void soft_close_queue(struct device_queue *base)
@@ -144,6 +166,8 @@ static int soft_submit(struct device_queue *base)
 static void soft_cancel(struct device_queue *base)
 {
     queue_of(base)->runner.interrupted = true;
+    if (base->backend->sharing.changed)
+        shared_event_announce(base->backend->sharing.changed);
 }
 
 static const struct backend_ops soft_ops = {
@@ -155,6 +179,7 @@ static const struct backend_ops soft_ops = {
     .release = soft_release,
     .queue_bytes = sizeof(struct soft_queue),
     .open_queue = soft_open_queue,
+    .trim_queue = soft_trim_queue,
     .close_queue = soft_close_queue,
     .submit = soft_submit,
     .cancel = soft_cancel,

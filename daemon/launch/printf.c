@@ -37,7 +37,14 @@ static void output_append(struct printf_output *output, const char *bytes, size_
     output->text[output->length] = '\0';
 }
 
-/* False if the limit cut it short. */
+void printf_output_clear(struct printf_output *output)
+{
+    free(output->text);
+    expense_finish(&output->expense);
+    *output = (struct printf_output){.limit = output->limit, .expense = output->expense};
+}
+
+/* False if the limit or the budget cut it short. */
 static bool append_as_utf8(struct printf_output *output, const char *bytes, size_t length)
 {
     for (size_t at = 0; at < length;) {
@@ -46,7 +53,8 @@ static bool append_as_utf8(struct printf_output *output, const char *bytes, size
         bool valid = taken && code_point;
         size_t size = valid ? taken : strlen(REPLACEMENT_CHARACTER);
 
-        if (!range_fits(output->length, size, output->limit))
+        if (!range_fits(output->length, size, output->limit) ||
+            !printf_output_afford(output, size + length))
             return false;
         output_append(output, valid ? bytes + at : REPLACEMENT_CHARACTER, size);
         at += taken ?: 1;
@@ -88,9 +96,10 @@ void printf_reset(struct gpu_span buffer)
     memcpy(buffer.map, &first, sizeof first);
 }
 
-static struct raw_text room_in(const struct printf_output *output)
+static struct raw_text room_in(struct printf_output *output)
 {
-    return (struct raw_text){.limit = output->limit - MIN(output->length, output->limit)};
+    return (struct raw_text){.limit = output->limit - MIN(output->length, output->limit),
+                             .payer = output};
 }
 
 uint32_t printf_peek(const struct printf_source *source, uint32_t taken,
@@ -118,13 +127,16 @@ static void format_buffer(const struct printf_source *source, uint32_t taken, ui
     output->full = !append_as_utf8(output, raw.bytes, raw.length) || raw.full;
     free(raw.bytes);
 
-    if (output->full)
+    if (output->is_starved)
+        append_notice(output, "no memory was left for it", 0);
+    else if (output->full)
         append_notice(output, "it reached its limit", output->limit);
     else if (end > size)
         append_notice(output, "the kernel's buffer was full", size);
     else if (raw.damaged || end < PRINTF_HEADER_BYTES)
         append_notice(output, "a record was damaged", 0);
     output->full |= output->length > output->limit;
+    expense_settle(&output->expense, output->length);
 }
 
 void printf_drain(const struct printf_source *source, uint32_t taken, struct printf_output *output)

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "base/budget.h"
 #include "zebin/program.h"
 
 /* The compiler builds this size into every kernel. */
@@ -15,7 +16,7 @@ struct printf_source {
     size_t program_count;
 };
 
-/* Valid UTF-8 with no NUL inside. Start with all but `limit` zeroed, and free `text` at the end. */
+/* Valid UTF-8 with no NUL inside. Start with all zeroed but `limit` and the expense's budget. */
 struct printf_output {
     char *text; /* NULL until there is some */
     size_t length;
@@ -23,7 +24,13 @@ struct printf_output {
     size_t limit; /* of `length`, but for one closing line that says that output was lost */
     bool full;
     size_t read; /* for the reader: how much of the text it has passed on */
+
+    struct expense expense;
+    bool is_starved; /* it is full because the budget is */
 };
+
+/* Frees the text. It can then take more. */
+void printf_output_clear(struct printf_output *output);
 
 /* Of a buffer that a kernel is still writing, only so much can be read. */
 #define PRINTF_PEEK_BYTES (256 * KIB)

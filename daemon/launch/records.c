@@ -67,8 +67,24 @@ struct string {
     size_t room;
 };
 
+bool printf_output_afford(struct printf_output *output, size_t more_bytes)
+{
+    const size_t step_bytes = 16 * KIB, bytes = output->length + more_bytes;
+
+    if (bytes <= output->expense.bytes)
+        return true;
+
+    struct error refusal;
+    output->is_starved =
+        output->is_starved || !expense_set(&output->expense, bytes + step_bytes, &refusal);
+    return !output->is_starved;
+}
+
+/* The text is paid for twice, since it is copied to the output. */
 static void append(struct raw_text *text, const char *bytes, size_t length)
 {
+    if (text->payer && !printf_output_afford(text->payer, 2 * (text->length + length)))
+        text->limit = text->length;
     if (length > text->limit - text->length) {
         length = text->limit - text->length;
         text->full = true;

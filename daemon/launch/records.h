@@ -14,9 +14,13 @@ struct raw_text {
     char *bytes;
     size_t length, capacity;
     size_t limit;
-    bool full;    /* something did not fit */
-    bool damaged; /* something was no record */
+    struct printf_output *payer; /* may be NULL */
+    bool full;                   /* something did not fit */
+    bool damaged;                /* something was no record */
 };
+
+/* Pays for the output's text and so many bytes more, or else marks it as starved. */
+bool printf_output_afford(struct printf_output *output, size_t more_bytes);
 
 /* Formats the records between two offsets of the source's buffer. */
 void records_format(const struct printf_source *source, size_t start, size_t end,

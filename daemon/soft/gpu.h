@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
+#include "soft/host.h"
 #include "soft/watch.h"
 
 /* GPU addresses, and the host memory behind them. Nothing else is within a kernel's reach. */
@@ -39,6 +40,12 @@ struct soft_gpu;
 /* `threads` host threads execute groups, the caller's included; the others start on demand. */
 struct soft_gpu *soft_gpu_new(const struct hw_gpu *hw, struct soft_space *space, unsigned threads);
 void soft_gpu_free(struct soft_gpu *gpu);
+
+/* Call this before the first batch. The host must outlive the GPU. */
+void soft_gpu_set_host(struct soft_gpu *gpu, const struct soft_host *host);
+
+/* Between batches: ends its threads, and frees what is only kept for speed. */
+void soft_gpu_trim(struct soft_gpu *gpu);
 
 struct soft_fault {
     struct error error;            /* Fault or Cancelled; a Fault names the group and address */

@@ -28,6 +28,15 @@ static void make_room(struct soft_group *group, const struct soft_walk *walk)
     }
 }
 
+uint64_t soft_group_bytes(const struct soft_group *group, const struct soft_walk *walk)
+{
+    const uint64_t thread_bytes =
+        sizeof(struct soft_thread) + sizeof(*group->places) + sizeof(*group->pairs);
+
+    return MAX(walk->thread_count, group->place_capacity) * thread_bytes +
+           MAX(walk->slm_bytes, group->slm_capacity);
+}
+
 void soft_group_prepare(struct soft_group *group, const struct soft_walk *walk, uint32_t slot)
 {
     make_room(group, walk);

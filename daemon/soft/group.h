@@ -51,6 +51,9 @@ enum soft_progress {
     SOFT_STOPPED, /* by a fault or by cancelling: see the core's error */
 };
 
+/* The most that it can hold, once it has been prepared for this walk too. */
+uint64_t soft_group_bytes(const struct soft_group *group, const struct soft_walk *walk);
+
 /* Each of a walk's resident groups has its own `slot`, which gives it its thread ids. */
 void soft_group_prepare(struct soft_group *group, const struct soft_walk *walk, uint32_t slot);
 void soft_group_finish(struct soft_group *group);

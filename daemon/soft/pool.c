@@ -24,11 +24,13 @@
 #define CLAIMS_PER_HOST_THREAD 8
 
 #define HELPER_STACK_BYTES MIB
+#define USED_STACK_BYTES (64 * KIB)
 
 struct resident {
     struct soft_group group;
     uint64_t groups_to_follow; /* that it has claimed */
     uint64_t reserved_groups;
+    struct expense expense;
     STAILQ_ENTRY(resident) link;
 };
 
@@ -36,11 +38,13 @@ struct host_thread {
     struct soft_core core;
     struct soft_pool *pool;
     pthread_t handle;
+    struct expense expense;
 };
 
 struct soft_pool {
     const struct hw_gpu *gpu;
     struct soft_space *space;
+    const struct soft_host *host;
     struct host_thread **threads; /* the caller's is the first */
     unsigned thread_count, max_threads;
 
@@ -63,14 +67,27 @@ struct soft_pool {
     size_t patient_turns; /* since a group that did not seem to wait let a new one in */
     STAILQ_HEAD(, resident) parked, vacant;
     size_t parked_count;
+    struct error refusal; /* of memory for another resident group */
 };
 
-static struct host_thread *host_thread_new(struct soft_pool *pool)
-{
-    struct host_thread *thread = allocate_lines(sizeof(*thread));
+static const struct soft_host lone_host = {
+    .must_wait = &(const atomic_bool){false},
+    .busy_threads = &(_Atomic uint32_t){0},
+};
 
+static struct host_thread *host_thread_new(struct soft_pool *pool, struct error *error)
+{
+    struct expense expense = {.budget = pool->host->budget};
+
+    if (!expense_set(&expense,
+                     sizeof(struct host_thread) + USED_STACK_BYTES + eu_code_least_bytes(), error))
+        return NULL;
+
+    struct host_thread *thread = allocate_lines(sizeof(*thread));
     thread->pool = pool;
+    thread->expense = expense;
     thread->core.code = eu_code_new(pool->gpu->product->generation);
+    eu_code_set_budget(thread->core.code, expense.budget);
     soft_view_init(&thread->core.memory.view, pool->space, pool->gpu->address_bits);
     return thread;
 }
@@ -79,6 +96,7 @@ static void host_thread_free(struct host_thread *thread)
 {
     soft_view_finish(&thread->core.memory.view);
     eu_code_free(thread->core.code);
+    expense_finish(&thread->expense);
     free(thread);
 }
 
@@ -103,20 +121,40 @@ static uint64_t groups_to_claim(const struct soft_pool *pool)
     return MIN(MAX(wanted, 1), MIN(left, places - pool->reserved_groups));
 }
 
+static void add_vacancy(struct soft_pool *pool, size_t slot)
+{
+    if (slot == pool->resident_count) {
+        *XAPPEND(pool->residents, pool->resident_count) = allocate_lines(sizeof(struct resident));
+        pool->residents[slot]->expense.budget = pool->host->budget;
+    }
+
+    struct resident *resident = pool->residents[slot];
+    if (!expense_raise(&resident->expense,
+                       sizeof(*resident) + soft_group_bytes(&resident->group, pool->walk),
+                       &pool->refusal))
+        return;
+    resident->reserved_groups = 0;
+    soft_group_prepare(&resident->group, pool->walk, slot);
+    STAILQ_INSERT_HEAD(&pool->vacant, resident, link);
+    pool->used_residents++;
+}
+
 static struct resident *find_vacancy(struct soft_pool *pool)
 {
-    size_t slot = pool->used_residents;
-
-    if (STAILQ_EMPTY(&pool->vacant) && slot < pool->walk->max_resident_groups) {
-        if (slot == pool->resident_count)
-            *XAPPEND(pool->residents, pool->resident_count) =
-                allocate_lines(sizeof(struct resident));
-        pool->residents[slot]->reserved_groups = 0;
-        soft_group_prepare(&pool->residents[slot]->group, pool->walk, slot);
-        STAILQ_INSERT_HEAD(&pool->vacant, pool->residents[slot], link);
-        pool->used_residents++;
-    }
+    if (STAILQ_EMPTY(&pool->vacant) && pool->used_residents < pool->walk->max_resident_groups &&
+        !pool->refusal.kind)
+        add_vacancy(pool, pool->used_residents);
     return STAILQ_FIRST(&pool->vacant);
+}
+
+/* With the lock, for a walk that cannot go on without one more group. */
+static void stop_if_refused(struct soft_pool *pool)
+{
+    if (!pool->refusal.kind || atomic_exchange(&pool->stopped, true))
+        return;
+    *pool->fault = (struct soft_fault){.error = pool->refusal};
+    error_add_context(&pool->fault->error, "the software GPU cannot hold %zu groups at once",
+                      pool->used_residents + 1);
 }
 
 /* The groups that queue behind a parked one come first: it may be waiting for them. */
@@ -175,6 +213,8 @@ static struct resident *park_and_take_another(struct soft_pool *pool, struct res
     if (is_draining(pool))
         admits = waits && pool->late_groups++ < pool->walk->max_resident_groups;
     resident = admits ? admit(pool, resident) : NULL;
+    if (!resident && waits)
+        stop_if_refused(pool);
     if (resident)
         pool->patient_turns = 0;
     else
@@ -200,6 +240,8 @@ static ALWAYS_INLINE struct resident *take_next(struct soft_pool *pool, struct r
     struct resident *resident = unpark(pool);
     if (!resident && !is_draining(pool))
         resident = admit(pool, NULL);
+    if (!pool->used_residents)
+        stop_if_refused(pool);
     pthread_mutex_unlock(&pool->lock);
     return resident;
 }
@@ -224,17 +266,29 @@ static void stop_walk(struct soft_pool *pool, const struct soft_group *group,
 
 static void invite_helpers(struct soft_pool *pool);
 
+/* Memory can be unmapped meanwhile. */
+static void wait_for_turn(struct soft_pool *pool, struct soft_core *core)
+{
+    soft_view_leave(&core->memory.view);
+    pool->host->wait(pool->host, pool->cancel);
+    soft_view_enter(&core->memory.view);
+    soft_memory_forget(&core->memory);
+}
+
 static void run_groups(struct soft_pool *pool, struct soft_core *core)
 {
     bool may_invite = core == &pool->threads[0]->core && pool->max_threads > 1 &&
                       pool->group_count > 1 && !pool->walk->checker;
     uint64_t worth_sharing_ns = may_invite ? monotonic_ns() + WAKE_UP_NS : 0;
     struct resident *resident = take_next(pool, NULL);
+    const atomic_bool *must_wait = pool->host->must_wait;
     uint64_t turn_start = 0;
 
     while (resident && !atomic_load_explicit(&pool->stopped, memory_order_relaxed)) {
-        enum soft_progress progress = soft_group_run(&resident->group, core);
+        if (UNLIKELY(atomic_load_explicit(must_wait, memory_order_relaxed)))
+            wait_for_turn(pool, core);
 
+        enum soft_progress progress = soft_group_run(&resident->group, core);
         if (progress == SOFT_STOPPED) {
             stop_walk(pool, &resident->group, &core->memory);
             return;
@@ -265,7 +319,9 @@ static void work_on_walk(struct soft_pool *pool, struct soft_core *core)
         checker_begin_walk(pool->walk->checker, pool->walk, &core->memory, core->code);
 
     soft_view_enter(&core->memory.view);
+    ++*pool->host->busy_threads;
     run_groups(pool, core);
+    --*pool->host->busy_threads;
     soft_view_leave(&core->memory.view);
     if (pool->walk->checker)
         checker_end_walk(pool->walk->checker, core->code);
@@ -299,10 +355,12 @@ static void *help(void *argument)
 /* Signals stay with the process's own threads. */
 static bool start_helper(struct soft_pool *pool)
 {
-    struct host_thread *thread = host_thread_new(pool);
+    struct host_thread *thread = host_thread_new(pool, &(struct error){0});
     pthread_attr_t attributes;
     sigset_t all, before;
 
+    if (!thread)
+        return false;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, HELPER_STACK_BYTES);
     sigfillset(&all);
@@ -318,7 +376,7 @@ static bool start_helper(struct soft_pool *pool)
     return started;
 }
 
-/* If the system refuses more threads, those that there are do the work. */
+/* If the system or the budget refuses more threads, those that there are do the work. */
 static void invite_helpers(struct soft_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
@@ -356,6 +414,7 @@ static void free_residents_from(struct soft_pool *pool, size_t kept)
         struct resident *resident = pool->residents[--pool->resident_count];
 
         soft_group_finish(&resident->group);
+        expense_finish(&resident->expense);
         free(resident);
     }
 }
@@ -374,12 +433,18 @@ bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const a
     pool->next_group = MIN(walk->finished_groups, pool->group_count);
     pool->reserved_groups = pool->late_groups = 0;
     pool->used_residents = pool->parked_count = pool->patient_turns = 0;
+    pool->refusal.kind = ERROR_NONE;
     atomic_init(&pool->stopped, false);
     STAILQ_INIT(&pool->parked);
     STAILQ_INIT(&pool->vacant);
 
-    if (!pool->thread_count)
-        pool->threads[pool->thread_count++] = host_thread_new(pool);
+    if (!pool->thread_count) {
+        *fault = (struct soft_fault){0};
+        pool->threads[0] = host_thread_new(pool, &fault->error);
+        if (!pool->threads[0])
+            return false;
+        pool->thread_count = 1;
+    }
     work_on_walk(pool, &pool->threads[0]->core);
     wait_for_helpers(pool);
     free_residents_from(pool, pool->thread_count);
@@ -398,6 +463,7 @@ struct soft_pool *soft_pool_new(const struct hw_gpu *gpu, struct soft_space *spa
 
     pool->gpu = gpu;
     pool->space = space;
+    pool->host = &lone_host;
     pool->max_threads = MAX(threads, 1);
     pool->threads = XNEW_ARRAY(struct host_thread *, pool->max_threads);
     pthread_mutex_init(&pool->lock, NULL);
@@ -406,7 +472,12 @@ struct soft_pool *soft_pool_new(const struct hw_gpu *gpu, struct soft_space *spa
     return pool;
 }
 
-void soft_pool_free(struct soft_pool *pool)
+void soft_pool_set_host(struct soft_pool *pool, const struct soft_host *host)
+{
+    pool->host = host;
+}
+
+void soft_pool_trim(struct soft_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     pool->closing = true;
@@ -419,6 +490,13 @@ void soft_pool_free(struct soft_pool *pool)
         host_thread_free(pool->threads[i]);
     }
     free_residents_from(pool, 0);
+    pool->thread_count = 0;
+    pool->closing = false;
+}
+
+void soft_pool_free(struct soft_pool *pool)
+{
+    soft_pool_trim(pool);
     pthread_cond_destroy(&pool->helpers_left);
     pthread_cond_destroy(&pool->invited);
     pthread_mutex_destroy(&pool->lock);

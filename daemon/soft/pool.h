@@ -10,6 +10,9 @@ struct soft_pool *soft_pool_new(const struct hw_gpu *gpu, struct soft_space *spa
                                 unsigned threads);
 void soft_pool_free(struct soft_pool *pool);
 
+void soft_pool_set_host(struct soft_pool *pool, const struct soft_host *host);
+void soft_pool_trim(struct soft_pool *pool);
+
 /* Returns once no host thread works on the walk any more. */
 bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const atomic_bool *cancel,
                    struct soft_fault *fault);

@@ -290,6 +290,16 @@ struct soft_gpu *soft_gpu_new(const struct hw_gpu *hw, struct soft_space *space,
     return gpu;
 }
 
+void soft_gpu_set_host(struct soft_gpu *gpu, const struct soft_host *host)
+{
+    soft_pool_set_host(gpu->pool, host);
+}
+
+void soft_gpu_trim(struct soft_gpu *gpu)
+{
+    soft_pool_trim(gpu->pool);
+}
+
 void soft_gpu_free(struct soft_gpu *gpu)
 {
     if (!gpu)

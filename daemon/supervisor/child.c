@@ -109,14 +109,18 @@ static void on_watch(uv_timer_t *timer)
         count_hang(child, "killed: its worker did not stop a run at the deadline");
     } else if (!deadline_ns && runs == child->watched_runs) {
         page->watched = false;
-        if (!page->deadline_ns)
+        if (!page->deadline_ns) {
             uv_timer_stop(timer);
+            scheduler_watch(&child->children->scheduler, &child->scheduled, false);
+        }
     }
     child->watched_runs = runs;
 }
 
 static void start_watching(struct child *child)
 {
+    if (child->process.pid)
+        scheduler_watch(&child->children->scheduler, &child->scheduled, true);
     if (child->state == CHILD_SERVING && !uv_is_active((uv_handle_t *)&child->timer))
         uv_timer_start(&child->timer, on_watch, CHILD_WATCH_PERIOD_MS, CHILD_WATCH_PERIOD_MS);
 }
@@ -128,7 +132,7 @@ static void apply_policy(struct child *child)
     child->process.page->limits = (struct tenant_limits){
         .memory_bytes = policy->memory_bytes,
         .max_timeout_ms = policy->run_time_ms,
-        .default_timeout_ms = MIN(policy->default_run_time_ms, policy->run_time_ms),
+        .default_timeout_ms = policy->default_run_time_ms,
         .priority = (int)policy->priority - PRIORITY_NORMAL,
     };
     child->process.page->compilers = child->children->compilers->found.compilers;
@@ -153,7 +157,10 @@ void child_hand_over(struct child *child, struct client *client)
 
     lease_begin(&client->lease);
     apply_policy(child);
+    child->process.page->chosen_devices = client->policy.devices;
     child->process.page->watched = true;
+    child->scheduled = (struct scheduled){.process = &child->process, .account = client->account};
+    scheduler_add(&child->children->scheduler, &child->scheduled);
     start_watching(child);
     if (policy_niceness(&client->policy))
         setpriority(PRIO_PROCESS, child->process.pid,
@@ -163,6 +170,7 @@ void child_hand_over(struct child *child, struct client *client)
     if (!process_send(&child->process, packet, client->fd)) {
         if (errno != EPIPE && errno != ECONNRESET)
             client_log(client, LOG_LEVEL_WARNING, "worker", "cannot hand it over: %m");
+        scheduler_remove(&child->children->scheduler, &child->scheduled);
         part_from_client(child);
         set_state(child, CHILD_LEAVING);
         kill(child->process.pid, SIGKILL);
@@ -208,7 +216,7 @@ static void on_packet(struct process *process, struct control_packet packet)
         on_taken(child);
         break;
     case CONTROL_LEASE:
-        process_send(process, lease_extend(&client->lease, packet.bytes), -1);
+        process_answer_lease(process, lease_extend(&client->lease, packet.bytes));
         break;
     case CONTROL_RETURN:
         lease_shrink(&client->lease, packet.bytes);
@@ -315,6 +323,8 @@ static void on_exited(struct child *child, int status)
     pid_t pid = child->process.pid;
 
     /* The pid is free for reuse, and must get no more signals. */
+    if (child->client)
+        scheduler_remove(&children->scheduler, &child->scheduled);
     child->process.pid = 0;
     set_state(child, CHILD_LEAVING);
     process_flush(&child->process);
@@ -339,21 +349,35 @@ static void on_exited(struct child *child, int status)
         children->callbacks->failed_to_start(children);
 }
 
+/* A client that is given to a stopped spare would wait for ever. Once that is dead, the client is
+ * given to another. */
+static void on_stopped(struct child *child)
+{
+    process_flush(&child->process);
+    if (child->client && child->client->fd < 0)
+        return;
+    log_warning("spare worker %d was stopped, and is replaced", child->process.pid);
+    set_state(child, CHILD_LEAVING);
+    kill(child->process.pid, SIGKILL);
+}
+
 static void on_exit_signal(uv_signal_t *handle, UNUSED int number)
 {
     struct children *children = CONTAINER_OF(handle, struct children, exit_signal);
     int status;
 
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
         struct child *child;
 
         TAILQ_FOREACH(child, &children->list, link) {
             if (child->process.pid == pid)
                 break;
         }
-        if (child)
+        if (child && WIFSTOPPED(status))
+            on_stopped(child);
+        else if (child)
             on_exited(child, status);
-        else
+        else if (!WIFSTOPPED(status))
             compilers_note_exit(children->compilers, pid, status);
     }
     children->callbacks->reaped(children);
@@ -405,11 +429,13 @@ void children_init(struct children *children, uv_loop_t *loop, struct compilers 
 {
     *children = (struct children){.callbacks = callbacks, .loop = loop, .compilers = compilers};
     TAILQ_INIT(&children->list);
+    scheduler_init(&children->scheduler, loop);
     uv_signal_init(loop, &children->exit_signal);
     uv_signal_start(&children->exit_signal, on_exit_signal, SIGCHLD);
 }
 
 void children_close(struct children *children)
 {
+    scheduler_close(&children->scheduler);
     uv_close((uv_handle_t *)&children->exit_signal, NULL);
 }

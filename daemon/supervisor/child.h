@@ -2,6 +2,7 @@
 #pragma once
 
 #include "supervisor/compilers.h"
+#include "supervisor/scheduler.h"
 
 enum {
     CHILD_START_TIMEOUT_MS = 60000,
@@ -24,7 +25,8 @@ struct child {
     enum child_state state;
     struct process process;
     struct client *client;
-    uv_timer_t timer; /* for the start, the deadline or the grace period, by state */
+    struct scheduled scheduled; /* while it has one */
+    uv_timer_t timer;           /* for the start, the deadline or the grace period, by state */
     uint64_t watched_runs;
     bool killed; /* by us, and that was logged */
 };
@@ -42,6 +44,7 @@ struct children {
     const struct config *config;
     struct compilers *compilers;
 
+    struct scheduler scheduler;
     TAILQ_HEAD(, child) list;
     size_t counts[CHILD_STATE_COUNT];
     bool stopping; /* so none that ends will be replaced */

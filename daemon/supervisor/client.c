@@ -136,10 +136,10 @@ static enum verdict judge(const struct client *client, struct error *error)
                   policy->connections);
         return VERDICT_FULL;
     }
-    if (clients->ledger->connections >= clients->max_connections) {
+    if (clients->ledger->connections >= clients->config->total_connections) {
         error_set(error, ERROR_LIMIT_EXCEEDED, "connections",
                   "the daemon has reached its limit of %" PRIu64 " connections",
-                  clients->max_connections);
+                  clients->config->total_connections);
         return VERDICT_FULL;
     }
     return VERDICT_ADMIT;
@@ -186,8 +186,17 @@ static void on_hold_timer(uv_timer_t *timer)
 
 static void apply_rule(struct client *client, const struct rule *rule)
 {
-    client->policy = client->account->policy = rule->policy;
-    client->lease.limit_bytes = rule->policy.memory_bytes;
+    struct policy policy = config_policy(client->clients->config, rule);
+
+    /* One that would no longer be let in is not rewarded with the higher limits of the defaults. */
+    if (!policy.allow && client->state != CLIENT_HELD) {
+        policy.memory_bytes = MIN(policy.memory_bytes, client->policy.memory_bytes);
+        policy.run_time_ms = MIN(policy.run_time_ms, client->policy.run_time_ms);
+        policy.default_run_time_ms = MIN(policy.default_run_time_ms, policy.run_time_ms);
+        policy.weight = MIN(policy.weight, client->policy.weight);
+    }
+    client->policy = client->account->policy = policy;
+    client->lease.limit_bytes = policy.memory_bytes;
     memcpy(client->account->rule_name, rule->name, sizeof rule->name);
 }
 
@@ -229,20 +238,14 @@ void client_end(struct client *client)
     clients->callbacks->ended(clients);
 }
 
-void clients_apply_config(struct clients *clients, const struct config *config,
-                          uint64_t max_connections)
+void clients_apply_config(struct clients *clients, const struct config *config)
 {
     clients->config = config;
-    clients->max_connections = max_connections;
     for (size_t state = 0; state < CLIENT_STATE_COUNT; state++) {
         struct client *client;
 
-        TAILQ_FOREACH(client, &clients->lists[state], link) {
-            const struct rule *rule = config_match(config, &client->peer);
-
-            if (rule->policy.allow || state == CLIENT_HELD)
-                apply_rule(client, rule);
-        }
+        TAILQ_FOREACH(client, &clients->lists[state], link)
+            apply_rule(client, config_match(config, &client->peer));
     }
 }
 

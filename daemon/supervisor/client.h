@@ -49,7 +49,6 @@ struct clients {
     uv_loop_t *loop;
     struct ledger *ledger;
     const struct config *config;
-    uint64_t max_connections;
 
     struct client_list lists[CLIENT_STATE_COUNT]; /* each in order of entry */
     size_t counts[CLIENT_STATE_COUNT];
@@ -73,9 +72,8 @@ void clients_refuse_all(struct clients *clients, enum client_state state,
                         const struct error *error);
 
 /* Borrows `config` until the next call. A client that would no longer be let in keeps its
- * connection and its limits. */
-void clients_apply_config(struct clients *clients, const struct config *config,
-                          uint64_t max_connections);
+ * connection, under the lower of its old and new limits. */
+void clients_apply_config(struct clients *clients, const struct config *config);
 
 /* Logs with the client's identity, in the text and as fields. `event` is for scripts. */
 void client_log(const struct client *client, enum log_level level, const char *event,

@@ -102,7 +102,7 @@ static void on_packet(struct process *process, struct control_packet packet)
     struct compile *compile = CONTAINER_OF(process, struct compile, process);
 
     if (packet.kind == CONTROL_LEASE && compile->client)
-        process_send(process, lease_extend(&compile->lease, packet.bytes), -1);
+        process_answer_lease(process, lease_extend(&compile->lease, packet.bytes));
 }
 
 static bool spawn(struct compile *compile, const char *name, const struct control_page *page,

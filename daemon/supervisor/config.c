@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/yaml_tree.h"
+#include "hw/product.h"
 #include "hw/product_set.h"
 #include "supervisor/listener.h"
 #include "supervisor/setting.h"
@@ -19,6 +20,7 @@
 #define HOUR_MS (60 * MINUTE_MS)
 #define MAX_MEMORY_BYTES (256 * KIB * GIB)
 #define MAX_CONNECTIONS 65536
+#define USUAL_TENANT_CONNECTIONS 1024
 
 static const char *const soft_device_choices[] = {
     [CONTROL_SOFT_DEVICES_AUTO] = "auto",
@@ -53,6 +55,7 @@ static const struct setting policy_settings[] = {
     {"allow", SETTING_SWITCH, POLICY(allow)},
     {"connections", SETTING_NUMBER, POLICY(connections), 1, MAX_CONNECTIONS},
     {"memory", SETTING_BYTES, POLICY(memory_bytes), MIB, MAX_MEMORY_BYTES},
+    {"weight", SETTING_NUMBER, POLICY(weight), 1, CONFIG_MAX_WEIGHT},
     {"run_time", SETTING_MILLISECONDS, POLICY(run_time_ms), 1, 168 * HOUR_MS},
     {"default_run_time", SETTING_MILLISECONDS, POLICY(default_run_time_ms), 1, 168 * HOUR_MS},
     {"priority", SETTING_CHOICE, POLICY(priority), .choices = priority_choices},
@@ -67,23 +70,23 @@ static const struct setting policy_settings[] = {
 /* A kind of map in the file: its settings, and the keys that are read by other means. */
 struct section {
     const struct setting *settings;
-    const char *other_keys[5];
+    const char *other_keys[6];
 };
 
 static const struct section top_section = {daemon_settings, {"compilers", "defaults", "tenants"}};
-static const struct section defaults_section = {policy_settings, {NULL}};
-static const struct section rule_section = {policy_settings, {"name", "user", "group", "socket"}};
+static const struct section defaults_section = {policy_settings, {"devices"}};
+static const struct section rule_section = {policy_settings,
+                                            {"name", "user", "group", "socket", "devices"}};
 static const struct section compiler_section = {(const struct setting[]){{0}},
                                                 {"ocloc", "libraries", "products"}};
 
 static struct config *config_new(void)
 {
     struct config *config = XNEW(struct config);
-    uint64_t memory_bytes = setting_all_memory_bytes();
 
     *config = (struct config){
         .total_connections = 4096,
-        .total_memory_bytes = memory_bytes / 4 * 3,
+        .total_memory_bytes = setting_all_memory_bytes() / 4 * 3,
         .spare_workers = 2,
         .stop_grace_ms = 10 * SECOND_MS,
         .timeout_grace_ms = 30 * SECOND_MS,
@@ -92,8 +95,7 @@ static struct config *config_new(void)
     };
     config->defaults.policy = (struct policy){
         .allow = true,
-        .connections = 1024,
-        .memory_bytes = memory_bytes / 2,
+        .weight = 1,
         .run_time_ms = 10 * MINUTE_MS,
         .default_run_time_ms = MINUTE_MS,
         .priority = PRIORITY_NORMAL,
@@ -160,7 +162,7 @@ static const char *place_of_key(const char *key)
 {
     if (setting_find(daemon_settings, key) || is_other_key(&top_section, key))
         return "at the top, not indented";
-    if (setting_find(policy_settings, key))
+    if (setting_find(policy_settings, key) || is_other_key(&defaults_section, key))
         return "under \"defaults\", or in an entry of \"tenants\"";
     if (is_other_key(&compiler_section, key))
         return "in an entry of \"compilers\"";
@@ -264,13 +266,55 @@ static bool read_name(const struct reader *reader, const struct tree_node *node,
     return true;
 }
 
+/* A GPU that is absent now may be there after a reload. */
+static bool could_name_a_device(const char *text)
+{
+    int end = 0;
+
+    sscanf(text, "pci-%*8[0-9a-f]:%*2[0-9a-f]:%*2[0-9a-f].%*1[0-7]%n", &end);
+    return end ? !text[end] : !!hw_product_by_target(strncmp(text, "soft-", 5) ? text : text + 5);
+}
+
+static bool read_device(const struct reader *reader, const struct tree_node *node,
+                        struct control_device_choice *choice)
+{
+    if (!could_name_a_device(node->text))
+        return REFUSE(reader, node,
+                      "\"devices\" has \"%.100s\", but takes all, or names such as "
+                      "pci-0000:03:00.0 and soft-dg2, and targets such as dg2",
+                      node->text);
+    if (choice->count == ARRAY_SIZE(choice->names))
+        return REFUSE(reader, node, "\"devices\" can have %zu names", ARRAY_SIZE(choice->names));
+    snprintf(choice->names[choice->count++], sizeof *choice->names, "%s", node->text);
+    return true;
+}
+
+static bool read_policy(const struct reader *reader, const struct section *section,
+                        const struct tree_node *map, struct policy *policy)
+{
+    if (!read_section(reader, section, map, policy))
+        return false;
+
+    const struct tree_node *devices = map ? tree_find(map, "devices") : NULL;
+    if (!devices)
+        return true;
+    policy->devices.count = 0;
+    if (devices->kind != TREE_LIST || devices->count == 0)
+        return !strcmp(devices->text, "all") || read_device(reader, devices, &policy->devices);
+    TREE_FOR_EACH(item, devices) {
+        if (!read_device(reader, item, &policy->devices))
+            return false;
+    }
+    return true;
+}
+
 static bool read_rule(const struct reader *reader, const struct tree_node *map, struct rule *rule)
 {
     /* To list someone is to let them in, even where the defaults keep the rest out. */
     rule->policy = reader->config->defaults.policy;
     rule->policy.allow = true;
 
-    if (!read_section(reader, &rule_section, map, &rule->policy) ||
+    if (!read_policy(reader, &rule_section, map, &rule->policy) ||
         !read_name(reader, tree_find(map, "name"), rule) ||
         !read_ids(reader, tree_find(map, "user"), &rule->users) ||
         !read_ids(reader, tree_find(map, "group"), &rule->groups) ||
@@ -386,8 +430,8 @@ static bool parse(const struct reader *reader, const char *bytes, size_t size)
     if (!top)
         complain(reader, problem.line, "%s", problem.message);
     bool good = top && read_section(reader, &top_section, top, config) &&
-                read_section(reader, &defaults_section, tree_find(top, "defaults"),
-                             &config->defaults.policy) &&
+                read_policy(reader, &defaults_section, tree_find(top, "defaults"),
+                            &config->defaults.policy) &&
                 read_compilers(reader, tree_find(top, "compilers")) &&
                 read_rules(reader, tree_find(top, "tenants"));
     arena_finish(&arena);
@@ -454,6 +498,39 @@ const struct rule *config_match(const struct config *config, const struct peer *
     return &config->defaults;
 }
 
+/* By default no tenant can take all that the daemon has. */
+struct policy config_policy(const struct config *config, const struct rule *rule)
+{
+    struct policy policy = rule->policy;
+
+    if (!policy.connections)
+        policy.connections = CLAMP(config->total_connections * 3 / 4, 1, USUAL_TENANT_CONNECTIONS);
+    if (!policy.memory_bytes)
+        policy.memory_bytes = MAX(config->total_memory_bytes / 3 * 2, MIB);
+    policy.default_run_time_ms = MIN(policy.default_run_time_ms, policy.run_time_ms);
+    return policy;
+}
+
+static void warn_of_rule(const struct config *config, const struct rule *rule)
+{
+    const struct policy policy = config_policy(config, rule);
+    const char *key = policy.memory_bytes >= config->total_memory_bytes ? "memory"
+                      : policy.connections >= config->total_connections ? "connections"
+                                                                        : NULL;
+
+    if (key && policy.allow)
+        log_warning(
+            "one tenant of %s can lock out all others: its \"%s\" is not below \"total_%s\"",
+            rule->name, key, key);
+}
+
+void config_warn(const struct config *config)
+{
+    warn_of_rule(config, &config->defaults);
+    for (size_t i = 0; i < config->rule_count; i++)
+        warn_of_rule(config, &config->rules[i]);
+}
+
 static void print_text(FILE *out, const char *prefix, const char *text)
 {
     fprintf(out, "%s'", prefix);
@@ -489,12 +566,21 @@ static void print_compilers(FILE *out, const struct control_survey *survey)
     }
 }
 
+static void print_policy(FILE *out, const char *indent, struct policy policy)
+{
+    settings_print(out, indent, policy_settings, &policy);
+    fprintf(out, "%sdevices: %s", indent, policy.devices.count ? "" : "all\n");
+    for (size_t i = 0; i < policy.devices.count; i++)
+        fprintf(out, "%s'%s'%s", i ? ", " : "[", policy.devices.names[i],
+                i + 1 < policy.devices.count ? "" : "]\n");
+}
+
 void config_print(const struct config *config, FILE *out)
 {
     settings_print(out, "", daemon_settings, config);
     print_compilers(out, &config->compilers);
     fputs("defaults:\n", out);
-    settings_print(out, "  ", policy_settings, &config->defaults.policy);
+    print_policy(out, "  ", config_policy(config, &config->defaults));
     fputs(config->rule_count ? "tenants:\n" : "tenants: []\n", out);
 
     for (size_t i = 0; i < config->rule_count; i++) {
@@ -505,6 +591,6 @@ void config_print(const struct config *config, FILE *out)
         print_ids(out, "group", &rule->groups);
         if (rule->socket)
             print_text(out, "    socket: ", rule->socket);
-        settings_print(out, "    ", policy_settings, &rule->policy);
+        print_policy(out, "    ", config_policy(config, rule));
     }
 }

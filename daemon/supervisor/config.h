@@ -11,6 +11,7 @@ enum {
     CONFIG_MAX_BYTES = MIB,
     CONFIG_MAX_RULES = 4096,
     CONFIG_MAX_STRIKES = 64,
+    CONFIG_MAX_WEIGHT = 10000,
     CONFIG_MAX_NAME_BYTES = 64,
     CONFIG_MAX_OVERRIDES = 8,
 };
@@ -24,8 +25,9 @@ enum priority {
 /* What one tenant may do. */
 struct policy {
     uint64_t allow;
-    uint64_t connections;
-    uint64_t memory_bytes;
+    uint64_t connections;  /* in a rule, 0 to follow the daemon's limit */
+    uint64_t memory_bytes; /* likewise */
+    uint64_t weight;
     uint64_t run_time_ms;
     uint64_t default_run_time_ms;
     uint64_t priority;
@@ -34,6 +36,7 @@ struct policy {
     uint64_t compiles; /* at once */
     uint64_t compile_time_ms;
     uint64_t compile_memory_bytes;
+    struct control_device_choice devices;
 };
 
 /* Software devices and compilers have no queue but the processor's. */
@@ -56,7 +59,7 @@ struct rule {
 };
 
 struct config {
-    uint64_t total_connections;
+    uint64_t total_connections; /* the supervisor lowers it to what its descriptors allow */
     uint64_t total_memory_bytes;
     uint64_t spare_workers;
     uint64_t stop_grace_ms;
@@ -89,6 +92,12 @@ void config_free(struct config *config);
 
 /* The first rule that matches, or else the defaults. */
 const struct rule *config_match(const struct config *config, const struct peer *peer);
+
+/* The rule's policy as it applies: with the limits that follow from others. */
+struct policy config_policy(const struct config *config, const struct rule *rule);
+
+/* Logs what is allowed, but is likely to be a mistake. */
+void config_warn(const struct config *config);
 
 /* Writes a file that means the same, with every setting spelled out. */
 void config_print(const struct config *config, FILE *out);

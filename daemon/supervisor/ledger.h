@@ -6,6 +6,7 @@
 #include "proto/control.h"
 #include "supervisor/config.h"
 #include "supervisor/rate_limit.h"
+#include "supervisor/turns.h"
 
 enum {
     /* Beyond this, the counters of the tenant that has been away longest are forgotten. */
@@ -33,6 +34,8 @@ struct account {
     uint64_t leased_bytes;
     uint64_t running_compiles, waiting_compiles;
     uint64_t last_turn; /* at getting a worker */
+    uint64_t workers;
+    struct standing standings[TURN_MAX_RESOURCES];
 
     uint64_t admitted, refused, hangs, crashes, compiles;
     struct usage ended_usage; /* of the connections that have ended */

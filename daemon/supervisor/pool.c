@@ -35,6 +35,8 @@ static void note_devices(struct pool *pool, const struct control_page *page)
         device = device ?: &pool->devices[pool->device_count++];
         device->identity = page->devices[i];
         device->present = true;
+        if (strcmp(device->identity.driver, "soft") != 0)
+            scheduler_note_gpu(&pool->children.scheduler, device->identity.name);
     }
 }
 

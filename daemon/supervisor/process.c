@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/clock.h"
 #include "supervisor/discard.h"
 
 enum {
@@ -170,6 +171,18 @@ bool process_spawn(struct process *process, uv_loop_t *loop, const char *name,
 bool process_send(struct process *process, struct control_packet packet, int fd)
 {
     return control_send(process->control_fd, packet, fd);
+}
+
+void process_answer_lease(struct process *process, struct control_packet answer)
+{
+    struct control_page *page = process->page;
+
+    page->lease_answer = answer;
+    page->lease_answer_ns = monotonic_ns();
+    page->lease_answer_count = ++process->lease_answer_count;
+    shared_event_announce(&page->changed);
+    if (atomic_exchange(&page->wants_wake_signal, false) && process->pid)
+        kill(process->pid, CONTROL_WAKE_SIGNAL);
 }
 
 void process_hang_up(struct process *process)

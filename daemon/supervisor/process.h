@@ -23,6 +23,7 @@ struct process {
     int control_fd, stderr_fd;
     uv_poll_t control_poll, stderr_poll;
     struct rate_limit log_limit;
+    uint32_t lease_answer_count;
     size_t line_length;
     char line[LOG_MAX_MESSAGE_BYTES];
 };
@@ -33,6 +34,8 @@ bool process_spawn(struct process *process, uv_loop_t *loop, const char *name,
                    const struct control_page *page, const struct process_callbacks *callbacks);
 
 bool process_send(struct process *process, struct control_packet packet, int fd);
+
+void process_answer_lease(struct process *process, struct control_packet answer);
 
 /* Tells a spare to exit. */
 void process_hang_up(struct process *process);

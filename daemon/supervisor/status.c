@@ -108,6 +108,7 @@ static void write_tenant(const struct report *report, const struct account *acco
     writer_string(out, "socket", account->socket);
     write_count(out, "uid", account->uid);
     writer_string(out, "rule", account->rule_name);
+    write_count(out, "weight", account->policy.weight);
     write_count(out, "connections", account->connections);
     write_count(out, "maxConnections", account->policy.connections);
     write_memory(out, sum.memory_bytes, account->leased_bytes, account->policy.memory_bytes);

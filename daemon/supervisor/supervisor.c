@@ -9,6 +9,7 @@
 #include "supervisor/listener.h"
 #include "supervisor/pool.h"
 #include "supervisor/refusal.h"
+#include "supervisor/stderr_log.h"
 #include "supervisor/systemd.h"
 
 #define DEFAULT_SOCKET "/run/zebind/io.zebind"
@@ -17,7 +18,8 @@
 enum {
     TRIM_DELAY_MS = 200,
     FDS_PER_WORKER = 2,
-    RESERVED_FDS = 64 + REFUSAL_MAX_LINGERING + CLIENT_MAX_HELD + ADMIN_MAX_CONNECTIONS,
+    OWN_FDS = 32,
+    RESERVED_FDS = 2 * OWN_FDS + REFUSAL_MAX_LINGERING + CLIENT_MAX_HELD + ADMIN_MAX_CONNECTIONS,
 };
 
 enum supervisor_phase {
@@ -67,6 +69,7 @@ static void finish_stopping(struct supervisor *supervisor)
     refusals_close_all();
     clients_close(&supervisor->clients);
     pool_close(&supervisor->pool);
+    stderr_log_stop();
     uv_close((uv_handle_t *)&supervisor->watchdog, NULL);
     uv_close((uv_handle_t *)&supervisor->idle_timer, NULL);
     for (size_t i = 0; i < ARRAY_SIZE(supervisor->signals); i++)
@@ -185,7 +188,10 @@ static uint64_t raise_descriptor_limit(void)
     getrlimit(RLIMIT_NOFILE, &limit);
     limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
-    return (MAX(limit.rlim_cur, 2 * RESERVED_FDS) - RESERVED_FDS) / FDS_PER_WORKER;
+
+    /* Under a low limit, a flood of refusals may find none left. They then wait to be accepted. */
+    uint64_t reserved = CLAMP(limit.rlim_cur / 2, OWN_FDS, RESERVED_FDS);
+    return (limit.rlim_cur - MIN(reserved, limit.rlim_cur)) / FDS_PER_WORKER;
 }
 
 static bool is_listening_on(const struct supervisor *supervisor, const char *name)
@@ -201,14 +207,17 @@ static bool is_listening_on(const struct supervisor *supervisor, const char *nam
 
 static void adopt_config(struct supervisor *supervisor)
 {
-    const struct config *config = supervisor->config;
+    struct config *config = supervisor->config;
     uint64_t workers = raise_descriptor_limit();
     uint64_t room = workers - MIN(config->spare_workers, workers / 2);
 
-    if (room < config->total_connections)
+    config_warn(config);
+    if (room < config->total_connections) {
         log_info("the limit on open files leaves room for %" PRIu64 " connections", room);
+        config->total_connections = room;
+    }
     supervisor->ledger.max_memory_bytes = config->total_memory_bytes;
-    clients_apply_config(&supervisor->clients, config, MIN(room, config->total_connections));
+    clients_apply_config(&supervisor->clients, config);
 
     for (size_t i = 0; i < config->rule_count; i++) {
         const struct rule *rule = &config->rules[i];
@@ -322,6 +331,7 @@ static bool serve(struct supervisor *supervisor)
         return false;
     }
     supervisor->loop.data = supervisor;
+    stderr_log_start(&supervisor->loop);
     if (!supervisor->options->confine)
         log_warning("CONFINEMENT IS OFF: a client that breaks its worker gets all of this user's "
                     "rights");

@@ -10,12 +10,16 @@
 
 #define HOST_PAGE_BYTES ((uint64_t)getpagesize())
 
+/* Its memory's and the device's records of it, and its place in the registry. */
+#define BOOKKEEPING_BYTES 384
+
 static struct buffer *new_named(struct tenant *tenant, const char *name)
 {
     size_t name_size = strlen(name) + 1;
     struct buffer *buffer = xcalloc(1, sizeof *buffer + name_size);
 
     memcpy(buffer->name, name, name_size);
+    buffer->expense = tenant_new_expense(tenant);
     buffer->tenant = tenant;
     buffer->share.fd = -1;
     return buffer;
@@ -69,6 +73,9 @@ struct buffer *buffer_new(struct tenant *tenant, const struct buffer_request *re
 
     buffer->size = request->size.given ? request->size.value : data_bytes;
     buffer->address = request->address.value;
+    if (!expense_set(&buffer->expense, sizeof *buffer + strlen(buffer->name) + BOOKKEEPING_BYTES,
+                     error))
+        return NULL;
     if (request->image && !describe_image(buffer, request->image, error))
         return NULL;
     return check_size(buffer, request, data_bytes, error) ? TAKE_POINTER(buffer) : NULL;
@@ -98,6 +105,7 @@ void buffer_free(struct buffer *buffer)
     stop_waiting(buffer);
     tenant_refund(buffer->tenant, buffer->host_charge);
     view_release(buffer->view);
+    expense_finish(&buffer->expense);
     free(buffer);
 }
 

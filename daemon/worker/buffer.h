@@ -11,6 +11,7 @@ struct buffer {
     uint64_t address;            /* if the client has chosen it; else 0 */
     struct view *view;           /* NULL until it is placed */
     uint64_t mark;               /* for visiting each buffer of a list once */
+    struct expense expense;
 
     /* Only while it waits for a device. */
     struct tenant *tenant;

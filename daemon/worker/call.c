@@ -7,6 +7,9 @@
 enum {
     /* A longer message is parsed with malloc, which can reuse what jansson frees on the way. */
     LONGEST_ARENA_MESSAGE = 256 * KIB,
+    /* What such a message can take is within a connection's own margin. */
+    LONGEST_FREE_MESSAGE = 2 * KIB,
+    ANSWER_STEP_BYTES = 64 * KIB,
 };
 
 static struct arena *json_memory;
@@ -59,7 +62,31 @@ static void parse(struct call *call, struct call_setting *setting,
     call->oneway = envelope.oneway;
 }
 
-void call_decode(struct call *call, struct call_setting *setting, struct stream_message *message)
+/* jansson holds a string twice, and the request holds it again, with less than the tree. */
+uint64_t call_decoding_bytes(const struct stream_message *message)
+{
+    if (message->length <= LONGEST_FREE_MESSAGE)
+        return 0;
+    return varlink_tree_bytes(message->text) * 3 / 2 + 3 * message->length;
+}
+
+/* The answer counts twice, since it is copied to the output. */
+static uint64_t held_bytes(const struct call *call)
+{
+    return sizeof *call + arena_held_bytes(&call->arena) + 2 * call->answer.length +
+           call->reserved_bytes;
+}
+
+bool call_reserve(struct call *call, uint64_t bytes, struct error *error)
+{
+    if (!expense_raise(&call->expense, held_bytes(call) + bytes, error))
+        return false;
+    call->reserved_bytes += bytes;
+    return true;
+}
+
+void call_decode(struct call *call, struct call_setting *setting, struct stream_message *message,
+                 const struct error *refusal)
 {
     struct session *session = setting->session;
 
@@ -72,16 +99,20 @@ void call_decode(struct call *call, struct call_setting *setting, struct stream_
     call->transfers.files = &call->files;
     call->transfers.error = &call->error;
     call->transfers.thread_done = setting->thread_done;
+    call->expense = call->zebin_expense = tenant_new_expense(session->tenant);
 
-    parse(call, setting, message);
-    call->held_bytes = call->arena.used_bytes + call->answer.capacity;
+    if (refusal)
+        call->error = *refusal;
+    else
+        parse(call, setting, message);
+    call->request_bytes = call->arena.used_bytes + call->answer.capacity;
+    call->decoded_bytes = held_bytes(call);
 }
 
 void call_drop_zebin(struct call *call)
 {
-    if (call->zebin_copy)
-        tenant_refund(call->session->tenant, call->zebin.size);
     free(TAKE_POINTER(call->zebin_copy));
+    expense_finish(&call->zebin_expense);
 }
 
 static void undo_steps(struct call *call)
@@ -92,7 +123,7 @@ static void undo_steps(struct call *call)
     transfers_drop(&call->transfers);
     writer_finish(&call->answer);
     call->state = NULL;
-    call->next_step = 0;
+    call->next_step = call->reserved_bytes = 0;
 }
 
 void call_finish(struct call *call)
@@ -100,6 +131,7 @@ void call_finish(struct call *call)
     undo_steps(call);
     files_finish(&call->files, call->session->owner.loop);
     arena_reset(&call->arena);
+    expense_finish(&call->expense);
 }
 
 static bool has_next_step(const struct call *call)
@@ -108,19 +140,25 @@ static bool has_next_step(const struct call *call)
            call->method->steps[call->next_step];
 }
 
-static void take_step(struct call *call)
+/* Returns false, as if nothing had been tried, if the supervisor is slow to give it memory. */
+static bool take_step(struct call *call)
 {
     struct error *error = &call->error;
 
-    if (call->method->steps[call->next_step++](call, error))
-        return;
+    allowance_begin_hurry();
+    const bool succeeded = call->method->steps[call->next_step++](call, error);
+    const bool awaits_lease = allowance_end_hurry() && !succeeded;
 
-    if (!call->retried && session_trim_after(call->session, error)) {
+    expense_settle(&call->expense, held_bytes(call));
+    if (succeeded)
+        return true;
+    if (awaits_lease || (!call->retried && session_trim_after(call->session, error))) {
         undo_steps(call);
         session_end_trial(call->session, false);
-        call->retried = true;
+        call->retried |= !awaits_lease;
         error->kind = ERROR_NONE;
     }
+    return !awaits_lease;
 }
 
 bool call_advance(struct call *call)
@@ -133,10 +171,10 @@ bool call_advance(struct call *call)
             return false;
         if (call->stop || call->error.kind)
             call->phase = CALL_REFUSED;
-        else if (has_next_step(call))
-            take_step(call);
-        else
+        else if (!has_next_step(call))
             call->phase = CALL_ACCEPTED;
+        else if ((!call->next_step && session_awaits_lease(call->session)) || !take_step(call))
+            return false;
     }
     session_end_trial(call->session, call->phase == CALL_ACCEPTED);
     return true;
@@ -148,15 +186,21 @@ bool call_advance_early(struct call *call)
     if (!call_is_run(call) || call->error.kind || call->stop || call->files.count)
         return false;
 
-    while (has_next_step(call)) {
-        if (!call->method->steps[call->next_step++](call, &call->error) || call->transfers.count) {
-            undo_steps(call);
-            call->error.kind = ERROR_NONE;
-            return false;
-        }
+    bool is_ready = true;
+    allowance_begin_hurry();
+    while (is_ready && has_next_step(call))
+        is_ready =
+            call->method->steps[call->next_step++](call, &call->error) && !call->transfers.count;
+    allowance_end_hurry();
+
+    if (is_ready) {
+        call->phase = CALL_ACCEPTED;
+    } else {
+        undo_steps(call);
+        call->error.kind = ERROR_NONE;
     }
-    call->phase = CALL_ACCEPTED;
-    return true;
+    expense_settle(&call->expense, held_bytes(call));
+    return is_ready;
 }
 
 enum reply_status call_reply(struct call *call, struct writer *writer)
@@ -190,12 +234,25 @@ void call_stop(struct call *call, const struct error *reason)
 
 uint64_t call_deadline_ns(const struct call *call)
 {
-    return call->turn_ns + session_timeout_ms(call->session, &call->request.job) * NS_PER_MS;
+    return (call->turn_ns ?: monotonic_ns()) +
+           session_timeout_ms(call->session, &call->request.job) * NS_PER_MS;
 }
 
-bool call_check_answer(const struct call *call, const char *advice, struct error *error)
+bool call_answer_may_grow(struct call *call)
 {
-    return (!call->answer.failed && call->answer.length <= STREAM_MAX_MESSAGE_BYTES) ||
-           FAIL(error, ERROR_LIMIT_EXCEEDED, "message-size",
-                "the reply would be longer than %d bytes; %s", STREAM_MAX_MESSAGE_BYTES, advice);
+    const uint64_t bytes = held_bytes(call);
+
+    if (call->answer.length > STREAM_MAX_MESSAGE_BYTES || call->error.kind)
+        return false;
+    return bytes <= call->expense.bytes ||
+           expense_set(&call->expense, bytes + ANSWER_STEP_BYTES, &call->error);
+}
+
+bool call_check_answer(struct call *call, const char *advice, struct error *error)
+{
+    if (call->answer.failed || call->answer.length > STREAM_MAX_MESSAGE_BYTES)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "message-size",
+                    "the reply would be longer than %d bytes; %s", STREAM_MAX_MESSAGE_BYTES,
+                    advice);
+    return call_answer_may_grow(call);
 }

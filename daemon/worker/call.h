@@ -53,12 +53,18 @@ struct call {
     const struct method *method; /* NULL for one that was answered or refused as it was read */
     union request request;
     bool more, oneway;
-    size_t held_bytes;    /* by its request */
+
+    /* What it holds. */
+    size_t request_bytes;
+    size_t decoded_bytes; /* that, itself and its arena */
     uint64_t early_bytes; /* by being readied before its turn */
+    struct expense expense;
+    uint64_t reserved_bytes; /* of that, for its replies */
 
     struct files files;
     struct transfers transfers;
     uint8_t *zebin_copy;
+    struct expense zebin_expense;
     struct blob zebin;
 
     enum call_phase phase;
@@ -69,8 +75,8 @@ struct call {
     uint64_t wake_ns;         /* when to ask for a reply again, if nothing else happens; else 0 */
     const struct error *stop; /* why a run must end */
     void *state;
-    struct task *task;  /* of a run, once the queue has it */
-    bool reads_buffers; /* after that task, so the next run must not start yet */
+    struct task *task; /* of a run, once the queue has it */
+    bool has_results;  /* to send after that task, so the next run must not start yet */
     struct writer answer;
     struct call *next;
 
@@ -79,11 +85,17 @@ struct call {
     struct error error;
 };
 
-/* Fills in a call that is new, or has been finished. A bad message makes one that has failed. */
-void call_decode(struct call *call, struct call_setting *setting, struct stream_message *message);
+/* The most that call_decode() takes meanwhile. */
+uint64_t call_decoding_bytes(const struct stream_message *message);
+
+/* Fills in a call that is new, or has been finished. A bad message makes one that has failed, as
+ * does a `refusal`, with which the message is not looked at. */
+void call_decode(struct call *call, struct call_setting *setting, struct stream_message *message,
+                 const struct error *refusal);
 void call_finish(struct call *call);
 
-/* Takes the call's steps, when its turn has come. Returns false while it waits for a transfer. */
+/* Takes the call's steps, when its turn has come. Returns false while it waits for a transfer, or
+ * for a lease. */
 bool call_advance(struct call *call);
 
 /* Readies a run while earlier ones execute. If that fails, it is as if nothing had been tried. */
@@ -107,11 +119,17 @@ void call_stop(struct call *call, const struct error *reason);
 
 /* For methods. */
 
-/* For a run whose turn has come. */
+/* For a run. Before its turn, this is as if that came now. */
 uint64_t call_deadline_ns(const struct call *call);
 
 /* Frees the copy of a zebin that came in a file. */
 void call_drop_zebin(struct call *call);
 
-/* Fails if `answer` is too long to send. */
-bool call_check_answer(const struct call *call, const char *advice, struct error *error);
+/* Pays for so many more bytes, which its replies will need. */
+bool call_reserve(struct call *call, uint64_t bytes, struct error *error);
+
+/* Ask this as `answer` grows. Once it is false, call_check_answer() fails. */
+bool call_answer_may_grow(struct call *call);
+
+/* Fails if `answer` is too long to send, or to pay for. */
+bool call_check_answer(struct call *call, const char *advice, struct error *error);

@@ -13,8 +13,8 @@ enum {
 static const struct error abandoned = {ERROR_CANCELLED, "", "the call has been answered"};
 static const struct error link_broken = {ERROR_CANCELLED, "",
                                          "the run is linked to a call that did not succeed"};
-static const struct error file_too_slow = {ERROR_TIMED_OUT, "",
-                                           "the run's time ran out while its data were read"};
+static const struct error too_slow = {ERROR_TIMED_OUT, "",
+                                      "the run's time ran out before it was ready"};
 
 static struct calls *calls_of(struct session *session)
 {
@@ -87,7 +87,8 @@ static void remove_first(struct calls *calls)
 
     calls->first = call->next;
     calls->count--;
-    calls->held_bytes -= call->held_bytes;
+    calls->request_bytes -= call->request_bytes;
+    calls->decoded_bytes -= call->decoded_bytes;
     calls->held_fds -= call->files.count;
     calls->early_bytes -= call->early_bytes;
     if (calls->next_early == call)
@@ -133,10 +134,16 @@ void calls_finish(struct calls *calls)
     session_finish(&calls->session);
 }
 
+/* Work that is done ahead must leave most of a small limit to the call whose turn it is. */
+static uint64_t part_of_limit(const struct calls *calls)
+{
+    return MAX(tenant_limits(calls->session.tenant)->memory_bytes / 4, MIB);
+}
+
 bool calls_is_full(const struct calls *calls)
 {
-    return calls->count >= MAX_CALLS_AHEAD || calls->held_bytes >= MAX_BYTES_AHEAD ||
-           calls->held_fds >= MAX_FDS_AHEAD;
+    return calls->count >= MAX_CALLS_AHEAD || calls->held_fds >= MAX_FDS_AHEAD ||
+           calls->request_bytes >= MAX_BYTES_AHEAD || calls->decoded_bytes >= part_of_limit(calls);
 }
 
 /* A run that was readied early is linked on the queue too, which may get to it before we do. */
@@ -148,18 +155,22 @@ static void begin_turn(struct calls *calls)
         call_stop(call, &link_broken);
 }
 
-void calls_add(struct calls *calls, struct stream_message *message)
+static void add(struct calls *calls, struct stream_message *message, const struct error *refusal,
+                struct expense *decoding)
 {
     struct call *call = calls->spare ? take_spare(calls) : XNEW(struct call);
 
-    call_decode(call, &calls->setting, message);
+    call_decode(call, &calls->setting, message, refusal);
+    expense_finish(decoding);
+    expense_settle(&call->expense, call->decoded_bytes);
     if (call->method && call->method->arrive && !call->error.kind)
         call->method->arrive(call, calls->first);
 
     *(calls->first ? &calls->last->next : &calls->first) = call;
     calls->last = call;
     calls->count++;
-    calls->held_bytes += call->held_bytes;
+    calls->request_bytes += call->request_bytes;
+    calls->decoded_bytes += call->decoded_bytes;
     calls->held_fds += call->files.count;
     if (!calls->next_early)
         calls->next_early = call;
@@ -167,12 +178,28 @@ void calls_add(struct calls *calls, struct stream_message *message)
         begin_turn(calls);
 }
 
+bool calls_add(struct calls *calls, struct stream_message *message, struct error *error)
+{
+    struct expense decoding = tenant_new_expense(calls->session.tenant);
+
+    if (!expense_set(&decoding, call_decoding_bytes(message), error))
+        return false;
+    add(calls, message, NULL, &decoding);
+    return true;
+}
+
+void calls_add_refused(struct calls *calls, struct stream_message *message,
+                       const struct error *refusal)
+{
+    add(calls, message, refusal, &(struct expense){0});
+}
+
 static void on_turn_timer(uv_timer_t *timer)
 {
     struct calls *calls = CONTAINER_OF(timer, struct calls, turn_timer);
 
     if (calls->first->phase == CALL_STEPPING)
-        call_stop(calls->first, &file_too_slow);
+        call_stop(calls->first, &too_slow);
     calls->wake(calls);
 }
 
@@ -192,8 +219,7 @@ static void end_turn(struct calls *calls)
     enum error_kind outcome = call_failure(call)->kind;
 
     if (call_is_run(call))
-        tenant_count_run(calls->session.tenant, outcome, task ? task->finished : 0,
-                         task ? context_ticks_to_ns(calls->session.context, task->ticks) : 0);
+        tenant_count_run(calls->session.tenant, outcome, task ? task->finished : 0);
     calls->previous_failed = outcome || call->unknown;
     calls->device_lost = outcome == ERROR_DEVICE_LOST;
     remove_first(calls);
@@ -235,7 +261,7 @@ static bool ready_early(struct calls *calls, struct call *call)
         return false;
 
     uint64_t after = tenant_charged_bytes(tenant);
-    call->early_bytes = after - MIN(before, after) + call->task->list->arena.used_bytes;
+    call->early_bytes = after - MIN(before, after);
     calls->early_bytes += call->early_bytes;
     return true;
 }
@@ -245,11 +271,13 @@ static bool ready_next_run(struct calls *calls)
 {
     struct call *call = calls->next_early;
 
-    if (!call || calls->early_refused || calls->early_bytes >= MAX_EARLY_BYTES)
+    if (!call || calls->early_refused ||
+        calls->early_bytes >= MIN(part_of_limit(calls), MAX_EARLY_BYTES) ||
+        session_awaits_lease(&calls->session))
         return false;
     if (!call->task)
         return call != calls->first && ready_early(calls, call);
-    if (call->reads_buffers)
+    if (call->has_results)
         return false;
     calls->next_early = call->next;
     return true;

@@ -9,7 +9,7 @@ struct calls {
     void (*wake)(struct calls *calls);
 
     struct call *first, *last;
-    size_t count, held_bytes, held_fds;
+    size_t count, request_bytes, decoded_bytes, held_fds;
     bool previous_failed;
     bool device_lost;
 
@@ -37,8 +37,13 @@ void calls_finish(struct calls *calls);
 
 bool calls_is_full(const struct calls *calls);
 
-/* Takes the message's descriptors. A Cancel or a Signal acts here. */
-void calls_add(struct calls *calls, struct stream_message *message);
+/* Takes the message's descriptors. A Cancel or a Signal acts here. It fails, and does nothing, if
+ * there is no memory to decode it in. */
+bool calls_add(struct calls *calls, struct stream_message *message, struct error *error);
+
+/* For a message that cannot be taken: `refusal` is its answer, in its turn. */
+void calls_add_refused(struct calls *calls, struct stream_message *message,
+                       const struct error *refusal);
 
 /* Does a bounded piece of work, and says whether there was one. With no `output`, the client is
  * behind, and no reply is made. */

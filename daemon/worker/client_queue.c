@@ -6,6 +6,9 @@
 #include "base/alloc.h"
 #include "worker/bounds.h"
 
+/* For a task's times, and for their text in a reply. */
+#define TIMES_BYTES 128
+
 static const struct error cancelled = {ERROR_CANCELLED, "", "the queue was cancelled"};
 
 /* It lives in its list, and so goes with it. */
@@ -26,14 +29,23 @@ struct client_queue *client_queue_new(struct context *context, struct queue_owne
     struct client_queue *client_queue = XNEW(struct client_queue);
     client_queue->queue = queue;
     client_queue->output.limit = MAX_PRINTF_BYTES;
+    client_queue->output.expense = tenant_new_expense(context->tenant);
+    client_queue->times_expense = tenant_new_expense(context->tenant);
     return client_queue;
+}
+
+void client_queue_drop_times(struct client_queue *client_queue)
+{
+    free(TAKE_POINTER(client_queue->times));
+    client_queue->time_count = 0;
+    expense_settle(&client_queue->times_expense, client_queue->unended_timed * TIMES_BYTES);
 }
 
 void client_queue_free(struct client_queue *client_queue)
 {
-    free(client_queue->output.text);
+    printf_output_clear(&client_queue->output);
     diagnosis_finish(&client_queue->diagnosis);
-    free(client_queue->times);
+    client_queue_drop_times(client_queue);
     free(client_queue);
 }
 
@@ -52,7 +64,7 @@ static void on_task_ended(struct task *task)
     const bool failed = task->state == TASK_FAILED;
 
     tenant_count_run(context->tenant, failed ? client_queue->failure.kind : ERROR_NONE,
-                     task->finished, context_ticks_to_ns(context, task->ticks));
+                     task->finished);
     if (failed && task->sequence == task->queue->first_failed &&
         error_has_place(&client_queue->failure))
         client_queue->failed_command = (struct count){true, task->finished};
@@ -65,16 +77,23 @@ static void on_task_ended(struct task *task)
         client_queue_free(client_queue);
 }
 
+static bool make_room_for_times(struct client_queue *client_queue, struct error *error)
+{
+    const size_t count = client_queue->unended_timed + client_queue->time_count;
+
+    if (count == MAX_UNREAD_TIMES)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "times",
+                    "a queue keeps the times of %d tasks; fetch them with Wait", MAX_UNREAD_TIMES);
+    return expense_raise(&client_queue->times_expense, (count + 1) * TIMES_BYTES, error);
+}
+
 uint64_t client_queue_submit(struct client_queue *client_queue, const struct task *like,
                              struct error *error)
 {
     if (client_queue->refusal.kind)
         return queue_skip(client_queue->queue);
-    if (like->timed && client_queue->unended_timed + client_queue->time_count == MAX_UNREAD_TIMES) {
-        error_set(error, ERROR_LIMIT_EXCEEDED, "times",
-                  "a queue keeps the times of %d tasks; fetch them with Wait", MAX_UNREAD_TIMES);
+    if (like->timed && !make_room_for_times(client_queue, error))
         return 0;
-    }
 
     const size_t after_bytes = like->after_count * sizeof(struct point);
     struct client_task *own = list_allocate(like->list, sizeof *own + after_bytes);
@@ -103,7 +122,7 @@ void client_queue_refuse(struct client_queue *client_queue, const struct error *
 {
     if (!client_queue->refusal.kind)
         client_queue->refusal = *reason;
-    tenant_count_run(client_queue->queue->context->tenant, reason->kind, 0, 0);
+    tenant_count_run(client_queue->queue->context->tenant, reason->kind, 0);
     queue_skip(client_queue->queue);
 }
 
@@ -128,7 +147,7 @@ static void write_slot(struct client_queue *client_queue)
                           memory_order_relaxed);
     atomic_store_explicit(&slot->has_news, status.has_news, memory_order_relaxed);
     atomic_store_explicit(&slot->ended, status.ended, memory_order_release);
-    ring_event_announce(&slot->changed);
+    shared_event_announce(&slot->changed);
 }
 
 void client_queue_use_slot(struct client_queue *client_queue, struct ring_slot *slot)

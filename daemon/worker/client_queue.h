@@ -30,6 +30,7 @@ struct client_queue {
         bool has_news;
     } published;
     size_t unended, unended_timed;
+    struct expense times_expense;
     bool cancelled, released;
 };
 
@@ -49,6 +50,9 @@ uint64_t client_queue_submit(struct client_queue *client_queue, const struct tas
 
 /* Takes a sequence number for a task that could not be made. It fails in its turn. */
 void client_queue_refuse(struct client_queue *client_queue, const struct error *reason);
+
+/* Once they have been sent. */
+void client_queue_drop_times(struct client_queue *client_queue);
 
 /* That of queue->first_failed; NULL while there is none. */
 const struct error *client_queue_failure(const struct client_queue *client_queue);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "core/builtin.h"
 
@@ -59,6 +60,12 @@ struct view *scope_view_of(struct scope *scope, const struct buffer *buffer, str
     stand_in = buffer_new_like(buffer);
     registry_add(&scope->buffers, BY_NAME(stand_in->name), stand_in);
     return buffer_place(stand_in, scope->context, error) ? stand_in->view : NULL;
+}
+
+bool scope_check_time(const struct scope *scope, struct error *error)
+{
+    return !scope->deadline_ns || monotonic_ns() < scope->deadline_ns ||
+           FAIL(error, ERROR_TIMED_OUT, NULL, "the run's time ran out while it was being checked");
 }
 
 void scope_finish(struct scope *scope)
@@ -189,6 +196,8 @@ struct list *list_of_dispatches(struct scope *scope, const struct job_request *j
     CLEANUP(list_release) struct list *list = list_new(scope->context, job->dispatches.count);
 
     for (size_t i = 0; i < list->count; i++) {
+        if (i && !scope_check_time(scope, error))
+            return NULL;
         if (!set_dispatch(list, i, scope, &job->dispatches.items[i], error)) {
             error_nest_field(error, "dispatches[%zu]", i);
             return NULL;
@@ -382,14 +391,20 @@ struct list *list_of_changes(struct scope *scope, struct list *base, const struc
 {
     struct draft **drafts = ARENA_NEW(scope->arena, struct draft *, base->count);
     CLEANUP(list_release) struct list *list = list_derive(base);
+    CLEANUP(expense_finish) struct expense expense = tenant_new_expense(scope->session->tenant);
 
+    /* A short change can stand for a draft of many arguments. */
     for (size_t i = 0; i < job->changes.count; i++) {
+        if (i && !expense_raise(&expense, arena_held_bytes(scope->arena), error))
+            return NULL;
         if (!draft_change(drafts, scope, base, &job->changes.items[i], i, error)) {
             error_nest_field(error, "changes[%zu]", i);
             return NULL;
         }
     }
     for (size_t i = 0; i < list->count; i++) {
+        if (drafts[i] && !scope_check_time(scope, error))
+            return NULL;
         if (!drafts[i] ||
             list_set(list, i, list_command(base, i)->module, &drafts[i]->request, error))
             continue;

@@ -10,8 +10,12 @@ struct scope {
     struct module *module;   /* of a dispatch that names no program */
     struct registry buffers; /* the call's own */
     struct arena *arena;
-    struct part *parts; /* views that were made for one argument */
+    struct part *parts;   /* views that were made for one argument */
+    uint64_t deadline_ns; /* for planning; 0 for none */
 };
+
+/* For each round of a loop that the client can make long. Fails with TimedOut. */
+bool scope_check_time(const struct scope *scope, struct error *error);
 
 /* For a job with no zebin: makes its "program", if it has one, the scope's module. */
 bool scope_use_program(struct scope *scope, const struct job_request *job, struct error *error);

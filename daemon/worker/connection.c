@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "worker/bounds.h"
-#include "worker/calls.h"
+#include "worker/inbox.h"
 #include "worker/methods/methods.h"
 #include "worker/submission.h"
 
@@ -26,6 +26,7 @@ enum {
 struct connection {
     struct stream stream;
     struct calls calls;
+    struct inbox inbox;
 
     uv_poll_t poll;
     int polled_events;
@@ -36,9 +37,7 @@ struct connection {
     uint64_t spin_end_ns;
     bool serves_ring; /* records have come, and the device has not rested since */
     bool working;
-    bool was_used;  /* since the idle timer was started */
-    bool has_input; /* in the stream, that may hold more messages */
-    bool input_ended;
+    bool was_used; /* since the idle timer was started */
     bool ring_failed;
     bool closed;
 
@@ -86,14 +85,20 @@ void connection_abort(struct connection *connection)
         connection->open_handles++;
         uv_close(handles[i], on_handle_closed);
     }
+    inbox_finish(&connection->inbox);
     stream_finish(&connection->stream);
+}
+
+void connection_wake(struct connection *connection)
+{
+    if (!connection->closed)
+        work(connection);
 }
 
 void connection_drain(struct connection *connection)
 {
-    connection->input_ended = true;
-    if (!connection->closed)
-        work(connection);
+    connection->inbox.has_ended = true;
+    connection_wake(connection);
 }
 
 /* A client that has only shut down its sending side still wants its answers. */
@@ -107,12 +112,10 @@ static bool has_hung_up(const struct connection *connection)
 /* Returns false if the client has gone. */
 static bool receive(struct connection *connection)
 {
-    enum stream_status status = stream_receive(&connection->stream);
+    enum stream_status status = inbox_receive(&connection->inbox);
 
-    connection->input_ended = status == STREAM_ENDED;
-    connection->has_input = status == STREAM_OK;
     connection->was_used = true;
-    return status != STREAM_FAILED && !(connection->input_ended && has_hung_up(connection));
+    return status != STREAM_FAILED && !(status == STREAM_ENDED && has_hung_up(connection));
 }
 
 static bool has_failed(const struct connection *connection)
@@ -122,8 +125,7 @@ static bool has_failed(const struct connection *connection)
 
 static bool wants_input(const struct connection *connection)
 {
-    return !connection->input_ended && !connection->has_input &&
-           !calls_is_full(&connection->calls) && !has_failed(connection);
+    return inbox_wants_input(&connection->inbox) && !has_failed(connection);
 }
 
 static void on_socket(uv_poll_t *poll, int status, int events)
@@ -163,8 +165,8 @@ static void on_idle_timer(uv_timer_t *timer)
     uv_timer_stop(timer);
     if (!connection->calls.first) {
         calls_trim(&connection->calls);
-        stream_trim(&connection->stream);
-        malloc_trim(0);
+        inbox_settle(&connection->inbox, true);
+        allowance_trim(tenant_allowance(connection->calls.session.tenant));
     }
 }
 
@@ -203,7 +205,8 @@ static bool take_records(struct connection *connection)
     struct session *session = &connection->calls.session;
     struct error error;
 
-    if (has_failed(connection) || !ring_look(&session->ring))
+    if (has_failed(connection) || allowance_is_pending(tenant_allowance(session->tenant)) ||
+        !ring_look(&session->ring))
         return false;
     ring_wake(&session->ring);
     connection->was_used = connection->serves_ring = true;
@@ -214,27 +217,14 @@ static bool take_records(struct connection *connection)
     return true;
 }
 
-/* An empty message only wakes us for the ring. */
-static void take_message(struct connection *connection, struct stream_message *message)
-{
-    if (message->length || message->too_long || !connection->calls.session.ring.memory)
-        calls_add(&connection->calls, message);
-    stream_message_finish(message);
-}
-
 /* Every call that has been read is queued before any is served, so that a Cancel acts at once. */
 static bool step(struct connection *connection)
 {
     struct stream *stream = &connection->stream;
-    struct stream_message message;
 
     if (connection->ring_failed)
         return false;
-    while (connection->has_input && !calls_is_full(&connection->calls)) {
-        connection->has_input = stream_next(stream, &message);
-        if (connection->has_input)
-            take_message(connection, &message);
-    }
+    inbox_deliver(&connection->inbox);
     return calls_step(&connection->calls, is_congested(connection) ? NULL : &stream->output) ||
            take_records(connection);
 }
@@ -243,7 +233,8 @@ static bool is_done(const struct connection *connection)
 {
     return !stream_unsent_bytes(&connection->stream) &&
            (has_failed(connection) ||
-            (connection->input_ended && !connection->has_input && !connection->calls.first));
+            (connection->inbox.has_ended && inbox_is_empty(&connection->inbox) &&
+             !connection->calls.first));
 }
 
 /* While the device is at work we sleep: a software GPU needs the processor, and a real one is kept
@@ -252,7 +243,7 @@ static bool stays_awake(struct connection *connection, uint64_t now_ns)
 {
     struct session *session = &connection->calls.session;
 
-    if (has_failed(connection))
+    if (has_failed(connection) || allowance_is_pending(tenant_allowance(session->tenant)))
         return false;
     if (session->ring.may_spin && session->context && queues_rest(session->context)) {
         if (connection->serves_ring)
@@ -280,8 +271,13 @@ static void work(struct connection *connection)
         continue;
     connection->working = false;
 
-    bool was_congested = is_congested(connection);
-    enum stream_status status = stream_flush(&connection->stream);
+    const bool was_congested = is_congested(connection);
+    const bool had_unsent = stream_unsent_bytes(&connection->stream);
+    const enum stream_status status = stream_flush(&connection->stream);
+    if (had_unsent) {
+        inbox_settle(&connection->inbox, false);
+        has_work |= status == STREAM_OK && inbox_is_stalled(&connection->inbox);
+    }
     if (status == STREAM_ENDED || status == STREAM_FAILED || is_done(connection))
         connection_abort(connection);
     else
@@ -313,6 +309,7 @@ struct connection *connection_start(uv_loop_t *loop, int fd, const struct device
     connection->context = context;
     stream_init(&connection->stream, fd);
     calls_init(&connection->calls, loop, devices, tenant, methods, on_calls_ready);
+    inbox_init(&connection->inbox, &connection->stream, &connection->calls);
     uv_idle_init(loop, &connection->resume);
     uv_timer_init(loop, &connection->idle_timer);
 

@@ -18,5 +18,8 @@ struct connection *connection_start(uv_loop_t *loop, int fd, const struct device
 /* Reads no more calls, and ends once those already read are answered. */
 void connection_drain(struct connection *connection);
 
+/* The supervisor has news: of a turn, or of a lease. */
+void connection_wake(struct connection *connection);
+
 /* Stops the device's work and ends, as if the client had hung up. */
 void connection_abort(struct connection *connection);

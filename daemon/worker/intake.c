@@ -22,7 +22,7 @@ bool intake_fetch_zebin(struct call *call, const struct bytes_request *request, 
         return FAIL(error, ERROR_LIMIT_EXCEEDED, "zebin-size",
                     "the zebin has %" PRIu64 " bytes, and the limit is %" PRIu64, source.size,
                     ZEBIN_MAX_BYTES);
-    if (!tenant_charge(call->session->tenant, source.size, error))
+    if (!expense_set(&call->zebin_expense, source.size, error))
         return false;
 
     /* A copy, since the client can change its file while we parse. */
@@ -198,6 +198,8 @@ bool intake_own_buffers(struct call *call, struct scope *scope, struct error *er
     for (size_t i = 0; i < job->buffers.count; i++) {
         char field[32];
 
+        if (i && !scope_check_time(scope, error))
+            return false;
         snprintf(field, sizeof field, "buffers[%zu]", i);
         struct buffer *buffer = intake_buffer(call, scope, &job->buffers.items[i], field, error);
         if (!buffer)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/log.h"
 #include "core/tenant.h"
 #include "sandbox/worker.h"
@@ -19,7 +20,7 @@ struct worker {
     struct control_setup setup;
     struct device_list devices;
     uv_loop_t loop;
-    uv_signal_t terminate;
+    uv_signal_t terminate, wake;
     uv_timer_t exit_timer;
     struct connection *connection;
 };
@@ -70,6 +71,7 @@ static bool get_ready(struct worker *worker)
         log_error("cannot make a worker's loop: %s", uv_strerror(result));
         return false;
     }
+    uv_signal_init(&worker->loop, &worker->wake);
     uv_timer_init(&worker->loop, &worker->exit_timer);
     return true;
 }
@@ -77,6 +79,11 @@ static bool get_ready(struct worker *worker)
 static void on_terminate(uv_signal_t *handle, UNUSED int number)
 {
     connection_drain(CONTAINER_OF(handle, struct worker, terminate)->connection);
+}
+
+static void on_wake(uv_signal_t *handle, UNUSED int number)
+{
+    connection_wake(CONTAINER_OF(handle, struct worker, wake)->connection);
 }
 
 static void on_exit_overdue(UNUSED uv_timer_t *timer)
@@ -89,16 +96,43 @@ static void on_connection_ended(void *context)
     struct worker *worker = context;
 
     uv_signal_stop(&worker->terminate);
+    uv_signal_stop(&worker->wake);
     signal(SIGTERM, SIG_IGN);
     uv_timer_start(&worker->exit_timer, on_exit_overdue, EXIT_WAIT_MS, 0);
     uv_unref((uv_handle_t *)&worker->exit_timer);
+}
+
+static bool is_chosen(const struct device *device, const struct control_device_choice *choice)
+{
+    for (size_t i = 0; i < choice->count; i++) {
+        if (device_goes_by(device, choice->names[i]))
+            return true;
+    }
+    return choice->count == 0;
+}
+
+/* This comes before the client's first byte, so a worker that is taken over cannot reach them. */
+static void close_forbidden_devices(struct device_list *list,
+                                    const struct control_device_choice *choice)
+{
+    const size_t count = list->count;
+
+    for (size_t i = count; i--;) {
+        if (!is_chosen(list->devices[i], choice))
+            device_list_remove(list, i);
+    }
+    if (list->count < count)
+        *XAPPEND(list->problems, list->problem_count) =
+            xasprintf("the daemon's configuration limits this tenant to some of its devices");
 }
 
 static void serve(struct worker *worker, int client_fd, uint64_t lease_bytes)
 {
     struct tenant *tenant = tenant_new_supervised(CONTROL_SOCKET_FD, worker->page, lease_bytes);
 
+    close_forbidden_devices(&worker->devices, &worker->page->chosen_devices);
     uv_signal_start(&worker->terminate, on_terminate, SIGTERM);
+    uv_signal_start(&worker->wake, on_wake, CONTROL_WAKE_SIGNAL);
     control_send(CONTROL_SOCKET_FD, (struct control_packet){.kind = CONTROL_TAKEN}, -1);
     worker->connection = connection_start(&worker->loop, client_fd, &worker->devices, tenant,
                                           on_connection_ended, worker);
@@ -109,6 +143,7 @@ static void serve(struct worker *worker, int client_fd, uint64_t lease_bytes)
 static void finish(struct worker *worker)
 {
     uv_close((uv_handle_t *)&worker->terminate, NULL);
+    uv_close((uv_handle_t *)&worker->wake, NULL);
     uv_close((uv_handle_t *)&worker->exit_timer, NULL);
     uv_run(&worker->loop, UV_RUN_DEFAULT);
     device_list_close(&worker->devices);

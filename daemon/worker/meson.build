@@ -12,6 +12,7 @@ worker = declare_dependency(
       'connection.c',
       'copier.c',
       'files.c',
+      'inbox.c',
       'intake.c',
       'methods/buffers.c',
       'methods/compilers.c',

@@ -54,7 +54,7 @@ static bool needs_room(const struct reading *reading)
     return !reading->file && !buffer_storage(reading->buffer).span.map;
 }
 
-static void make_room(struct readings *readings, struct call *call)
+static uint64_t room_needed(const struct readings *readings, const struct call *call)
 {
     uint64_t bytes = 0;
 
@@ -63,7 +63,17 @@ static void make_room(struct readings *readings, struct call *call)
             bytes += readings->items[i].end - readings->items[i].offset;
     }
     /* Without "more", the one reply has been found to hold them all. */
-    readings->fetched_room = call->more ? MIN(bytes, COPIER_WINDOW_BYTES) : bytes;
+    return call->more ? MIN(bytes, COPIER_WINDOW_BYTES) : bytes;
+}
+
+bool readings_reserve(const struct readings *readings, struct call *call, struct error *error)
+{
+    return call_reserve(call, room_needed(readings, call), error);
+}
+
+static void make_room(struct readings *readings, struct call *call)
+{
+    readings->fetched_room = room_needed(readings, call);
     readings->fetched = arena_alloc_uninitialized(&call->arena, readings->fetched_room);
 }
 

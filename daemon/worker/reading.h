@@ -32,6 +32,9 @@ bool readings_add(struct readings *readings, const struct call *call, struct buf
 /* The most that their chunks can take in replies. */
 uint64_t readings_chunk_bytes(const struct readings *readings);
 
+/* Pays for the memory that they will pass through. */
+bool readings_reserve(const struct readings *readings, struct call *call, struct error *error);
+
 /* Adds the transfers that must come before the next reply, and says whether there are any. */
 bool readings_fetch(struct readings *readings, struct call *call);
 

@@ -91,17 +91,16 @@ void reply_printf(struct writer *writer, struct printf_output *output, bool in_p
     }
     writer_text(writer, "printf", text, length);
     output->read += length;
-    if (output->read == output->length) {
-        output->read = output->length = 0;
-        output->full = false;
-    }
+    if (output->read == output->length)
+        printf_output_clear(output);
 }
 
-bool reply_check_fits(uint64_t bytes, struct error *error)
+bool reply_check_fits(struct call *call, uint64_t bytes, struct error *error)
 {
-    return bytes <= STREAM_MAX_MESSAGE_BYTES - REPLY_RESERVE_BYTES ||
-           FAIL(error, ERROR_LIMIT_EXCEEDED, "message-size",
-                "the reply would take %" PRIu64 " bytes, and the limit is %d; call with \"more\", "
-                "or have ReadBuffer write to a descriptor",
-                bytes + REPLY_RESERVE_BYTES, STREAM_MAX_MESSAGE_BYTES);
+    if (bytes > STREAM_MAX_MESSAGE_BYTES - REPLY_RESERVE_BYTES)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "message-size",
+                    "the reply would take %" PRIu64 " bytes, and the limit is %d; call with "
+                    "\"more\", or have ReadBuffer write to a descriptor",
+                    bytes + REPLY_RESERVE_BYTES, STREAM_MAX_MESSAGE_BYTES);
+    return call_reserve(call, bytes, error);
 }

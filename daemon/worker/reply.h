@@ -4,7 +4,7 @@
 #include "core/list.h"
 #include "launch/printf.h"
 #include "proto/schema.h"
-#include "proto/writer.h"
+#include "worker/call.h"
 
 struct placed_hint {
     struct hint hint;
@@ -23,7 +23,7 @@ struct hint_list hints_of(const struct list *list, const struct program *program
 
 void reply_hints(struct writer *writer, const struct hint_list *hints);
 
-#define REPLY_PRINTF_PIECE_BYTES (1 * MIB)
+#define REPLY_PRINTF_PIECE_BYTES (256 * KIB)
 
 /* Writes "printf", if there is any, and takes it from the output: a piece, or else all. */
 void reply_printf(struct writer *writer, struct printf_output *output, bool in_pieces);
@@ -37,5 +37,5 @@ enum {
     REPLY_RESERVE_BYTES = 8 * KIB
 };
 
-/* Fails if this much content does not fit in one reply. */
-bool reply_check_fits(uint64_t bytes, struct error *error);
+/* Fails if this much content does not fit in one reply, or in the tenant's memory. */
+bool reply_check_fits(struct call *call, uint64_t bytes, struct error *error);

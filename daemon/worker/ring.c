@@ -34,7 +34,7 @@ bool ring_look(struct ring *ring)
 {
     if (ring->memory)
         ring->written = ring->memory->written;
-    return ring->written != ring->taken;
+    return ring->written != ring->taken || ring->has_put_back;
 }
 
 bool ring_next(struct ring *ring, struct blob *record, struct arena **arena, struct error *error)
@@ -43,9 +43,10 @@ bool ring_next(struct ring *ring, struct blob *record, struct arena **arena, str
     struct ring_header header;
 
     *record = (struct blob){0};
+    ring->has_put_back = false;
     if (!unread) {
         atomic_store_explicit(&ring->memory->taken, ring->taken, memory_order_release);
-        ring_event_announce(&ring->memory->room);
+        shared_event_announce(&ring->memory->room);
         return true;
     }
     if (unread > RING_RECORD_SPACE)
@@ -65,6 +66,12 @@ bool ring_next(struct ring *ring, struct blob *record, struct arena **arena, str
     *record = (struct blob){bytes, header.bytes};
     *arena = &ring->arena;
     return true;
+}
+
+void ring_put_back(struct ring *ring, struct blob record)
+{
+    ring->taken -= record.size;
+    ring->has_put_back = true;
 }
 
 /* The client writes its record and then reads this flag, so one of us sees the other. */

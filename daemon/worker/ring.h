@@ -10,6 +10,7 @@
 struct ring {
     struct ring_memory *memory;
     bool may_spin;
+    bool has_put_back; /* a record that is yet to be given again */
 
     /* The rest is private. */
     uint32_t taken, written; /* the second as we last saw it */
@@ -26,6 +27,9 @@ bool ring_look(struct ring *ring);
 /* Gives a copy of the next record, or else no bytes. It lasts until the next call, as does what is
  * allocated from `*arena`. */
 bool ring_next(struct ring *ring, struct blob *record, struct arena **arena, struct error *error);
+
+/* Has ring_next() give its latest record once more. */
+void ring_put_back(struct ring *ring, struct blob record);
 
 /* Asks the client to send a message with its next record. False if one has come meanwhile. */
 bool ring_sleep(struct ring *ring);

@@ -56,6 +56,11 @@ bool session_trim_after(struct session *session, const struct error *refusal)
            session_trim(session);
 }
 
+bool session_awaits_lease(const struct session *session)
+{
+    return session->ring.has_put_back || allowance_is_pending(tenant_allowance(session->tenant));
+}
+
 uint64_t session_timeout_ms(const struct session *session, const struct job_request *job)
 {
     return job->timeout_ms.given ? job->timeout_ms.value
@@ -107,20 +112,15 @@ static void add_problems(const struct session *session, struct error *error)
                   session->devices->problems[i]);
 }
 
-static bool goes_by(const struct device *device, const char *name)
-{
-    return !strcmp(device->name, name) || !strcmp(device->gpu.product->target, name);
-}
-
 struct device *session_find_device(const struct session *session, const char *name,
                                    struct error *error)
 {
     struct near_name near = {.given = name};
 
-    if (session->context && goes_by(session->context->device, name))
+    if (session->context && device_goes_by(session->context->device, name))
         return session->context->device;
     for (size_t i = 0; i < session->devices->count; i++) {
-        if (goes_by(session->devices->devices[i], name))
+        if (device_goes_by(session->devices->devices[i], name))
             return session->devices->devices[i];
     }
     for (size_t i = 0; i < session->devices->count; i++) {

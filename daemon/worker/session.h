@@ -68,6 +68,9 @@ bool session_trim(struct session *session);
 /* What was kept for the sake of speed is no reason to refuse. Says whether to try again. */
 bool session_trim_after(struct session *session, const struct error *refusal);
 
+/* While this holds, no call or record is begun: an earlier one has to be tried again first. */
+bool session_awaits_lease(const struct session *session);
+
 uint64_t session_timeout_ms(const struct session *session, const struct job_request *job);
 bool session_check_timeout(const struct session *session, const struct job_request *job,
                            struct error *error);

@@ -71,8 +71,10 @@ uint64_t submission_make(struct session *session, const struct job_request *job,
                          struct arena *arena, struct error *error)
 {
     struct client_queue *target = submission_find_queue(session, job->queue, error);
-    struct task task = {
-        .timeout_ms = session_timeout_ms(session, job), .held = job->held, .timed = job->profile};
+    struct task task = {.timeout_ms = session_timeout_ms(session, job),
+                        .timeout_is_strict = job->timeout_ms.given,
+                        .held = job->held,
+                        .timed = job->profile};
 
     if (!target || !session_check_timeout(session, job, error) ||
         !find_points(&task, session, job, arena, error))
@@ -94,11 +96,18 @@ bool submission_signal(struct session *session, const struct point_request *poin
     return target;
 }
 
-static bool submit_record(struct session *session, const struct job_request *job,
+static bool submit_record(struct session *session, const struct job_request *job, struct blob bytes,
                           struct arena *arena, struct error *error)
 {
-    if (submission_make(session, job, arena, error) ||
-        (session_trim_after(session, error) && submission_make(session, job, arena, error)))
+    allowance_begin_hurry();
+    const bool is_made =
+        submission_make(session, job, arena, error) ||
+        (session_trim_after(session, error) && submission_make(session, job, arena, error));
+    const bool awaits_lease = allowance_end_hurry() && !is_made;
+
+    if (awaits_lease)
+        ring_put_back(&session->ring, bytes);
+    if (is_made || awaits_lease)
         return true;
 
     struct client_queue *target = registry_find(&session->queues, BY_ID(job->queue.value));
@@ -114,7 +123,7 @@ static bool take_record(struct session *session, struct blob bytes, struct arena
 
     if (!record_decode(&record, bytes, arena, error))
         return false;
-    return record.kind == RING_SUBMIT ? submit_record(session, &record.submit, arena, error)
+    return record.kind == RING_SUBMIT ? submit_record(session, &record.submit, bytes, arena, error)
                                       : submission_signal(session, &record.signal, error);
 }
 
@@ -123,11 +132,10 @@ bool submission_take_records(struct session *session, struct error *error)
     struct arena *arena;
     struct blob bytes;
 
-    while (ring_next(&session->ring, &bytes, &arena, error)) {
-        if (!bytes.size)
-            return true;
-        if (!take_record(session, bytes, arena, error))
-            break;
-    }
-    return false;
+    do {
+        if (!ring_next(&session->ring, &bytes, &arena, error) ||
+            (bytes.size && !take_record(session, bytes, arena, error)))
+            return false;
+    } while (bytes.size && !session->ring.has_put_back);
+    return true;
 }

@@ -18,6 +18,7 @@ uint64_t submission_make(struct session *session, const struct job_request *job,
 bool submission_signal(struct session *session, const struct point_request *point,
                        struct error *error);
 
-/* Acts on the records that ring_look() has seen. A task that is refused fails its queue, since the
- * client has counted it. This fails for a record that cannot be read, or that names no queue. */
+/* Acts on the records that ring_look() has seen, up to one that must wait for a lease. A task that
+ * is refused fails its queue, since the client has counted it. This fails for a record that cannot
+ * be read, or that names no queue. */
 bool submission_take_records(struct session *session, struct error *error);

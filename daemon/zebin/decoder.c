@@ -59,11 +59,20 @@ bool decoder_over_limit(struct decoder *decoder, const char *limit, uint64_t mos
                 "the zebin has more than %" PRIu64 " %s", most, what);
 }
 
+bool decoder_reserve(struct decoder *decoder, uint64_t bytes)
+{
+    decoder->reserved_bytes += bytes;
+    return expense_raise(decoder->expense,
+                         decoder->reserved_bytes + arena_held_bytes(&decoder->program->arena),
+                         decoder->error);
+}
+
 bool decoder_check_budget(struct decoder *decoder)
 {
-    return decoder->program->arena.used_bytes <= PROGRAM_MAX_DECODED_BYTES ||
-           decoder_over_limit(decoder, "decoded-size", PROGRAM_MAX_DECODED_BYTES,
-                              "bytes of kernels and symbols, once decoded");
+    if (decoder->program->arena.used_bytes > PROGRAM_MAX_DECODED_BYTES)
+        return decoder_over_limit(decoder, "decoded-size", PROGRAM_MAX_DECODED_BYTES,
+                                  "bytes of kernels and symbols, once decoded");
+    return decoder_reserve(decoder, 0);
 }
 
 void decoder_refuse(struct decoder *decoder, struct program_kernel *kernel, const char *feature,

@@ -14,6 +14,8 @@ struct decoder {
     struct error *error;
     struct object object;
     struct arena scratch; /* ends with the decoding */
+    struct expense *expense;
+    uint64_t reserved_bytes; /* of that: all but the program's arena */
 
     bool allows_nonuniform_groups;
     bool has_strings;
@@ -63,6 +65,9 @@ const char *decoder_keep(struct decoder *decoder, const char *text, size_t lengt
 /* Holds the decoded form to its limit, however much the input asks for. */
 bool decoder_check_budget(struct decoder *decoder);
 
+/* Pays for memory that the next step may take outside the program's arena. */
+bool decoder_reserve(struct decoder *decoder, uint64_t bytes);
+
 /* Adds what a function needs to what its caller does. */
 void kernel_inherit(struct program_kernel *caller, const struct program_kernel *callee);
 
@@ -71,6 +76,6 @@ bool decode_metadata(struct decoder *decoder);
 bool decode_kernel(struct decoder *decoder, const struct tree_node *node,
                    const struct tree_node *argument_infos);
 bool decode_function(struct decoder *decoder, const struct tree_node *node);
-void decode_spirv(struct decoder *decoder);
+bool decode_spirv(struct decoder *decoder);
 bool decode_layout(struct decoder *decoder);
 void decode_source(struct decoder *decoder);

@@ -164,6 +164,8 @@ static bool collect_functions(struct linker *linker)
 
     if (count > PROGRAM_MAX_SYMBOLS)
         return decoder_over_limit(linker->decoder, "symbols", PROGRAM_MAX_SYMBOLS, "symbols");
+    if (!decoder_reserve(linker->decoder, count * sizeof(struct function)))
+        return false;
     for (size_t i = 1; i < count; i++) {
         Elf64_Sym symbol;
         const char *name;
@@ -314,6 +316,8 @@ static bool read_relocations(struct linker *linker)
         if (total > PROGRAM_MAX_RELOCATIONS)
             return decoder_over_limit(linker->decoder, "relocations", PROGRAM_MAX_RELOCATIONS,
                                       "relocations");
+        if (!decoder_reserve(linker->decoder, table->size / entry_size * sizeof(struct relocation)))
+            return false;
         for (size_t at = 0; range_fits(at, entry_size, table->size); at += entry_size) {
             Elf64_Rela entry = {0};
 

@@ -74,6 +74,8 @@ static const struct tree_node *parse_metadata(struct decoder *decoder)
     size_t size = section->size;
     while (size && section->bytes[size - 1] == '\0')
         size--;
+    if (!decoder_reserve(decoder, tree_bytes_needed(section->bytes, size, limits)))
+        return NULL;
 
     const struct tree_node *root =
         tree_parse(section->bytes, size, limits, &decoder->scratch, &problem);

@@ -189,6 +189,16 @@ bool object_is_from_compiler(const struct object *object)
     return FLAG_GENERATOR(object->flags) == GENERATOR_IGC;
 }
 
+size_t object_bytes_needed(const uint8_t *bytes, size_t size)
+{
+    const size_t libelf_section_bytes = 256;
+    Elf64_Ehdr header = {0};
+
+    memcpy(&header, bytes, MIN(size, sizeof header));
+    return MIN(header.e_shnum ?: SIZE_MAX, size / sizeof(Elf64_Shdr)) *
+           (sizeof(struct object_section) + libelf_section_bytes);
+}
+
 void object_close(struct object *object)
 {
     elf_end(object->elf);

@@ -38,6 +38,9 @@ struct object {
 
 /* The bytes are borrowed, and have passed is_zebin(). Close the object even if this fails. */
 bool object_open(struct object *object, const uint8_t *bytes, size_t size, struct error *error);
+/* About what object_open() takes. */
+size_t object_bytes_needed(const uint8_t *bytes, size_t size);
+
 void object_close(struct object *object);
 
 static inline void object_close_at_exit(struct object *object)

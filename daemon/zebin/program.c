@@ -108,7 +108,8 @@ static bool decode(struct decoder *decoder, const struct zebin_member *member)
 {
     struct program *program = decoder->program;
 
-    if (!object_open(&decoder->object, member->bytes, member->size, decoder->error))
+    if (!decoder_reserve(decoder, object_bytes_needed(member->bytes, member->size)) ||
+        !object_open(&decoder->object, member->bytes, member->size, decoder->error))
         return false;
     program->target = decoder->object.target;
     program->implicit_arguments_version = decoder->object.implicit_arguments_version;
@@ -116,8 +117,7 @@ static bool decode(struct decoder *decoder, const struct zebin_member *member)
     read_build_options(decoder);
     if (!decode_metadata(decoder) || !index_kernels(decoder))
         return false;
-    decode_spirv(decoder);
-    if (!decode_layout(decoder))
+    if (!decode_spirv(decoder) || !decode_layout(decoder))
         return false;
     decode_source(decoder);
     return finish_kernels(decoder);
@@ -125,13 +125,26 @@ static bool decode(struct decoder *decoder, const struct zebin_member *member)
 
 struct program *program_decode(const struct zebin_member *member, struct error *error)
 {
+    return program_decode_within(member, &(struct expense){0}, error);
+}
+
+struct program *program_decode_within(const struct zebin_member *member, struct expense *expense,
+                                      struct error *error)
+{
     CLEANUP(program_free) struct program *program = XNEW(struct program);
-    struct decoder decoder = {.program = program, .error = error};
+    struct decoder decoder = {.program = program, .expense = expense, .error = error};
     bool decoded = decode(&decoder, member);
 
     object_close(&decoder.object);
     arena_finish(&decoder.scratch);
     return decoded ? TAKE_POINTER(program) : NULL;
+}
+
+size_t program_held_bytes(const struct program *program)
+{
+    return sizeof *program + arena_held_bytes(&program->arena) +
+           program->layout->relocation_count * sizeof(struct relocation) +
+           program->layout->function_count * sizeof(struct function);
 }
 
 void program_free(struct program *program)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/budget.h"
 #include "hw/surface.h"
 #include "zebin/archive.h"
 #include "zebin/payload.h"
@@ -232,6 +233,11 @@ struct program {
 
 /* Needs no device. The member's bytes must stay until the program is linked, and no longer. */
 struct program *program_decode(const struct zebin_member *member, struct error *error);
+
+/* The same, and raises `expense` ahead of the memory that decoding takes. */
+struct program *program_decode_within(const struct zebin_member *member, struct expense *expense,
+                                      struct error *error);
+size_t program_held_bytes(const struct program *program);
 void program_free(struct program *program);
 DEFINE_CLEANUP(struct program *, program_free)
 

@@ -252,13 +252,13 @@ static void describe_entry_points(struct decoder *decoder, const struct module *
     decoder->kernel = NULL;
 }
 
-void decode_spirv(struct decoder *decoder)
+bool decode_spirv(struct decoder *decoder)
 {
     const struct object_section *section = object_find(&decoder->object, SHT_ZE_SPIRV, NULL);
 
     if (!section || section->size < HEADER_WORDS * sizeof(uint32_t) ||
         word_at(section->bytes, 0) != SPIRV_MAGIC)
-        return;
+        return true;
 
     struct module module = {.bytes = section->bytes, .words = section->size / sizeof(uint32_t)};
     bool lacks_sync_buffer =
@@ -267,12 +267,16 @@ void decode_spirv(struct decoder *decoder)
 
     module.id_bound = word_at(module.bytes, HEADER_ID_BOUND);
     if (module.id_bound > MAX_IDS)
-        return;
+        return true;
 
+    /* A call takes less here than its instruction does. */
+    if (!decoder_reserve(decoder, (module.id_bound + 1) * sizeof(struct id) + section->size))
+        return false;
     module.ids = XNEW_ARRAY(struct id, module.id_bound + 1);
     scan(&module, lacks_sync_buffer);
     spread_to_callers(&module);
     describe_entry_points(decoder, &module);
     free(module.calls);
     free(module.ids);
+    return true;
 }

@@ -56,6 +56,12 @@ static void bench_start(struct bench *bench)
     bench->view = new_buffer(bench);
 }
 
+/* These tests take less heap than is free of charge. */
+static uint64_t mapped_bytes(const struct bench *bench)
+{
+    return tenant_allowance(bench->context->tenant)->charged_bytes;
+}
+
 /* Fails unless all that was charged has been given back. */
 static void bench_finish(struct bench *bench)
 {
@@ -166,16 +172,16 @@ TEST(a_held_task_keeps_what_it_uses_until_it_has_run)
     struct view *view = new_buffer(&bench);
     submit_fill(bench.queues[0], &held, place_at(view, 0), 1);
 
-    const uint64_t charged = tenant_charged_bytes(bench.context->tenant);
+    const uint64_t charged = mapped_bytes(&bench);
     view_release(view);
     settle(&bench);
     assert_int_equal(held.task.state, TASK_WAITING);
-    assert_int_equal(tenant_charged_bytes(bench.context->tenant), charged);
+    assert_int_equal(mapped_bytes(&bench), charged);
 
     queue_signal(bench.queues[0], held.task.sequence);
     settle(&bench);
     assert_int_equal(held.task.state, TASK_SUCCEEDED);
-    assert_int_equal(tenant_charged_bytes(bench.context->tenant), charged - BUFFER_BYTES);
+    assert_int_equal(mapped_bytes(&bench), charged - BUFFER_BYTES);
     bench_finish(&bench);
 }
 
@@ -189,15 +195,15 @@ TEST(memory_that_a_running_batch_can_reach_stays_charged)
     submit_fill(bench.queues[0], &endless, place_at(bench.view, 0), 1);
     assert_true(queues_step(bench.context));
 
-    const uint64_t charged = tenant_charged_bytes(bench.context->tenant);
+    const uint64_t charged = mapped_bytes(&bench);
     view_release(new_buffer(&bench));
     view_release(older);
-    assert_int_equal(tenant_charged_bytes(bench.context->tenant), charged);
+    assert_int_equal(mapped_bytes(&bench), charged);
 
     queue_stop_all(bench.queues[0], &(const struct error){.kind = ERROR_CANCELLED});
     settle(&bench);
     assert_int_equal(endless.error.kind, ERROR_CANCELLED);
-    assert_int_equal(tenant_charged_bytes(bench.context->tenant), charged - BUFFER_BYTES);
+    assert_int_equal(mapped_bytes(&bench), charged - BUFFER_BYTES);
     bench_finish(&bench);
 }
 

@@ -75,7 +75,8 @@ void rig_open(struct rig *rig, struct setup setup, struct device_options options
 
 bool rig_try_start(struct rig *rig, int priority, struct error *error)
 {
-    rig->started = rig->started || device_start(rig->device, priority, error);
+    rig->started = rig->started ||
+                   device_start(rig->device, (struct device_sharing){.priority = priority}, error);
     if (rig->started)
         rig->queue = device_queue_new(rig->device, &rig->loop, error);
     return rig->queue;

@@ -14,7 +14,7 @@ MAY_USE = {
     "daemon/launch": "zebin hw",
     "daemon/batch": "launch zebin hw",
     "daemon/soft": "hw",
-    "daemon/device": "hw soft drm uv",
+    "daemon/device": "proto hw soft drm uv",
     "daemon/core": "proto hw zebin launch batch device uv",
     "daemon/sandbox": "",
     "daemon/compiler": "proto hw core sandbox",
@@ -29,17 +29,18 @@ LIBRARIES = {"jansson": "jansson.h", "uv": "uv.h", "elf": "libelf.h|gelf.h",
 
 # Within a component, each file or folder includes only those before it.
 ORDER = {
-    "daemon/soft": """bits lines isa watch gpu space message image router eu walk check place
+    "daemon/soft": """bits lines isa watch host gpu space message image router eu walk check place
                       group pool streamer walker pipeline registers signals""",
-    "daemon/core": """tenant context storage share memory module view recording list builtin terms
-                      findings profile diagnosis task report watch feeder queue""",
+    "daemon/core": """allowance tenant context storage share memory module view recording list
+                      builtin terms findings profile diagnosis task portion report watch feeder
+                      queue""",
     "daemon/compiler": "trap temporary ocloc request constants caller job survey main",
     "daemon/worker": """bounds request registry files buffer copier transfer client_queue ring
-                        session commands record submission call intake reply reply_diagnosis
-                        reading methods calls
-                        connection main""",
-    "daemon/supervisor": """rate_limit discard peer setting listener systemd config ledger
-                            refusal process client compilers child pool status admin supervisor""",
+                        session commands record submission call intake reply reply_diagnosis reading
+                        methods calls inbox connection main""",
+    "daemon/supervisor": """rate_limit discard peer setting listener systemd stderr_log config
+                            turns ledger refusal process client compilers scheduler child pool
+                            status admin supervisor""",
 }
 
 
@@ -74,5 +75,6 @@ def test_zebinctl_takes_only_the_decoder_from_the_software_gpu():
 
 
 def test_the_core_knows_no_varlink():
-    text = "".join(path.read_text() for path in (paths.ROOT / "daemon/core").glob("*.[ch]"))
-    assert set(re.findall(r'#include "proto/(.*)"', text)) == {"control.h"}
+    text = "".join(path.read_text() for folder in ("core", "device")
+                   for path in (paths.ROOT / "daemon" / folder).glob("*.[ch]"))
+    assert set(re.findall(r'#include "proto/(.*)"', text)) == {"control.h", "event.h"}

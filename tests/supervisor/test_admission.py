@@ -201,3 +201,26 @@ def test_reload_changes_live_connections_and_a_bad_file_changes_nothing():
         assert all(device["driver"] != "soft"
                    for device in zebind.connect().call("ListDevices")["devices"])
         assert service.adds_up(old)
+
+
+def test_a_connection_that_is_no_longer_allowed_gets_the_lower_limits():
+    with service.started("defaults: {run_time: 5s}") as zebind:
+        client, _ = zebind.connect_with_entry()
+        zebind.reload("defaults: {allow: false, memory: 8MiB, run_time: 1h}")
+        assert calls.exceeded_limit(client.create, "big", size=16 * MIB) == "memory"
+        assert client.call("ListDevices")["devices"][0]["maxTimeoutMs"] == 5000
+
+
+def test_a_tenant_can_be_limited_to_some_devices():
+    config = "soft_devices: on\ntenants: [{socket: SECOND, devices: [soft-skl, dg2]}]"
+    with service.started(config, env=render_node.environment("tgllp", "i915")) as zebind:
+        def open_nodes(entry):
+            return len(os.listdir(f"/proc/{entry['workerPid']}/fd"))
+
+        (free, free_entry), (limited, entry) = map(zebind.connect_with_entry, (False, True))
+        assert free.call("ListDevices")["devices"][0]["driver"] == "i915"
+        assert [device["name"] for device in limited.call("ListDevices")["devices"]] == [
+            "soft-skl", "soft-dg2"]
+        name, why = calls.failure(limited.load)
+        assert name == "NoSuchDevice" and "limits this tenant" in why["message"]
+        assert os.geteuid() or open_nodes(entry) < open_nodes(free_entry)

@@ -17,6 +17,8 @@ tenants:
     user: [root, 1500]
     run_time: 90min
     priority: low
+    weight: 3
+    devices: [dg2, soft-skl, 'pci-0000:03:00.0']
   - {group: 0, socket: /nowhere/io.zebind, connections: 4, allow: no}
 """
 
@@ -40,7 +42,8 @@ def test_an_entry_inherits_the_defaults_but_lets_its_tenant_in(check):
     first, second = printed.partition("tenants:")[2].split("  - ")[1:]
     assert "spare_workers: 3\n" in printed and "defaults:\n  allow: false\n" in printed
     for line in ("name: 'café''s batch'", "user: [0, 1500]", "allow: true", "memory: 1536MiB",
-                 "run_time: 90min", "priority: low"):
+                 "run_time: 90min", "priority: low", "weight: 3",
+                 "devices: ['dg2', 'soft-skl', 'pci-0000:03:00.0']"):
         assert f"{line}\n" in first
     for line in ("name: 'tenants[1]'", "group: [0]", "connections: 4", "allow: false"):
         assert f"{line}\n" in second
@@ -54,7 +57,26 @@ def test_the_printed_settings_mean_the_same(check):
 def test_the_installed_sample_states_the_defaults(check):
     sample = (paths.ROOT / "systemd/zebind.yaml").read_text()
     assert check(sample).stdout == check("").stdout != ""
+    assert check(sample.replace("  # co", "  co").replace("  # me", "  me")).stdout == (
+        check("").stdout)
     assert "name: 'flatpaks'" in check(sample.replace("\n#  ", "\n  ")).stdout
+
+
+def test_a_tenants_limits_follow_the_daemons_and_its_own(check):
+    result = check("{total_memory: 96MiB, total_connections: 8, defaults: {run_time: 1s},"
+                   " tenants: [{user: 1, run_time: 1h}]}")
+    defaults, entry = result.stdout.partition("defaults:")[2].split("tenants:")
+    for line in ("connections: 6", "memory: 64MiB"):
+        assert f" {line}\n" in defaults and f" {line}\n" in entry
+    assert "default_run_time: 1s\n" in defaults and "default_run_time: 1min\n" in entry
+    assert result.stderr == ""
+
+
+@pytest.mark.parametrize("key, value", [("memory", "1GiB"), ("connections", "10")])
+def test_a_tenant_that_can_lock_out_the_rest_gets_a_warning(check, key, value):
+    result = check(f"total_{key}: {value}\ntenants: [{{name: big, user: 1, {key}: {value}}}]")
+    assert result.returncode == 0
+    assert f'one tenant of big can lock out all others: its "{key}"' in result.stderr
 
 
 @pytest.mark.parametrize("page", ["docs/operating.md", "man/zebind.yaml.5.scd"])
@@ -83,7 +105,7 @@ def test_every_flag_is_documented(page):
     SAMPLE.replace("\n", "\r\n").encode("utf-16"),
     ("\ufeff" + SAMPLE).encode("utf-16-be"),
     ("---\n" + SAMPLE.replace("\n", "  # note\n\n")).encode(),
-    SAMPLE.replace("3", '"3"').replace(": low", ": Low").rstrip().encode(),
+    SAMPLE.replace(" 3", ' "3"').replace(": low", ": Low").rstrip().encode(),
 ], ids=["bom", "crlf", "utf-16-le", "utf-16-be", "comments", "quotes"])
 def test_a_file_means_the_same_however_it_is_saved(check, saved):
     assert check(saved).stdout == check(SAMPLE).stdout != ""
@@ -114,6 +136,11 @@ def test_units(check, key, given, meant):
     ("total_connections:", 1, "a whole number"),
     ("defaults: {priority: urgent}", 1, "low, normal or high"),
     ("defaults: {allow: maybe}", 1, "true or false"),
+    ("defaults: {weight: 0}", 1, "from 1 to 10000"),
+    ("defaults: {devices: []}", 1, "takes all, or names"),
+    ("defaults:\n  devices:\n  - dg2\n  - renderD128", 4, '"devices" has "renderD128"'),
+    ("defaults: {devices: [" + "dg2," * 17 + "]}", 1, "can have 16 names"),
+    ("devices: dg2", 1, '"devices" belongs under "defaults"'),
     ("defaults: 5", 1, "key: value"),
     ("tenants:\n  user: 5", 1, "must be a list"),
     ("tenants:\n- memory: 1G", 2, 'needs a "user", "group" or "socket"'),

@@ -1,6 +1,7 @@
 """Starting, stopping, and the workers in between."""
 
 import contextlib
+import fcntl
 import os
 import pathlib
 import resource
@@ -151,7 +152,8 @@ def test_a_worker_that_ignores_its_deadline_is_killed():
         assert zebind.tenant()["hangs"] == 1
 
 
-def test_a_client_survives_a_spare_that_dies_during_the_hand_over():
+@pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGKILL])
+def test_a_client_survives_a_spare_that_fails_during_the_hand_over(number):
     with service.started("spare_workers: 1") as zebind:
         spares = []
 
@@ -163,11 +165,11 @@ def test_a_client_survives_a_spare_that_dies_during_the_hand_over():
 
         calls.wait_until(one_spare_waits)
         spare, = spares
-        service.freeze(spare)
+        service.freeze(zebind.pid)  # so that it learns of the client first
         client = zebind.connect()
         client.send("ListDevices", {})
-        zebind.status()
-        os.kill(spare, signal.SIGKILL)
+        os.kill(spare, number)
+        os.kill(zebind.pid, signal.SIGCONT)
         assert client.outcome() == "ok"
 
 
@@ -190,12 +192,27 @@ def test_clients_are_told_while_workers_fail_and_are_served_afterwards(tmp_path)
         calls.wait_until(lambda: len(zebind.spares()) == 2)
 
 
-def test_a_shortage_of_descriptors_is_a_stated_limit(tmp_path):
+@pytest.mark.parametrize("limit, room", [(400, 102), (80, 18)])
+def test_a_shortage_of_descriptors_is_a_stated_limit_that_can_be_reached(tmp_path, limit, room):
     def lower_limit():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 400))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, limit))
 
-    with process(paths.ZEBIND, "--socket", tmp_path / "socket", preexec_fn=lower_limit) as zebind:
-        assert any("leaves room for 102 connections" in line for line in zebind.stderr)
+    (tmp_path / "config").write_text("defaults: {connections: 1000}")
+    with process(paths.ZEBIND, "--socket", tmp_path / "socket", "--config", tmp_path / "config",
+                 preexec_fn=lower_limit) as zebind, contextlib.ExitStack() as stack:
+        assert any(f"leaves room for {room} connections" in line for line in zebind.stderr)
+        for _ in range(min(room, 20)):
+            assert stack.enter_context(calls.Client(str(tmp_path / "socket"))).call("ListDevices")
+
+
+def test_a_log_that_nobody_reads_holds_up_nobody(tmp_path):
+    with process(paths.ZEBIND, "--socket", tmp_path / "socket", "--log-level", "debug") as zebind:
+        assert any("listening" in line for line in zebind.stderr)
+        fcntl.fcntl(zebind.stderr, fcntl.F_SETPIPE_SZ, 4096)
+        for _ in range(60):
+            with calls.Client(str(tmp_path / "socket"), timeout=20) as client:
+                assert client.call("ListDevices")
+        assert any("connection 60 " in line for line in zebind.stderr)
 
 
 def test_an_idle_daemon_sleeps():

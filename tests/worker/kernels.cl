@@ -79,3 +79,13 @@ kernel void count_for_ever(volatile global uint *flags)
     while (!flags[0])
         flags[1] = 1;
 }
+
+/* Notes each work-item's place as it sees it, and that it ran once. It takes a while. */
+kernel void survey(global uint4 *places, uint rounds)
+{
+    size_t index = get_global_linear_id();
+
+    for (uint round = 0; round < rounds; round++)
+        atomic_inc((global uint *)&places[index] + 3);
+    places[index].xyz = (uint3)(get_group_id(0), get_group_id(1), get_group_id(2) + get_num_groups(0));
+}

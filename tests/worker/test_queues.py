@@ -219,6 +219,7 @@ def test_the_limits_on_queues_and_on_what_they_hold(client):
     assert calls.exceeded_limit(calls.Queue, client) == "queues"
     client.call("Release", {"queues": [queues.pop().id]})
     queue = calls.Queue(client)
+    client.call("Release", {"queues": [other.id for other in queues]})
 
     client.create("most", size=60 * MIB)
     with pytest.raises(calls.wire.CallError, match="LimitExceeded.*memory"):

@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "zebinctl/commands/commands.h"
@@ -39,9 +40,25 @@ static void print_section(const json_t *rows, const char *const *headings, const
     table_print(&table);
 }
 
+/* There is a software device for every product, and most are never used. */
+static json_t *notable_devices(const json_t *devices)
+{
+    json_t *notable = json_array(), *device;
+    size_t i;
+
+    json_array_foreach(devices, i, device) {
+        if (strcmp(json_member_text(device, "driver"), "soft") != 0 ||
+            json_member_integer(device, "connections") ||
+            json_member_integer(json_object_get(device, "usage"), "runs"))
+            json_array_append(notable, device);
+    }
+    return notable;
+}
+
 static void print_status(const json_t *status)
 {
     const json_t *usage = json_object_get(status, "usage");
+    json_auto_t *devices = notable_devices(json_object_get(status, "devices"));
 
     printf("zebind %s, pid %s, up %lld s%s\n", json_member_text(status, "version"),
            json_member_text(status, "pid"), json_member_integer(status, "uptimeMs") / 1000,
@@ -51,13 +68,13 @@ static void print_status(const json_t *status)
            format_bytes(json_member_integer(status, "maxMemoryBytes")),
            json_member_text(usage, "runs"), json_member_text(usage, "failedRuns"),
            seconds(json_member_integer(usage, "deviceNs")));
-    print_section(json_object_get(status, "devices"),
-                  NAMES("DEVICE", "DRIVER", "CONNECTIONS", USAGE_HEADINGS),
+    print_section(devices, NAMES("DEVICE", "DRIVER", "CONNECTIONS", USAGE_HEADINGS),
                   NAMES("name", "driver", "connections"));
-    print_section(json_object_get(status, "tenants"),
-                  NAMES("SOCKET", "UID", "RULE", "CONNECTIONS", "REFUSED", "STRIKES", "SUSPENDED",
-                        "MEMORY", USAGE_HEADINGS),
-                  NAMES("socket", "uid", "rule", "connections", "refused", "strikes", "suspended"));
+    print_section(
+        json_object_get(status, "tenants"),
+        NAMES("SOCKET", "UID", "RULE", "WEIGHT", "CONNECTIONS", "REFUSED", "STRIKES", "SUSPENDED",
+              "MEMORY", USAGE_HEADINGS),
+        NAMES("socket", "uid", "rule", "weight", "connections", "refused", "strikes", "suspended"));
     print_section(json_object_get(status, "connections"),
                   NAMES("ID", "UID", "PID", "DEVICE", "RUNNING", "MEMORY", USAGE_HEADINGS),
                   NAMES("id", "uid", "pid", "device", "running"));

@@ -12,6 +12,7 @@
 static void forget_blocks(struct eu_code *code)
 {
     arena_reset(&code->arena);
+    expense_finish(&code->expense);
     memset(code->buckets, 0, sizeof(code->buckets));
 }
 
@@ -58,11 +59,22 @@ struct eu_code *eu_code_new(const struct hw_generation *generation)
     return code;
 }
 
+void eu_code_set_budget(struct eu_code *code, struct budget *budget)
+{
+    code->expense.budget = budget;
+}
+
+size_t eu_code_least_bytes(void)
+{
+    return sizeof(struct eu_code) + EU_CODE_STEP_BYTES;
+}
+
 void eu_code_free(struct eu_code *code)
 {
     if (!code)
         return;
     arena_finish(&code->arena);
+    expense_finish(&code->expense);
     free(code);
 }
 
@@ -203,10 +215,19 @@ static struct eu_block *take_cached(struct eu_code *code, struct eu_thread *thre
     return is_current(block, code, thread) ? block : NULL;
 }
 
+static bool may_grow(struct eu_code *code)
+{
+    const size_t bytes = code->arena.used_bytes;
+    struct error refusal;
+
+    return bytes <= EU_CODE_MAX_BYTES &&
+           expense_raise(&code->expense, bytes - bytes % EU_CODE_STEP_BYTES, &refusal);
+}
+
 struct eu_block *eu_code_find(struct eu_code *code, struct eu_thread *thread,
                               struct eu_block **link)
 {
-    if (code->arena.used_bytes > EU_CODE_MAX_BYTES) {
+    if (!may_grow(code)) {
         forget_blocks(code);
         link = NULL;
     }

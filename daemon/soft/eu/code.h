@@ -1,6 +1,7 @@
 /* The cache of translated code. */
 #pragma once
 
+#include "base/budget.h"
 #include "soft/eu/op.h"
 
 /* Consecutive instructions, entered at the first and left by any branch that is taken. */
@@ -17,12 +18,14 @@ struct eu_block {
 enum {
     EU_CODE_BUCKETS = 4096,
     EU_CODE_MAX_BYTES = 64 * MIB,
+    EU_CODE_STEP_BYTES = 128 * KIB, /* in which it is paid for; the first is its owner's to pay */
 };
 
 struct eu_code {
     struct eu_target target;
     uint64_t dispatch;
     struct arena arena;
+    struct expense expense;
     struct eu_block *buckets[EU_CODE_BUCKETS];
     struct eu_builder builder;
 };

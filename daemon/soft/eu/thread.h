@@ -177,6 +177,11 @@ void eu_thread_reset(struct eu_thread *thread, const struct eu_start *start);
 struct eu_code;
 
 struct eu_code *eu_code_new(const struct hw_generation *generation);
+
+/* It pays for what it takes beyond the least, and with no budget for that, translates anew. */
+struct budget;
+void eu_code_set_budget(struct eu_code *code, struct budget *budget);
+size_t eu_code_least_bytes(void);
 void eu_code_free(struct eu_code *code);
 
 /* How arithmetic is done. All give the same results, and a new eu_code takes the fastest. */

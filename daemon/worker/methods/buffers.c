@@ -103,7 +103,8 @@ static bool read_buffer(struct call *call, struct error *error)
     readings->items = ARENA_NEW(&call->arena, struct reading, 1);
     if (!buffer || !readings_add(readings, call, buffer, request, "fd", error))
         return false;
-    return call->more || reply_check_fits(readings_chunk_bytes(readings), error);
+    return (call->more || reply_check_fits(call, readings_chunk_bytes(readings), error)) &&
+           readings_reserve(readings, call, error);
 }
 
 static enum reply_status send_chunks(struct call *call, struct writer *writer)

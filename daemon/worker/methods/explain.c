@@ -14,7 +14,7 @@ struct explanation {
     struct workspace workspace;
     struct list *list;
 
-    struct writer *writer;
+    struct call *call;
     size_t first_dispatch; /* of the batch that is being read */
 };
 
@@ -25,7 +25,7 @@ static bool begin(struct call *call, struct error *error)
 
     explanation->scope.session = call->session;
     explanation->scope.arena = &call->arena;
-    explanation->writer = &call->answer;
+    explanation->call = call;
     return !job->zebin || intake_fetch_zebin(call, job->zebin, error);
 }
 
@@ -142,11 +142,19 @@ static bool make_list(struct call *call, struct error *error)
     return explanation->list && list_close(explanation->list, &explanation->workspace, error);
 }
 
+/* NULL once the answer is going to be refused, and need not grow. */
+static struct writer *answer_of(const struct explanation *explanation)
+{
+    return call_answer_may_grow(explanation->call) ? &explanation->call->answer : NULL;
+}
+
 static void begin_structure(void *context, const struct explain_item *item)
 {
     const struct explanation *explanation = context;
-    struct writer *writer = explanation->writer;
+    struct writer *writer = answer_of(explanation);
 
+    if (!writer)
+        return;
     writer_begin_object(writer, NULL);
     writer_string(writer, "kind", explain_kind_name(item->kind));
     writer_string(writer, "name", item->name);
@@ -158,10 +166,9 @@ static void begin_structure(void *context, const struct explain_item *item)
 
 static void write_field(void *context, const struct explain_field *field)
 {
-    struct writer *writer = ((struct explanation *)context)->writer;
+    struct writer *writer = answer_of(context);
 
-    /* The answer is going to be refused, and need not grow. */
-    if (writer->length > STREAM_MAX_MESSAGE_BYTES)
+    if (!writer)
         return;
     writer_begin_object(writer, NULL);
     writer_string(writer, "name", field->name);
@@ -171,8 +178,10 @@ static void write_field(void *context, const struct explain_field *field)
 
 static void end_structure(void *context)
 {
-    struct writer *writer = ((struct explanation *)context)->writer;
+    struct writer *writer = answer_of(context);
 
+    if (!writer)
+        return;
     writer_end_array(writer);
     writer_end_object(writer);
 }
@@ -182,13 +191,12 @@ static bool write_answer(struct call *call, struct error *error)
     struct explanation *explanation = call->state;
     const struct explain_visitor visitor = {begin_structure, write_field, end_structure,
                                             explanation};
-    struct writer *writer = explanation->writer;
+    struct writer *writer = &call->answer;
 
     varlink_begin_reply(writer);
     writer_string(writer, "target", explanation->device->gpu.product->target);
     writer_begin_array(writer, "structures");
-    while (explanation->first_dispatch < explanation->list->count &&
-           writer->length <= STREAM_MAX_MESSAGE_BYTES) {
+    while (explanation->first_dispatch < explanation->list->count && call_answer_may_grow(call)) {
         size_t count =
             list_explain(explanation->list, explanation->first_dispatch, &visitor, error);
 

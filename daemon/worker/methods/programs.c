@@ -25,9 +25,10 @@ static void write_parameter(struct writer *writer, const struct program_paramete
     writer_end_object(writer);
 }
 
-static void write_kernel(struct writer *writer, const struct hw_gpu *gpu,
+static void write_kernel(struct call *call, const struct hw_gpu *gpu,
                          const struct program_kernel *kernel)
 {
+    struct writer *writer = &call->answer;
     const uint32_t *required = kernel->required_group_size;
     const uint64_t thread_bytes =
         kernel->private_bytes + kernel->scratch_bytes[0] + kernel->scratch_bytes[1];
@@ -54,8 +55,7 @@ static void write_kernel(struct writer *writer, const struct hw_gpu *gpu,
         writer_string(writer, "unsupportedFeature", kernel->unsupported_feature);
     }
     writer_begin_array(writer, "parameters");
-    for (size_t i = 0; i < kernel->parameter_count && writer->length <= STREAM_MAX_MESSAGE_BYTES;
-         i++)
+    for (size_t i = 0; i < kernel->parameter_count && call_answer_may_grow(call); i++)
         write_parameter(writer, &kernel->parameters[i]);
     writer_end_array(writer);
     writer_end_object(writer);
@@ -71,8 +71,8 @@ static void write_module(struct call *call, const struct module *module)
     writer_integer(writer, "program", (int64_t)call->session->modules.last_id + 1);
     writer_string(writer, "device", module->context->device->name);
     writer_begin_array(writer, "kernels");
-    for (size_t i = 0; i < program->kernel_count; i++)
-        write_kernel(writer, &module->context->device->gpu, &program->kernels[i]);
+    for (size_t i = 0; i < program->kernel_count && call_answer_may_grow(call); i++)
+        write_kernel(call, &module->context->device->gpu, &program->kernels[i]);
     writer_end_array(writer);
     if (program->segment_bytes[PROGRAM_SEGMENT_GLOBALS])
         writer_integer(writer, "globalMemory",

@@ -120,8 +120,7 @@ static void write_times(struct writer *writer, struct client_queue *queue)
         writer_end_object(writer);
     }
     writer_end_array(writer);
-    free(TAKE_POINTER(queue->times));
-    queue->time_count = 0;
+    client_queue_drop_times(queue);
 }
 
 static void write_failure(struct writer *writer, const struct client_queue *queue)

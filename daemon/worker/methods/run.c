@@ -20,6 +20,7 @@ struct run {
     struct hint_list hints;
     size_t next_finished;
     struct printf_output output;
+    bool printf_is_reserved;
     struct readings readings;
     struct diagnosis diagnosis;
     bool has_sent_diagnosis;
@@ -31,8 +32,10 @@ static bool begin(struct call *call, struct error *error)
     struct run *run = call->state = ARENA_NEW(&call->arena, struct run, 1);
 
     run->scope = (struct scope){call->session, call->session->context, .arena = &call->arena};
-    return session_check_timeout(call->session, &call->request.job, error) &&
-           (!job->zebin || intake_fetch_zebin(call, job->zebin, error));
+    if (!session_check_timeout(call->session, job, error))
+        return false;
+    run->scope.deadline_ns = call_deadline_ns(call);
+    return !job->zebin || intake_fetch_zebin(call, job->zebin, error);
 }
 
 static void finish(struct call *call)
@@ -41,7 +44,7 @@ static void finish(struct call *call)
 
     list_release(run->task.list);
     scope_finish(&run->scope);
-    free(run->output.text);
+    printf_output_clear(&run->output);
     diagnosis_finish(&run->diagnosis);
 }
 
@@ -139,13 +142,16 @@ static bool plan_replies(struct call *call, struct error *error)
     if (job->profile)
         run->task.launch_ticks = ARENA_NEW(&call->arena, uint64_t, list->count);
     run->output.limit = MAX_PRINTF_BYTES;
+    run->output.expense = tenant_new_expense(call->session->tenant);
+    if (!readings_reserve(&run->readings, call, error))
+        return false;
     if (call->more)
-        return true;
+        return call_reserve(call, job->profile ? list->count * FINISHED_BYTES : 0, error);
 
     uint64_t bytes = readings_chunk_bytes(&run->readings) + reply_hints_bytes(&run->hints) +
                      reply_diagnosis_bytes(&run->diagnosis) +
                      (job->profile ? list->count * FINISHED_BYTES : 0);
-    if (!reply_check_fits(bytes, error))
+    if (!reply_check_fits(call, bytes, error))
         return false;
     run->output.limit =
         (STREAM_MAX_MESSAGE_BYTES - REPLY_RESERVE_BYTES - bytes) / WRITER_MAX_EXPANSION;
@@ -192,6 +198,7 @@ static bool submit(struct call *call, struct error *error)
 
     task->repeat = job->repeat.given ? job->repeat.value : 1;
     task->timeout_ms = session_timeout_ms(call->session, &call->request.job);
+    task->timeout_is_strict = job->timeout_ms.given;
     task->diagnosis = &run->diagnosis;
     task->output = &run->output;
     task->waits_for_reader = call->more;
@@ -207,7 +214,7 @@ static bool submit(struct call *call, struct error *error)
     if (!queue_submit(call->session->queue, task, error))
         return false;
     call->task = task;
-    call->reads_buffers = run->readings.count > 0;
+    call->has_results = run->readings.count || task->list->prints;
     return true;
 }
 
@@ -295,6 +302,24 @@ static bool write_news(struct call *call, struct writer *writer)
     return true;
 }
 
+/* Without "more", it is all copied into the one reply. */
+static void reserve_for_printf(struct call *call)
+{
+    struct run *run = call->state;
+    struct printf_output *output = &run->output;
+    struct error refusal;
+
+    run->printf_is_reserved = true;
+    if (!output->length ||
+        call_reserve(call, writer_text_bytes(output->text, output->length), &refusal))
+        return;
+    printf_output_clear(output);
+    error_add_context(&refusal,
+                      "what the run printed does not fit in one reply; call with \"more\"");
+    if (!call->error.kind)
+        call->error = refusal;
+}
+
 static enum reply_status reply(struct call *call, struct writer *writer)
 {
     struct run *run = call->state;
@@ -305,6 +330,8 @@ static enum reply_status reply(struct call *call, struct writer *writer)
     if (ended && call->stop && !call->error.kind && run->readings.count)
         call->error = *call->stop;
 
+    if (ended && !call->more && !run->printf_is_reserved)
+        reserve_for_printf(call);
     if (call->more && write_news(call, writer))
         return REPLY_CONTINUES;
     if (!ended)

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: MIT */
+#include "supervisor/turns.h"
+
+enum {
+    /* A tenant's connections get more places than there are, to fill each other's gaps. */
+    OVERBOOKING = 2,
+};
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int64_t time_of(const struct resource *resource, const struct standing *standing,
+                       unsigned weight)
+{
+    return CLAMP(standing->time, resource->clock - TURN_CREDIT_NS / weight,
+                 resource->clock + TURN_MAX_DEBT_NS);
+}
+
+static int64_t rank_of(const struct resource *resource, const struct standing *standing,
+                       unsigned weight)
+{
+    return time_of(resource, standing, weight) - standing->has_turn * (TURN_QUANTUM_NS / weight);
+}
+
+void turns_charge(const struct resource *resource, struct standing *standing, unsigned weight,
+                  uint64_t held_ns)
+{
+    standing->time = time_of(resource, standing, weight) + (int64_t)(held_ns / weight);
+}
+
+/* First those whose turn is not over, then those that have waited longest, and then the rest. */
+static int64_t rank_within_tenant(const struct contender *contender)
+{
+    if (contender->must_wait)
+        return -(int64_t)contender->spell_ns;
+    return contender->spell_ns < 2 * TURN_QUANTUM_NS ? INT64_MIN : (int64_t)contender->spell_ns;
+}
+
+static int compare_contenders(const void *first, const void *second)
+{
+    const struct contender *a = first, *b = second;
+
+    return COMPARE(a->rank, b->rank)
+               ?: COMPARE((uintptr_t)a->standing, (uintptr_t)b->standing)
+               ?: COMPARE(rank_within_tenant(a), rank_within_tenant(b));
+}
+
+/* Short runs are over before a turn would come round, so they wait only for other tenants. Returns
+ * the places that are taken. */
+static unsigned admit_connections(const struct resource *resource, struct contender *first,
+                                  const struct contender *end)
+{
+    unsigned taken = 0, taken_by_long = 0;
+
+    for (struct contender *contender = first; contender < end; contender++) {
+        contender->must_wait =
+            contender->is_long && taken_by_long >= OVERBOOKING * resource->places;
+        if (!contender->must_wait)
+            taken += contender->demand;
+        if (!contender->must_wait && contender->is_long)
+            taken_by_long += contender->demand;
+    }
+    return taken;
+}
+
+void turns_decide(struct resource *resource, struct contender *contenders, size_t count)
+{
+    struct contender *const end = contenders + count;
+    int64_t least = INT64_MAX;
+    unsigned taken = 0;
+
+    resource->bar = INT64_MAX;
+    if (!count)
+        return;
+    for (struct contender *contender = contenders; contender < end; contender++) {
+        contender->standing->time = time_of(resource, contender->standing, contender->weight);
+        contender->rank = rank_of(resource, contender->standing, contender->weight);
+        least = MIN(least, contender->standing->time);
+    }
+    qsort(contenders, count, sizeof *contenders, compare_contenders);
+    resource->clock = MAX(resource->clock, least);
+
+    for (struct contender *first = contenders, *next = first; first < end; first = next) {
+        for (; next < end && next->standing == first->standing; next++)
+            next->must_wait |= taken >= resource->places;
+
+        first->standing->has_turn = taken < resource->places;
+        if (!first->standing->has_turn)
+            continue;
+        taken += admit_connections(resource, first, next);
+        if (taken >= resource->places)
+            resource->bar = first->standing->time;
+    }
+}
+
+bool turns_is_barred(const struct resource *resource, const struct standing *standing,
+                     unsigned weight)
+{
+    return !standing->has_turn && time_of(resource, standing, weight) > resource->bar;
+}
+
+void turns_forgive(struct resource *resource)
+{
+    resource->clock += TURN_MAX_DEBT_NS + TURN_CREDIT_NS;
+    resource->bar = INT64_MAX;
+}
