@@ -12,7 +12,8 @@ zebind - run compute kernels on Intel GPUs, for clients that have only a socket
 
 *zebind* serves the Varlink interface *io.zebind* on Unix sockets. Each
 connection gets a confined worker process with a GPU address space of its own.
-Where there is no Intel GPU, software devices are offered.
+Where there is no Intel GPU, software devices are offered. It also compiles for
+its clients, with a confined copy of Intel's ocloc.
 
 It runs in the foreground, as any user who can open _/dev/dri/renderD\*_.
 Sockets may be passed in as *sd_listen_fds*(3) describes; the one named *admin*

@@ -25,41 +25,34 @@ bool own_ocloc_is_named(void)
 
 static const char *program(void)
 {
-    const char *name = own_ocloc_is_named() ? getenv("ZEBIND_OCLOC") : NULL;
+    const char *name = getenv("ZEBIND_OCLOC");
 
+    if (!name || !*name)
+        return "ocloc";
     /* It will run in another folder. */
-    return !name ? "ocloc" : strchr(name, '/') ? absolute_path(name) : name;
+    return strchr(name, '/') ? absolute_path(name) : name;
 }
 
 /* ocloc runs in the source's folder, where it looks for included files. Returns an errno. */
 static int run(const char *target, const struct zebind_source *source, const char *output_folder,
                int log_fd, int *status)
 {
-    const char *const ocloc = program();
+    const bool is_spirv = code_kind_of(source->code.bytes, source->code.size) == CODE_SPIRV;
     /* clang-format off */
-    const char *arguments[20] = {
-        ocloc, "compile", "-file", absolute_path(source->name), "-device", target,
+    const char *arguments[] = {
+        program(), "compile", "-file", absolute_path(source->name), "-device", target,
         "--format", "zebin", "-out_dir", output_folder, "-output", "kernel", "-output_no_suffix",
+        "-options", source->options ?: "", is_spirv ? "-spirv_input" : NULL, NULL,
     };
     /* clang-format on */
-    const char **end = arguments;
     posix_spawn_file_actions_t actions;
     pid_t pid;
-
-    while (*end)
-        end++;
-    if (code_kind_of(source->code.bytes, source->code.size) == CODE_SPIRV)
-        *end++ = "-spirv_input";
-    if (source->options) {
-        *end++ = "-options";
-        *end = source->options;
-    }
 
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, log_fd, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, log_fd, STDERR_FILENO);
     posix_spawn_file_actions_addchdir_np(&actions, source->folder);
-    int problem = posix_spawnp(&pid, ocloc, &actions, NULL, (char **)arguments, environ);
+    int problem = posix_spawnp(&pid, arguments[0], &actions, NULL, (char **)arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     while (!problem && waitpid(pid, status, 0) < 0 && errno == EINTR)
         kill(pid, SIGKILL);

@@ -97,6 +97,10 @@ static uint64_t examine(struct control_toolchain *toolchain, struct control_comp
 {
     if (!*toolchain->ocloc && !find_on_path(toolchain->ocloc))
         return 0;
+    if (access(toolchain->ocloc, X_OK) < 0) {
+        log_warning("cannot execute %s: %m", toolchain->ocloc);
+        return 0;
+    }
 
     char *version = compiler->version;
     CLEANUP(free)
