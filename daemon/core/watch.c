@@ -183,7 +183,8 @@ static void describe_groups(struct soft_watch *watch, const struct launch *launc
     for (size_t i = 0; i < launch->region_count; i++)
         watch->group_threads = MAX(watch->group_threads, launch->regions[i].threads_per_group);
     watch->slm_bytes = launch->slm_bytes;
-    watch->has_work_items = kernel->simd > 1 && launch->request.program->from_compiler;
+    watch->is_assembled = !launch->request.program->from_compiler;
+    watch->has_work_items = kernel->simd > 1 && !watch->is_assembled;
     watch->samples_images = kernel_may_use(kernel, KERNEL_USES_SAMPLING);
 
     /* The compiler drops the barriers of a group that it knows to be one thread. */

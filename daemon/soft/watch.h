@@ -134,6 +134,7 @@ struct soft_watch {
     struct soft_ranges global, local;
     struct soft_private private_spaces[SOFT_PRIVATE_SPACES];
 
+    bool is_assembled;
     /* Each lane is a work-item, under OpenCL's rules for barriers and their fences. */
     bool has_work_items;
     /* It may order a thread's lanes by barriers that need no instruction, since they run in step.

@@ -31,6 +31,8 @@ struct reader {
     } * rows;
     size_t row_count;
     size_t entry_count;
+    const struct object_section *line_tables;
+    uint64_t next_table; /* where the last one that was read ends */
 
     /* Of the unit being read. */
     struct program_kernel *kernel; /* NULL if it holds only functions */
@@ -136,6 +138,22 @@ static bool is_within_budget(const struct reader *reader)
            reader->decoder->program->arena.used_bytes < PROGRAM_MAX_DECODED_BYTES;
 }
 
+/* Units could all name tables that overlap, and have libdw read the same bytes again and again. */
+static bool claim_line_table(struct reader *reader, Dwarf_Die *unit)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset;
+    uint32_t length;
+
+    if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) ||
+        offset < reader->next_table ||
+        !range_fits(offset, sizeof length, reader->line_tables->size))
+        return false;
+    memcpy(&length, reader->line_tables->bytes + offset, sizeof length);
+    reader->next_table = offset + sizeof length + length;
+    return true;
+}
+
 /* Code that the compiler merged from several lines has line 0. The line before is a fair guess. */
 static void read_lines(struct reader *reader, Dwarf_Die *unit)
 {
@@ -143,7 +161,7 @@ static void read_lines(struct reader *reader, Dwarf_Die *unit)
     Dwarf_Files *files;
     size_t line_count, file_count;
 
-    if (dwarf_getsrclines(unit, &lines, &line_count) ||
+    if (!claim_line_table(reader, unit) || dwarf_getsrclines(unit, &lines, &line_count) ||
         dwarf_getsrcfiles(unit, &files, &file_count))
         return;
 
@@ -321,14 +339,14 @@ static bool find_code(struct reader *reader, Dwarf_Die *unit)
     return false;
 }
 
-static void read_units(struct decoder *decoder, Dwarf *dwarf)
+static void read_units(struct decoder *decoder, Dwarf *dwarf, const struct object_section *lines)
 {
-    struct reader reader = {.decoder = decoder};
+    struct reader reader = {.decoder = decoder, .line_tables = lines};
     Dwarf_Off next;
     size_t header_bytes, count = 0;
     Dwarf_Die unit;
 
-    for (Dwarf_Off at = 0; count++ <= PROGRAM_MAX_KERNELS &&
+    for (Dwarf_Off at = 0; count++ <= PROGRAM_MAX_KERNELS && reader.entry_count < MAX_ENTRIES &&
                            !dwarf_nextcu(dwarf, at, &next, &header_bytes, NULL, NULL, NULL);
          at = next) {
         if (dwarf_offdie(dwarf, at + header_bytes, &unit) && find_code(&reader, &unit)) {
@@ -362,7 +380,7 @@ void decode_source(struct decoder *decoder)
     Elf *elf = elf_memory(copy, size);
     Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
     if (dwarf)
-        read_units(decoder, dwarf);
+        read_units(decoder, dwarf, lines);
     dwarf_end(dwarf);
     elf_end(elf);
 }

@@ -6,7 +6,7 @@
 
 /* Debug information past these is left unread, with a hint. */
 #define SOURCE_MAX_DEBUG_BYTES (256 * MIB)
-#define SOURCE_MAX_LINE_TABLE_BYTES (4 * MIB)
+#define SOURCE_MAX_LINE_TABLE_BYTES (2 * MIB)
 #define SOURCE_MAX_VARIABLES 256  /* of a kernel */
 #define SOURCE_MAX_FILE_BYTES 255 /* a longer name loses its start */
 

@@ -159,6 +159,16 @@ kernel void flag_without_a_fence(global const int *in, global int *out)
     }
 }
 
+kernel void one_part_of_a_vector(global const int *in, global int *out)
+{
+    local int tile[256];
+    vstore4((int4)(in[G]), L, tile);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    tile[(L ^ 32) * 4 + 2] = 1000; // race
+    int4 v = vload4(L, tile);      // race
+    out[G] = v.x + v.z;
+}
+
 kernel void bytes_of_one_dword(global const int *in, global int *out)
 {
     ((global char *)out)[G / 2] = G; // race

@@ -19,6 +19,22 @@ kernel void last_three_of_the_buffer(global const int *in, global int *out)
     out[G] = v.x + v.y + v.z + in[n - 5] + in[n - 7];
 }
 
+// Some compilers load tile[L] and tile[L + 2] at once, with what lies between them.
+kernel void reduction(global const int *in, global int *out)
+{
+    local float tile[64];
+    size_t l = get_local_id(0);
+    tile[l] = in[G];
+#pragma unroll
+    for (int step = 32; step; step /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (l < step)
+            tile[l] += tile[l + step];
+    }
+    if (l == 0)
+        out[G] = tile[0];
+}
+
 kernel void global_fence_within_a_group(global const int *in, global int *out)
 {
     out[G] = in[G];

@@ -33,6 +33,7 @@ def seeds():
         create(size=64) + message("Run", run, more=True) + message("Run", {**run, "linked": True}),
         create(size=64) + message("Run", run, oneway=True) + message("Cancel"),
         create(size=64) + message("Run", {**run, "dispatches": [others]}),
+        create(size=14, uninitialized=True) + message("Run", {**run, "check": True, "count": True}),
         create(size=64) + message("Prepare", {"program": 1, "dispatches": [SQUARE]})
         + message("Replay", {"prepared": 1, "repeat": 2, "changes": changes})
         + message("Release", {"prepared": [1], "buffers": ["a"], "programs": [1]}),

@@ -2,10 +2,12 @@
 #include "soft/check/access.h"
 
 #include "soft/check/order.h"
+#include "soft/check/overrun.h"
 #include "soft/check/race.h"
 #include "soft/check/taint.h"
 #include "soft/check/territory.h"
 #include "soft/check/traffic.h"
+#include "soft/check/usage.h"
 #include "soft/message/atomic.h"
 
 /* One execution of a message. */
@@ -16,7 +18,8 @@ struct access {
     const struct soft_footprint *footprint;
     struct territory territory;
     enum soft_action action;
-    bool is_uniform; /* it is the thread's, and not any one lane's */
+    const bool *usage; /* of a load */
+    bool is_uniform;   /* it is the thread's, and not any one lane's */
 
     /* The first element that we have let pass as the compiler's doing. */
     struct soft_location excused;
@@ -81,47 +84,14 @@ static bool may_be_widened(const struct access *access, bool starts_outside)
     return access->action == SOFT_ACTION_READ && (access->is_uniform || !starts_outside);
 }
 
-static const struct soft_range *object_of(struct access *access, const struct soft_run *run,
-                                          struct spot *spot)
-{
-    territory_find(&access->territory, run->pieces, spot);
-    return spot->range && spot->range->is_object ? spot->range : NULL;
-}
-
-/* The code does not show which object a pointer is for. But where neighbouring lanes step evenly
- * out of one and into another, it is an index that has run over. The side with fewer is astray. */
 static void check_overrun(struct access *access)
 {
-    const struct soft_run *runs = access->footprint->runs;
-    const unsigned count = access->footprint->run_count;
-    struct spot first, last, spot;
+    struct soft_location location;
+    const struct soft_run *astray =
+        access->is_uniform ? NULL : overrun_find(&access->territory, access->footprint, &location);
 
-    if (access->is_uniform || count < 3)
-        return;
-    const struct soft_range *first_object = object_of(access, &runs[0], &first);
-    const struct soft_range *last_object = object_of(access, &runs[count - 1], &last);
-    if (!first_object || !last_object || first_object == last_object)
-        return;
-
-    unsigned border = 1;
-    while (object_of(access, &runs[border], &spot) == first_object)
-        border++;
-
-    const bool starts_astray = border < count - border;
-    const unsigned astray = border - starts_astray, inside = border - !starts_astray;
-    const unsigned further = 2 * inside - astray;
-    const struct soft_range *home = starts_astray ? last_object : first_object;
-    if (runs[astray].pieces->address - runs[inside].pieces->address !=
-            runs[inside].pieces->address - runs[further].pieces->address ||
-        object_of(access, &runs[inside], &spot) != home ||
-        object_of(access, &runs[further], &spot) != home ||
-        !object_of(access, &runs[astray], &spot))
-        return;
-
-    spot.location.has_home = true;
-    spot.location.home_address = home->span.address;
-    spot.location.home_size = home->span.size;
-    report_stray(access, runs[astray].lane, &spot.location);
+    if (astray)
+        report_stray(access, astray->lane, &location);
 }
 
 /* Races */
@@ -141,13 +111,42 @@ static struct race_cell *cell_of(const struct access *access, const struct spot 
                           [dword - spot->range->span.address / sizeof(uint32_t)];
 }
 
+/* Assembled code has no language that demands atomics, and sets its flags with a plain store. */
+static bool may_be_flag(const struct access *access)
+{
+    const struct soft_footprint *footprint = access->footprint;
+
+    return access->thread->checker->watch->is_assembled && access->action != SOFT_ACTION_ATOMIC &&
+           footprint->run_count == 1 && footprint->runs->count == 1;
+}
+
 static void check_race(struct access *access, const struct spot *spot, struct race_access race)
 {
     struct race_cell *cell = cell_of(access, spot);
 
+    if (!cell)
+        return;
     race.location = &spot->location;
-    if (cell)
+    if (!may_be_flag(access)) {
         race_check(access->thread, cell, &race);
+    } else if (race.kind == RACE_READ) {
+        race.kind = RACE_ATOMIC_READ;
+        order_acquire(access->thread, spot->location.address);
+        race_check(access->thread, cell, &race);
+    } else {
+        race.kind = RACE_ATOMIC_WRITE;
+        race_check(access->thread, cell, &race);
+        order_release(access->thread, spot->location.address);
+    }
+}
+
+static uint8_t unused_bytes(const struct access *access, const struct soft_piece *piece)
+{
+    uint8_t bytes = 0;
+
+    for (unsigned i = 0; access->usage && i < piece->bytes; i++)
+        bytes |= !access->usage[piece->position + i] << i;
+    return bytes;
 }
 
 static uint32_t rivals_of(const struct access *access, const struct soft_run *run)
@@ -224,7 +223,8 @@ static void load(struct access *access, const struct soft_run *run, const struct
     if (is_excused)
         taint = taint_new(access->thread, lane, taint_of_bytes(spot->stray_bytes), true,
                           &spot->location);
-    check_race(access, spot, (struct race_access){RACE_READ, .lane = lane});
+    check_race(access, spot,
+               (struct race_access){RACE_READ, unused_bytes(access, piece), .lane = lane});
     if (access->thread->is_tainted || taint.bits)
         taint_write(access->thread, access->operands->dst + piece->position, piece->bytes, taint);
 }
@@ -241,7 +241,8 @@ static void store(struct access *access, const struct soft_run *run, const struc
     if (!host || !value)
         return;
     check_race(access, spot,
-               (struct race_access){RACE_WRITE, lane, !memcmp(host, value, piece->bytes),
+               (struct race_access){RACE_WRITE, .lane = lane,
+                                    .changes_nothing = !memcmp(host, value, piece->bytes),
                                     .rival_lanes = rivals_of(access, run)});
 
     /* The handler will do the same, but the next lane must see whether it changes anything. */
@@ -344,6 +345,8 @@ static void check_before(struct access *access)
 {
     const struct soft_message *message = access->message;
 
+    if (access->action == SOFT_ACTION_READ)
+        access->usage = usage_of_load(access->thread, message, access->operands);
     check_addresses(access);
     check_overrun(access);
     if (message->form == SOFT_FORM_BLOCK_2D)

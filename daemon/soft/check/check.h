@@ -2,10 +2,11 @@
 /* Carries out a struct soft_watch. It sees each instruction and each message just before it runs:
  *
  *   checker    follows walks, groups and threads, and counts instructions
- *   access     takes a message apart, and hands each element to the next four; `pixels` for images
+ *   access     takes a message apart, and hands each element to those below; `pixels` for images
  *   traffic    counts bytes and cache lines
- *   territory  what memory an address is in, if any
+ *   territory  what memory an address is in, if any; `overrun` sees an index leave its object
  *   race       the recent accesses to each dword; `order` knows which came before which
+ *   usage      which bytes of a load the source asked for
  *   taint      which bits nothing has written; `propagate` follows them through instructions
  *   barrier    whether all of a group reaches each barrier
  *

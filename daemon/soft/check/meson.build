@@ -4,10 +4,12 @@ soft_sources += files(
   'checker.c',
   'findings.c',
   'order.c',
+  'overrun.c',
   'pixels.c',
   'propagate.c',
   'race.c',
   'taint.c',
   'territory.c',
   'traffic.c',
+  'usage.c',
 )

@@ -15,7 +15,7 @@ union record {
     struct {
         uint64_t bytes : 4; /* a mask */
         uint64_t kind : 2;
-        uint64_t lane : 6;
+        uint64_t lane : 6; /* with ANY_LANE added, it only stands for its thread */
         uint64_t site : CHECK_SITE_BITS;
         uint64_t clock : CLOCK_BITS; /* the epoch, above the thread's number */
     };
@@ -57,7 +57,7 @@ static uint32_t thread_of(const struct checker *checker, union record record)
 static bool is_in_step(const struct check_thread *thread, union record earlier, union record now,
                        const struct race_access *access)
 {
-    if (earlier.lane == now.lane || earlier.lane == ANY_LANE || now.lane == ANY_LANE)
+    if (earlier.lane == now.lane || (earlier.lane | now.lane) & ANY_LANE)
         return true;
     return thread->checker->watch->lanes_keep_step &&
            !(earlier.site == now.site && access->rival_lanes >> earlier.lane & 1);
@@ -138,7 +138,7 @@ void race_check(struct check_thread *thread, struct race_cell *cell,
     const struct soft_location *location = access->location;
     union record now = {
         .kind = access->kind,
-        .lane = access->lane == ANY_LANE ? ANY_LANE : access->lane + thread->step->first_lane,
+        .lane = act_of(thread, SOFT_ACTION_NONE, access->lane).lane | (access->lane & ANY_LANE),
         .site = thread->site->number,
         .clock = (uint64_t)thread->epoch << checker->thread_bits | thread->number,
     };
@@ -147,9 +147,11 @@ void race_check(struct check_thread *thread, struct race_cell *cell,
     if (thread->epoch == checker->last_epoch || thread->number >> checker->thread_bits)
         return;
     thread->epoch_is_used = true;
-    for (unsigned bytes = low_bits(location->bytes) << location->address % sizeof(uint32_t); bytes;
-         bytes >>= sizeof(uint32_t)) {
+    for (unsigned bytes = (low_bits(location->bytes) & ~access->unused_bytes)
+                          << location->address % sizeof(uint32_t);
+         bytes; bytes >>= sizeof(uint32_t), cell++) {
         now.bytes = bytes & low_bits(sizeof(uint32_t));
-        has_raced = check_dword(thread, cell++, now, access, has_raced);
+        if (now.bytes)
+            has_raced = check_dword(thread, cell, now, access, has_raced);
     }
 }

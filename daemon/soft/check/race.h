@@ -18,6 +18,7 @@ enum race_kind {
 
 struct race_access {
     enum race_kind kind;
+    uint8_t unused_bytes; /* a mask */
     uint8_t lane;         /* from the instruction's first, or ANY_LANE */
     bool changes_nothing; /* work-items may all write the same value */
     uint32_t rival_lanes; /* of the same message, which write there too */

@@ -22,6 +22,8 @@ struct site {
     struct soft_counts counts;
     uint32_t ip;
     uint16_t number; /* among the sends, or 0, which all that there is no number for share */
+    uint8_t usage_registers; /* 0 until `usage` has been looked for; see usage.h */
+    const bool *usage;
     struct site *next_in_bucket;
     struct tainted_read *reads[2]; /* see taint.c */
 };

@@ -105,16 +105,24 @@ static bool decode(struct soft_memory *memory, uint32_t ip, uint8_t bytes[static
            isa_decode(memory->bindings.generation->isa, bytes, size, instruction, &memory->error);
 }
 
-void eu_disassemble(struct soft_memory *memory, uint32_t ip, char text[static ISA_TEXT_BYTES])
+bool eu_peek(struct soft_memory *memory, uint32_t ip, struct isa_instruction *instruction)
 {
     const struct error kept = memory->error;
     uint8_t bytes[ISA_FULL_BYTES];
+
+    if (decode(memory, ip, bytes, instruction))
+        return true;
+    memory->error = kept;
+    return false;
+}
+
+void eu_disassemble(struct soft_memory *memory, uint32_t ip, char text[static ISA_TEXT_BYTES])
+{
     struct isa_instruction instruction;
 
     text[0] = '\0';
-    if (decode(memory, ip, bytes, &instruction))
+    if (eu_peek(memory, ip, &instruction))
         isa_format(&instruction, text);
-    memory->error = kept;
 }
 
 static bool translate_observed(struct eu_builder *builder, struct isa_instruction *instruction,

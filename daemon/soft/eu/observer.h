@@ -26,5 +26,10 @@ static inline bool eu_waits(const struct isa_instruction *instruction)
            instruction->opcode == ISA_OP_DPASW;
 }
 
+/* What a send says, given its descriptors. */
+struct soft_send eu_describe_send(const struct eu_target *target,
+                                  const struct isa_instruction *instruction, uint32_t descriptor,
+                                  uint32_t extended);
+
 /* Takes NULL too. No translation outlasts an observer. */
 void eu_code_set_observer(struct eu_code *code, struct eu_observer *observer);

@@ -42,9 +42,9 @@ static bool is_indirect(const struct isa_instruction *instruction)
            instruction->src[1].file == ISA_FILE_INDIRECT;
 }
 
-static struct soft_send describe(const struct eu_target *target,
-                                 const struct isa_instruction *instruction, uint32_t descriptor,
-                                 uint32_t extended)
+struct soft_send eu_describe_send(const struct eu_target *target,
+                                  const struct isa_instruction *instruction, uint32_t descriptor,
+                                  uint32_t extended)
 {
     const struct isa_send *send = &instruction->send;
     unsigned src1_bits =
@@ -166,7 +166,7 @@ static bool send_computed(struct eu_thread *thread, const struct eu_op *op)
     uint32_t extended = address_dword(thread, instruction->send.extended_dword);
     uint32_t descriptor = instruction->send.descriptor_in_register ? address_dword(thread, 0)
                                                                    : instruction->send.descriptor;
-    struct soft_send send = describe(thread->target, instruction, descriptor, extended);
+    struct soft_send send = eu_describe_send(thread->target, instruction, descriptor, extended);
     uint8_t payload[(EU_MAX_GRF_BYTES << SRC0_LENGTH_BITS) + SOFT_REGISTER_SLACK_BYTES];
     struct eu_send *last = op->last_send;
 
@@ -214,7 +214,7 @@ bool eu_translate_send(struct eu_builder *builder, const struct isa_instruction 
 {
     const struct isa_send *fields = &instruction->send;
     struct eu_send *resolved = ARENA_NEW(builder->arena, struct eu_send, 1);
-    struct soft_send send = describe(builder->target, instruction, fields->descriptor, 0);
+    struct soft_send send = eu_describe_send(builder->target, instruction, fields->descriptor, 0);
     bool is_computed = fields->descriptor_in_register || fields->src1_length_in_register ||
                        fields->sfid_in_register || instruction->src[0].file == ISA_FILE_SCALAR ||
                        is_indirect(instruction);

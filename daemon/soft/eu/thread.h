@@ -199,7 +199,9 @@ bool eu_code_set_path(struct eu_code *code, enum eu_path path);
  * cache: what was translated earlier is used again only if memory still holds the same code. */
 void eu_code_begin_dispatch(struct eu_code *code, unsigned grf_count);
 
-/* The instruction at an offset of the instruction heap; empty if there is none. */
+/* The instruction at an offset of the instruction heap. If there is none, that is no Fault, and the
+ * text is empty. */
+bool eu_peek(struct soft_memory *memory, uint32_t ip, struct isa_instruction *instruction);
 void eu_disassemble(struct soft_memory *memory, uint32_t ip, char text[static ISA_TEXT_BYTES]);
 
 /* Runs about `budget` instructions. A thread can go on with any eu_code of the same dispatch. */
