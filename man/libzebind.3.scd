@@ -23,6 +23,8 @@ waits.
 jobs. *zebind_job_prepare*() encodes dispatches once, for
 *zebind_job_new_replay*().
 
+On a software device, *zebind_job_on_finding*() has the kernels checked for bugs.
+
 For an event loop, use *zebind_job_submit*(), poll *zebind_fd*() for
 *zebind_events*(), and call *zebind_dispatch*().
 

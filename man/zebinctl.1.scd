@@ -117,6 +117,9 @@ zebinctl - run compute kernels on Intel GPUs, through zebind
 	For the OpenCL driver: the device to offer; and, if 1, to say on standard
 	error why something failed.
 
+*ZEBIND_CHECK*
+	For the OpenCL driver: if 1, to do as *--check* does.
+
 *ZEBIND_ADMIN_SOCKET*
 	The admin socket; by default /run/zebind-admin/io.zebind.admin.
 
