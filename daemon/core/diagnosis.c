@@ -10,6 +10,9 @@ void diagnosis_take_watch(struct diagnosis *diagnosis, const struct launch *laun
         findings_add(&diagnosis->findings, launch, watch);
     if (watch->counts)
         profile_add(&diagnosis->profile, launch, watch);
+    diagnosis->expense.budget = watch->expense.budget;
+    expense_settle(&diagnosis->expense,
+                   findings_bytes(&diagnosis->findings) + profile_bytes(&diagnosis->profile));
 }
 
 static const char *tell_code(const struct source_place *place, struct arena *arena)
@@ -62,5 +65,6 @@ void diagnosis_finish(struct diagnosis *diagnosis)
 {
     findings_finish(&diagnosis->findings);
     profile_finish(&diagnosis->profile);
+    expense_finish(&diagnosis->expense);
     arena_finish(&diagnosis->stop_arena);
 }

@@ -11,6 +11,7 @@ struct diagnosis {
 
     struct findings findings;
     struct profile profile;
+    struct expense expense; /* for those two */
 
     /* Of the first Fault or timeout. It has no kernel until then. */
     struct source_place stop;

@@ -135,6 +135,11 @@ void findings_add(struct findings *findings, const struct launch *launch,
     }
 }
 
+uint64_t findings_bytes(const struct findings *findings)
+{
+    return findings->count * sizeof(struct finding) + arena_held_bytes(&findings->arena);
+}
+
 void findings_finish(struct findings *findings)
 {
     free(findings->items);

@@ -27,6 +27,7 @@ struct findings {
 
 void findings_add(struct findings *findings, const struct launch *launch,
                   const struct soft_watch *watch);
+uint64_t findings_bytes(const struct findings *findings);
 void findings_finish(struct findings *findings);
 
 /* "out-of-bounds", "race", "uninitialized" or "divergent-barrier". */

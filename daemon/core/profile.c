@@ -91,6 +91,12 @@ void profile_add(struct profile *profile, const struct launch *launch,
     }
 }
 
+uint64_t profile_bytes(const struct profile *profile)
+{
+    return profile->kernel_count * sizeof(struct kernel_profile) +
+           profile->line_count * sizeof(struct line_profile) + arena_held_bytes(&profile->arena);
+}
+
 void profile_finish(struct profile *profile)
 {
     for (size_t i = 0; i < profile->kernel_count; i++)

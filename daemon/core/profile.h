@@ -43,4 +43,5 @@ struct profile {
 
 void profile_add(struct profile *profile, const struct launch *launch,
                  const struct soft_watch *watch);
+uint64_t profile_bytes(const struct profile *profile);
 void profile_finish(struct profile *profile);

@@ -198,6 +198,7 @@ static void release(struct soft_watch *watch)
     free(watch->global.items);
     free(watch->local.items);
     arena_finish(&watch->arena);
+    expense_finish(&watch->expense);
     free(watch);
 }
 
@@ -208,6 +209,7 @@ struct soft_watch *watch_new(struct context *context, const struct launch *launc
 
     watch->checks = checks;
     watch->counts = counts;
+    watch->expense = tenant_new_expense(context->tenant);
     describe_groups(watch, launch);
     describe_private_memory(watch->private_spaces, launch);
     add_local_memory(&watch->local, launch);
@@ -216,7 +218,7 @@ struct soft_watch *watch_new(struct context *context, const struct launch *launc
     add_plumbing(&watch->global, launch, batch);
     put_in_order(&watch->global);
 
-    if (tenant_charge(context->tenant, soft_watch_bytes(watch), error))
+    if (tenant_charge(context->tenant, soft_watch_mapped_bytes(watch), error))
         return watch;
     error_add_context(error,
                       "checking takes %d times the size of the buffers that a kernel can write",
@@ -229,6 +231,6 @@ void watch_free(struct context *context, struct soft_watch *watch)
 {
     if (!watch)
         return;
-    tenant_refund(context->tenant, soft_watch_bytes(watch));
+    tenant_refund(context->tenant, soft_watch_mapped_bytes(watch));
     release(watch);
 }

@@ -131,7 +131,8 @@ static void add_vacancy(struct soft_pool *pool, size_t slot)
     struct resident *resident = pool->residents[slot];
     if (!expense_raise(&resident->expense,
                        sizeof(*resident) + soft_group_bytes(&resident->group, pool->walk),
-                       &pool->refusal))
+                       &pool->refusal) ||
+        (pool->walk->checker && !checker_pay_for_group(pool->walk->checker, &pool->refusal)))
         return;
     resident->reserved_groups = 0;
     soft_group_prepare(&resident->group, pool->walk, slot);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/budget.h"
 #include "hw/product.h"
 #include "soft/isa/instruction.h"
 
@@ -143,7 +144,8 @@ struct soft_watch {
     /* The compiler can turn sampling into a load, which then may lie outside its image. */
     bool samples_images;
 
-    /* The results. The owner finishes the arena. */
+    /* The results. The owner gives the expense a budget, and finishes both it and the arena. */
+    struct expense expense;
     struct arena arena;
     struct soft_finding *findings[SOFT_MAX_FINDINGS];
     size_t finding_count;
@@ -151,8 +153,8 @@ struct soft_watch {
     struct soft_counts *instructions;
 };
 
-/* The memory that watching takes, with one group resident. */
-uint64_t soft_watch_bytes(const struct soft_watch *watch);
+/* The memory that watching maps, which the owner pays for. */
+uint64_t soft_watch_mapped_bytes(const struct soft_watch *watch);
 
 /* Marks memory as unwritten. The host and copies write to it unseen, so the mark is a value. */
 void soft_fill_with_poison(struct gpu_span span);

@@ -17,11 +17,28 @@ enum {
     MAX_SCOPE_DEPTH = 32,
     MAX_ENTRIES = 1 << 22,
     MAX_ROWS = 1 << 21,
+    MAX_ABBREVIATIONS = 1 << 20,
+
+    /* The most that libdw and we take for each. */
+    UNIT_BYTES = 2048,
+    ABBREVIATION_BYTES = 160,
+    ROW_BYTES = 256,
+};
+
+/* Later versions can take a folder's name from another section, and so at any length. */
+enum {
+    LAST_LINE_TABLE_VERSION = 4
+};
+
+struct __attribute__((packed)) line_table_header {
+    uint32_t length;
+    uint16_t version;
+    uint32_t header_length;
 };
 
 /* libdw gets no others: some would have it open files, or inflate without bounds. */
 static const char *const debug_sections[] = {".debug_abbrev", ".debug_info", ".debug_line",
-                                             ".debug_line_str", ".debug_str"};
+                                             ".debug_str"};
 
 struct reader {
     struct decoder *decoder;
@@ -30,7 +47,9 @@ struct reader {
         uint32_t order; /* 0 for the end of a sequence */
     } * rows;
     size_t row_count;
-    size_t entry_count;
+    size_t entry_count, abbreviation_count;
+    uint64_t held_bytes;
+    bool was_refused;
     const struct object_section *line_tables;
     uint64_t next_table; /* where the last one that was read ends */
 
@@ -40,6 +59,23 @@ struct reader {
     struct local_variable variables[SOURCE_MAX_VARIABLES];
     size_t variable_count;
 };
+
+/* libdw takes its memory unseen, so the most that the next step can take is paid for first. */
+static bool reserve(struct reader *reader, uint64_t bytes)
+{
+    struct decoder *decoder = reader->decoder;
+    const uint64_t held_bytes =
+        decoder->reserved_bytes + arena_held_bytes(&decoder->program->arena) + reader->held_bytes;
+
+    reader->was_refused |= !expense_raise(decoder->expense, held_bytes + bytes, &(struct error){0});
+    return !reader->was_refused;
+}
+
+static bool hold(struct reader *reader, uint64_t bytes)
+{
+    reader->held_bytes += bytes;
+    return reserve(reader, 0);
+}
 
 /* Relocation. libdw does none for a machine that it does not know. */
 
@@ -118,11 +154,17 @@ static void prepare_copy(const struct decoder *decoder, const uint8_t *original,
 
 /* Lines */
 
+static const char *folder_of(Dwarf_Die *unit)
+{
+    Dwarf_Attribute attribute;
+
+    return dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) ?: "";
+}
+
 /* As it was named to the compiler. */
 static const char *keep_file_name(struct decoder *decoder, Dwarf_Die *unit, const char *path)
 {
-    Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) ?: "";
+    const char *folder = folder_of(unit);
     const size_t folder_length = strlen(folder);
 
     if (folder_length && strncmp(path, folder, folder_length) == 0 && path[folder_length] == '/')
@@ -139,19 +181,20 @@ static bool is_within_budget(const struct reader *reader)
 }
 
 /* Units could all name tables that overlap, and have libdw read the same bytes again and again. */
-static bool claim_line_table(struct reader *reader, Dwarf_Die *unit)
+static bool claim_line_table(struct reader *reader, Dwarf_Die *unit,
+                             struct line_table_header *header)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word offset;
-    uint32_t length;
 
     if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) ||
         offset < reader->next_table ||
-        !range_fits(offset, sizeof length, reader->line_tables->size))
+        !range_fits(offset, sizeof *header, reader->line_tables->size))
         return false;
-    memcpy(&length, reader->line_tables->bytes + offset, sizeof length);
-    reader->next_table = offset + sizeof length + length;
-    return true;
+    memcpy(header, reader->line_tables->bytes + offset, sizeof *header);
+    reader->next_table = offset + sizeof header->length + header->length;
+    return reader->next_table <= reader->line_tables->size &&
+           header->version <= LAST_LINE_TABLE_VERSION && header->header_length < header->length;
 }
 
 /* Code that the compiler merged from several lines has line 0. The line before is a fair guess. */
@@ -160,10 +203,21 @@ static void read_lines(struct reader *reader, Dwarf_Die *unit)
     Dwarf_Lines *lines;
     Dwarf_Files *files;
     size_t line_count, file_count;
+    struct line_table_header header;
 
-    if (!claim_line_table(reader, unit) || dwarf_getsrclines(unit, &lines, &line_count) ||
-        dwarf_getsrcfiles(unit, &files, &file_count))
+    if (!claim_line_table(reader, unit, &header))
         return;
+
+    /* Each byte may add a row, and each four a file, which has a copy of its folder's name. */
+    const uint64_t file_bytes = ROW_BYTES + header.header_length + strlen(folder_of(unit));
+    if (!reserve(reader, header.length * (ROW_BYTES + file_bytes / 4)))
+        return;
+    if (dwarf_getsrclines(unit, &lines, &line_count) ||
+        dwarf_getsrcfiles(unit, &files, &file_count)) {
+        hold(reader, header.length * file_bytes / 4);
+        return;
+    }
+    hold(reader, line_count * ROW_BYTES + file_count * file_bytes);
 
     CLEANUP(free) const char **names = XNEW_ARRAY(const char *, file_count + 1);
     for (size_t i = 0; i < line_count && ++reader->entry_count < MAX_ENTRIES; i++) {
@@ -339,48 +393,71 @@ static bool find_code(struct reader *reader, Dwarf_Die *unit)
     return false;
 }
 
-static void read_units(struct decoder *decoder, Dwarf *dwarf, const struct object_section *lines)
+/* libdw keeps them anew for each unit, also if all units name the same ones. */
+static bool read_abbreviations(struct reader *reader, Dwarf_Die *unit)
 {
-    struct reader reader = {.decoder = decoder, .line_tables = lines};
+    size_t length;
+
+    for (Dwarf_Off at = 0; ++reader->abbreviation_count < MAX_ABBREVIATIONS; at += length) {
+        const Dwarf_Abbrev *abbreviation = dwarf_getabbrev(unit, at, &length);
+
+        if (!abbreviation || !hold(reader, ABBREVIATION_BYTES))
+            return false;
+        if (abbreviation == DWARF_END_ABBREV)
+            return true;
+    }
+    return false;
+}
+
+static void read_units(struct reader *reader, Dwarf *dwarf)
+{
     Dwarf_Off next;
     size_t header_bytes, count = 0;
     Dwarf_Die unit;
 
-    for (Dwarf_Off at = 0; count++ <= PROGRAM_MAX_KERNELS && reader.entry_count < MAX_ENTRIES &&
+    for (Dwarf_Off at = 0; count++ <= PROGRAM_MAX_KERNELS && reader->entry_count < MAX_ENTRIES &&
+                           hold(reader, UNIT_BYTES) &&
                            !dwarf_nextcu(dwarf, at, &next, &header_bytes, NULL, NULL, NULL);
          at = next) {
-        if (dwarf_offdie(dwarf, at + header_bytes, &unit) && find_code(&reader, &unit)) {
-            read_lines(&reader, &unit);
-            read_variables(&reader, &unit);
+        if (dwarf_offdie(dwarf, at + header_bytes, &unit) && read_abbreviations(reader, &unit) &&
+            find_code(reader, &unit)) {
+            read_lines(reader, &unit);
+            read_variables(reader, &unit);
         }
     }
-    keep_lines(&reader);
-    free(reader.rows);
+    keep_lines(reader);
+    free(reader->rows);
+}
+
+static void read_source(struct reader *reader, const char *original, size_t size)
+{
+    CLEANUP(free) char *copy = xreallocarray(NULL, size, 1);
+
+    prepare_copy(reader->decoder, (const uint8_t *)original, memcpy(copy, original, size));
+
+    Elf *elf = elf_memory(copy, size);
+    Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    if (dwarf)
+        read_units(reader, dwarf);
+    dwarf_end(dwarf);
+    elf_end(elf);
 }
 
 void decode_source(struct decoder *decoder)
 {
     const struct object_section *lines = object_find(&decoder->object, SHT_PROGBITS, ".debug_line");
+    struct reader reader = {.decoder = decoder, .line_tables = lines};
     size_t size;
     const char *original = elf_rawfile(decoder->object.elf, &size);
 
     if (!lines)
         return;
-    if (size > SOURCE_MAX_DEBUG_BYTES || lines->size > SOURCE_MAX_LINE_TABLE_BYTES) {
+    if (size > SOURCE_MAX_DEBUG_BYTES || lines->size > SOURCE_MAX_LINE_TABLE_BYTES)
         decoder_hint(decoder, "debug-information-unread",
                      "the zebin has too much debug information, so its source lines are not used");
-        return;
-    }
-
-    CLEANUP(free) char *copy = malloc(size);
-    if (!copy)
-        return;
-    prepare_copy(decoder, (const uint8_t *)original, memcpy(copy, original, size));
-
-    Elf *elf = elf_memory(copy, size);
-    Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
-    if (dwarf)
-        read_units(decoder, dwarf, lines);
-    dwarf_end(dwarf);
-    elf_end(elf);
+    else if (hold(&reader, size + object_bytes_needed((const uint8_t *)original, size)))
+        read_source(&reader, original, size);
+    if (reader.was_refused)
+        decoder_hint(decoder, "debug-information-unread",
+                     "the memory limit leaves no room to read all of the zebin's source lines");
 }

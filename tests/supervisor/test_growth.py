@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from support import calls, eu, paths, ring, service, wire, zebin_file
+from support import calls, eu, kernels, paths, ring, service, wire, zebin_file
 from support.calls import MIB, Queue, dispatch, message, words
 
 LIMIT, MARGIN = 16 * MIB, 8 * MIB
@@ -168,9 +168,10 @@ def test_queues_and_their_threads(client):
     until_refused(add_queue)
 
 
-def test_groups_that_wait_for_each_other(client):
+@pytest.mark.parametrize("check", [False, True])
+def test_groups_that_wait_for_each_other(client, check):
     hold = dict(calls.Gate(client).dispatch, **{"global": [1 << 16], "local": [32]})
-    name, why = calls.failure(client.execute, hold)
+    name, why = calls.failure(client.execute, hold, check=check)
     assert name == "LimitExceeded" and "groups at once" in why["message"]
 
 
@@ -178,9 +179,23 @@ def test_translated_code(client):
     zebin = calls.zebin("dg2-22")
     code = zebin_file.section(zebin, ".text.poke")
     long = eu.assemble("(W) add (8|M0) r100.0<1>:d r100.0<8;8,1>:d 1:d", "dg2")[:16] * 250_000
-    with calls.memfd(zebin_file.with_section(zebin, ".text.poke", code[:256] + long + code)) as file:
+    with calls.memfd(zebin_file.with_section(zebin, ".text.poke", long + code)) as file:
         client.program = client.call("Load", {"zebin": {"fd": 0}}, [file.fileno()])["program"]
     assert calls.failure(client.execute, dispatch("poke", calls.UNMAPPED))[0] == "Fault"
+    assert is_refused(client.execute, dispatch("poke", calls.UNMAPPED), count=True)
+
+
+def test_what_checking_keeps_of_each_buffer(client):
+    client.create("wide", size=4 * MIB)
+    assert is_refused(client.execute, dispatch("add", "wide", 1, size=MIB), check=True)
+
+
+def test_a_zebins_line_table(client):
+    zebin = kernels.compile_source("kernel void one(global int *p) { *p = 1; }", "dg2-26", "-g")
+    table = zebin_file.section(zebin, ".debug_line")[4:] + b"\x01" * MIB  # each adds a row
+    zebin = zebin_file.with_section(zebin, ".debug_line", words(len(table)) + table)
+    hints = client.call("Load", {"zebin": wire.inline(zebin)})["hints"]
+    assert [hint["code"] for hint in hints] == ["debug-information-unread"]
 
 
 def test_replies_that_come_whole(client):

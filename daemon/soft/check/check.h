@@ -25,6 +25,7 @@ void checker_begin_walk(struct checker *checker, const struct soft_walk *walk,
 void checker_end_walk(struct checker *checker, struct eu_code *code);
 
 /* For a place in which groups will be resident. It lasts until the end of the walk. */
+bool checker_pay_for_group(struct checker *checker, struct error *error);
 struct check_group *checker_add_group(struct checker *checker, struct soft_shared *shared);
 void check_group_begin(struct check_group *group, const uint32_t id[3]);
 

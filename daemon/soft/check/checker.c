@@ -11,6 +11,17 @@
 #include "soft/check/territory.h"
 #include "soft/eu/operand.h"
 
+/* What is learned of each instruction grows in small steps, which are paid for once taken. */
+static bool pay(struct checker *checker, uint64_t more_bytes, struct error *error)
+{
+    struct soft_watch *watch = checker->watch;
+
+    return expense_raise(&watch->expense,
+                         sizeof *checker + checker->group_bytes + arena_held_bytes(&watch->arena) +
+                             more_bytes,
+                         error);
+}
+
 /* Instructions */
 
 static void *site_at(struct eu_observer *observer, uint32_t ip,
@@ -23,7 +34,8 @@ static void *site_at(struct eu_observer *observer, uint32_t ip,
 
     while (site && site->ip != ip)
         site = site->next_in_bucket;
-    if (!site && checker->site_count == SOFT_MAX_COUNTED_INSTRUCTIONS)
+    if (!site && (checker->site_count == SOFT_MAX_COUNTED_INSTRUCTIONS ||
+                  !pay(checker, 0, &(struct error){0})))
         return checker->sends[0];
     if (!site) {
         site = ARENA_NEW(&watch->arena, struct site, 1);
@@ -115,6 +127,8 @@ static bool observe_send(struct eu_thread *eu, const struct soft_message *messag
 {
     struct check_thread *thread = eu->observed;
 
+    if (UNLIKELY(!pay(thread->checker, 0, &thread->checker->memory->error)))
+        return false;
     if (soft_has_footprint(message))
         return access_memory(thread, message, operands);
     if (thread->checker->watch->checks)
@@ -159,6 +173,25 @@ static size_t cell_count(uint64_t bytes)
     return bytes / sizeof(uint32_t) + 2;
 }
 
+bool checker_pay_for_group(struct checker *checker, struct error *error)
+{
+    const struct soft_walk *walk = checker->walk;
+    const uint64_t knowledge_bytes =
+        sizeof(struct knowledge) + walk->thread_count * sizeof(struct horizon);
+    uint64_t bytes = sizeof(struct check_group) + walk->thread_count * sizeof(struct check_thread) +
+                     (walk->thread_count + 2 * walk->barrier_count) * knowledge_bytes;
+
+    if (checker->watch->checks)
+        bytes += walk->thread_count *
+                     SHADOW_BYTES(sizeof(struct eu_registers) + checker->private_bytes) +
+                 cell_count(walk->slm_bytes) * sizeof(struct race_cell) +
+                 SHADOW_BYTES(walk->slm_bytes);
+    if (!pay(checker, bytes, error))
+        return false;
+    checker->group_bytes += bytes;
+    return true;
+}
+
 struct check_group *checker_add_group(struct checker *checker, struct soft_shared *shared)
 {
     struct check_group *group = ARENA_NEW(&checker->walk_arena, struct check_group, 1);
@@ -198,9 +231,10 @@ void checker_end_walk(struct checker *checker, struct eu_code *code)
 {
     eu_code_set_observer(code, NULL);
     arena_reset(&checker->walk_arena);
+    checker->group_bytes = 0;
 }
 
-static size_t global_cell_bytes(const struct soft_watch *watch)
+uint64_t soft_watch_mapped_bytes(const struct soft_watch *watch)
 {
     size_t count = 0;
 
@@ -211,23 +245,11 @@ static size_t global_cell_bytes(const struct soft_watch *watch)
     return count * sizeof(struct race_cell);
 }
 
-uint64_t soft_watch_bytes(const struct soft_watch *watch)
-{
-    const uint64_t thread_bytes =
-        sizeof(struct check_thread) + watch->group_threads * sizeof(struct horizon) +
-        SHADOW_BYTES(sizeof(struct eu_registers) + territory_private_bytes(watch));
-    const uint64_t group_bytes = watch->group_threads * thread_bytes +
-                                 cell_count(watch->slm_bytes) * sizeof(struct race_cell) +
-                                 SHADOW_BYTES(watch->slm_bytes);
-
-    return sizeof(struct checker) + global_cell_bytes(watch) + (watch->checks ? group_bytes : 0);
-}
-
 /* A launch may touch little of its buffers, so pages come as they are needed. */
 static bool map_cells(struct checker *checker, struct error *error)
 {
     const struct soft_ranges *global = &checker->watch->global;
-    const size_t size = global_cell_bytes(checker->watch);
+    const size_t size = soft_watch_mapped_bytes(checker->watch);
 
     if (!size)
         return true;
@@ -260,7 +282,7 @@ struct checker *checker_new(struct soft_watch *watch, struct error *error)
     watch->instructions = &unknown->counts;
     checker->sends[checker->send_count++] = unknown;
     race_prepare(checker);
-    if (map_cells(checker, error))
+    if (pay(checker, 0, error) && map_cells(checker, error))
         return checker;
     checker_free(checker);
     return NULL;
@@ -269,7 +291,7 @@ struct checker *checker_new(struct soft_watch *watch, struct error *error)
 void checker_free(struct checker *checker)
 {
     if (checker->cell_memory)
-        munmap(checker->cell_memory, global_cell_bytes(checker->watch));
+        munmap(checker->cell_memory, soft_watch_mapped_bytes(checker->watch));
     arena_finish(&checker->walk_arena);
     free(checker);
 }

@@ -111,6 +111,7 @@ struct checker {
     const struct soft_walk *walk;
     struct soft_memory *memory;
     struct arena walk_arena;
+    uint64_t group_bytes; /* the most that its resident groups can take of that */
 
     struct site *buckets[CHECK_SITE_BUCKETS];
     struct site *sends[1 << CHECK_SITE_BITS];
