@@ -17,6 +17,8 @@ struct access {
     const struct soft_operands *operands;
     const struct soft_footprint *footprint;
     struct territory territory;
+    const struct soft_piece *piece; /* the latest that was looked for, and where it is */
+    struct spot spot;
     enum soft_action action;
     const bool *usage; /* of a load */
     bool is_uniform;   /* it is the thread's, and not any one lane's */
@@ -34,6 +36,13 @@ struct access {
 static unsigned lane_of(const struct access *access, const struct soft_run *run)
 {
     return access->is_uniform ? ANY_LANE : run->lane;
+}
+
+static const struct spot *find(struct access *access, const struct soft_piece *piece)
+{
+    territory_move(&access->territory, access->piece ?: piece, piece, &access->spot);
+    access->piece = piece;
+    return &access->spot;
 }
 
 static const uint8_t *payload_at(const struct access *access, unsigned position)
@@ -225,8 +234,15 @@ static void load(struct access *access, const struct soft_run *run, const struct
                           &spot->location);
     check_race(access, spot,
                (struct race_access){RACE_READ, unused_bytes(access, piece), .lane = lane});
-    if (access->thread->is_tainted || taint.bits)
-        taint_write(access->thread, access->operands->dst + piece->position, piece->bytes, taint);
+    if (!access->thread->is_tainted && !taint.bits)
+        return;
+
+    const struct soft_transfer *transfer = &access->message->transfer;
+    const uint8_t *target = access->operands->dst + piece->position;
+    if (soft_has_lanes(access->message))
+        taint_clear(access->thread, transfer->in_high_half ? target - sizeof(uint16_t) : target,
+                    transfer->register_bytes);
+    taint_write(access->thread, target, piece->bytes, taint);
 }
 
 static void store(struct access *access, const struct soft_run *run, const struct soft_piece *piece,
@@ -294,32 +310,28 @@ static void end_atomic(struct access *access, const struct soft_run *run, const 
 
 static void check_run(struct access *access, const struct soft_run *run)
 {
-    const struct soft_transfer *transfer = &access->message->transfer;
     bool starts_outside = false, is_reported = false;
-    struct spot spot;
 
     for (const struct soft_piece *piece = run->pieces; piece < run->pieces + run->count; piece++) {
-        territory_find(&access->territory, piece, &spot);
-        if (piece == run->pieces)
-            starts_outside = spot.stray_bytes & 1;
+        const struct spot *spot = find(access, piece);
 
-        const bool is_excused = spot.stray_bytes && may_be_widened(access, starts_outside);
+        if (piece == run->pieces)
+            starts_outside = spot->stray_bytes & 1;
+
+        const bool is_excused = spot->stray_bytes && may_be_widened(access, starts_outside);
         if (is_excused && !access->excused.storage)
-            access->excused = spot.location;
-        if (spot.stray_bytes && !is_excused && !is_reported) {
-            report_stray(access, lane_of(access, run), &spot.location);
+            access->excused = spot->location;
+        if (spot->stray_bytes && !is_excused && !is_reported) {
+            report_stray(access, lane_of(access, run), &spot->location);
             is_reported = true;
         }
 
         if (access->action == SOFT_ACTION_ATOMIC) {
-            begin_atomic(access, run, &spot);
+            begin_atomic(access, run, spot);
         } else if (access->action == SOFT_ACTION_WRITE) {
-            store(access, run, piece, &spot);
+            store(access, run, piece, spot);
         } else {
-            taint_clear(access->thread,
-                        access->operands->dst + piece->position - 2 * transfer->in_high_half,
-                        soft_has_lanes(access->message) ? transfer->register_bytes : 0);
-            load(access, run, piece, &spot, is_excused);
+            load(access, run, piece, spot, is_excused);
         }
     }
 }
@@ -359,16 +371,13 @@ static void check_before(struct access *access)
 static void end_atomics(struct access *access)
 {
     const struct soft_footprint *footprint = access->footprint;
-    struct spot spots[TRANSFER_MAX_LANES];
 
-    for (unsigned i = 0; i < footprint->run_count; i++) {
-        territory_find(&access->territory, footprint->runs[i].pieces, &spots[i]);
-        end_atomic(access, &footprint->runs[i], &spots[i]);
-    }
+    for (unsigned i = 0; i < footprint->run_count; i++)
+        end_atomic(access, &footprint->runs[i], find(access, footprint->runs[i].pieces));
     if (access->message->transfer.atomic_operation == SOFT_ATOMIC_LOAD)
         return;
     for (unsigned i = 0; i < footprint->run_count; i++)
-        order_release(access->thread, spots[i].location.address);
+        order_release(access->thread, find(access, footprint->runs[i].pieces)->location.address);
 }
 
 /* If clean bytes have made a dword of poison, then poison no longer tells us anything there. */
@@ -405,8 +414,10 @@ static void count_traffic(struct access *access)
     }
 }
 
-bool access_memory(struct check_thread *thread, const struct soft_message *message,
-                   const struct soft_operands *operands)
+/* All that it does for each element is worth inlining. */
+__attribute__((flatten)) bool access_memory(struct check_thread *thread,
+                                            const struct soft_message *message,
+                                            const struct soft_operands *operands)
 {
     struct checker *checker = thread->checker;
     struct access access = {

@@ -103,7 +103,9 @@ static bool check_dword(struct check_thread *thread, struct race_cell *cell, uni
     uint64_t *vacancy = NULL, *weakest = NULL;
     unsigned weakest_kind = RACE_WRITE;
 
-    for (uint64_t *slot = cell->records; slot < cell->records + ARRAY_SIZE(cell->records); slot++) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < ARRAY_SIZE(cell->records); i++) {
+        uint64_t *slot = &cell->records[i];
         union record earlier = {*slot};
 
         if (earlier.bytes & now.bytes) {

@@ -28,4 +28,18 @@ bool territory_open(struct territory *territory, const struct check_thread *thre
 
 void territory_find(struct territory *territory, const struct soft_piece *piece, struct spot *spot);
 
+/* The same, but quicker, if `spot` is that of an earlier piece: most are in one range. */
+static inline void territory_move(struct territory *territory, const struct soft_piece *from,
+                                  const struct soft_piece *to, struct spot *spot)
+{
+    const uint64_t address = spot->location.address + (to->address - from->address);
+
+    if (spot->range && to->bytes == from->bytes &&
+        range_fits(address - spot->range->span.address, to->bytes, spot->range->span.size) &&
+        range_fits(to->address, to->bytes, territory->limit))
+        spot->gpu_address = spot->location.address = address;
+    else
+        territory_find(territory, to, spot);
+}
+
 uint64_t territory_private_bytes(const struct soft_watch *watch);
