@@ -120,6 +120,14 @@ static __attribute__((cold)) bool blame(struct eu_thread *thread, const struct e
     return false;
 }
 
+/* Inlined, it would cost every send two more saved registers. */
+static __attribute__((cold, noinline)) struct eu_op *fail_send(struct eu_thread *thread,
+                                                               struct eu_op *op)
+{
+    blame(thread, op, op->message, &thread->operands);
+    return eu_halt(thread, op, EU_STOP_FAULT);
+}
+
 static struct eu_op *run_send(struct eu_thread *thread, struct eu_op *op)
 {
     struct soft_operands *operands = &thread->operands;
@@ -129,10 +137,8 @@ static struct eu_op *run_send(struct eu_thread *thread, struct eu_op *op)
     operands->dst = eu_at(thread, op->dst);
     operands->lanes = eu_op_enabled(thread, op);
     memcpy(&operands->extended_descriptor, eu_at(thread, op->src[2]), sizeof(uint32_t));
-    if (UNLIKELY(!op->message->handler(op->message, thread->port, operands))) {
-        blame(thread, op, op->message, operands);
-        return eu_halt(thread, op, EU_STOP_FAULT);
-    }
+    if (UNLIKELY(!op->message->handler(op->message, thread->port, operands)))
+        return fail_send(thread, op);
     return eu_next(thread, op);
 }
 
