@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "libzebind/description.h"
 
 #define MAX_DEVICES 64
@@ -19,14 +20,15 @@ static char *socket_path;
 void debug(const char *format, ...)
 {
     const char *setting = secure_getenv("ZEBIND_DEBUG");
-    char line[1024];
+    char message[1024], line[2 * sizeof message];
     va_list arguments;
 
     if (!setting || !*setting || strcmp(setting, "0") == 0)
         return;
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    text_escape(line, sizeof line, message, strlen(message));
     fprintf(stderr, "zebind: %s\n", line);
 }
 

@@ -101,6 +101,14 @@ void command_use(cl_event command, void *object)
         command->used[command->used_count++] = object_hold(object);
 }
 
+bool command_use_if_alive(cl_event command, void *object)
+{
+    if (!object_hold_if_alive(object))
+        return false;
+    command->used[command->used_count++] = object;
+    return true;
+}
+
 void command_clear(cl_event command)
 {
     while (command->used_count)

@@ -94,5 +94,7 @@ cl_event command_new(cl_command_queue queue, cl_command_type type, size_t detail
 
 /* Takes NULL too. */
 void command_use(cl_event command, void *object);
+/* For an object that the caller has only pinned. */
+bool command_use_if_alive(cl_event command, void *object);
 /* Lets go of all that only an unfinished command needs. No lock may be held. */
 void command_clear(cl_event command);

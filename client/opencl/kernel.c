@@ -17,6 +17,7 @@ static void destroy_kernel(void *object)
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         if (kernel->parameters[i].kind == PARAMETER_VALUE)
             free((void *)kernel->parameters[i].argument.pointer);
+        object_unpin(kernel->parameters[i].memory);
     }
     count_kernels(kernel->program, -1);
     object_drop(kernel->executable);
@@ -88,8 +89,10 @@ cl_kernel kernel_clone(cl_kernel original)
     for (size_t i = 0; clone && i < clone->parameter_count; i++) {
         const struct parameter *from = &original->parameters[i];
 
-        if (from->kind != PARAMETER_VALUE || !from->is_set)
-            clone->parameters[i] = *from;
+        if (!from->is_set)
+            continue;
+        if (from->kind != PARAMETER_VALUE)
+            parameter_set(&clone->parameters[i], from->argument, from->memory);
         else if (parameter_set_value(&clone->parameters[i], from->argument.pointer,
                                      from->argument.size))
             return NULL;
@@ -106,6 +109,8 @@ void parameter_set(struct parameter *parameter, struct zebind_argument argument,
 {
     parameter->is_set = true;
     parameter->argument = argument;
+    object_pin(memory);
+    object_unpin(parameter->memory);
     parameter->memory = memory;
 }
 
@@ -171,9 +176,14 @@ cl_int enqueue_launch(cl_command_queue queue, cl_command_type type, cl_kernel ke
     char *values = (char *)(arguments + count);
     for (size_t i = 0; i < count; i++) {
         struct zebind_argument *argument = &arguments[i];
+        cl_mem memory = kernel->parameters[i].memory;
 
+        if (memory && !command_use_if_alive(command, memory)) {
+            object_drop(command);
+            return context_refuse(queue->context, CL_INVALID_KERNEL_ARGS,
+                                  "argument %zu of kernel %s has been released", i, kernel->name);
+        }
         *argument = kernel->parameters[i].argument;
-        command_use(command, kernel->parameters[i].memory);
         if (argument->kind == ZEBIND_ARGUMENT_ADDRESS)
             resolve_pointer(command, argument);
         if (argument->kind == ZEBIND_ARGUMENT_VALUE) {

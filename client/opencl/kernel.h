@@ -23,7 +23,7 @@ struct parameter {
 
     bool is_set;
     struct zebind_argument argument; /* a value's bytes are the kernel's own */
-    cl_mem memory;                   /* which a kernel does not keep alive, but a launch does */
+    cl_mem memory;                   /* pinned: a kernel may not keep it alive, but a launch does */
 };
 
 struct _cl_kernel {

@@ -21,7 +21,7 @@ opencl_driver = shared_library(
     'api/sampler.c',
     'api/shared_memory.c',
     'checking.c',
-  'commands.c',
+    'commands.c',
     'context.c',
     'device.c',
     'event.c',

@@ -16,7 +16,8 @@ void *object_new(const struct object_type *type, size_t size)
     struct object *object = calloc(1, size);
 
     if (object)
-        *object = (struct object){&dispatch_table, type, forks, .handles = 1, .references = 1};
+        *object =
+            (struct object){&dispatch_table, type, forks, .handles = 1, .references = 1, .pins = 1};
     return object;
 }
 
@@ -84,7 +85,30 @@ void object_drop(void *object)
     header->type->destroy(object);
     /* So that a stale handle is likely to be refused. The compiler would drop a plain store. */
     explicit_bzero(&header->type, sizeof(void *));
-    free(object);
+    object_unpin(object);
+}
+
+void *object_pin(void *object)
+{
+    if (object)
+        ((struct object *)object)->pins++;
+    return object;
+}
+
+void object_unpin(void *object)
+{
+    if (object && --((struct object *)object)->pins == 0)
+        free(object);
+}
+
+void *object_hold_if_alive(void *object)
+{
+    struct object *header = object;
+    unsigned seen = header ? header->references : 0;
+
+    while (seen && !atomic_compare_exchange_weak(&header->references, &seen, seen + 1))
+        ;
+    return seen ? object : NULL;
 }
 
 cl_int object_add_destructor(void *object, object_destructor *function, void *userdata)

@@ -37,6 +37,7 @@ struct object {
     const struct object_type *type;
     unsigned forks; /* between the first process and the one that made it */
     atomic_uint handles, references;
+    atomic_uint pins; /* on this header; all the references together are one */
     struct destructor *_Atomic destructors;
 };
 
@@ -56,6 +57,12 @@ cl_int object_release(void *handle, const struct object_type *type);
 /* The driver's references. These take NULL too. */
 void *object_hold(void *object);
 void object_drop(void *object);
+
+/* A pin does not keep an object alive, but lets its holder find out whether it is. These take NULL
+ * too. object_hold_if_alive() gives a reference, or NULL if the object has been destroyed. */
+void *object_pin(void *object);
+void object_unpin(void *object);
+void *object_hold_if_alive(void *object);
 
 /* For CLEANUP(object_drop), whatever the variable's type. */
 static inline void object_drop_at_exit(void *variable)

@@ -269,7 +269,7 @@ static cl_int end_build(cl_program program, struct attempt *attempt, const struc
 
     object_drop(earlier);
     if (attempt->error.status)
-        debug("%s", built->log ?: attempt->error.message);
+        debug("%s", attempt->error.message);
     zebind_built_clear(&attempt->built);
     return status_of_attempt(attempt, step);
 }

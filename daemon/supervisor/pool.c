@@ -183,7 +183,7 @@ void pool_balance(struct pool *pool)
         child_dismiss(next_spare(pool));
     if (!shortfall(pool))
         return;
-    if (*waiting || pool->clients->last_id == 0)
+    if (*waiting || pool->clients->last_id == 0 || !pool->children.counts[CHILD_SPARE])
         uv_timer_start(&pool->refill_timer, on_refill, 0, 0);
     else if (!uv_is_active((uv_handle_t *)&pool->refill_timer))
         uv_timer_start(&pool->refill_timer, on_refill, POOL_REFILL_DELAY_MS, 0);

@@ -5,7 +5,8 @@
 
 enum {
     POOL_MAX_STARTING = 4,
-    /* Starting a worker takes longer than a small job, so it waits until such a job is done. */
+    /* Starting a worker takes longer than a small job, so it waits until such a job is done,
+     * unless the last spare has gone. */
     POOL_REFILL_DELAY_MS = 10,
 };
 

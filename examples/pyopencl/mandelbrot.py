@@ -31,4 +31,4 @@ steps = pyopencl.array.empty(queue, plane.shape, np.int32)
 cl.Program(context, SOURCE).build().escape(queue, (plane.size,), None, points.data, steps.data)
 
 for row in steps.get():
-    print("".join(" .:#"[level] for level in np.digitize(row, [5, 10, 64])).rstrip())
+    print("".join(" -+#"[level] for level in np.digitize(row, [5, 10, 64])).rstrip())

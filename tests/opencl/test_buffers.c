@@ -132,6 +132,24 @@ TEST(a_released_buffer_lasts_until_its_commands_end_though_nobody_waits)
     wait_until_at_least(&destroyed, 1);
 }
 
+TEST(a_kernel_keeps_no_buffer_alive_and_says_when_one_has_gone)
+{
+    OWNED_KERNEL kernel = kernel_named("add");
+    cl_mem buffer = counting_buffer(SMALL);
+    _Atomic int destroyed = 0;
+
+    OK(clSetMemObjectDestructorCallback(buffer, count_destruction, &destroyed));
+    SET_ARGUMENT(kernel, 0, buffer);
+    SET_ARGUMENT(kernel, 1, 1);
+    OK(clReleaseMemObject(buffer));
+    assert_int_equal(destroyed, 1);
+
+    OWNED_KERNEL clone = MAKE(clCloneKernel, kernel);
+    assert_int_equal(clEnqueueNDRangeKernel(queue, clone, 1, NULL, SIZES(1), NULL, NO_EVENTS),
+                     CL_INVALID_KERNEL_ARGS);
+    ASSERT_CONTAINS(latest_message, "argument 0 of kernel add has been released");
+}
+
 TEST(temporaries_are_not_reused_while_kernels_need_them)
 {
     OWNED_MEMORY total = counting_buffer(SMALL);
@@ -175,6 +193,7 @@ int main(void)
         RIGGED(rectangles_and_fills_touch_only_their_bytes),
         RIGGED(a_copy_is_refused_exactly_if_it_overlaps),
         RIGGED(a_released_buffer_lasts_until_its_commands_end_though_nobody_waits),
+        RIGGED(a_kernel_keeps_no_buffer_alive_and_says_when_one_has_gone),
         RIGGED(temporaries_are_not_reused_while_kernels_need_them),
         RIGGED(bad_arguments_get_the_specifications_codes),
     };

@@ -54,12 +54,9 @@ cl_int answer_names_with_versions(struct answer answer, const struct name_list *
 
 void *created(void *object, cl_int status, cl_int *status_out)
 {
-    if (status_out)
-        *status_out = status;
-    if (status == CL_SUCCESS)
-        return object;
-    object_drop(object);
-    return NULL;
+    if (status != CL_SUCCESS)
+        object_drop(TAKE_POINTER(object));
+    return returned(object, status, status_out);
 }
 
 bool read_properties(const cl_properties *list, const cl_properties *names, cl_properties *values,

@@ -34,16 +34,24 @@ cl_int answer_names(struct answer answer, const struct name_list *list);
 cl_int answer_names_with_versions(struct answer answer, const struct name_list *list);
 
 /*
- * Functions that return an object
+ * Functions that return an object or a pointer
  */
 
-/* Stores the status if it is wanted. Unless it is CL_SUCCESS, drops the object, and gives NULL. */
-void *created(void *object, cl_int status, cl_int *status_out);
+/* Stores the status, if it is wanted. */
+static inline void *returned(void *pointer, cl_int status, cl_int *status_out)
+{
+    if (status_out)
+        *status_out = status;
+    return pointer;
+}
 
 static inline void *refused(cl_int status, cl_int *status_out)
 {
-    return created(NULL, status, status_out);
+    return returned(NULL, status, status_out);
 }
+
+/* Unless the status is CL_SUCCESS, this drops the object, and gives NULL. */
+void *created(void *object, cl_int status, cl_int *status_out);
 
 /* Checks a list of names and values that ends with 0, or is NULL, against the names that it may
  * have, once each. `values` keeps its defaults for those that are absent. `size` is its bytes. */

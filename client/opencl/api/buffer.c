@@ -157,7 +157,7 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
     struct place seen = {0};
     const cl_int status = map_buffer(queue, buffer, flags, offset, size, ORDER(blocking), &seen);
 
-    return created(seen.span.host, status, status_out);
+    return returned(seen.span.host, status, status_out);
 }
 
 /*

@@ -185,5 +185,5 @@ void *clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocking, 
     const cl_int status = map_image(queue, image, flags, origin, region, row_pitch, slice_pitch,
                                     ORDER(blocking), &seen);
 
-    return created(seen.span.host, status, status_out);
+    return returned(seen.span.host, status, status_out);
 }

@@ -214,10 +214,7 @@ cl_program clLinkProgram(cl_context context, cl_uint count, const cl_device_id *
     if (!was_attempted(status))
         return created(program, status, status_out);
     /* Even a failure gives a program, for its log. */
-    if (status_out)
-        *status_out = status;
-    announce(program, status, listener, userdata);
-    return program;
+    return returned(program, announce(program, status, listener, userdata), status_out);
 }
 
 /*

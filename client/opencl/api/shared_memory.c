@@ -43,7 +43,7 @@ static void *allocate_usm(cl_context context, cl_unified_shared_memory_type_inte
     void *pointer = NULL;
     const cl_int status = allocate(context, model, properties, alignment, &pointer);
 
-    return created(pointer, status, status_out);
+    return returned(pointer, status, status_out);
 }
 
 void *clHostMemAllocINTEL(cl_context context, const cl_mem_properties_intel *properties,
