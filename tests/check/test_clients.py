@@ -42,7 +42,8 @@ def test_check_compiles_for_lines_and_shows_the_source(zebinctl):
 
 
 def test_a_fault_is_a_finding_with_check_and_has_an_origin_either_way(zebinctl):
-    words = ["run", "--json", "--options=-g", "bugs.cl", "-k", "return_before_a_barrier", *ARGUMENTS]
+    words = ["run", "--json", "--options=-g", "bugs.cl", "-k", "return_before_a_barrier",
+             *ARGUMENTS]
     fault, checked = zebinctl(*words, status=8), zebinctl(*words, "--check", status=13)
     assert (fault["origin"]["file"], fault["origin"]["line"]) == ("bugs.cl", 63)
     assert checked["origin"] == fault["origin"] and checked["error"] == "Findings"
@@ -51,7 +52,8 @@ def test_a_fault_is_a_finding_with_check_and_has_an_origin_either_way(zebinctl):
 
 def test_with_no_lines_it_says_which_compiler_has_them(zebinctl, tmp_path):
     (tmp_path / "old.zebin").write_bytes(jobs.compiled("bugs.cl", "tgllp-22"))
-    for words, status in [(["run", "--check", "old.zebin", "-k", "missing_barrier", *ARGUMENTS], 13),
+    checked = ["run", "--check", "old.zebin", "-k", "missing_barrier", *ARGUMENTS]
+    for words, status in [(checked, 13),
                           (["run", "--profile", "old.zebin", "-k", "sound", *ARGUMENTS], 0),
                           (["inspect", "--disassemble", "old.zebin"], 0)]:
         assert zebinctl(*words, status=status).stderr.count("ocloc 26.27") == 1
@@ -70,7 +72,8 @@ run:
     (finding,), (kernel,) = result["findings"], result["profile"]
     assert finding["count"] == kernel["dispatches"] == 4
     assert kernel["total"]["global"]["readBytes"] == 4 * 512
-    assert kernel["lines"][0]["instructions"] == max(line["instructions"] for line in kernel["lines"])
+    instructions = [line["instructions"] for line in kernel["lines"]]
+    assert instructions[0] == max(instructions)
     assert not (tmp_path / "out.npy").exists()
 
 

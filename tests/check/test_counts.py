@@ -51,7 +51,8 @@ def test_private_memory_and_spills_are_apart(counts):
 
 
 def test_images(counts):
-    shape = {"kind": "image2d", "order": "rgba", "channel": "unsigned_int8", "width": 8, "height": 4}
+    shape = {"kind": "image2d", "order": "rgba", "channel": "unsigned_int8",
+             "width": 8, "height": 4}
     kernel = counts("sample_the_border", "a", "b", size=[8, 4], local=[8, 4],
                     buffers=[{"name": name, "image": shape} for name in "ab"])
     image = kernel["total"]["image"]
@@ -66,4 +67,5 @@ def test_occupancy_and_what_limits_it(counts):
     heavy = counts("mirror", "out", {"local": 30000}, {"local": 30000}, **job)["occupancy"]
     assert light == {"residentThreads": light["deviceThreads"],
                      "deviceThreads": heavy["deviceThreads"]}
-    assert heavy["limit"] == "local-memory" and heavy["residentThreads"] < heavy["deviceThreads"] / 4
+    assert heavy["limit"] == "local-memory"
+    assert heavy["residentThreads"] < heavy["deviceThreads"] / 4

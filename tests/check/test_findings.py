@@ -86,7 +86,8 @@ def test_the_work_item_is_the_global_id_even_in_a_smaller_group(client):
 
 
 def test_images(client):
-    shape = {"kind": "image2d", "order": "rgba", "channel": "unsigned_int8", "width": 8, "height": 4}
+    shape = {"kind": "image2d", "order": "rgba", "channel": "unsigned_int8",
+             "width": 8, "height": 4}
     job = {"buffers": [{"name": name, "image": shape} for name in "ab"], "size": [8, 4],
            "local": [8, 4]}
 

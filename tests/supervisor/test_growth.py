@@ -207,7 +207,7 @@ def test_replies_that_come_whole(client):
 
 def test_a_zebins_metadata(client):
     zebin = calls.zebin("dg2-22")
-    text = zebin_file.metadata(zebin).replace("\nkernels:", "\nx: [" + "a," * 900000 + "]\nkernels:")
+    text = zebin_file.metadata(zebin).replace("\nkernels:", f"\nx: [{'a,' * 900000}]\nkernels:")
     with calls.memfd(zebin_file.with_metadata(zebin, text)) as file:
         assert is_refused(client.call, "Load", {"zebin": {"fd": 0}}, [file.fileno()])
 
