@@ -70,10 +70,9 @@ struct soft_pool {
     struct error refusal; /* of memory for another resident group */
 };
 
-static const struct soft_host lone_host = {
-    .must_wait = &(const atomic_bool){false},
-    .busy_threads = &(_Atomic uint32_t){0},
-};
+static const atomic_bool never;
+static _Atomic uint32_t unread_count;
+static const struct soft_host lone_host = {.must_wait = &never, .busy_threads = &unread_count};
 
 static struct host_thread *host_thread_new(struct soft_pool *pool, struct error *error)
 {

@@ -5,6 +5,7 @@ zebin = declare_dependency(
     files(
       'archive.c',
       'arguments.c',
+      'debug_copy.c',
       'decoder.c',
       'format.c',
       'kernel.c',

@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/search.h"
+#include "zebin/debug_copy.h"
 #include "zebin/decoder.h"
 #include "zebin/layout.h"
 
@@ -35,10 +36,6 @@ struct __attribute__((packed)) line_table_header {
     uint16_t version;
     uint32_t header_length;
 };
-
-/* libdw gets no others: some would have it open files, or inflate without bounds. */
-static const char *const debug_sections[] = {".debug_abbrev", ".debug_info", ".debug_line",
-                                             ".debug_str"};
 
 struct reader {
     struct decoder *decoder;
@@ -75,81 +72,6 @@ static bool hold(struct reader *reader, uint64_t bytes)
 {
     reader->held_bytes += bytes;
     return reserve(reader, 0);
-}
-
-/* Relocation. libdw does none for a machine that it does not know. */
-
-static bool is_debug_section(const struct object_section *section)
-{
-    for (size_t i = 0; i < ARRAY_SIZE(debug_sections); i++) {
-        if (section->bytes && strcmp(section->name, debug_sections[i]) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Each section starts at 0. The compiler's symbols for them are no help: they all claim to be in a
- * section of debug information, and some have lost their names. */
-static void relocate(const struct decoder *decoder, const struct object_section *table,
-                     uint8_t *bytes, uint64_t size)
-{
-    const struct object_section *symbols = object_find(&decoder->object, SHT_SYMTAB, NULL);
-    const size_t entry_size = table->type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-
-    for (size_t at = 0; symbols && range_fits(at, entry_size, table->size); at += entry_size) {
-        Elf64_Rela entry = {0};
-        Elf64_Sym symbol;
-        uint64_t value = 0;
-
-        memcpy(&entry, table->bytes + at, entry_size);
-        const size_t width = ELF64_R_TYPE(entry.r_info) == RELOCATION_ADDRESS ? sizeof(uint64_t)
-                             : ELF64_R_TYPE(entry.r_info) == RELOCATION_ADDRESS_LOW
-                                 ? sizeof(uint32_t)
-                                 : 0;
-        if (!range_fits(entry.r_offset, width, size) ||
-            ELF64_R_SYM(entry.r_info) >= symbols->size / sizeof symbol)
-            continue;
-        memcpy(&symbol, symbols->bytes + ELF64_R_SYM(entry.r_info) * sizeof symbol, sizeof symbol);
-        if (table->type == SHT_REL)
-            memcpy(&value, bytes + entry.r_offset, width);
-        value += symbol.st_value + entry.r_addend;
-        memcpy(bytes + entry.r_offset, &value, width);
-    }
-}
-
-/* `copy` has the bytes of `original`. */
-static void prepare_copy(const struct decoder *decoder, const uint8_t *original, uint8_t *copy)
-{
-    const struct object *object = &decoder->object;
-    uint64_t budget = SOURCE_MAX_DEBUG_BYTES;
-    Elf64_Ehdr header;
-
-    for (size_t i = 0; i < object->section_count; i++) {
-        const struct object_section *table = &object->sections[i];
-
-        if ((table->type != SHT_REL && table->type != SHT_RELA) ||
-            table->info >= object->section_count || table->size > budget)
-            continue;
-
-        const struct object_section *target = &object->sections[table->info];
-        budget -= table->size;
-        if (is_debug_section(target))
-            relocate(decoder, table, copy + (target->bytes - original), target->size);
-    }
-
-    /* Sections may overlap anything, so the headers are put back last. */
-    memcpy(&header, original, sizeof header);
-    for (size_t i = 0; i < object->section_count; i++) {
-        const size_t at = header.e_shoff + i * sizeof(Elf64_Shdr);
-        Elf64_Shdr section;
-
-        memcpy(&section, original + at, sizeof section);
-        section.sh_flags = 0;
-        if (i && i != header.e_shstrndx && !is_debug_section(&object->sections[i]))
-            section.sh_type = SHT_NOBITS;
-        memcpy(copy + at, &section, sizeof section);
-    }
-    memcpy(copy, &header, sizeof header);
 }
 
 /* Lines */
@@ -255,10 +177,12 @@ static int compare_rows(const void *left, const void *right)
 static void keep_lines(struct reader *reader)
 {
     struct program *program = reader->decoder->program;
-    struct source_line *lines = ARENA_NEW(&program->arena, struct source_line, reader->row_count);
 
-    if (reader->rows)
-        qsort(reader->rows, reader->row_count, sizeof *reader->rows, compare_rows);
+    if (!reader->rows)
+        return;
+
+    struct source_line *lines = ARENA_NEW(&program->arena, struct source_line, reader->row_count);
+    qsort(reader->rows, reader->row_count, sizeof *reader->rows, compare_rows);
     for (size_t i = 0; i < reader->row_count; i++)
         lines[i] = reader->rows[i].line;
     program->lines = lines;
@@ -429,14 +353,12 @@ static void read_units(struct reader *reader, Dwarf *dwarf)
     free(reader->rows);
 }
 
-static void read_source(struct reader *reader, const char *original, size_t size)
+static void read_source(struct reader *reader, const uint8_t *original, size_t size)
 {
-    CLEANUP(free) char *copy = xreallocarray(NULL, size, 1);
-
-    prepare_copy(reader->decoder, (const uint8_t *)original, memcpy(copy, original, size));
-
-    Elf *elf = elf_memory(copy, size);
+    CLEANUP(free) uint8_t *copy = debug_copy_new(&reader->decoder->object, original, size);
+    Elf *elf = elf_memory((char *)copy, size);
     Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+
     if (dwarf)
         read_units(reader, dwarf);
     dwarf_end(dwarf);
@@ -448,14 +370,14 @@ void decode_source(struct decoder *decoder)
     const struct object_section *lines = object_find(&decoder->object, SHT_PROGBITS, ".debug_line");
     struct reader reader = {.decoder = decoder, .line_tables = lines};
     size_t size;
-    const char *original = elf_rawfile(decoder->object.elf, &size);
+    const uint8_t *original = (const uint8_t *)elf_rawfile(decoder->object.elf, &size);
 
     if (!lines)
         return;
     if (size > SOURCE_MAX_DEBUG_BYTES || lines->size > SOURCE_MAX_LINE_TABLE_BYTES)
         decoder_hint(decoder, "debug-information-unread",
                      "the zebin has too much debug information, so its source lines are not used");
-    else if (hold(&reader, size + object_bytes_needed((const uint8_t *)original, size)))
+    else if (hold(&reader, size + object_bytes_needed(original, size)))
         read_source(&reader, original, size);
     if (reader.was_refused)
         decoder_hint(decoder, "debug-information-unread",

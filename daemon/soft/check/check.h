@@ -30,8 +30,8 @@ struct check_group *checker_add_group(struct checker *checker, struct soft_share
 void check_group_begin(struct check_group *group, const uint32_t id[3]);
 
 /* After eu_thread_reset(). */
-void check_thread_begin(struct check_group *group, unsigned index, struct eu_thread *thread);
-void check_thread_end(struct eu_thread *thread);
+void check_thread_begin(struct check_group *group, unsigned index, struct eu_thread *eu);
+void check_thread_end(struct eu_thread *eu);
 
 /* It waits at a barrier that can never complete. */
-void check_thread_is_stuck(struct eu_thread *thread);
+void check_thread_is_stuck(struct eu_thread *eu);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The code does not show which object a pointer is for. But where neighbouring lanes step evenly
- * out of one and into another, it is an index that has run over. The side with fewer is astray. */
+ * out of one and into another, it is almost always an index that has run over. The side with fewer
+ * is astray. */
 #pragma once
 
 #include "soft/check/territory.h"
