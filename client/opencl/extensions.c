@@ -12,7 +12,17 @@ enum provider {
     BY_PLATFORM, /* the driver, and for every device */
 };
 
-static bool has_fused_dpas(cl_device_id device);
+/* Only Xe-HPG has both DPAS and pairs of threads that share their operands. */
+static bool has_fused_dpas(cl_device_id device)
+{
+    return device_has_feature(device, "dpas") && device_element(device, "subGroupSizes", 0) == 8;
+}
+
+/* Debian's ocloc 22.43 defines the macro, but leaves the calls undefined. */
+static bool can_split_barriers(cl_device_id device)
+{
+    return device->compiler && strtol(device->compiler, NULL, 10) > 22;
+}
 
 static const struct extension {
     const char *name;
@@ -22,89 +32,74 @@ static const struct extension {
     bool (*suits)(cl_device_id); /* or another test */
     cl_version version;          /* if it is not the first */
 } known[] = {
-#define PLATFORM(name_)                         \
-    {                                           \
-        .name = #name_, .provider = BY_PLATFORM \
-    }
-#define DRIVER(name_, ...)                                 \
-    {                                                      \
-        .name = #name_, .provider = BY_DRIVER, __VA_ARGS__ \
-    }
-#define LANGUAGE(name_, ...)                                 \
-    {                                                        \
-        .name = #name_, .provider = BY_COMPILER, __VA_ARGS__ \
-    }
+#define PLATFORM(name_) .name = #name_, .provider = BY_PLATFORM
+#define DRIVER(name_) .name = #name_, .provider = BY_DRIVER
+#define LANGUAGE(name_) .name = #name_, .provider = BY_COMPILER
 #define NEEDS(feature) .device_feature = #feature
-    PLATFORM(cl_khr_icd),
-    PLATFORM(cl_khr_create_command_queue),
-    PLATFORM(cl_khr_extended_versioning),
-    PLATFORM(cl_intel_device_attribute_query),
-    DRIVER(cl_intel_unified_shared_memory, NEEDS(addresses)),
-    DRIVER(cl_khr_il_program, NEEDS(compiler)),
-    DRIVER(cl_khr_spirv_no_integer_wrap_decoration, NEEDS(compiler)),
-    DRIVER(cl_khr_image2d_from_buffer, NEEDS(images)),
-    DRIVER(cl_khr_depth_images, NEEDS(images)),
-    DRIVER(cl_khr_3d_image_writes, NEEDS(images)),
-    DRIVER(cl_khr_byte_addressable_store),
-    DRIVER(cl_khr_global_int32_base_atomics),
-    DRIVER(cl_khr_global_int32_extended_atomics),
-    DRIVER(cl_khr_local_int32_base_atomics),
-    DRIVER(cl_khr_local_int32_extended_atomics),
-    DRIVER(cl_khr_fp16),
-    DRIVER(cl_khr_fp64, NEEDS(fp64)),
-    DRIVER(cl_intel_subgroup_local_block_io, .suits = device_has_dp4a),
-    DRIVER(cl_intel_subgroup_matrix_multiply_accumulate, NEEDS(dpas)),
-    DRIVER(cl_intel_subgroup_split_matrix_multiply_accumulate, .suits = has_fused_dpas),
-    LANGUAGE(cl_khr_int64_base_atomics),
-    LANGUAGE(cl_khr_int64_extended_atomics),
-    LANGUAGE(cl_khr_expect_assume),
-    LANGUAGE(cl_khr_extended_bit_ops),
-    LANGUAGE(cl_khr_integer_dot_product, .version = CL_MAKE_VERSION(2, 0, 0)),
-    LANGUAGE(cl_khr_spirv_linkonce_odr),
-    LANGUAGE(cl_khr_subgroup_ballot),
-    LANGUAGE(cl_khr_subgroup_clustered_reduce),
-    LANGUAGE(cl_khr_subgroup_extended_types),
-    LANGUAGE(cl_khr_subgroup_non_uniform_arithmetic),
-    LANGUAGE(cl_khr_subgroup_non_uniform_vote),
-    LANGUAGE(cl_khr_subgroup_shuffle),
-    LANGUAGE(cl_khr_subgroup_shuffle_relative),
-    LANGUAGE(cl_intel_bfloat16_conversions),
-    LANGUAGE(cl_intel_media_block_io, .macro = "cl_intel_spirv_media_block_io", NEEDS(images)),
-    LANGUAGE(cl_intel_required_subgroup_size),
-    LANGUAGE(cl_intel_spirv_media_block_io, NEEDS(images)),
-    LANGUAGE(cl_intel_spirv_subgroups),
-    LANGUAGE(cl_intel_split_work_group_barrier),
-    LANGUAGE(cl_intel_subgroup_2d_block_io),
-    LANGUAGE(cl_intel_subgroup_buffer_prefetch),
-    LANGUAGE(cl_intel_subgroup_extended_block_read),
-    LANGUAGE(cl_intel_subgroup_matrix_multiply_accumulate_tf32, NEEDS(dpas)),
-    LANGUAGE(cl_intel_subgroups),
-    LANGUAGE(cl_intel_subgroups_char),
-    LANGUAGE(cl_intel_subgroups_long),
-    LANGUAGE(cl_intel_subgroups_short),
-    DRIVER(__opencl_c_3d_image_writes, NEEDS(images)),
-    DRIVER(__opencl_c_atomic_order_acq_rel),
-    DRIVER(__opencl_c_atomic_order_seq_cst),
-    DRIVER(__opencl_c_atomic_scope_all_devices),
-    DRIVER(__opencl_c_atomic_scope_device),
-    DRIVER(__opencl_c_fp64, NEEDS(fp64)),
-    DRIVER(__opencl_c_generic_address_space),
-    DRIVER(__opencl_c_images, NEEDS(images)),
-    DRIVER(__opencl_c_int64),
-    DRIVER(__opencl_c_program_scope_global_variables),
-    DRIVER(__opencl_c_read_write_images, NEEDS(images)),
-    DRIVER(__opencl_c_subgroups),
-    DRIVER(__opencl_c_work_group_collective_functions),
-    LANGUAGE(__opencl_c_integer_dot_product_input_4x8bit, .macro = "cl_khr_integer_dot_product"),
-    LANGUAGE(__opencl_c_integer_dot_product_input_4x8bit_packed,
-             .macro = "cl_khr_integer_dot_product"),
+    {PLATFORM(cl_khr_icd)},
+    {PLATFORM(cl_khr_create_command_queue)},
+    {PLATFORM(cl_khr_extended_versioning)},
+    {PLATFORM(cl_intel_device_attribute_query)},
+    {DRIVER(cl_intel_unified_shared_memory), NEEDS(addresses)},
+    {DRIVER(cl_khr_il_program), NEEDS(compiler)},
+    {DRIVER(cl_khr_spirv_no_integer_wrap_decoration), NEEDS(compiler)},
+    {DRIVER(cl_khr_image2d_from_buffer), NEEDS(images)},
+    {DRIVER(cl_khr_depth_images), NEEDS(images)},
+    {DRIVER(cl_khr_3d_image_writes), NEEDS(images)},
+    {DRIVER(cl_khr_byte_addressable_store)},
+    {DRIVER(cl_khr_global_int32_base_atomics)},
+    {DRIVER(cl_khr_global_int32_extended_atomics)},
+    {DRIVER(cl_khr_local_int32_base_atomics)},
+    {DRIVER(cl_khr_local_int32_extended_atomics)},
+    {DRIVER(cl_khr_fp16)},
+    {DRIVER(cl_khr_fp64), NEEDS(fp64)},
+    {DRIVER(cl_intel_subgroup_local_block_io), .suits = device_has_dp4a},
+    {DRIVER(cl_intel_subgroup_matrix_multiply_accumulate), NEEDS(dpas)},
+    {DRIVER(cl_intel_subgroup_split_matrix_multiply_accumulate), .suits = has_fused_dpas},
+    {LANGUAGE(cl_khr_int64_base_atomics)},
+    {LANGUAGE(cl_khr_int64_extended_atomics)},
+    {LANGUAGE(cl_khr_expect_assume)},
+    {LANGUAGE(cl_khr_extended_bit_ops)},
+    {LANGUAGE(cl_khr_integer_dot_product), .version = CL_MAKE_VERSION(2, 0, 0)},
+    {LANGUAGE(cl_khr_spirv_linkonce_odr)},
+    {LANGUAGE(cl_khr_subgroup_ballot)},
+    {LANGUAGE(cl_khr_subgroup_clustered_reduce)},
+    {LANGUAGE(cl_khr_subgroup_extended_types)},
+    {LANGUAGE(cl_khr_subgroup_non_uniform_arithmetic)},
+    {LANGUAGE(cl_khr_subgroup_non_uniform_vote)},
+    {LANGUAGE(cl_khr_subgroup_shuffle)},
+    {LANGUAGE(cl_khr_subgroup_shuffle_relative)},
+    {LANGUAGE(cl_intel_bfloat16_conversions)},
+    {LANGUAGE(cl_intel_media_block_io), .macro = "cl_intel_spirv_media_block_io", NEEDS(images)},
+    {LANGUAGE(cl_intel_required_subgroup_size)},
+    {LANGUAGE(cl_intel_spirv_media_block_io), NEEDS(images)},
+    {LANGUAGE(cl_intel_spirv_subgroups)},
+    {LANGUAGE(cl_intel_split_work_group_barrier), .suits = can_split_barriers},
+    {LANGUAGE(cl_intel_subgroup_2d_block_io)},
+    {LANGUAGE(cl_intel_subgroup_buffer_prefetch)},
+    {LANGUAGE(cl_intel_subgroup_extended_block_read)},
+    {LANGUAGE(cl_intel_subgroup_matrix_multiply_accumulate_tf32), NEEDS(dpas)},
+    {LANGUAGE(cl_intel_subgroups)},
+    {LANGUAGE(cl_intel_subgroups_char)},
+    {LANGUAGE(cl_intel_subgroups_long)},
+    {LANGUAGE(cl_intel_subgroups_short)},
+    {DRIVER(__opencl_c_3d_image_writes), NEEDS(images)},
+    {DRIVER(__opencl_c_atomic_order_acq_rel)},
+    {DRIVER(__opencl_c_atomic_order_seq_cst)},
+    {DRIVER(__opencl_c_atomic_scope_all_devices)},
+    {DRIVER(__opencl_c_atomic_scope_device)},
+    {DRIVER(__opencl_c_fp64), NEEDS(fp64)},
+    {DRIVER(__opencl_c_generic_address_space)},
+    {DRIVER(__opencl_c_images), NEEDS(images)},
+    {DRIVER(__opencl_c_int64)},
+    {DRIVER(__opencl_c_program_scope_global_variables)},
+    {DRIVER(__opencl_c_read_write_images), NEEDS(images)},
+    {DRIVER(__opencl_c_subgroups)},
+    {DRIVER(__opencl_c_work_group_collective_functions)},
+    {LANGUAGE(__opencl_c_integer_dot_product_input_4x8bit), .macro = "cl_khr_integer_dot_product"},
+    {LANGUAGE(__opencl_c_integer_dot_product_input_4x8bit_packed),
+     .macro = "cl_khr_integer_dot_product"},
 };
-
-/* Only Xe-HPG has both DPAS and pairs of threads that share their operands. */
-static bool has_fused_dpas(cl_device_id device)
-{
-    return device_has_feature(device, "dpas") && device_element(device, "subGroupSizes", 0) == 8;
-}
 
 static bool is_provided(const struct extension *extension, cl_device_id device, bool is_defined)
 {

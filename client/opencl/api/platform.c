@@ -95,6 +95,7 @@ EXPORTED void *clGetExtensionFunctionAddress(const char *name)
         {"clCreateCommandQueueWithPropertiesKHR", clCreateCommandQueueWithProperties},
         {"clCreateProgramWithILKHR", clCreateProgramWithIL},
         {"clGetKernelSubGroupInfoKHR", clGetKernelSubGroupInfo},
+        OWN(clSetProgramSpecializationConstant), /* DPC++ looks for it here */
         OWN(clHostMemAllocINTEL),
         OWN(clDeviceMemAllocINTEL),
         OWN(clSharedMemAllocINTEL),

@@ -30,7 +30,5 @@ results = {
     "gemm": cv2.gemm(wrap(real[:64, :96].copy()), wrap(real[:96, :128].copy()), 1,
                      wrap(real[:64, :128].copy()), 2),
 }
-np.savez(
-    sys.argv[2],
-    **{name: item.get() if isinstance(item, cv2.UMat) else item
-       for name, item in results.items()})
+arrays = {name: it.get() if isinstance(it, cv2.UMat) else it for name, it in results.items()}
+np.savez(sys.argv[2], **arrays)

@@ -50,11 +50,9 @@ class Network:
                 for size in each.shape:
                     xml.SubElement(port, "dim").text = str(size)
         for number, source in enumerate(inputs):
-            xml.SubElement(
-                self.edges, "edge", {
-                    "from-layer": str(source.layer), "from-port": str(source.port), "to-layer": str(
-                        value.layer), "to-port": str(number)
-                })
+            ends = {"from-layer": source.layer, "from-port": source.port,
+                    "to-layer": value.layer, "to-port": number}
+            xml.SubElement(self.edges, "edge", {key: str(end) for key, end in ends.items()})
         return value
 
     def parameter(self, *shape: int) -> Value:

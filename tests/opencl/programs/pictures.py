@@ -97,14 +97,12 @@ def require_close(name: str, got: Array, expected: Array, tolerance: float,
     """Leaves out a border of the first two axes. Returns the largest error."""
     require(got.shape == expected.shape, f"{name}: the shape is {got.shape}, not {expected.shape}")
     if border:
-        got, expected = got[border:-border, border:-border], expected[border:-border,
-                                                                      border:-border]
-    require(
-        np.ptp(expected.astype(float)) > 10 * tolerance,
-        f"{name}: the reference is too flat to show an error")
+        inside = np.s_[border:-border, border:-border]
+        got, expected = got[inside], expected[inside]
+    require(np.ptp(expected.astype(float)) > 10 * tolerance,
+            f"{name}: the reference is too flat to show an error")
     error = np.abs(got.astype(float) - expected)
     wrong = np.count_nonzero(~(error <= tolerance))
-    require(
-        not wrong, f"{name}: {wrong} of {error.size} values are off by more than {tolerance:g}, "
-        f"by up to {error.max():.3g}")
+    require(not wrong, f"{name}: {wrong} of {error.size} values are off by more than "
+            f"{tolerance:g}, by up to {error.max():.3g}")
     return float(error.max())

@@ -102,9 +102,8 @@ class Job:
             shutil.copyfile(icd, vendors / "only.icd")
         env = {name: value for name, value in os.environ.items()
                if name not in ("OCL_ICD_FILENAMES", "DISPLAY", "WAYLAND_DISPLAY")}
-        env.update(
-            dict.fromkeys(["HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"],
-                          str(home)))
+        for name in "HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME":
+            env[name] = str(home)
         env.update(OCL_ICD_VENDORS=f"{vendors}/", LC_ALL="C.UTF-8", PYTHONDONTWRITEBYTECODE="1",
                    **extra)
 

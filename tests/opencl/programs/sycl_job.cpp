@@ -38,20 +38,21 @@ static void buffers(sycl::queue &queue)
             sycl::accessor z(product, handler, sycl::write_only, sycl::no_init);
             sycl::local_accessor<float, 2> xs(group, handler), ys(group, handler);
 
-            handler.parallel_for<class tiled_product>(sycl::nd_range(shape, group), [=](sycl::nd_item<2> item) {
-                size_t row = item.get_local_id(0), column = item.get_local_id(1);
-                float sum = 0;
+            handler.parallel_for<class tiled_product>(
+                sycl::nd_range(shape, group), [=](sycl::nd_item<2> item) {
+                    size_t row = item.get_local_id(0), column = item.get_local_id(1);
+                    float sum = 0;
 
-                for (size_t start = 0; start < n; start += tile) {
-                    xs[row][column] = x[item.get_global_id(0)][start + column];
-                    ys[row][column] = y[start + row][item.get_global_id(1)];
-                    sycl::group_barrier(item.get_group());
-                    for (size_t k = 0; k < tile; k++)
-                        sum += xs[row][k] * ys[k][column];
-                    sycl::group_barrier(item.get_group());
-                }
-                z[item.get_global_id()] = sum;
-            });
+                    for (size_t start = 0; start < n; start += tile) {
+                        xs[row][column] = x[item.get_global_id(0)][start + column];
+                        ys[row][column] = y[start + row][item.get_global_id(1)];
+                        sycl::group_barrier(item.get_group());
+                        for (size_t k = 0; k < tile; k++)
+                            sum += xs[row][k] * ys[k][column];
+                        sycl::group_barrier(item.get_group());
+                    }
+                    z[item.get_global_id()] = sum;
+                });
         });
     }
     verdict("buffers", c == expected);
@@ -66,9 +67,11 @@ static void device_memory(sycl::queue &queue)
     bool right = true;
 
     std::iota(in.begin(), in.end(), 0.0f);
-    sycl::event copied = queue.memcpy(x, in.data(), n * sizeof(float)), filled = queue.fill(y, 2.0f, n);
+    sycl::event copied = queue.memcpy(x, in.data(), n * sizeof(float)),
+                filled = queue.fill(y, 2.0f, n);
     sycl::event ran = queue.parallel_for<class wave>(
-        n - skip, {copied, filled}, [x, tail = y + skip](sycl::id<1> i) { tail[i] += sycl::sin(x[i] / 1024); });
+        n - skip, {copied, filled},
+        [x, tail = y + skip](sycl::id<1> i) { tail[i] += sycl::sin(x[i] / 1024); });
     queue.memcpy(out.data(), y, n * sizeof(float), ran).wait_and_throw();
     for (size_t i = 0; i < n; i++)
         right &= std::fabs(out[i] - 2 - (i < skip ? 0 : std::sin(in[i - skip] / 1024))) < 1e-4f;
@@ -87,8 +90,9 @@ static void shared_and_host_memory(sycl::queue &queue)
     for (int round = 1; round <= 2; round++) {
         std::iota(values, values + n, round);
         *sum = round;
-        queue.parallel_for<class total>(sycl::range(n), sycl::reduction(sum, sycl::plus<>()),
-                                        [=](sycl::id<1> i, auto &partial) { partial += values[i]; })
+        queue
+            .parallel_for<class total>(sycl::range(n), sycl::reduction(sum, sycl::plus<>()),
+                                       [=](sycl::id<1> i, auto &partial) { partial += values[i]; })
             .wait_and_throw();
         right &= *sum == std::accumulate(values, values + n, round);
     }
@@ -107,10 +111,12 @@ static void linked_list(sycl::queue &queue)
 
     for (int value = 1; value <= 8; value++)
         head = new (sycl::malloc_shared<node>(1, queue)) node{head, value};
-    queue.single_task<class walk>([=] {
-        for (node *each = head; each; each = each->next)
-            each->value *= each->value;
-    }).wait_and_throw();
+    queue
+        .single_task<class walk>([=] {
+            for (node *each = head; each; each = each->next)
+                each->value *= each->value;
+        })
+        .wait_and_throw();
 
     int sum = 0;
     while (node *each = head) {
