@@ -126,7 +126,7 @@ struct zebind_sampler {
 enum zebind_argument_kind {
     ZEBIND_ARGUMENT_NULL,    /* a null pointer */
     ZEBIND_ARGUMENT_BUFFER,  /* `size` bytes of `buffer` from `offset` on; a size of 0 is all */
-    ZEBIND_ARGUMENT_ADDRESS, /* `pointer`, into a buffer that is ZEBIND_BUFFER_ADDRESSED */
+    ZEBIND_ARGUMENT_ADDRESS, /* `pointer`, usually into a ZEBIND_BUFFER_ADDRESSED buffer */
     ZEBIND_ARGUMENT_VALUE,   /* the `size` bytes at `pointer` */
     ZEBIND_ARGUMENT_LOCAL,   /* `size` bytes of shared local memory */
     ZEBIND_ARGUMENT_SAMPLER,

@@ -139,7 +139,7 @@ uint64_t kernel_local_memory(cl_kernel kernel)
 }
 
 /* A pointer just past an allocation, such as the end of a C++ range, belongs to it too. Any other
- * is left for the daemon to refuse. */
+ * goes to the kernel as it is. */
 static void resolve_pointer(cl_event command, struct zebind_argument *argument)
 {
     const char *pointer = argument->pointer;

@@ -27,6 +27,7 @@ static const char *const argument_kind_names[] = {
     [LAUNCH_ARGUMENT_LOCAL] = "a size of local memory",
     [LAUNCH_ARGUMENT_SAMPLER] = "a sampler",
     [LAUNCH_ARGUMENT_NULL] = "null",
+    [LAUNCH_ARGUMENT_STRAY] = "an address",
 };
 
 /* The message follows "parameter 2 (uint count) of kernel square". */
@@ -152,7 +153,7 @@ static bool check_buffer(const struct check *check)
     const struct program_parameter *parameter = check->parameter;
     const struct launch_argument *argument = check->argument;
 
-    if (argument->kind == LAUNCH_ARGUMENT_NULL)
+    if (argument->kind == LAUNCH_ARGUMENT_NULL || argument->kind == LAUNCH_ARGUMENT_STRAY)
         return true;
     if (argument->kind != LAUNCH_ARGUMENT_BUFFER)
         return refuse_kind(check, "a buffer or null");
@@ -270,6 +271,13 @@ static struct launch_surface span_surface(uint64_t address, uint64_t end, bool r
     return (struct launch_surface){size ? address : 0, size, .read_only = read_only};
 }
 
+/* It may point just before a buffer, as for an array that counts from 1. */
+static struct launch_surface stray_surface(uint64_t address)
+{
+    return address < SURFACE_ADDRESS_LIMIT ? span_surface(address, SURFACE_ADDRESS_LIMIT, false)
+                                           : (struct launch_surface){0};
+}
+
 static struct launch_surface segment_surface(const struct program *program,
                                              enum program_segment segment)
 {
@@ -286,12 +294,16 @@ static struct launch_surface slot_surface(const struct launch_request *request,
         return segment_surface(request->program, PROGRAM_SEGMENT_CONSTANTS);
     if (slot->source == SLOT_GLOBALS)
         return segment_surface(request->program, PROGRAM_SEGMENT_GLOBALS);
-    if (slot->source != SLOT_ARGUMENT ||
-        request->arguments[slot->parameter].kind != LAUNCH_ARGUMENT_BUFFER)
+    if (slot->source != SLOT_ARGUMENT)
         return (struct launch_surface){0};
 
     const struct program_parameter *parameter = &request->kernel->parameters[slot->parameter];
     const struct launch_argument *argument = &request->arguments[slot->parameter];
+    if (argument->kind == LAUNCH_ARGUMENT_STRAY)
+        return stray_surface(argument->stray_address);
+    if (argument->kind != LAUNCH_ARGUMENT_BUFFER)
+        return (struct launch_surface){0};
+
     const struct launch_buffer *buffer = argument->buffer;
     if (parameter->kind == PARAMETER_IMAGE)
         return (struct launch_surface){buffer->address, buffer->size, buffer->image,

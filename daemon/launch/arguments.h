@@ -4,6 +4,7 @@
 #include "launch/launch.h"
 
 #define SURFACE_ALIGNMENT 4
+#define SURFACE_ADDRESS_LIMIT (UINT64_C(1) << 47)
 
 /* Checks them, and fills in the launch's surfaces, samplers and SLM. */
 bool arguments_plan(struct launch *launch, struct arena *arena, struct error *error);

@@ -22,6 +22,7 @@ struct launch_argument {
         LAUNCH_ARGUMENT_LOCAL,
         LAUNCH_ARGUMENT_SAMPLER,
         LAUNCH_ARGUMENT_NULL,
+        LAUNCH_ARGUMENT_STRAY, /* a pointer into no buffer, as C lets a program pass */
     } kind;
     union {
         struct {
@@ -35,6 +36,7 @@ struct launch_argument {
             size_t size;
         };
         uint64_t local_bytes;
+        uint64_t stray_address;
         struct hw_sampler sampler;
     };
 };

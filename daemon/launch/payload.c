@@ -116,6 +116,10 @@ static uint64_t bindless_sampler(const struct sources *sources, uint16_t slot)
 static uint64_t buffer_number(enum payload_kind kind, const struct program_parameter *parameter,
                               const struct launch_argument *argument)
 {
+    if (argument->kind == LAUNCH_ARGUMENT_STRAY)
+        return kind == PAYLOAD_BUFFER_OFFSET || kind == PAYLOAD_BUFFER_SIZE
+                   ? 0
+                   : argument->stray_address;
     if (argument->kind != LAUNCH_ARGUMENT_BUFFER)
         return 0;
 

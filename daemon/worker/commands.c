@@ -104,9 +104,15 @@ static bool resolve_pointer(struct scope *scope, const struct argument_request *
 {
     const struct buffer *buffer =
         given->buffer ? session_find_buffer(scope->session, &scope->buffers, given->buffer, error)
-                      : session_find_address(scope->session, given->address.value, error);
-    const struct view *view = buffer ? scope_view_of(scope, buffer, error) : NULL;
+                      : session_find_address(scope->session, given->address.value);
 
+    if (!buffer && !given->buffer) {
+        *out =
+            (struct launch_argument){LAUNCH_ARGUMENT_STRAY, .stray_address = given->address.value};
+        return true;
+    }
+
+    const struct view *view = buffer ? scope_view_of(scope, buffer, error) : NULL;
     if (!view)
         return false;
     if (given->size.given)

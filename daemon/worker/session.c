@@ -267,16 +267,11 @@ struct buffer *session_find_buffer(const struct session *session, const struct r
 }
 
 /* As in C, a pointer may be just past the end. */
-struct buffer *session_find_address(const struct session *session, uint64_t address,
-                                    struct error *error)
+struct buffer *session_find_address(const struct session *session, uint64_t address)
 {
     struct buffer *buffer = registry_find_at_most(&session->addresses, address);
 
-    if (buffer && address - buffer->address <= buffer->size)
-        return buffer;
-    error_set(error, ERROR_INVALID_JOB, "",
-              "0x%" PRIx64 " is in no buffer that was created at a chosen address", address);
-    return NULL;
+    return buffer && address - buffer->address <= buffer->size ? buffer : NULL;
 }
 
 static void *find_numbered(const struct registry *registry, const char *kind, uint64_t id,

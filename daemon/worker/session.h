@@ -55,12 +55,13 @@ void session_release_buffer(struct session *session, const char *name);
 /* In these, an InvalidJob has no field yet. `others` are looked at first, and may be NULL. */
 struct buffer *session_find_buffer(const struct session *session, const struct registry *others,
                                    const char *name, struct error *error);
-struct buffer *session_find_address(const struct session *session, uint64_t address,
-                                    struct error *error);
 struct module *session_find_module(const struct session *session, uint64_t id, struct error *error);
 struct list *session_find_prepared(const struct session *session, uint64_t id, struct error *error);
 struct client_queue *session_find_queue(const struct session *session, uint64_t id,
                                         struct error *error);
+
+/* The buffer that was created at a chosen address and has this one, or NULL. */
+struct buffer *session_find_address(const struct session *session, uint64_t address);
 
 /* Lets go of memory that is only kept for the next task, and says whether there was any. */
 bool session_trim(struct session *session);

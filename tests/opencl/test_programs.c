@@ -126,6 +126,8 @@ TEST(spir_v_is_built)
     CLEANUP(free) unsigned char *il = binary_of(object, &size);
     OWNED_PROGRAM built = MAKE(clCreateProgramWithIL, context, il, size);
     assert_int_equal(clSetProgramSpecializationConstant(built, 5, 4, &size), CL_INVALID_SPEC_ID);
+    assert_non_null(
+        clGetExtensionFunctionAddressForPlatform(platform, "clSetProgramSpecializationConstant"));
     OK(clBuildProgram(built, 0, NULL, NULL, NULL, NULL));
     assert_adds(built, -1);
     assert_int_equal(REFUSAL(clCreateProgramWithIL, context, il + 4, size - 4), CL_INVALID_VALUE);

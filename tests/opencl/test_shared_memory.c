@@ -35,6 +35,19 @@ TEST(a_kernel_follows_pointers_that_the_host_wrote)
     OK(INTEL(clMemFree)(context, sum));
 }
 
+TEST(a_pointer_may_lie_outside_its_allocation)
+{
+    OWNED_KERNEL kernel = kernel_named("add");
+    int *values = memset(clSVMAlloc(context, 0, LARGE * sizeof(int), 0), 0, sizeof(int));
+
+    OK(clSetKernelArgSVMPointer(kernel, 0, values - 100));
+    SET_ARGUMENT(kernel, 1, 6);
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, SIZES(100), SIZES(1), NULL, NO_EVENTS));
+    OK(clFinish(queue));
+    assert_int_equal(values[0], 6);
+    clSVMFree(context, values);
+}
+
 TEST(a_pointer_tells_of_its_allocation)
 {
     char *start = MAKE(INTEL(clDeviceMemAlloc), context, device, NULL, 100, 0);
@@ -70,6 +83,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIGGED(a_kernel_follows_pointers_that_the_host_wrote),
+        RIGGED(a_pointer_may_lie_outside_its_allocation),
         RIGGED(a_pointer_tells_of_its_allocation),
         RIGGED(a_buffer_over_shared_memory_is_that_memory),
     };

@@ -94,8 +94,8 @@ def test_pointers_at_chosen_addresses(on_each_driver):
 
     client.execute(dispatch("poke", ADDRESS + 40), dispatch("poke", ADDRESS + 4096))
     assert client.read("own", offset=40, size=4) == shared[:4] == words(1)
-    assert invalid_field(client.execute, dispatch("add", {"address": ADDRESS - 4}, 1)) == (
-        "dispatches[0].args[0]")
+    client.execute(dispatch("locate", {"address": ADDRESS + 4096}, {"address": ADDRESS - 4}))
+    assert struct.unpack_from("<Q", shared) == (ADDRESS - 4,)
 
     for address in (ADDRESS - 4096, ADDRESS + 1, 4096, 1 << 47):
         assert invalid_field(client.create, "b", size=8192, address=address) == "buffer.address"
