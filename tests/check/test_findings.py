@@ -9,6 +9,7 @@ from support import calls, kernels, render_node, service, wire
 from support import daemon as daemons
 
 IN, OUT = jobs.BUFFERS
+UNWRITTEN_IN = {"name": "in", "size": 512, "uninitialized": True}
 ADDRESS = 1 << 46
 
 
@@ -196,3 +197,27 @@ def test_a_real_gpu_names_the_software_device_to_use():
                                 ("CreateQueue", {"check": True})]:
                 name, refusal = calls.failure(client.call, method, job)
                 assert name == "Unsupported" and "use soft-tgllp" in refusal["message"]
+
+
+def test_unwritten_values_stay_so_in_spilled_registers(client):
+    result = client.call("Run", client.job(calls.dispatch("spill", "in", "out", size=128),
+                                           buffers=[UNWRITTEN_IN, OUT], check=True))
+    (found,) = result["findings"]
+    assert found["kind"] == "uninitialized"
+    assert found["count"] + result["omittedFindings"] == 96 * 128
+
+
+def test_a_matrix_product_spoils_only_the_row_that_was_unwritten(connection):
+    source = """__attribute__((intel_reqd_sub_group_size(16)))
+    kernel void product(global short *in, global int *out, int row)
+    {
+        int i = get_global_id(0);
+        int2 sums = intel_sub_group_i8_i8_matrix_mad_k32((short2)(in[i], 1), (int8)i, (int2)0);
+        out[i] = row ? sums.y : sums.x;
+    }"""
+    zebin = wire.inline(kernels.compile_source(source, "bmg-26"))
+    program = connection.call("Load", {"zebin": zebin})["program"]
+    for row, kinds in [(0, ["uninitialized"]), (1, [])]:
+        found = jobs.findings(connection, program, "product", "in", "out", row,
+                              buffers=[UNWRITTEN_IN, OUT])
+        assert [finding["kind"] for finding in found] == kinds
