@@ -46,7 +46,7 @@ struct reader {
     size_t row_count;
     size_t entry_count, abbreviation_count;
     uint64_t held_bytes;
-    bool was_refused;
+    bool was_refused, is_too_new;
     const struct object_section *line_tables;
     uint64_t next_table; /* where the last one that was read ends */
 
@@ -115,8 +115,9 @@ static bool claim_line_table(struct reader *reader, Dwarf_Die *unit,
         return false;
     memcpy(header, reader->line_tables->bytes + offset, sizeof *header);
     reader->next_table = offset + sizeof header->length + header->length;
-    return reader->next_table <= reader->line_tables->size &&
-           header->version <= LAST_LINE_TABLE_VERSION && header->header_length < header->length;
+    reader->is_too_new |= header->version > LAST_LINE_TABLE_VERSION;
+    return reader->next_table <= reader->line_tables->size && !reader->is_too_new &&
+           header->header_length < header->length;
 }
 
 /* Code that the compiler merged from several lines has line 0. The line before is a fair guess. */
@@ -382,4 +383,7 @@ void decode_source(struct decoder *decoder)
     if (reader.was_refused)
         decoder_hint(decoder, "debug-information-unread",
                      "the memory limit leaves no room to read all of the zebin's source lines");
+    else if (reader.is_too_new)
+        decoder_hint(decoder, "debug-information-unread",
+                     "the zebin's source lines are in a later format than DWARF 4");
 }

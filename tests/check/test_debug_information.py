@@ -24,3 +24,11 @@ def test_damage_costs_at_most_the_lines(connection):
         assert [finding["kind"] for finding in found] == ["out-of-bounds"]
         with_lines += found[0].get("line") == 7
     assert 50 < with_lines < 150
+
+
+def test_a_later_format_is_named(connection):
+    zebin = jobs.compiled("bugs.cl", "bmg-26")
+    table = zebin_file.section(zebin, ".debug_line")
+    zebin = zebin_file.with_section(zebin, ".debug_line", table[:4] + b"\5" + table[5:])
+    (hint,) = connection.call("Load", {"zebin": wire.inline(zebin)})["hints"]
+    assert hint["code"] == "debug-information-unread" and "DWARF 4" in hint["message"]
