@@ -29,29 +29,12 @@ static bool is_on_device(const struct queue *queue)
     return queue->feeder.state != FEEDER_IDLE;
 }
 
-/* The supervisor holds us to the earliest deadline of what is on the device, or waits for it. */
-static void tell_deadline(const struct context *context)
-{
-    const struct queue *queue;
-    uint64_t earliest_ns = 0;
-
-    LIST_FOREACH(queue, &context->queues, link) {
-        uint64_t deadline_ns =
-            is_on_device(queue) || queue->awaits_turn ? TAILQ_FIRST(&queue->tasks)->deadline_ns : 0;
-
-        if (deadline_ns && (!earliest_ns || deadline_ns < earliest_ns))
-            earliest_ns = deadline_ns;
-    }
-    tenant_set_deadline(context->tenant, earliest_ns);
-}
-
 static void stop_awaiting_turn(struct queue *queue)
 {
     if (!queue->awaits_turn)
         return;
     queue->awaits_turn = false;
     uv_timer_stop(&queue->timer);
-    tell_deadline(queue->context);
 }
 
 /* Ending */
@@ -109,6 +92,22 @@ static void end_stopped(struct queue *queue)
 }
 
 /* Watching the device */
+
+/* The supervisor holds us to the earliest deadline of what is on the device, or waits for it. */
+static void tell_deadline(const struct context *context)
+{
+    const struct queue *queue;
+    uint64_t earliest_ns = 0;
+
+    LIST_FOREACH(queue, &context->queues, link) {
+        uint64_t deadline_ns =
+            is_on_device(queue) || queue->awaits_turn ? TAILQ_FIRST(&queue->tasks)->deadline_ns : 0;
+
+        if (deadline_ns && (!earliest_ns || deadline_ns < earliest_ns))
+            earliest_ns = deadline_ns;
+    }
+    tenant_set_deadline(context->tenant, earliest_ns);
+}
 
 /* A task that is kept from the device does no harm, so the daemon's limit does not count that time.
  * A client's own timeout does. */
@@ -215,7 +214,6 @@ static void complete(struct queue *queue)
         tenant_report_hang(tenant);
 
     const struct error *failure = feeder_complete(&queue->feeder);
-    tell_deadline(queue->context);
     if (failure)
         end_first(queue, failure);
 }
@@ -472,6 +470,10 @@ bool queues_step(struct context *context)
         any |= step(queue);
         destroy_if_unused(queue);
     }
+
+    /* Not between two batches, where the supervisor would take us to be idle. */
+    if (!any)
+        tell_deadline(context);
     return any;
 }
 

@@ -130,6 +130,9 @@ void tenant_set_deadline(struct tenant *tenant, uint64_t deadline_ns)
 {
     struct control_page *page = tenant->page;
 
+    if (deadline_ns == page->deadline_ns)
+        return;
+
     /* The supervisor clears `watched` and then reads the deadline: one of us sees the other. */
     page->deadline_ns = deadline_ns;
     if (deadline_ns && !page->watched) {

@@ -54,6 +54,7 @@ struct soft_pool {
     struct soft_fault *fault;
     uint64_t group_count;
     atomic_bool stopped;
+    atomic_int wanted_threads; /* that are counted among the host's busy ones */
 
     alignas(HOST_LINE_BYTES) pthread_mutex_t lock; /* for all below */
     pthread_cond_t invited, helpers_left;
@@ -319,8 +320,8 @@ static void work_on_walk(struct soft_pool *pool, struct soft_core *core)
         checker_begin_walk(pool->walk->checker, pool->walk, &core->memory, core->code);
 
     soft_view_enter(&core->memory.view);
-    ++*pool->host->busy_threads;
     run_groups(pool, core);
+    pool->wanted_threads--;
     --*pool->host->busy_threads;
     soft_view_leave(&core->memory.view);
     if (pool->walk->checker)
@@ -445,8 +446,13 @@ bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const a
             return false;
         pool->thread_count = 1;
     }
+
+    /* A helper counts before it has begun, since on a busy host that can take long. */
+    pool->wanted_threads = walk->checker ? 1 : (int)MIN(pool->group_count, pool->max_threads);
+    *pool->host->busy_threads += pool->wanted_threads;
     work_on_walk(pool, &pool->threads[0]->core);
     wait_for_helpers(pool);
+    *pool->host->busy_threads -= pool->wanted_threads;
     free_residents_from(pool, pool->thread_count);
     return !pool->stopped;
 }

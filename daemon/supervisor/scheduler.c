@@ -119,8 +119,15 @@ static unsigned look_at(struct scheduler *scheduler, struct scheduled *worker, u
     if (worker->resource < 0)
         worker->resource = find_resource(scheduler, page->device_name);
 
+    /* A launch ends on fewer threads than the next will want, and between the two there are none.
+     */
+    if (busy_count) {
+        worker->width = MAX(busy_count, worker->last_busy_count);
+        worker->last_busy_count = busy_count;
+    }
+
     /* A GPU goes on to the end of what it has been given. */
-    const unsigned demand = CLAMP(busy_count, 1, scheduler->resources[worker->resource].places);
+    const unsigned demand = CLAMP(worker->width, 1, scheduler->resources[worker->resource].places);
     if (!worker->must_wait || (worker->resource != PROCESSORS && busy_count))
         worker->held_places = demand;
     else
@@ -170,7 +177,7 @@ static void share_resource(struct scheduler *scheduler, int index, uint64_t now_
         if (worker->demand)
             *XAPPEND(contenders, count) = contender_of(worker, now_ns);
     }
-    turns_decide(resource, contenders, count);
+    turns_decide(resource, contenders, count, elapsed_ns);
     for (size_t i = 0; i < count; i++)
         set_must_wait(contenders[i].owner, contenders[i].must_wait, now_ns);
 }

@@ -21,6 +21,8 @@ struct scheduled {
     int resource;    /* -1 until it has chosen a device */
     bool is_watched; /* it has had work lately */
     bool was_busy, must_wait;
+    unsigned width; /* the places that it was last seen to use */
+    unsigned last_busy_count;
     unsigned demand, held_places;
     uint64_t runs, spell_start_ns, waited_ns;
 

@@ -2,7 +2,7 @@
 #include "supervisor/turns.h"
 
 enum {
-    /* A tenant's connections get more places than there are, to fill each other's gaps. */
+    /* The first tenant's connections get more places than there are, to fill each other's gaps. */
     OVERBOOKING = 2,
 };
 
@@ -32,7 +32,7 @@ static int64_t rank_within_tenant(const struct contender *contender)
 {
     if (contender->must_wait)
         return -(int64_t)contender->spell_ns;
-    return contender->spell_ns < 2 * TURN_QUANTUM_NS ? INT64_MIN : (int64_t)contender->spell_ns;
+    return contender->spell_ns < TURN_QUANTUM_NS ? INT64_MIN : (int64_t)contender->spell_ns;
 }
 
 static int compare_contenders(const void *first, const void *second)
@@ -46,14 +46,13 @@ static int compare_contenders(const void *first, const void *second)
 
 /* Short runs are over before a turn would come round, so they wait only for other tenants. Returns
  * the places that are taken. */
-static unsigned admit_connections(const struct resource *resource, struct contender *first,
-                                  const struct contender *end)
+static unsigned admit_connections(struct contender *first, const struct contender *end,
+                                  unsigned places)
 {
     unsigned taken = 0, taken_by_long = 0;
 
     for (struct contender *contender = first; contender < end; contender++) {
-        contender->must_wait =
-            contender->is_long && taken_by_long >= OVERBOOKING * resource->places;
+        contender->must_wait = contender->is_long && taken_by_long >= places;
         if (!contender->must_wait)
             taken += contender->demand;
         if (!contender->must_wait && contender->is_long)
@@ -62,7 +61,8 @@ static unsigned admit_connections(const struct resource *resource, struct conten
     return taken;
 }
 
-void turns_decide(struct resource *resource, struct contender *contenders, size_t count)
+void turns_decide(struct resource *resource, struct contender *contenders, size_t count,
+                  uint64_t elapsed_ns)
 {
     struct contender *const end = contenders + count;
     int64_t least = INT64_MAX;
@@ -77,7 +77,9 @@ void turns_decide(struct resource *resource, struct contender *contenders, size_
         least = MIN(least, contender->standing->time);
     }
     qsort(contenders, count, sizeof *contenders, compare_contenders);
-    resource->clock = MAX(resource->clock, least);
+
+    /* It does not leap, or a tenant that was away for a moment would lose what it is owed. */
+    resource->clock = CLAMP(least, resource->clock, resource->clock + (int64_t)elapsed_ns);
 
     for (struct contender *first = contenders, *next = first; first < end; first = next) {
         for (; next < end && next->standing == first->standing; next++)
@@ -86,7 +88,8 @@ void turns_decide(struct resource *resource, struct contender *contenders, size_
         first->standing->has_turn = taken < resource->places;
         if (!first->standing->has_turn)
             continue;
-        taken += admit_connections(resource, first, next);
+        taken += admit_connections(
+            first, next, taken ? resource->places - taken : OVERBOOKING * resource->places);
         if (taken >= resource->places)
             resource->bar = first->standing->time;
     }

@@ -13,9 +13,9 @@
 enum {
     TURN_MAX_RESOURCES = 33,
     /* A turn ends once its holder has had this much more than the next in line. */
-    TURN_QUANTUM_NS = 5 * NS_PER_MS,
+    TURN_QUANTUM_NS = 10 * NS_PER_MS,
     /* A tenant that has been away goes first for this long, so that a short job is done at once. */
-    TURN_CREDIT_NS = 20 * NS_PER_MS,
+    TURN_CREDIT_NS = 50 * NS_PER_MS,
     /* What it took beyond its turn keeps it waiting for no longer than this. */
     TURN_MAX_DEBT_NS = 500 * NS_PER_MS,
 };
@@ -25,7 +25,7 @@ struct resource {
     unsigned places;
 
     /* The rest is private. */
-    int64_t clock; /* the lowest virtual time among the tenants that want it */
+    int64_t clock; /* follows the lowest virtual time among the tenants that want it */
     int64_t bar;   /* a tenant whose rank is above this must wait */
 };
 
@@ -52,8 +52,9 @@ struct contender {
 void turns_charge(const struct resource *resource, struct standing *standing, unsigned weight,
                   uint64_t held_ns);
 
-/* Sorts the contenders, and decides which must wait. */
-void turns_decide(struct resource *resource, struct contender *contenders, size_t count);
+/* Sorts the contenders, and decides which must wait. `elapsed_ns` is since the last time. */
+void turns_decide(struct resource *resource, struct contender *contenders, size_t count,
+                  uint64_t elapsed_ns);
 
 /* Whether a tenant's other connections must wait too, should they want the resource. */
 bool turns_is_barred(const struct resource *resource, const struct standing *standing,

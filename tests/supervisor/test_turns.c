@@ -36,7 +36,7 @@ static void tick(struct world *world)
 
     for (size_t i = 0; i < world->count; i++)
         contenders[i] = world->connections[i].contender;
-    turns_decide(&world->resource, contenders, world->count);
+    turns_decide(&world->resource, contenders, world->count, TICK_NS);
     for (size_t i = 0; i < world->count; i++) {
         struct contender *own = &((struct connection *)contenders[i].owner)->contender;
 
@@ -86,7 +86,7 @@ TEST(tenants_get_shares_by_weight_however_many_connections_they_have)
         assert_in_range(held_ms(&world, 64, 1), 5970, 6030);
         assert_in_range(held_ms(&world, 65, 5), 7970, 8030);
         for (size_t i = 0; i < 64; i++)
-            assert_in_range(held_ms(&world, i, 1), 20, 45);
+            assert_in_range(held_ms(&world, i, 1), 20, 60);
         assert_int_equal(world.unused_ns, 0);
     }
 }
@@ -111,10 +111,10 @@ TEST(a_newcomer_goes_first_but_not_for_all_the_time_that_it_was_away)
     run(&world, 5000);
     assert_false(turns_is_barred(&world.resource, &world.standings[1], 1));
     add(&world, 1, 1, 1, 1);
-    run(&world, 20);
-    assert_int_equal(held_ms(&world, 64, 1), 20);
+    run(&world, 50);
+    assert_int_equal(held_ms(&world, 64, 1), 50);
     run(&world, 200);
-    assert_in_range(held_ms(&world, 64, 1), 110, 130);
+    assert_in_range(held_ms(&world, 64, 1), 135, 165);
 }
 
 TEST(time_that_is_taken_out_of_turn_is_paid_back_up_to_a_limit)
