@@ -112,7 +112,7 @@ static struct zebind_code build_here(const struct job_program *program, const ch
     int status = own_ocloc_build(target, &source, &built, &error);
     if (refusal &&
         (status == ZEBIND_ERROR_SYSTEM || (status && !strstr(built.log ?: "", "error:"))))
-        error = *refusal;
+        memcpy(error.message, refusal->message, sizeof error.message);
     return settle(program->files, status, &built, &error);
 }
 
