@@ -1,8 +1,9 @@
 #!/usr/bin/python3
 """Hold many connections and run checked jobs on them, while other clients misbehave.
 
-The daemon has its default limits, and the rogues share a tenant with the honest clients. Only
-crashes, which rightly suspend a tenant, are kept to a second one. The soak fails on a wrong result,
+A third of them use JSON, a third the ring, and a third OpenCL. The daemon has its default limits,
+and the rogues share a tenant with the first two kinds. Only crashes, which rightly suspend a
+tenant, are kept to a second one, which the OpenCL clients share. The soak fails on a wrong result,
 on an honest client's error, or if descriptors, processes or memory are not given back.
 """
 
@@ -18,11 +19,12 @@ import resource
 import selectors
 import signal
 import socket
+import subprocess
 import sys
 import time
 
 sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1]))
-from support import calls, paths, service, wire  # noqa: E402
+from support import calls, paths, ring, service, wire  # noqa: E402
 
 CONFIG = "tenants: [{socket: SECOND, strikes: 0}]"
 PATIENCE_S = 120
@@ -105,6 +107,22 @@ def send_rubbish(zebind, chance):
         os.close(fd)
 
 
+def scribble_on_a_ring(zebind, chance):
+    with calls.Client(zebind.socket) as client, contextlib.suppress(OSError):
+        writer = ring.open_on(client)
+        task = ring.submit(calls.Queue(client, slot=0).id, flags=ring.HELD)
+        writer.send(task * chance.randint(0, 2000) + chance.randbytes(8 * chance.randint(0, 9)))
+        time.sleep(chance.random() / 10)
+
+
+def print_and_never_read(zebind, chance):
+    with calls.Client(zebind.socket) as client:
+        client.load()
+        job = client.job(calls.dispatch("say_wide", size=256))
+        client.pipeline(calls.message("Run", job, more=True) * 100)
+        time.sleep(chance.random())
+
+
 def lose_a_worker(zebind, chance):
     crash = chance.random() < 0.5
     with calls.Client(zebind.second_socket if crash else zebind.socket) as client:
@@ -125,7 +143,8 @@ def lose_a_spare(zebind, chance):
         os.kill(pid, signal.SIGKILL if is_spare else signal.SIGCONT)
 
 
-ACTS = [come_and_go, die_mid_run, spin, fault, send_rubbish, lose_a_worker, lose_a_spare]
+ACTS = [come_and_go, die_mid_run, spin, fault, send_rubbish, scribble_on_a_ring,
+        print_and_never_read, lose_a_worker, lose_a_spare]
 
 
 def repeat(act, zebind, seed, stop, count):
@@ -173,6 +192,20 @@ def run_jobs(clients, total):
             checked += len(ready)
 
 
+@contextlib.contextmanager
+def library_clients(kind, path, connections, jobs, seed):
+    zebin = pathlib.Path(path).with_name(f"{kind}.zebin")
+    zebin.write_bytes(calls.zebin())
+    command = [paths.BUILD / "tests/supervisor/soak-client", kind, zebin, connections, jobs, seed]
+    env = {**os.environ, "ZEBIND_SOCKET": path, "OCL_ICD_VENDORS": paths.OPENCL_DRIVER,
+           "XDG_CACHE_HOME": zebin.parent}
+    with subprocess.Popen(list(map(str, command)), env=env, text=True, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == "connected\n"
+        yield process
+    assert process.returncode == 0
+
+
 def resources(zebind):
     status = zebind.status()
     return {
@@ -208,10 +241,14 @@ def soak(connections, jobs, seed):
         before, heap_before = resources_at_rest(zebind), heap_kib(zebind)
         start = time.monotonic()
         with rogues(zebind, seed) as counts, contextlib.ExitStack() as stack:
+            share, their_jobs = connections // 3, jobs // 3
             clients = [stack.enter_context(Honest(zebind.socket, chance))
-                       for _ in range(connections)]
-            run_jobs(clients, jobs)
-            assert zebind.tenant()["connections"] >= connections
+                       for _ in range(connections - 2 * share)]
+            others = [stack.enter_context(library_clients(kind, path, share, their_jobs, seed))
+                      for kind, path in (("ring", zebind.socket), ("opencl", zebind.second_socket))]
+            run_jobs(clients, jobs - 2 * their_jobs)
+            assert [process.stdout.readline() for process in others] == ["right\n"] * 2
+            assert len(zebind.status()["connections"]) >= connections
         print(f"{jobs} jobs were right, on {connections} connections, in "
               f"{time.monotonic() - start:.0f} s")
         print("meanwhile:", {name: count.value for name, count in counts.items()})
@@ -225,8 +262,8 @@ def soak(connections, jobs, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--connections", type=int, default=500)
-    parser.add_argument("--jobs", type=int, default=100_000)
+    parser.add_argument("--connections", type=int, default=1000)
+    parser.add_argument("--jobs", type=int, default=1_000_000)
     parser.add_argument("--seed", type=int, default=1)
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
