@@ -1,7 +1,7 @@
 project(
   'zebind',
   'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>= 1.0',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
@@ -41,6 +41,7 @@ subdir('proto')
 subdir('daemon')
 subdir('client')
 subdir('systemd')
+subdir('containers')
 subdir('man')
 subdir('examples')
 libcmocka = dependency('cmocka', required: get_option('tests'))

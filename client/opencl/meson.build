@@ -49,6 +49,8 @@ opencl_driver = shared_library(
   link_depends: 'libzebind-opencl.sym',
   version: '1.0.0',
   install: true,
+  # A container is given the host's jansson beside it.
+  install_rpath: '$ORIGIN',
 )
 
 # With no folder in the name, one file serves a host and its containers.

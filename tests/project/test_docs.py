@@ -65,6 +65,18 @@ def test_links_lead_somewhere():
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings], page.name
 
 
+def test_the_package_has_what_the_manual_links_to():
+    lines = (paths.ROOT / "debian/zebind.install").read_text().splitlines()
+    packed = {file for line in lines if not line.startswith(("#", "usr"))
+              for file in paths.ROOT.glob(line.split()[0])}
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            path = (page.parent / target).resolve()
+            top = path.relative_to(paths.ROOT).parts[0]
+            assert top in ("README.md", "LICENSE", "containers", "docs", "examples") or (
+                path in packed), f"{page.name}: {target}"
+
+
 def test_the_pictures_are_what_the_photo_example_makes(examples, env):
     installation.shell("zebinctl run photo.yaml; zebinctl run scene.yaml", examples / "photo", env)
     for shown in (paths.ROOT / "examples/photo/photo.png", paths.ROOT / "docs/cartoon.png"):

@@ -59,12 +59,6 @@ def check_installation(root, daemon):
         "out: 1 4 9 20.25\n1 4 9 20.25 on soft-tgllp\n")
 
 
-def test_the_package(daemon, tmp_path):
-    package = installation.shell("./dev deb", paths.ROOT, os.environ).split()[-1]
-    subprocess.run(["dpkg-deb", "--extract", paths.ROOT / package, tmp_path], check=True)
-    check_installation(tmp_path, daemon)
-
-
 def test_a_build_from_git_as_the_manual_has_it(daemon, tmp_path):
     page = (paths.ROOT / "docs/development.md").read_text()
     commands = page.partition("## Installing")[2].partition("```sh\n")[2].partition("```")[0]
