@@ -84,7 +84,7 @@ struct zebind_buffer_info {
 
 /* A new buffer is zero, unless its flags say otherwise. */
 int zebind_buffer_create(struct zebind_context *context, const struct zebind_buffer_info *info,
-                         struct zebind_buffer **buffer, struct zebind_error *error);
+                         struct zebind_buffer **created, struct zebind_error *error);
 
 /* Its mapping goes now. Tasks and views that use it keep the memory. It does not wait. */
 void zebind_buffer_free(struct zebind_buffer *buffer);
@@ -218,7 +218,7 @@ struct zebind_queue_info {
 
 /* `info` may be NULL. */
 int zebind_queue_create(struct zebind_context *context, const struct zebind_queue_info *info,
-                        struct zebind_queue **queue, struct zebind_error *error);
+                        struct zebind_queue **created, struct zebind_error *error);
 
 /* Its tasks go on, but for those that are still held. */
 void zebind_queue_free(struct zebind_queue *queue);

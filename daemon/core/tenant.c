@@ -1,6 +1,8 @@
 #include "core/tenant.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/alloc.h"
 
@@ -117,7 +119,7 @@ bool tenant_open_compiler(struct tenant *tenant, uint64_t product, int socket, s
                     CONTROL_MAX_WAITING_COMPILES);
     if (!control_send(relay, (struct control_packet){.kind = CONTROL_HAND_OVER}, socket))
         return FAIL(error, ERROR_LIMIT_EXCEEDED, "compiles",
-                    "the daemon cannot start a compiler; its log says why");
+                    "cannot reach a compiler: %s; the daemon's log may say why", strerror(errno));
     return true;
 }
 

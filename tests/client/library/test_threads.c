@@ -220,7 +220,9 @@ static void run_threads(unsigned seed)
 TEST(queues_and_threads_give_what_their_tasks_give_in_turn)
 {
     counter = new_buffer(4, ZEBIND_BUFFER_MAPPED);
-    counted = failures = last_common = 0;
+    counted = 0;
+    failures = 0;
+    last_common = 0;
     for (unsigned seed = 0; seed < SEEDS; seed++)
         run_threads(seed);
     assert_int_equal(zebind_queue_wait(queue, last_common, FOR_EVER, &error), 0);
