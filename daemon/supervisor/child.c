@@ -103,8 +103,9 @@ static void on_watch(uv_timer_t *timer)
     struct control_page *page = child->process.page;
     uint64_t grace_ns = child->children->config->timeout_grace_ms * NS_PER_MS;
     uint64_t now_ns = monotonic_ns(), deadline_ns = page->deadline_ns, runs = page->runs;
+    uint64_t due_ns = MAX(deadline_ns, child->scheduled.stopped_ns);
 
-    if (deadline_ns && now_ns > deadline_ns && now_ns - deadline_ns > grace_ns) {
+    if (deadline_ns && now_ns > due_ns && now_ns - due_ns > grace_ns) {
         child_kill(child);
         count_hang(child, "killed: its worker did not stop a run at the deadline");
     } else if (!deadline_ns && runs == child->watched_runs) {

@@ -59,6 +59,8 @@ static void set_stopped(struct scheduled *worker, bool is_stopped)
 {
     if (is_stopped != worker->is_stopped)
         kill(worker->process->pid, is_stopped ? SIGSTOP : SIGCONT);
+    if (is_stopped || worker->is_stopped)
+        worker->stopped_ns = monotonic_ns();
     worker->is_stopped = is_stopped;
 }
 

@@ -15,6 +15,7 @@
 struct scheduled {
     struct process *process;
     struct account *account;
+    uint64_t stopped_ns; /* when we last kept it stopped, so that it could not heed a deadline */
 
     /* The rest is private. */
     TAILQ_ENTRY(scheduled) link;
@@ -50,7 +51,7 @@ void scheduler_close(struct scheduler *scheduler);
 
 void scheduler_note_gpu(struct scheduler *scheduler, const char *name);
 
-/* The worker's public fields are set first. Remove it while its page is still mapped. */
+/* Its process and account are set first. Remove it while its page is still mapped. */
 void scheduler_add(struct scheduler *scheduler, struct scheduled *worker);
 void scheduler_remove(struct scheduler *scheduler, struct scheduled *worker);
 

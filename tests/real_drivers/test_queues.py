@@ -62,3 +62,11 @@ def test_buffers_side_by_side_at_chosen_addresses(client):
     client.execute(dispatch("add", {"address": ADDRESS + MIB - 4}, 7),
                    dispatch("add", {"address": ADDRESS + MIB}, 8))
     assert (client.read("own", offset=MIB - 4), shared[:4]) == (words(7), words(8))
+
+
+def test_a_launch_goes_in_portions_among_many_connections(daemon, client):
+    for _ in range(4):
+        daemon.connect().call("ListDevices")
+    client.create("total", size=4)
+    client.execute(dispatch("count", "total", size=[90, 70], local=[1, 1]))
+    assert client.read("total") == words(90 * 70)

@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: MIT
 """Tenants that want one device. test_turns.c has the arithmetic, and bench/shares the figures."""
 
+import concurrent.futures
+import threading
+
 import numpy
 import pytest
 
@@ -91,10 +94,21 @@ def test_a_worker_that_takes_the_processors_outside_its_turn_is_stopped():
         _, gate = spin(zebind, second=True)
         gate.wait_until_reached()
         client, entry = zebind.connect_with_entry()
-        client.send("Load", {"zebin": wire.inline(bytes(11 << 20))})
-        calls.wait_until(lambda: service.process_fields(entry["workerPid"])["State"][0] == "T")
-        gate.open()
-        assert client.outcome() == "InvalidZebin"
+        rubbish, done = wire.inline(bytes(4 << 20)), threading.Event()
+
+        def keep_it_parsing():
+            while not done.is_set():
+                assert calls.failure(client.call, "Load", {"zebin": rubbish})[0] == "InvalidZebin"
+
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            parsing = pool.submit(keep_it_parsing)
+            try:
+                calls.wait_until(
+                    lambda: service.process_fields(entry["workerPid"])["State"][0] == "T")
+            finally:
+                done.set()
+                gate.open()
+            parsing.result()
 
 
 @pytest.mark.parametrize("device", DEVICES)

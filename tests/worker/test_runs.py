@@ -276,3 +276,10 @@ def test_a_repeated_call_is_checked_against_the_present_state(client):
     assert calls.invalid_field(repeat, 1) == "dispatches[1].args[0]"
     client.create("x", size=4)
     assert repeat(1) == {"t": words(2), "x": words(1)}
+
+
+def test_the_timeout_covers_checking_a_run(client):
+    many = [dispatch("add", "x", 1)] * 30000
+    name, why = calls.failure(client.execute, *many, timeoutMs=1)
+    assert name == "TimedOut" and "being checked" in why["message"]
+    assert client.read("x") == bytes(16)
