@@ -187,6 +187,11 @@ const char *context_socket_path(const struct zebind_context *context)
     return context->transport.socket_path;
 }
 
+bool context_is_connected(struct zebind_context *context)
+{
+    return !context_is_inherited(context) && context_probe(context, NULL) == ZEBIND_OK;
+}
+
 int zebind_context_call(struct zebind_context *context, const char *method, const char *parameters,
                         const int *fds, size_t fd_count, char **reply, struct zebind_error *error)
 {

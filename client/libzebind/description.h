@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* All that the daemon said of a context's device and of a module, for our own clients. */
+/* What our own clients may know of a context and a module, beyond zebind-context.h. */
 #pragma once
 
 #include "libzebind/json.h"
@@ -13,3 +13,6 @@ json_t *context_description(const struct zebind_context *context);
 json_t *module_description(const struct zebind_module *module);
 
 const char *context_socket_path(const struct zebind_context *context);
+
+/* False if the daemon has hung up, or the context is a parent process's. It makes no call. */
+bool context_is_connected(struct zebind_context *context);

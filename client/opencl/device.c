@@ -177,8 +177,7 @@ int device_connect(cl_device_id device, struct zebind_context **connection,
 {
     *connection = atomic_exchange(&device->spare, NULL);
     /* The spare may be a parent process's, or its daemon may have been restarted. */
-    if (*connection && zebind_context_call(*connection, "org.varlink.service.GetInfo", NULL, NULL,
-                                           0, NULL, NULL) == 0)
+    if (*connection && context_is_connected(*connection))
         return 0;
     zebind_context_free(TAKE_POINTER(*connection));
     return zebind_context_open(socket_path, device->name, 0, connection, error);
