@@ -138,50 +138,64 @@ static void start_thread(struct soft_group *group)
 
     soft_port_begin_thread(&thread->port, &group->shared, place->thread_id);
     eu_thread_reset(&thread->eu, &place->start);
+    thread->eu.port = &thread->port;
     thread->index = index;
     if (UNLIKELY(group->watched))
         check_thread_begin(group->watched, index, &thread->eu);
 }
 
-/* The last live thread takes its place, and so the next turn. */
-static void end_thread(struct soft_group *group)
+static void end_thread(struct soft_group *group, struct soft_thread *thread)
 {
-    struct soft_thread *thread = group->threads[group->turn];
-
     if (UNLIKELY(group->watched))
         check_thread_end(&thread->eu);
     soft_port_end_thread(&thread->port);
-    group->threads[group->turn] = group->threads[--group->live_count];
-    group->threads[group->live_count] = thread;
 }
 
+/* The checker follows one thread at a time. */
+static unsigned threads_in_turn(const struct soft_group *group)
+{
+    return group->watched ? 1 : EU_GANG_THREADS;
+}
+
+/* The threads that end move behind the live ones, which keep their order. */
 static bool take_turn(struct soft_group *group, struct soft_core *core)
 {
-    struct soft_thread *thread = group->threads[group->turn];
+    struct soft_thread **threads = group->threads, *ended[EU_GANG_THREADS];
+    struct eu_thread *running[EU_GANG_THREADS];
+    unsigned first = group->turn, ended_count = 0;
+    unsigned count = MIN(threads_in_turn(group), group->live_count - first);
 
-    thread->port.memory = &core->memory;
+    for (unsigned i = 0; i < count; i++) {
+        threads[first + i]->port.memory = &core->memory;
+        running[i] = &threads[first + i]->eu;
+    }
     group->shared.polled = false;
-
-    enum eu_stop stop = eu_thread_run(&thread->eu, core->code, &thread->port, THREAD_BUDGET);
-    unsigned work = stop == EU_STOP_BUDGET ? THREAD_BUDGET : TYPICAL_SHORT_TURN;
-    core->work += work;
-    group->unchecked_work += work;
-
-    switch (stop) {
-    case EU_STOP_END:
-        end_thread(group);
-        return true;
-    case EU_STOP_BUDGET:
-        group->any_unblocked = true;
-        group->any_polling |= group->shared.polled;
-        group->turn++;
-        return true;
-    case EU_STOP_BARRIER:
-        group->turn++;
-        return true;
-    default:
+    if (!eu_threads_run(running, count, core->code, THREAD_BUDGET)) {
+        while (threads[group->turn]->eu.stop != EU_STOP_FAULT)
+            group->turn++;
         return false;
     }
+
+    for (unsigned i = first; i < first + count; i++) {
+        struct soft_thread *thread = threads[i];
+        bool used_budget = thread->eu.stop == EU_STOP_BUDGET;
+        unsigned work = used_budget ? THREAD_BUDGET : TYPICAL_SHORT_TURN;
+
+        core->work += work;
+        group->unchecked_work += work;
+        group->any_unblocked |= used_budget;
+        group->any_polling |= used_budget && group->shared.polled;
+        if (thread->eu.stop == EU_STOP_END)
+            end_thread(group, ended[ended_count++] = thread);
+        else
+            threads[group->turn++] = thread;
+    }
+    group->live_count -= ended_count;
+    for (unsigned i = group->turn; ended_count && i < group->live_count; i++)
+        threads[i] = threads[i + ended_count];
+    for (unsigned i = 0; i < ended_count; i++)
+        threads[group->live_count + i] = ended[i];
+    return true;
 }
 
 /* Every live thread stopped at a barrier, and none has completed since the first of them did. */
@@ -250,7 +264,8 @@ enum soft_progress soft_group_run(struct soft_group *group, struct soft_core *co
         soft_memory_forget(&core->memory);
 
     for (uint64_t end = core->work + RUN_BUDGET; core->work < end;) {
-        if (group->turn == group->live_count && group->started_count < group->shared.thread_count)
+        while (group->live_count - group->turn < threads_in_turn(group) &&
+               group->started_count < group->shared.thread_count)
             start_thread(group);
 
         if (group->turn == group->live_count) {

@@ -51,5 +51,12 @@ enum eu_stop lone_thread_run(struct lone_thread *lone, unsigned grf_count, uint3
     soft_memory_forget(&lone->memory);
     eu_code_begin_dispatch(lone->code, grf_count);
     eu_thread_reset(&lone->thread, &(struct eu_start){.lanes = lanes});
-    return eu_thread_run(&lone->thread, lone->code, &lone->port, budget);
+    return lone_thread_resume(lone, budget);
+}
+
+enum eu_stop lone_thread_resume(struct lone_thread *lone, unsigned budget)
+{
+    lone->thread.port = &lone->port;
+    eu_threads_run(&(struct eu_thread *){&lone->thread}, 1, lone->code, (int)budget);
+    return lone->thread.stop;
 }

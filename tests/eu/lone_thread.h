@@ -25,3 +25,4 @@ void lone_thread_free(struct lone_thread *lone);
 /* Starts a dispatch and runs its thread from offset 0, on the registers that it has now. */
 enum eu_stop lone_thread_run(struct lone_thread *lone, unsigned grf_count, uint32_t lanes,
                              unsigned budget);
+enum eu_stop lone_thread_resume(struct lone_thread *lone, unsigned budget);

@@ -83,7 +83,7 @@ TEST(a_thread_goes_on_where_its_budget_ended)
     load(lone, 1, jump_back_one);
     assert_int_equal(lone_thread_run(lone, GRF_COUNT, 1, 100), EU_STOP_BUDGET);
     assert_int_equal(r100(lone), 50);
-    assert_int_equal(eu_thread_run(&lone->thread, lone->code, &lone->port, 20), EU_STOP_BUDGET);
+    assert_int_equal(lone_thread_resume(lone, 20), EU_STOP_BUDGET);
     assert_int_equal(r100(lone), 60);
 }
 

@@ -13,6 +13,7 @@ enum {
     ROUNDS = 60000,
     GRF_COUNT = 16,
     MAX_SEQUENCE = 6,
+    THREADS = 2, /* in a gang, each with its own registers and lanes */
 };
 
 static uint64_t seed;
@@ -126,6 +127,7 @@ static unsigned source_count(enum isa_opcode opcode)
     case ISA_OP_BFI2:
     case ISA_OP_ADD3:
     case ISA_OP_MAD:
+    case ISA_OP_DP4A:
     case ISA_OP_MADM:
         return 3;
     default:
@@ -135,8 +137,9 @@ static unsigned source_count(enum isa_opcode opcode)
 
 static struct isa_instruction random_instruction(bool is_float)
 {
-    enum isa_opcode opcode =
-        one_in(6) ? ISA_OP_MOV : ISA_OP_MOV + below(ISA_OP_RNDZ - ISA_OP_MOV + 1);
+    enum isa_opcode opcode = one_in(4) ? PICK(ISA_OP_MOV, ISA_OP_MOV, ISA_OP_MOV, ISA_OP_MOV,
+                                              ISA_OP_MOV, ISA_OP_MAD, ISA_OP_SHL, ISA_OP_DP4A)
+                                       : ISA_OP_MOV + below(ISA_OP_RNDZ - ISA_OP_MOV + 1);
     unsigned lanes = 1 << below(6);
     bool compares = opcode == ISA_OP_CMP || opcode == ISA_OP_CSEL;
     enum isa_type usual = random_type(is_float);
@@ -187,6 +190,7 @@ static void make_product(struct isa_instruction *mul, struct isa_instruction *fi
     mul->opcode = ISA_OP_MUL;
     mul->first_lane = PICK(0, 0, 16);
     mul->no_mask = one_in(2);
+    mul->predicate = one_in(3) ? ISA_PREDICATE_LANE : ISA_PREDICATE_NONE;
     mul->writes_accumulator = false;
     mul->dst.file = ISA_FILE_ACCUMULATOR;
     mul->dst.number = 0;
@@ -217,8 +221,29 @@ static void make_macro(struct isa_instruction *instruction)
                                             .macro = ISA_MACRO_NOMME + below(3)};
 }
 
+static void make_dpas(struct isa_instruction *instruction, unsigned lanes)
+{
+    bool is_float = one_in(2);
+    enum isa_type sums = is_float ? ISA_TYPE_F : PICK(ISA_TYPE_D, ISA_TYPE_UD);
+    enum isa_type words = PICK(ISA_TYPE_HF, ISA_TYPE_BF);
+
+    *instruction = (struct isa_instruction){
+        .opcode = ISA_OP_DPAS,
+        .lanes = lanes,
+        .no_mask = one_in(2),
+        .source_count = 3,
+        .dpas = {.depth = PICK(1, 4, 8, 8), .repeat = 1 + below(8)},
+        .dst = {ISA_FILE_GRF, sums, .number = below(8)},
+        .src = {{one_in(4) ? ISA_FILE_NULL : ISA_FILE_GRF, sums, .number = below(8)}},
+    };
+    for (unsigned i = 1; i < 3; i++)
+        instruction->src[i] = (struct isa_operand){
+            ISA_FILE_GRF, is_float ? words : PICK(ISA_TYPE_B, ISA_TYPE_UB), .number = below(8)};
+}
+
 /* Only the last can make a NaN, so that no later one computes with its bits. */
-static unsigned random_sequence(struct isa_instruction sequence[static MAX_SEQUENCE])
+static unsigned random_sequence(struct isa_instruction sequence[static MAX_SEQUENCE],
+                                unsigned grf_bytes)
 {
     unsigned count = one_in(3) ? 1 + below(MAX_SEQUENCE) : 1;
 
@@ -230,48 +255,81 @@ static unsigned random_sequence(struct isa_instruction sequence[static MAX_SEQUE
     }
     if (one_in(20))
         make_macro(&sequence[count - 1]);
+    else if (one_in(30))
+        make_dpas(&sequence[count - 1], grf_bytes / sizeof(uint32_t));
     for (unsigned i = 0, next; (next = i + 1 + below(2)) < count && !one_in(3); i = next + 1)
         make_product(&sequence[i], &sequence[next]);
     return count;
 }
 
-static void randomise(struct eu_thread *thread)
+static uint32_t random_control(void)
 {
-    struct eu_registers *registers = &thread->registers;
     uint32_t modes = EU_CONTROL_DENORMALS | EU_CONTROL_ROUNDING | EU_CONTROL_ROUNDS_TO_INTEGER;
 
+    return one_in(2) ? EU_CONTROL_DENORMALS : random_bits() & modes;
+}
+
+static void randomise(struct eu_thread *thread, uint32_t control)
+{
+    struct eu_registers *registers = &thread->registers;
+
     eu_thread_reset(thread, &(struct eu_start){
-                                .lanes = one_in(2) ? UINT32_MAX : random_bits(),
-                                .control = one_in(2) ? EU_CONTROL_DENORMALS : random_bits() & modes,
+                                .lanes = one_in(3) ? random_bits() : UINT32_MAX,
+                                .control = control,
                             });
     fill(registers->grf + below(8) * 64, 256);
     fill(registers->accumulators, 128);
     fill(registers->accumulators_high, 64);
     fill(registers->flags, sizeof(registers->flags));
+    if (one_in(3))
+        registers->flags[0] = UINT16_MAX;
     for (unsigned i = 0; i < ARRAY_SIZE(registers->address); i++)
         registers->address[i] = below(32) * 8;
 }
 
-/* False if an instruction is refused, or faults. */
-static bool run(struct eu_code *code, struct eu_thread *thread,
-                const struct isa_instruction *sequence, unsigned count)
+/* From the threads' ip, which is an index. False if an instruction is refused, or faults. */
+static bool run_block(struct eu_code *code, struct eu_thread *threads, unsigned thread_count,
+                      const struct isa_instruction *sequence, unsigned count)
 {
     static struct soft_memory memory;
     static struct soft_port port = {.memory = &memory};
     struct eu_builder *builder = &code->builder;
+    struct eu_gang gang = {0};
+    struct eu_muster muster = eu_muster_begin(&gang);
 
     arena_reset(&code->arena);
-    eu_begin_block(builder, thread->registers.control[0]);
-    for (unsigned i = 0; i < count; i++) {
-        struct isa_instruction copy = sequence[i];
+    eu_begin_block(builder, threads->registers.control[0]);
+    for (builder->ip = threads->ip; builder->ip < count; builder->ip++) {
+        struct isa_instruction copy = sequence[builder->ip];
 
+        copy.size_bytes = 1;
         if (!eu_translate(builder, &copy, &memory.error))
             return false;
     }
-    eu_end_block(builder, 0);
-    thread->target = &code->target;
-    thread->port = &port;
-    return builder->ops->run(thread, builder->ops);
+    eu_end_block(builder, count);
+    for (struct eu_thread *thread = threads; thread < threads + thread_count; thread++) {
+        thread->target = &code->target;
+        thread->port = &port;
+        thread->stop = EU_STOP_BUDGET;
+        thread->budget = MAX_SEQUENCE;
+        eu_muster_add(&muster, thread);
+    }
+    eu_muster_end(&muster, &gang);
+    builder->ops->run(&gang, builder->ops);
+    return !gang.has_faulted;
+}
+
+static bool run(struct eu_code *code, struct eu_thread threads[static THREADS],
+                const struct isa_instruction *sequence, unsigned count)
+{
+    threads->ip = 0;
+    bool ran = run_block(code, threads, THREADS, sequence, count);
+
+    for (unsigned i = 0; i < THREADS; i++) {
+        while (ran && threads[i].ip < count)
+            ran = run_block(code, &threads[i], 1, sequence, count);
+    }
+    return ran;
 }
 
 /* Which NaN an operation gives is up to the host. */
@@ -309,6 +367,17 @@ static void expect_same(const struct eu_thread *expected, const struct eu_thread
     }
 }
 
+static void expect_same_registers(const struct eu_thread *expected, const struct eu_thread *actual,
+                                  const struct isa_instruction *sequence, unsigned count)
+{
+    expect_same(expected, actual, EU_OFFSET(grf), GRF_COUNT * EU_MAX_GRF_BYTES, sequence, count);
+    expect_same(expected, actual, EU_OFFSET(accumulators),
+                EU_OFFSET(masks) - EU_OFFSET(accumulators), sequence, count);
+    assert_int_equal(
+        memcmp(expected->macro_exponents, actual->macro_exponents, sizeof(actual->macro_exponents)),
+        0);
+}
+
 static void copy_registers(struct eu_thread *to, const struct eu_thread *from)
 {
     memcpy(to->macro_exponents, from->macro_exponents, sizeof(to->macro_exponents));
@@ -319,7 +388,7 @@ static void copy_registers(struct eu_thread *to, const struct eu_thread *from)
 
 static void compare_with_general_path(enum eu_path path, const char *target)
 {
-    static struct eu_thread expected, actual;
+    static struct eu_thread expected[THREADS], actual[THREADS];
     const struct hw_generation *generation = hw_product_by_target(target)->generation;
     struct eu_code *general = eu_code_new(generation), *fast = eu_code_new(generation);
     bool is_available = eu_code_set_path(fast, path);
@@ -331,20 +400,18 @@ static void compare_with_general_path(enum eu_path path, const char *target)
     eu_code_begin_dispatch(fast, GRF_COUNT);
     for (unsigned round = 0; is_available && round < ROUNDS; round++) {
         struct isa_instruction sequence[MAX_SEQUENCE];
-        unsigned count = random_sequence(sequence);
+        unsigned count = random_sequence(sequence, generation->grf_bytes);
+        uint32_t control = random_control();
 
-        randomise(&expected);
-        copy_registers(&actual, &expected);
-        if (!run(general, &expected, sequence, count))
+        for (unsigned i = 0; i < THREADS; i++) {
+            randomise(&expected[i], control);
+            copy_registers(&actual[i], &expected[i]);
+        }
+        if (!run(general, expected, sequence, count))
             continue;
-        assert_true(run(fast, &actual, sequence, count));
-        expect_same(&expected, &actual, EU_OFFSET(grf), GRF_COUNT * EU_MAX_GRF_BYTES, sequence,
-                    count);
-        expect_same(&expected, &actual, EU_OFFSET(accumulators),
-                    EU_OFFSET(masks) - EU_OFFSET(accumulators), sequence, count);
-        assert_int_equal(memcmp(expected.macro_exponents, actual.macro_exponents,
-                                sizeof(actual.macro_exponents)),
-                         0);
+        assert_true(run(fast, actual, sequence, count));
+        for (unsigned i = 0; i < THREADS; i++)
+            expect_same_registers(&expected[i], &actual[i], sequence, count);
         compared += fast->builder.ops->run != general->builder.ops->run;
     }
     eu_code_free(general);
@@ -366,11 +433,18 @@ TEST(avx2_path_equals_general_path)
     compare_with_general_path(EU_PATH_AVX2, "bmg");
 }
 
+TEST(avx512_path_equals_general_path)
+{
+    compare_with_general_path(EU_PATH_AVX512, "tgllp");
+    compare_with_general_path(EU_PATH_AVX512, "bmg");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(portable_path_equals_general_path),
         cmocka_unit_test(avx2_path_equals_general_path),
+        cmocka_unit_test(avx512_path_equals_general_path),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

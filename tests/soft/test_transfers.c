@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "soft/eu/code.h"
+#include "soft/eu/gang.h"
+#include "soft/eu/translate.h"
 #include "soft/message/transfer.h"
 #include "soft/router/router.h"
 
@@ -22,75 +25,188 @@ static void spread_addresses(uint32_t first, uint32_t step)
         sender.src0.dwords[lane] = first + lane * step;
 }
 
+/* The registers of a trial. A load's data may overlap its addresses. */
+enum {
+    TRIAL_GRF_BYTES = 32,
+    TRIAL_GRF_COUNT = 48,
+    ADDRESS_REGISTER = 16,
+    TRIAL_THREADS = 2,
+};
+
 struct trial {
     enum {
         FLAT,
+        GENERAL,
         SLM,
         SHORT
     } place;
     bool stores;
-    unsigned lane_count, element_count;
-    uint32_t offsets[32];
+    unsigned size; /* D8_IN_32, D16_IN_32, D32 or D64 */
+    unsigned bytes, lane_count, element_count;
+    unsigned data_register;
 };
 
-/* Addresses that are consecutive, equal or scattered, often with one odd lane. */
+static uint32_t trial_limit(const struct trial *trial)
+{
+    return trial->place == SHORT ? SHORT_SURFACE_BYTES : SENDER_BYTES;
+}
+
 static struct trial random_trial(void)
 {
-    struct trial trial = {below(3), below(2), 8 << below(3), below(2) ? 1 : 1 + below(4), {0}};
-    uint32_t room = trial.place == FLAT ? SENDER_BYTES / 4 - 36 : trial.place == SLM ? 1040 : 260;
-    uint32_t first = below(2) ? room - below(48) : below(room), pattern = below(3);
+    static const unsigned sizes[][2] = {
+        {D8_IN_32, 1}, {D16_IN_32, 2}, {D32, 4}, {D32, 4}, {D64, 8}};
+    const unsigned *size = sizes[below(ARRAY_SIZE(sizes))];
+    struct trial trial = {below(4), below(2), size[0], size[1], 8 << below(3), 1, 0};
 
-    for (unsigned lane = 0; lane < trial.lane_count; lane++)
-        trial.offsets[lane] = 4 * (pattern == 2 ? below(room) : first + lane * pattern);
-    if (below(2))
-        trial.offsets[below(trial.lane_count)] = 4 * below(room);
-    sender.lanes = below(4) ? UINT32_MAX : (uint32_t)rand_r(&seed);
+    if (trial.bytes >= 4 && below(2))
+        trial.element_count += below(trial.bytes == 4 ? 4 : 2);
+    trial.data_register = below(2) ? ADDRESS_REGISTER : below(32);
     return trial;
 }
 
-static void send_trial(const struct trial *trial)
+/* Equal, evenly spaced, close or scattered, often with one odd lane. They run past the end of the
+ * memory where that is no Fault. */
+static void random_offsets(const struct trial *trial, uint32_t offsets[static 32])
 {
-    unsigned address_bytes = trial->place == FLAT ? 8 : 4;
+    uint32_t lane_bytes = trial->bytes * trial->element_count;
+    uint32_t room = trial_limit(trial) + (trial->place == FLAT ? 1 - lane_bytes : 64);
+    uint32_t unit = trial->bytes < 4 ? 1 : below(4) ? trial->bytes : 16;
+    uint32_t steps[] = {0, lane_bytes, lane_bytes, 2 * lane_bytes}, step = steps[below(4)];
+    uint32_t spreads[] = {1, 1, 1, 70, room}, spread = spreads[below(5)];
+    uint32_t first = below(2) ? room - trial->lane_count * step - below(96) : below(room);
 
-    for (unsigned lane = 0; lane < trial->lane_count; lane++) {
-        uint64_t address = trial->offsets[lane] + (trial->place == FLAT ? SENDER_ADDRESS : 0);
-
-        memcpy(sender.src0.bytes + lane * address_bytes, &address, address_bytes);
-    }
-    sender.extended = trial->place == SHORT ? SURFACE_SHORT << 24 : 0;
-    sender_send(trial->place == SLM ? ISA_SFID_SLM : ISA_SFID_UGM,
-                LSC(trial->stores ? LSC_STORE : LSC_LOAD, trial->place == FLAT ? A64 : A32, D32,
-                    trial->element_count - 1) |
-                    (trial->place == SHORT ? LSC_TABLE : 0),
-                trial->lane_count, trial->lane_count * address_bytes / 32);
+    for (unsigned lane = 0; lane < trial->lane_count; lane++)
+        offsets[lane] = align_down((first + lane * step + below(spread)) % room, unit);
+    if (below(3) == 0)
+        offsets[below(trial->lane_count)] = align_down(below(room), unit);
 }
 
-TEST(every_pattern_of_addresses_agrees_with_one_lane_at_a_time)
+static uint8_t *trial_register(struct eu_thread *thread, size_t number)
+{
+    return thread->registers.grf + number * TRIAL_GRF_BYTES;
+}
+
+static unsigned address_bytes(const struct trial *trial)
+{
+    return trial->place == FLAT ? 8 : 4;
+}
+
+static void start_trial_thread(struct eu_thread *thread, const struct trial *trial)
+{
+    uint32_t lanes = below(4) ? UINT32_MAX : (uint32_t)rand_r(&seed) << below(20);
+    uint32_t offsets[32];
+
+    random_offsets(trial, offsets);
+    eu_thread_reset(thread, &(struct eu_start){.lanes = lanes});
+    thread->port = sender.port;
+    for (unsigned byte = 0; byte < TRIAL_GRF_COUNT * TRIAL_GRF_BYTES; byte++)
+        thread->registers.grf[byte] = byte * 7 + seed;
+    for (size_t lane = 0; lane < trial->lane_count; lane++) {
+        uint64_t address = offsets[lane] + (trial->place == FLAT ? SENDER_ADDRESS : 0);
+
+        address ^= lanes >> lane & 1 ? 0 : UINT64_MAX;
+        memcpy(trial_register(thread, ADDRESS_REGISTER) + lane * address_bytes(trial), &address,
+               address_bytes(trial));
+    }
+}
+
+/* What the trial should do to a thread's registers and to memory. */
+static void model_trial(struct eu_thread *thread, const struct trial *trial, union bytes *memory)
+{
+    size_t pitch = MAX(trial->bytes, 4);
+    uint8_t addresses[32 * 8];
+
+    memcpy(addresses, trial_register(thread, ADDRESS_REGISTER), sizeof(addresses));
+    FOR_EACH_BIT(lane, thread->dispatched_lanes & low_bits(trial->lane_count)) {
+        for (unsigned i = 0; i < trial->element_count; i++) {
+            uint32_t offset =
+                dword_at(addresses, lane * address_bytes(trial) / 4) + i * trial->bytes;
+            uint8_t *data = trial_register(thread, trial->data_register) +
+                            (i * trial->lane_count + lane) * pitch;
+
+            if (!trial->stores)
+                memset(data, 0, pitch);
+            if (offset + trial->bytes > trial_limit(trial))
+                continue;
+            if (trial->stores)
+                memcpy(&memory->bytes[offset], data, trial->bytes);
+            else
+                memcpy(data, &memory->bytes[offset], trial->bytes);
+        }
+    }
+}
+
+static void run_trial(struct eu_code *code, struct eu_gang *gang, const struct trial *trial)
+{
+    unsigned src0_length = trial->lane_count * address_bytes(trial) / TRIAL_GRF_BYTES;
+    unsigned data_length =
+        trial->element_count * trial->lane_count * MAX(trial->bytes, 4) / TRIAL_GRF_BYTES;
+    struct isa_operand data = {ISA_FILE_GRF, .number = trial->data_register},
+                       null = {.file = ISA_FILE_NULL};
+    struct isa_instruction send = {
+        .opcode = ISA_OP_SEND,
+        .lanes = trial->lane_count,
+        .dst = trial->stores ? null : data,
+        .src = {{ISA_FILE_GRF, .number = ADDRESS_REGISTER}, trial->stores ? data : null},
+        .send =
+            {
+                .sfid = trial->place == SLM ? ISA_SFID_SLM : ISA_SFID_UGM,
+                .descriptor =
+                    LSC(trial->stores ? LSC_STORE : LSC_LOAD, trial->place == FLAT ? A64 : A32,
+                        trial->size, trial->element_count - 1) |
+                    (trial->place == SHORT ? LSC_TABLE : 0) | src0_length << 25 | data_length << 20,
+                .extended = trial->place == SHORT ? SURFACE_SHORT << 24 : 0,
+                .src1_length = data_length,
+            },
+    };
+
+    arena_reset(&code->arena);
+    eu_begin_block(&code->builder, 0);
+    assert_true(eu_translate(&code->builder, &send, &sender.host.error));
+    eu_end_block(&code->builder, 0);
+    code->builder.ops->run(gang, code->builder.ops);
+    assert_false(gang->has_faulted);
+}
+
+static void try_every_pattern(struct eu_code *code)
+{
+    static struct eu_thread expected[TRIAL_THREADS], actual[TRIAL_THREADS];
+
+    for (unsigned round = 0; round < 15000; round++) {
+        struct trial trial = random_trial();
+        union bytes *target = trial.place == SLM ? sender.slm : sender.memory, memory = *target;
+        struct eu_gang gang = {0};
+        struct eu_muster muster = eu_muster_begin(&gang);
+
+        for (unsigned i = 0; i < TRIAL_THREADS; i++) {
+            unsigned same_seed = seed;
+
+            start_trial_thread(&expected[i], &trial);
+            seed = same_seed;
+            start_trial_thread(&actual[i], &trial);
+            model_trial(&expected[i], &trial, &memory);
+            eu_muster_add(&muster, &actual[i]);
+        }
+        eu_muster_end(&muster, &gang);
+        run_trial(code, &gang, &trial);
+        assert_true(!memcmp(target->bytes, memory.bytes, SENDER_BYTES));
+        for (unsigned i = 0; i < TRIAL_THREADS; i++)
+            assert_true(!memcmp(actual[i].registers.grf, expected[i].registers.grf,
+                                (size_t)TRIAL_GRF_COUNT * TRIAL_GRF_BYTES));
+    }
+}
+
+TEST(every_pattern_of_addresses_agrees_with_one_lane_at_a_time_on_every_path)
 {
     sender_begin("dg2");
-    for (int round = 0; round < 8000; round++) {
-        struct trial trial = random_trial();
-        union bytes *target = trial.place == SLM ? sender.slm : sender.memory;
-        union bytes memory = *target, response = sender.dst;
-        uint32_t limit = trial.place == SHORT ? SHORT_SURFACE_BYTES : SENDER_BYTES;
 
-        for (unsigned i = 0; i < trial.element_count * trial.lane_count; i++) {
-            uint32_t lane = i % trial.lane_count,
-                     dword = trial.offsets[lane] / 4 + i / trial.lane_count;
-
-            sender.src1.dwords[i] = rand_r(&seed);
-            if (!(sender.lanes >> lane & 1))
-                continue;
-            if (!trial.stores)
-                response.dwords[i] = dword < limit / 4 ? memory.dwords[dword] : 0;
-            else if (dword < limit / 4)
-                memory.dwords[dword] = sender.src1.dwords[i];
-        }
-        soft_dwords_stay_portable = round % 2;
-        send_trial(&trial);
-        assert_true(!memcmp(target->bytes, memory.bytes, SENDER_BYTES));
-        assert_true(!memcmp(sender.dst.bytes, response.bytes, SENDER_BYTES));
+    struct eu_code *code = eu_code_new(sender.generation);
+    eu_code_begin_dispatch(code, TRIAL_GRF_COUNT);
+    for (enum eu_path path = 0; path <= eu_fastest_path(); path++) {
+        eu_code_set_path(code, path);
+        try_every_pattern(code);
     }
+    eu_code_free(code);
 }
 
 TEST(surfaces_end_silently_and_mappings_with_a_fault)
@@ -349,7 +465,7 @@ TEST(random_messages_stay_within_their_registers)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_pattern_of_addresses_agrees_with_one_lane_at_a_time),
+        cmocka_unit_test(every_pattern_of_addresses_agrees_with_one_lane_at_a_time_on_every_path),
         cmocka_unit_test(surfaces_end_silently_and_mappings_with_a_fault),
         cmocka_unit_test(one_lane_four_gibibytes_away_is_not_taken_for_a_neighbour),
         cmocka_unit_test(channels_skip_memory_but_not_registers),

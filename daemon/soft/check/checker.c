@@ -74,7 +74,7 @@ static void check_indices(struct check_thread *thread, const struct isa_operand 
     }
 }
 
-static struct eu_op *count_step(struct eu_thread *eu, struct eu_op *op)
+static bool count_instruction(struct eu_thread *eu, const struct eu_op *op)
 {
     struct check_thread *thread = eu->observed;
     struct site *site = thread->site = op->note;
@@ -85,10 +85,10 @@ static struct eu_op *count_step(struct eu_thread *eu, struct eu_op *op)
         site->counts.lanes += op->instruction->lanes;
         site->counts.active_lanes += __builtin_popcount(eu_op_enabled(eu, op));
     }
-    return eu_next(eu, op);
+    return true;
 }
 
-static struct eu_op *check_step(struct eu_thread *eu, struct eu_op *op)
+static bool check_instruction(struct eu_thread *eu, const struct eu_op *op)
 {
     struct check_thread *thread = eu->observed;
     const struct isa_instruction *instruction = op->instruction;
@@ -104,7 +104,17 @@ static struct eu_op *check_step(struct eu_thread *eu, struct eu_op *op)
     }
     if (UNLIKELY(thread->is_tainted))
         taint_propagate(thread);
-    return thread->checker->watch->counts ? count_step(eu, op) : eu_next(eu, op);
+    return !thread->checker->watch->counts || count_instruction(eu, op);
+}
+
+static void count_step(struct eu_gang *gang, const struct eu_op *op)
+{
+    eu_step_each(gang, op, op, count_instruction);
+}
+
+static void check_step(struct eu_gang *gang, const struct eu_op *op)
+{
+    eu_step_each(gang, op, op, check_instruction);
 }
 
 static void synchronise(struct check_thread *thread, const struct soft_message *message,

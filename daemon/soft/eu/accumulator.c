@@ -10,7 +10,7 @@ static bool is_plain(const struct isa_operand *operand)
            operand->type == eu_element_type(operand->type);
 }
 
-static bool begins_product(const struct isa_instruction *instruction)
+bool eu_begins_product(const struct isa_instruction *instruction)
 {
     const struct isa_operand *dst = &instruction->dst, *src = instruction->src;
 
@@ -116,7 +116,7 @@ void eu_follow_accumulator(struct eu_builder *builder, const struct isa_instruct
         trace->unread_mul = NULL;
     }
 
-    if (begins_product(instruction)) {
+    if (eu_begins_product(instruction)) {
         trace->mul = *instruction;
         trace->holds_product = true;
         trace->unread_mul = first_op;

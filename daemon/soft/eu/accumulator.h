@@ -5,6 +5,9 @@
 
 #include "soft/eu/op.h"
 
+/* Whether it is the mul of such a pair. */
+bool eu_begins_product(const struct isa_instruction *instruction);
+
 /* Whether a mach or macl finishes the product that a mul has begun, and so gives simply a * b. */
 bool eu_completes_product(const struct eu_builder *builder,
                           const struct isa_instruction *instruction);

@@ -3,6 +3,7 @@
  * the thread gets to where the group is bound. */
 #include <string.h>
 
+#include "soft/eu/gang.h"
 #include "soft/eu/operand.h"
 #include "soft/eu/translate.h"
 
@@ -56,16 +57,16 @@ static uint32_t next_ip(const struct eu_op *op)
     return op->ip + op->size_bytes;
 }
 
-static inline struct eu_op *jump(struct eu_thread *thread, struct eu_op *op, uint32_t ip)
+static inline bool jump(struct eu_thread *thread, const struct eu_op *op, uint32_t ip)
 {
     wake(thread, ip);
     return eu_leave(thread, op, ip);
 }
 
-static inline struct eu_op *step(struct eu_thread *thread, struct eu_op *op)
+static inline bool go_on(struct eu_thread *thread, const struct eu_op *op)
 {
     wake(thread, next_ip(op));
-    return eu_next(thread, op);
+    return true;
 }
 
 /* Around indirect calls on fused EUs, the compiler adds lanes to the dispatch mask that none of its
@@ -91,50 +92,49 @@ static inline uint32_t taken_lanes(struct eu_thread *thread, const struct eu_op 
 
 /* Parks some lanes. If that leaves none, the thread goes to JIP: the next place where any may be.
  */
-static inline struct eu_op *part(struct eu_thread *thread, struct eu_op *op, uint32_t lanes,
-                                 uint32_t place)
+static inline bool part(struct eu_thread *thread, const struct eu_op *op, uint32_t lanes,
+                        uint32_t place)
 {
     park(thread, lanes, place);
     wake(thread, next_ip(op));
-    return involved_lanes(thread, op) ? eu_next(thread, op) : jump(thread, op, op->targets[JIP]);
+    return involved_lanes(thread, op) || jump(thread, op, op->targets[JIP]);
 }
 
 /* If any lane takes the branch the thread does too, and the others wait for it to come by again. */
-static inline struct eu_op *follow_any(struct eu_thread *thread, struct eu_op *op, uint32_t taken,
-                                       uint32_t ip)
+static inline bool follow_any(struct eu_thread *thread, const struct eu_op *op, uint32_t taken,
+                              uint32_t ip)
 {
     if (!taken)
-        return step(thread, op);
+        return go_on(thread, op);
     park(thread, involved_lanes(thread, op) & ~taken, next_ip(op));
     return jump(thread, op, ip);
 }
 
-static struct eu_op *run_jmpi(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_jmpi)
 {
-    return eu_op_predicate(thread, op) & 1 ? jump(thread, op, op->targets[JIP])
-                                           : eu_next(thread, op);
+    return !(eu_op_predicate(thread, op) & 1) || jump(thread, op, op->targets[JIP]);
 }
 
-static struct eu_op *run_if(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_if)
 {
     return part(thread, op, involved_lanes(thread, op) & ~taken_lanes(thread, op),
                 op->targets[JIP]);
 }
 
-static struct eu_op *run_else(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_else)
 {
     return part(thread, op, involved_lanes(thread, op), op->targets[UIP]);
 }
 
 /* Also endif. */
-static struct eu_op *run_join(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_join)
 {
     wake(thread, op->ip);
-    return *active_lanes(thread) & steering_lanes(thread, op) ? step(thread, op)
+    return *active_lanes(thread) & steering_lanes(thread, op) ? go_on(thread, op)
                                                               : part(thread, op, 0, 0);
 }
 
-static struct eu_op *run_while(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_while)
 {
     wake(thread, op->ip);
 
@@ -144,13 +144,13 @@ static struct eu_op *run_while(struct eu_thread *thread, struct eu_op *op)
     return follow_any(thread, op, taken, op->targets[JIP]);
 }
 
-static struct eu_op *run_break(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_break)
 {
     return part(thread, op, taken_lanes(thread, op), op->targets[UIP] + AFTER_LOOP);
 }
 
 /* Also cont, halt and brc. */
-static struct eu_op *run_goto(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_goto)
 {
     uint32_t place = op->targets[UIP];
 
@@ -160,7 +160,7 @@ static struct eu_op *run_goto(struct eu_thread *thread, struct eu_op *op)
     return part(thread, op, taken_lanes(thread, op), place);
 }
 
-static struct eu_op *run_brd(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_brd)
 {
     return follow_any(thread, op, taken_lanes(thread, op), op->targets[JIP]);
 }
@@ -177,7 +177,7 @@ static bool is_taken_by_thread(struct eu_thread *thread, const struct eu_op *op)
     return op->mask == EU_MASK_ALL && eu_op_predicate(thread, op) & op->lanes;
 }
 
-static struct eu_op *run_call(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_call)
 {
     bool by_thread = is_taken_by_thread(thread, op);
     uint32_t taken = by_thread ? *active_lanes(thread) : taken_lanes(thread, op);
@@ -185,7 +185,7 @@ static struct eu_op *run_call(struct eu_thread *thread, struct eu_op *op)
     struct frame frame = {next_ip(op), thread->call_lanes};
 
     if (!taken && !by_thread)
-        return step(thread, op);
+        return go_on(thread, op);
     memcpy(eu_at(thread, op->dst), &frame, sizeof(frame));
     park(thread, *active_lanes(thread) & ~taken, frame.return_ip);
     /* A call to the next instruction is how code learns its address, and never returns. */
@@ -194,7 +194,7 @@ static struct eu_op *run_call(struct eu_thread *thread, struct eu_op *op)
     return jump(thread, op, ip);
 }
 
-static struct eu_op *run_ret(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_ret)
 {
     uint32_t taken =
         is_taken_by_thread(thread, op) ? *active_lanes(thread) : taken_lanes(thread, op);
@@ -204,53 +204,53 @@ static struct eu_op *run_ret(struct eu_thread *thread, struct eu_op *op)
     park(thread, taken, frame.return_ip);
     thread->call_lanes &= ~taken;
     if (thread->call_lanes & steering_lanes(thread, op))
-        return step(thread, op);
+        return go_on(thread, op);
     thread->call_lanes = frame.call_lanes;
     return jump(thread, op, frame.return_ip);
 }
 
 /* Precedes a branch in single program flow, where hardware keeps no place for each lane. */
-static struct eu_op *run_check_single_flow(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_check_single_flow)
 {
     uint32_t taken = taken_lanes(thread, op);
 
     if (!taken || taken == involved_lanes(thread, op))
-        return eu_next(thread, op);
+        return true;
     error_set(eu_error(thread), ERROR_FAULT, NULL,
               "the lanes disagree on a branch in single program flow (bit 2 of cr0.0)");
     return eu_halt(thread, op, EU_STOP_FAULT);
 }
 
-/* Gives the branch that follows the targets that a register holds. */
-static struct eu_op *run_add_register(struct eu_thread *thread, struct eu_op *op)
+#define BRANCH(name)      \
+    {                     \
+        name, name##_step \
+    }
+
+static const struct {
+    eu_handler *run;
+    eu_step *step;
+} branches[ISA_OPCODE_COUNT] = {
+    [ISA_OP_JMPI] = BRANCH(run_jmpi),   [ISA_OP_BRD] = BRANCH(run_brd),
+    [ISA_OP_BRC] = BRANCH(run_goto),    [ISA_OP_IF] = BRANCH(run_if),
+    [ISA_OP_ELSE] = BRANCH(run_else),   [ISA_OP_ENDIF] = BRANCH(run_join),
+    [ISA_OP_WHILE] = BRANCH(run_while), [ISA_OP_BREAK] = BRANCH(run_break),
+    [ISA_OP_CONT] = BRANCH(run_goto),   [ISA_OP_HALT] = BRANCH(run_goto),
+    [ISA_OP_GOTO] = BRANCH(run_goto),   [ISA_OP_JOIN] = BRANCH(run_join),
+    [ISA_OP_CALL] = BRANCH(run_call),   [ISA_OP_CALLA] = BRANCH(run_call),
+    [ISA_OP_RET] = BRANCH(run_ret),
+};
+
+/* A branch that adds a register to its targets. */
+EU_HANDLER(run_computed_branch)
 {
+    struct eu_op branch = *op;
     uint32_t offsets[2];
 
     memcpy(offsets, eu_at(thread, op->src[0]), sizeof(offsets));
-    op[1].targets[JIP] = op->targets[JIP] + offsets[JIP];
-    op[1].targets[UIP] = op->targets[UIP] + offsets[UIP];
-    return eu_next(thread, op);
+    branch.targets[JIP] += offsets[JIP];
+    branch.targets[UIP] += offsets[UIP];
+    return branches[op->opcode].step(thread, &branch);
 }
-
-static struct eu_op *emit_branch(struct eu_builder *builder,
-                                 const struct isa_instruction *instruction, eu_handler *run,
-                                 const uint32_t targets[static 2])
-{
-    struct eu_op *op = eu_emit(builder, instruction, run);
-
-    memcpy(op->targets, targets, sizeof(op->targets));
-    if (instruction->source_count)
-        op->src[0] = eu_operand_offset(builder->target, &instruction->src[0]);
-    return op;
-}
-
-static eu_handler *const handlers[ISA_OPCODE_COUNT] = {
-    [ISA_OP_JMPI] = run_jmpi,   [ISA_OP_BRD] = run_brd,     [ISA_OP_BRC] = run_goto,
-    [ISA_OP_IF] = run_if,       [ISA_OP_ELSE] = run_else,   [ISA_OP_ENDIF] = run_join,
-    [ISA_OP_WHILE] = run_while, [ISA_OP_BREAK] = run_break, [ISA_OP_CONT] = run_goto,
-    [ISA_OP_HALT] = run_goto,   [ISA_OP_GOTO] = run_goto,   [ISA_OP_JOIN] = run_join,
-    [ISA_OP_CALL] = run_call,   [ISA_OP_CALLA] = run_call,  [ISA_OP_RET] = run_ret,
-};
 
 bool eu_translate_branch(struct eu_builder *builder, const struct isa_instruction *instruction,
                          struct error *error)
@@ -284,10 +284,13 @@ bool eu_translate_branch(struct eu_builder *builder, const struct isa_instructio
         check->flag = predicate.flag;
         check->inverted = predicate.inverted;
     }
-    if (has_source && opcode != ISA_OP_RET)
-        emit_branch(builder, instruction, run_add_register, targets);
 
-    struct eu_op *op = emit_branch(builder, instruction, handlers[opcode], targets);
+    bool is_computed = has_source && opcode != ISA_OP_RET;
+    struct eu_op *op =
+        eu_emit(builder, instruction, is_computed ? run_computed_branch : branches[opcode].run);
+    memcpy(op->targets, targets, sizeof(op->targets));
+    op->opcode = opcode;
+    op->src[0] = has_source ? eu_operand_offset(target, &instruction->src[0]) : 0;
     op->dst = calls ? eu_operand_offset(target, &instruction->dst) : 0;
     op->flag = predicate.flag;
     op->inverted = predicate.inverted;

@@ -16,27 +16,20 @@ static void forget_blocks(struct eu_code *code)
     memset(code->buckets, 0, sizeof(code->buckets));
 }
 
-static const struct eu_vector_handlers *avx2_handlers(void)
-{
+static const struct eu_vector_handlers *const vector_handlers[EU_PATH_COUNT] = {
+    [EU_PATH_PORTABLE] = &eu_vector_portable,
 #ifdef __x86_64__
-    /* Every processor with these also has F16C. */
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("bmi2"))
-        return &eu_vector_avx2;
+    [EU_PATH_AVX2] = &eu_vector_avx2,
+    [EU_PATH_AVX512] = &eu_vector_avx512,
 #endif
-    return NULL;
-}
+};
 
 bool eu_code_set_path(struct eu_code *code, enum eu_path path)
 {
-    const struct eu_vector_handlers *paths[EU_PATH_COUNT] = {
-        [EU_PATH_PORTABLE] = &eu_vector_portable,
-        [EU_PATH_AVX2] = avx2_handlers(),
-    };
-
-    if (path != EU_PATH_GENERAL && !paths[path])
+    if (path > eu_fastest_path())
         return false;
-    code->builder.vector_handlers = paths[path];
+    code->target.path = path;
+    code->builder.vector_handlers = vector_handlers[path];
     forget_blocks(code);
     return true;
 }
@@ -55,7 +48,7 @@ struct eu_code *eu_code_new(const struct hw_generation *generation)
     code->target = (struct eu_target){.generation = generation, .grf_bytes = generation->grf_bytes};
     code->builder.target = &code->target;
     code->builder.arena = &code->arena;
-    code->builder.vector_handlers = avx2_handlers() ?: &eu_vector_portable;
+    eu_code_set_path(code, eu_fastest_path());
     return code;
 }
 
@@ -232,13 +225,10 @@ static bool may_grow(struct eu_code *code)
            expense_raise(&code->expense, bytes - bytes % EU_CODE_STEP_BYTES, &refusal);
 }
 
-struct eu_block *eu_code_find(struct eu_code *code, struct eu_thread *thread,
-                              struct eu_block **link)
+struct eu_block *eu_code_find(struct eu_code *code, struct eu_thread *thread)
 {
-    if (!may_grow(code)) {
+    if (!may_grow(code))
         forget_blocks(code);
-        link = NULL;
-    }
 
     struct eu_block *block = take_cached(code, thread) ?: translate_block(code, thread);
     if (!block)
@@ -248,7 +238,5 @@ struct eu_block *eu_code_find(struct eu_code *code, struct eu_thread *thread,
     block->dispatch = code->dispatch;
     block->next_in_bucket = *bucket;
     *bucket = block;
-    if (link)
-        *link = block;
     return block;
 }

@@ -47,7 +47,5 @@ static inline struct eu_block **eu_code_bucket(struct eu_code *code, uint32_t ip
     return &code->buckets[ip / ISA_COMPACT_BYTES % EU_CODE_BUCKETS];
 }
 
-/* The block that the thread runs next, or NULL after a Fault. It is also stored in `*link`, which
- * may be NULL, unless making room for it has freed all other blocks. */
-struct eu_block *eu_code_find(struct eu_code *code, struct eu_thread *thread,
-                              struct eu_block **link);
+/* The block that the thread runs next, or NULL after a Fault. Making room can free all others. */
+struct eu_block *eu_code_find(struct eu_code *code, struct eu_thread *thread);

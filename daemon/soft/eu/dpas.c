@@ -6,16 +6,16 @@
 
 #include "soft/eu/chain.h"
 #include "soft/eu/dpas.h"
+#include "soft/eu/gang.h"
 #include "soft/eu/number.h"
 #include "soft/eu/operand.h"
 #include "soft/eu/translate.h"
+#include "soft/eu/vector.h"
 
 enum {
     FUSED_GRF_BYTES = 32,
-    MAX_ROWS = 8,
     MAX_COLUMNS = 16,
-    MAX_DEPTH = 8,
-    MAX_INNER = MAX_DEPTH * EU_DPAS_MAX_PER_STAGE,
+    MAX_INNER = EU_DPAS_MAX_DEPTH * EU_DPAS_MAX_PER_STAGE,
     MAX_PER_DWORD = 16,
     COLUMNS_AT_ONCE = 8,
     /* Elements are read a dword at a time, so past the last of them. */
@@ -129,13 +129,20 @@ static void write_row(uint8_t *bytes, const struct isa_instruction *instruction,
     }
 }
 
-static void execute(struct eu_thread *thread, const struct eu_op *op, const uint8_t *row_bytes)
+static bool flushes_denormals(const struct eu_thread *thread)
+{
+    return thread->target->generation->isa >= HW_ISA_XE2 &&
+           !(thread->registers.control[0] & EU_CONTROL_SYSTOLIC_DENORMALS);
+}
+
+static void execute_by_lane(struct eu_thread *thread, const struct eu_op *op,
+                            const uint8_t *row_bytes)
 {
     const struct isa_instruction *instruction = op->instruction;
     const struct isa_operand *src = instruction->src;
     struct eu_dpas_shape shape = eu_dpas_shape(instruction);
-    double columns[MAX_INNER][MAX_COLUMNS], rows[MAX_ROWS * MAX_INNER],
-        sums[MAX_ROWS * MAX_COLUMNS] = {0};
+    double columns[MAX_INNER][MAX_COLUMNS], rows[EU_DPAS_MAX_ROWS * MAX_INNER],
+        sums[EU_DPAS_MAX_ROWS * MAX_COLUMNS] = {0};
     uint8_t spare[SPARE_BYTES];
 
     read_columns(eu_chain_source(thread, op, 1, columns_bytes(&shape, src[1].type), spare),
@@ -145,8 +152,7 @@ static void execute(struct eu_thread *thread, const struct eu_op *op, const uint
         read_elements(eu_chain_source(thread, op, 0, sums_bytes(&shape, src[0].type), spare),
                       src[0].type, shape.rows * shape.columns, sums);
 
-    if (thread->target->generation->isa >= HW_ISA_XE2 &&
-        !(thread->registers.control[0] & EU_CONTROL_SYSTOLIC_DENORMALS)) {
+    if (flushes_denormals(thread)) {
         flush_denormals(rows, shape.rows * shape.inner);
         for (unsigned k = 0; k < shape.inner; k++)
             flush_denormals(columns[k], shape.columns);
@@ -163,15 +169,48 @@ static void execute(struct eu_thread *thread, const struct eu_op *op, const uint
     }
 }
 
-static struct eu_op *run_dpas(struct eu_thread *thread, struct eu_op *op)
+static void execute_on_vectors(struct eu_thread *thread, const struct eu_op *op,
+                               const uint8_t *rows)
+{
+    const struct isa_operand *src = op->instruction->src;
+    const struct eu_dpas_shape shape = eu_dpas_shape(op->instruction);
+    const unsigned size = sums_bytes(&shape, op->instruction->dst.type);
+    uint8_t spare_sums[SPARE_BYTES], spare_columns[SPARE_BYTES];
+    uint32_t results[EU_DPAS_MAX_ROWS * MAX_COLUMNS];
+
+    op->multiply(&(struct eu_dpas_operands){
+        .shape = shape,
+        .row_type = src[2].type,
+        .column_type = src[1].type,
+        .flushes_denormals = flushes_denormals(thread),
+        .rows = rows,
+        .columns =
+            eu_chain_source(thread, op, 1, columns_bytes(&shape, src[1].type), spare_columns),
+        .sums =
+            src[0].file == ISA_FILE_NULL ? NULL : eu_chain_source(thread, op, 0, size, spare_sums),
+        .results = results,
+    });
+    eu_chain_advance(thread, op, size);
+    memcpy(eu_at(thread, op->dst), results, size);
+}
+
+static void execute(struct eu_thread *thread, const struct eu_op *op, const uint8_t *rows)
+{
+    if (op->multiply && eu_op_enabled(thread, op) == op->lanes)
+        execute_on_vectors(thread, op, rows);
+    else
+        execute_by_lane(thread, op, rows);
+}
+
+EU_HANDLER(run_dpas)
 {
     uint8_t spare[SPARE_BYTES];
 
     execute(thread, op, eu_chain_source(thread, op, 2, first_share_bytes(op->instruction), spare));
-    return eu_next(thread, op);
+    return true;
 }
 
-static struct eu_op *run_dpasw(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_dpasw)
 {
     struct eu_pair *pair = thread->pair;
     unsigned share = first_share_bytes(op->instruction), turn = thread->exchanges % 2;
@@ -197,7 +236,7 @@ static struct eu_op *run_dpasw(struct eu_thread *thread, struct eu_op *op)
     memcpy(rows + share, pair->rows[1][turn], share);
     thread->exchanges++;
     execute(thread, op, rows);
-    return eu_next(thread, op);
+    return true;
 }
 
 static bool check_types(const struct isa_instruction *instruction, struct error *error)
@@ -217,6 +256,25 @@ static bool check_types(const struct isa_instruction *instruction, struct error 
     return valid || FAIL(error, ERROR_FAULT, NULL, "dpas does not take these types");
 }
 
+static eu_multiplier *choose_multiplier(const struct eu_builder *builder,
+                                        const struct isa_instruction *instruction)
+{
+    const struct isa_operand *src = instruction->src;
+    const struct eu_vector_handlers *handlers = builder->vector_handlers;
+    enum isa_type type = src[1].type;
+    bool are_bytes =
+        !eu_type_is_float(type) && isa_type_bits(type) == 8 && isa_type_bits(src[2].type) == 8;
+    bool are_words = (type == ISA_TYPE_HF || type == ISA_TYPE_BF) && src[2].type == type &&
+                     instruction->dst.type == ISA_TYPE_F;
+
+    if (!handlers || !(are_bytes || are_words) || instruction->saturate ||
+        (src[0].file != ISA_FILE_NULL && src[0].type != instruction->dst.type))
+        return NULL;
+    if (instruction->lanes * sizeof(uint32_t) < handlers->vector_bytes)
+        handlers = handlers->narrower;
+    return handlers->multiply;
+}
+
 bool eu_translate_dpas(struct eu_builder *builder, const struct isa_instruction *instruction,
                        struct error *error)
 {
@@ -233,7 +291,7 @@ bool eu_translate_dpas(struct eu_builder *builder, const struct isa_instruction 
 
     if (!check_types(instruction, error))
         return false;
-    if (shape.rows > MAX_ROWS || instruction->dpas.depth > MAX_DEPTH ||
+    if (shape.rows > EU_DPAS_MAX_ROWS || instruction->dpas.depth > EU_DPAS_MAX_DEPTH ||
         shape.columns * sizeof(uint32_t) != builder->target->grf_bytes)
         return FAIL(error, ERROR_FAULT, NULL, "dpas does not take this size of matrix");
 
@@ -249,6 +307,7 @@ bool eu_translate_dpas(struct eu_builder *builder, const struct isa_instruction 
     struct eu_op *op = eu_emit_instruction(
         builder, instruction, instruction->opcode == ISA_OP_DPAS ? run_dpas : run_dpasw);
     op->mask = mask;
+    op->multiply = choose_multiplier(builder, instruction);
     op->dst = offsets[0];
     memcpy(op->src, &offsets[1], sizeof(op->src));
     return true;

@@ -67,9 +67,9 @@ float eu_math(enum isa_math function, float a, float b)
     case ISA_MATH_INV:
         return 1 / a;
     case ISA_MATH_LOG:
-        return log2f(a);
+        return (float)log2((double)a);
     case ISA_MATH_EXP:
-        return exp2f(a);
+        return (float)exp2((double)a);
     case ISA_MATH_SQRT:
         return sqrtf(a);
     case ISA_MATH_RSQRT:

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "soft/eu/gang.h"
 #include "soft/eu/lane.h"
 #include "soft/eu/operand.h"
 
@@ -326,7 +327,7 @@ static bool read_sources(struct eu_thread *thread, struct eu_lanes *lanes, uint3
     return true;
 }
 
-static bool execute(struct eu_thread *thread, struct eu_op *op)
+static bool execute(struct eu_thread *thread, const struct eu_op *op)
 {
     const struct isa_instruction *instruction = op->instruction;
     struct isa_operand accumulator = eu_implicit_accumulator(instruction);
@@ -364,12 +365,17 @@ static bool execute(struct eu_thread *thread, struct eu_op *op)
     return write_results(thread, &lanes, &accumulator, enabled);
 }
 
-struct eu_op *eu_run_general(struct eu_thread *thread, struct eu_op *op)
+bool eu_general_step(struct eu_thread *thread, const struct eu_op *op)
 {
-    return execute(thread, op) ? eu_next(thread, op) : eu_halt(thread, op, EU_STOP_FAULT);
+    return execute(thread, op) || eu_halt(thread, op, EU_STOP_FAULT);
 }
 
-static struct eu_op *run_sample_registers(struct eu_thread *thread, struct eu_op *op)
+static void run_general(struct eu_gang *gang, const struct eu_op *op)
+{
+    eu_step_each(gang, op, op, eu_general_step);
+}
+
+EU_HANDLER(run_sample_registers)
 {
     struct eu_registers *registers = &thread->registers;
     uint64_t now = monotonic_ns();
@@ -378,14 +384,14 @@ static struct eu_op *run_sample_registers(struct eu_thread *thread, struct eu_op
     registers->channel_enable = registers->masks[EU_MASK_ACTIVE];
     registers->notification[0] = soft_port_notifications(thread->port);
     memcpy(registers->timestamp, &now, sizeof(now));
-    return eu_next(thread, op);
+    return true;
 }
 
-static struct eu_op *run_follow_ip(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_follow_ip)
 {
     bool written = eu_op_enabled(thread, op) & eu_predicate(&thread->registers, op->instruction);
 
-    return written ? eu_leave(thread, op, thread->registers.ip) : eu_next(thread, op);
+    return !written || eu_leave(thread, op, thread->registers.ip);
 }
 
 bool eu_translate_general(struct eu_builder *builder, const struct isa_instruction *instruction,
@@ -398,7 +404,7 @@ bool eu_translate_general(struct eu_builder *builder, const struct isa_instructi
     if (eu_is_sampled(instruction->src[0].file) || eu_is_sampled(instruction->src[1].file) ||
         eu_is_sampled(instruction->src[2].file))
         eu_emit(builder, instruction, run_sample_registers);
-    eu_emit_instruction(builder, instruction, eu_run_general);
+    eu_emit_instruction(builder, instruction, run_general);
     if (instruction->dst.file == ISA_FILE_IP)
         eu_emit_instruction(builder, instruction, run_follow_ip);
     return true;

@@ -2,7 +2,7 @@
  * instructions mean; the vector operations only get the same results sooner. */
 #pragma once
 
-#include "soft/eu/op.h"
+#include "soft/eu/gang.h"
 
 /* Checks an instruction, and puts it in the form that both paths take. */
 bool eu_prepare_arithmetic(const struct eu_target *target, struct isa_instruction *instruction,
@@ -11,8 +11,8 @@ bool eu_prepare_arithmetic(const struct eu_target *target, struct isa_instructio
 bool eu_translate_general(struct eu_builder *builder, const struct isa_instruction *instruction,
                           struct error *error);
 
-/* The handler that eu_translate_general() emits. */
-eu_handler eu_run_general;
+/* What the operation that eu_translate_general() emits does in one thread. */
+eu_step eu_general_step;
 
 /* The type in which an instruction computes: the widest of its sources', a float's first. */
 enum isa_type eu_execution_type(const struct isa_instruction *instruction);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "soft/eu/gang.h"
 #include "soft/eu/operand.h"
 
 struct eu_lane_places {
@@ -38,8 +39,8 @@ static ALWAYS_INLINE bool move_lanes(struct eu_thread *thread, const struct eu_o
     return true;
 }
 
-static ALWAYS_INLINE struct eu_op *run(struct eu_thread *thread, struct eu_op *op, bool is_indirect,
-                                       bool is_gather)
+static ALWAYS_INLINE bool run(struct eu_thread *thread, const struct eu_op *op, bool is_indirect,
+                              bool is_gather)
 {
     unsigned size = op->places->size;
     bool moved = size == 4   ? move_lanes(thread, op, 4, is_indirect, is_gather)
@@ -47,33 +48,33 @@ static ALWAYS_INLINE struct eu_op *run(struct eu_thread *thread, struct eu_op *o
                  : size == 2 ? move_lanes(thread, op, 2, is_indirect, is_gather)
                              : move_lanes(thread, op, 1, is_indirect, is_gather);
 
-    return moved ? eu_next(thread, op) : eu_halt(thread, op, EU_STOP_FAULT);
+    return moved || eu_halt(thread, op, EU_STOP_FAULT);
 }
 
-static struct eu_op *run_gather(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_gather)
 {
     return run(thread, op, false, true);
 }
 
-static struct eu_op *run_indirect_gather(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_indirect_gather)
 {
     return run(thread, op, true, true);
 }
 
-static struct eu_op *run_scatter(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_scatter)
 {
     return run(thread, op, false, false);
 }
 
-static struct eu_op *run_indirect_scatter(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_indirect_scatter)
 {
     return run(thread, op, true, false);
 }
 
-static struct eu_op *run_constants(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_constants)
 {
     memcpy(eu_at(thread, op->dst), op->constants, EU_MAX_LANES * sizeof(uint32_t));
-    return eu_next(thread, op);
+    return true;
 }
 
 static struct eu_op *emit(struct eu_builder *builder, const struct isa_instruction *instruction,

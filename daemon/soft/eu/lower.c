@@ -2,6 +2,7 @@
 #include "soft/eu/lower.h"
 
 #include "soft/eu/accumulator.h"
+#include "soft/eu/gang.h"
 #include "soft/eu/general.h"
 #include "soft/eu/operand.h"
 
@@ -79,10 +80,10 @@ static bool is_trivially_equal(const struct isa_instruction *instruction)
            is_same_register(&instruction->src[0], &instruction->src[1], instruction->lanes);
 }
 
-static struct eu_op *run_set_flag(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_set_flag)
 {
     eu_op_set_flag(thread, op, UINT32_MAX);
-    return eu_next(thread, op);
+    return true;
 }
 
 static struct eu_value lower_cmp(struct eu_lowering *lowering)

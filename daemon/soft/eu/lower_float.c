@@ -168,25 +168,36 @@ static struct eu_value multiply_add(struct eu_lowering *lowering, enum isa_type 
     bool is_mad = instruction->opcode == ISA_OP_MAD;
     struct eu_value addend =
         eu_lower_float_source(lowering, is_mad ? &instruction->src[0] : &accumulator, type);
-    struct eu_value a = source(lowering, is_mad, type), b = source(lowering, is_mad + 1, type);
+    struct isa_operand first = instruction->src[is_mad], second = instruction->src[is_mad + 1];
+    bool subtracts = eu_execution_type(instruction) == ISA_TYPE_F && first.negate != second.negate;
+
+    if (subtracts)
+        first.negate = second.negate = false;
+
+    struct eu_value a = eu_lower_float_source(lowering, &first, type);
+    struct eu_value b = eu_lower_float_source(lowering, &second, type);
 
     /* Rounding twice does no harm if it is twice in the same direction. */
     if (eu_execution_type(instruction) == ISA_TYPE_HF && instruction->dst.type == ISA_TYPE_HF &&
         eu_control_rounding(lowering->control) == EU_ROUND_TO_EVEN)
         return eu_apply3(lowering, EU_MAP_MAD_FOR_HF, addend, a, b);
-    return eu_apply3(lowering, BY_TYPE(MAD, type), addend, a, b);
+    return eu_apply3(lowering, subtracts ? EU_MAP_MSUB_F : BY_TYPE(MAD, type), addend, a, b);
 }
 
 static struct eu_value math(struct eu_lowering *lowering)
 {
+    static const uint8_t maps[ISA_MATH_FDIV] = {
+        [ISA_MATH_INV] = EU_MAP_INV_F,     [ISA_MATH_SQRT] = EU_MAP_SQRT_F,
+        [ISA_MATH_RSQRT] = EU_MAP_RSQRT_F, [ISA_MATH_EXP] = EU_MAP_EXP_F,
+        [ISA_MATH_LOG] = EU_MAP_LOG_F,
+    };
     const struct isa_instruction *instruction = lowering->instruction;
     struct eu_value a = source(lowering, 0, ISA_TYPE_F);
     struct eu_value b = instruction->math >= ISA_MATH_FDIV ? source(lowering, 1, ISA_TYPE_F) : a;
 
     lowering->failed |= instruction->math > ISA_MATH_POW;
-    if (instruction->math == ISA_MATH_INV || instruction->math == ISA_MATH_SQRT)
-        return eu_apply1(lowering, instruction->math == ISA_MATH_INV ? EU_MAP_INV_F : EU_MAP_SQRT_F,
-                         a);
+    if (instruction->math < ARRAY_SIZE(maps) && maps[instruction->math])
+        return eu_apply1(lowering, maps[instruction->math], a);
 
     a = eu_apply2(lowering, instruction->math == ISA_MATH_FDIV ? EU_MAP_DIV_F : EU_MAP_MATH_F, a,
                   b);

@@ -57,7 +57,9 @@ struct eu_value eu_lower_integer_source(struct eu_lowering *lowering,
 {
     bool is_signed = eu_type_is_signed(eu_element_type(operand->type));
     bool is_logic = eu_is_logic(lowering->instruction->opcode);
-    struct eu_value value = eu_load(lowering, operand);
+    struct eu_value value = lane_bytes == 8 && !operand->absolute
+                                ? eu_load_extended(lowering, operand)
+                                : eu_load(lowering, operand);
 
     /* The absolute value of a lane always fits, if it is read as unsigned. */
     if (operand->absolute && is_signed && !is_logic) {
@@ -165,8 +167,12 @@ static struct eu_value shift(struct eu_lowering *lowering)
     enum eu_map map = bytes == 8 ? EU_MAP_SHR_UQ : EU_MAP_SHR_UD;
 
     if (instruction->opcode == ISA_OP_SHL) {
-        map = EU_SIZED(SHL, bytes);
-    } else if (instruction->opcode == ISA_OP_ASR) {
+        struct eu_value value = source(lowering, 0, bytes);
+
+        value = eu_shift_left(lowering, value, source(lowering, 1, bytes));
+        return eu_resize(lowering, value, dst_bytes, false);
+    }
+    if (instruction->opcode == ISA_OP_ASR) {
         struct eu_range range = eu_source_range(&instruction->src[0]);
 
         lowering->failed |= eu_lane_bytes(eu_type_holding(lowering, range)) > bytes;
@@ -195,6 +201,23 @@ static struct eu_value boolean_function(struct eu_lowering *lowering)
                                                                    : EU_MAP_BFN_32);
 
     lowering->producer->function = table;
+    return value;
+}
+
+static struct eu_value dot_product(struct eu_lowering *lowering)
+{
+    const struct isa_operand *src = lowering->instruction->src;
+    struct eu_value addend = source(lowering, 0, 4), factors[2];
+    unsigned are_signed = 0;
+
+    for (unsigned i = 0; i < 2; i++) {
+        factors[i] = eu_load(lowering, &src[1 + i]);
+        are_signed |= (unsigned)eu_type_is_signed(src[1 + i].type) << i;
+        lowering->failed |= src[1 + i].type != ISA_TYPE_D && src[1 + i].type != ISA_TYPE_UD;
+    }
+
+    struct eu_value value = eu_apply3(lowering, EU_MAP_DP4A, addend, factors[0], factors[1]);
+    lowering->producer->function = are_signed;
     return value;
 }
 
@@ -351,6 +374,8 @@ static struct eu_value lower_narrow(struct eu_lowering *lowering)
         return divide(lowering);
     case ISA_OP_CBIT:
         return count_bits(lowering);
+    case ISA_OP_DP4A:
+        return dot_product(lowering);
     case ISA_OP_ADD3:
         return ternary(lowering, EU_MAP_ADD3_32);
     case ISA_OP_MAD:

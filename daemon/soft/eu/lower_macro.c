@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "soft/eu/accumulator.h"
+#include "soft/eu/gang.h"
 #include "soft/eu/general.h"
 #include "soft/eu/lower.h"
 #include "soft/eu/operand.h"
@@ -60,9 +61,9 @@ static bool compute(struct eu_thread *thread, const struct eu_op *op)
     return true;
 }
 
-static struct eu_op *run_macro(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_macro)
 {
-    return compute(thread, op) ? eu_next(thread, op) : eu_run_general(thread, op);
+    return compute(thread, op) || eu_general_step(thread, op);
 }
 
 static bool is_packed_doubles(const struct isa_operand *operand, unsigned lanes)

@@ -8,6 +8,7 @@ eu_sources = files(
   'code.c',
   'dpas.c',
   'floating.c',
+  'full_flags.c',
   'general.c',
   'integer.c',
   'lanewise.c',
@@ -15,11 +16,13 @@ eu_sources = files(
   'lower_float.c',
   'lower_integer.c',
   'lower_macro.c',
+  'lower_transfer.c',
   'macro.c',
   'modes.c',
   'number.c',
   'op.c',
   'operand.c',
+  'path.c',
   'send.c',
   'thread.c',
   'translate.c',
@@ -31,13 +34,25 @@ soft_libraries += static_library('eu', eu_sources, c_args: eu_flags, dependencie
 # Full debug information for so much inlined code would take longer than the code does.
 eu_vector_builds = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'
-  eu_vector_builds += {'avx2': ['-mavx2', '-mfma', '-mf16c', '-mbmi2']}
+  avx2 = ['-mavx2', '-mfma', '-mf16c', '-mbmi', '-mbmi2']
+  avx512 = ['-mavx512f', '-mavx512vl', '-mavx512bw', '-mavx512dq', '-mavx512cd']
+  eu_vector_builds += {'avx2': avx2, 'avx512': avx2 + avx512}
 endif
 foreach name, flags : eu_vector_builds
   soft_libraries += static_library(
     'eu-vector-' + name,
+    'systolic.c',
+    'transfer.c',
     'vector.c',
-    c_args: [eu_flags, flags, '-DEU_VECTOR_HANDLERS=eu_vector_' + name, '-Wno-psabi', '-g1'],
+    c_args: [
+      eu_flags,
+      flags,
+      '-DEU_MULTIPLIER=eu_multiply_' + name,
+      '-DEU_TRANSFER_HANDLERS=eu_transfer_' + name,
+      '-DEU_VECTOR_HANDLERS=eu_vector_' + name,
+      '-Wno-psabi',
+      '-g1',
+    ],
     dependencies: hw,
   )
 endforeach

@@ -2,6 +2,7 @@
 #include "soft/eu/modes.h"
 
 #include "soft/eu/accumulator.h"
+#include "soft/eu/gang.h"
 
 /* Threads are never preempted here, so it does not matter whether they may be. */
 #define KNOWN_CONTROL                                                               \
@@ -45,7 +46,7 @@ static void apply_dispatch_mask(struct eu_thread *thread)
     thread->parked_count = kept;
 }
 
-static struct eu_op *run_apply_modes(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_apply_modes)
 {
     uint32_t exceptions = thread->registers.control[1] & ~SOFTWARE_EXCEPTION;
 
@@ -55,7 +56,7 @@ static struct eu_op *run_apply_modes(struct eu_thread *thread, struct eu_op *op)
         return eu_halt(thread, op, EU_STOP_FAULT);
     }
     apply_dispatch_mask(thread);
-    return eu_next(thread, op);
+    return true;
 }
 
 static bool is_control_word(const struct isa_operand *operand)

@@ -3,7 +3,7 @@
  * none pays nothing. */
 #pragma once
 
-#include "soft/eu/op.h"
+#include "soft/eu/gang.h"
 
 struct eu_observer {
     /* An operation before each instruction's own, on its lanes and with no regard to its predicate.

@@ -4,6 +4,7 @@
 #include <assert.h>
 
 #include "soft/eu/accumulator.h"
+#include "soft/eu/gang.h"
 #include "soft/eu/operand.h"
 
 static struct eu_op *append(struct eu_builder *builder, eu_handler *run)
@@ -51,31 +52,31 @@ struct eu_op *eu_emit_instruction(struct eu_builder *builder,
     return op;
 }
 
-static struct eu_op *run_lane_predicate(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_lane_predicate)
 {
     uint32_t *masks = thread->registers.masks;
 
     masks[EU_MASK_PREDICATED] = masks[op->mask] & eu_op_predicate(thread, op) << op->first_lane;
-    return eu_next(thread, op);
+    return true;
 }
 
 /* For one group, whose bits are the operation's lanes. */
-static struct eu_op *run_any_in_group(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_any_in_group)
 {
     uint32_t *masks = thread->registers.masks;
     bool passes = (eu_op_flag(thread, op) & op->lanes) != 0;
 
     masks[EU_MASK_PREDICATED] = masks[op->mask] & -(uint32_t)(passes != op->inverted);
-    return eu_next(thread, op);
+    return true;
 }
 
-static struct eu_op *run_other_predicate(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_other_predicate)
 {
     uint32_t *masks = thread->registers.masks;
     uint32_t bits = eu_predicate(&thread->registers, op->instruction);
 
     masks[EU_MASK_PREDICATED] = masks[op->mask] & bits << op->first_lane;
-    return eu_next(thread, op);
+    return true;
 }
 
 enum eu_mask eu_emit_predicate(struct eu_builder *builder,
@@ -117,7 +118,7 @@ struct eu_bits eu_emit_predicate_bits(struct eu_builder *builder,
     return (struct eu_bits){half_offset(mask, instruction), false};
 }
 
-static struct eu_op *run_exit(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_exit)
 {
     return eu_leave(thread, op, op->ip);
 }
@@ -133,6 +134,7 @@ void eu_begin_block(struct eu_builder *builder, uint32_t control)
     builder->control = control;
     builder->count = builder->instructions = 0;
     builder->ended = false;
+    builder->full_flags = 0;
     eu_lose_accumulator(builder);
 }
 

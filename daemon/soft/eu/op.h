@@ -2,13 +2,14 @@
 #pragma once
 
 #include "base/arena.h"
+#include "soft/eu/dpas.h"
 #include "soft/eu/thread.h"
 
 struct eu_op;
+struct eu_gang;
 
-/* A handler ends by calling the next one. The last returns the operation that left the block, with
- * the way on in thread->ip, or NULL once it has set thread->stop. */
-typedef struct eu_op *eu_handler(struct eu_thread *thread, struct eu_op *op);
+/* A handler ends by calling the next one, unless no thread is left in the gang. See gang.h. */
+typedef void eu_handler(struct eu_gang *gang, const struct eu_op *op);
 
 struct eu_op {
     eu_handler *run;
@@ -32,24 +33,25 @@ struct eu_op {
                 uint32_t targets[2]; /* of a branch: JIP and UIP, from the instruction base */
             };
             union {
-                struct eu_block *successor; /* where the last thread to leave here went */
-                struct eu_send *last_send;  /* what a computed send was, the last time */
-                void *note;                 /* an observer's */
+                enum isa_opcode opcode;    /* of a branch */
+                eu_multiplier *multiply;   /* for a dpas, or NULL */
+                struct eu_send *last_send; /* what a computed send was, the last time */
+                void *note;                /* an observer's */
             };
         };
         struct soft_message *message;
         const struct eu_lane_places *places;
         const uint32_t *constants;
         struct {
-            uint64_t immediate;    /* stands in for src[1], if `has_immediate` */
-            uint32_t vector_lanes; /* `lanes`, rounded up to whole vectors */
-            uint8_t steps;         /* host vectors */
+            uint64_t immediate; /* stands in for src[1], if `has_immediate` */
+            uint8_t steps;      /* host vectors */
             bool has_immediate;
             union {
-                uint8_t function; /* a truth table, enum isa_math or enum eu_rounding */
+                uint8_t function; /* a truth table, signs, enum isa_math or enum eu_rounding */
                 uint8_t field_shift;
             };
             uint8_t field_bits;
+            uint8_t field_scale; /* a shift to the left, once a field has been extended */
         };
     };
 };
@@ -82,7 +84,8 @@ struct eu_builder {
     uint32_t control; /* cr0.0, as it is at `ip` */
     uint32_t ip;
     unsigned instructions;
-    bool ended; /* no thread gets past the last operation */
+    bool ended;         /* no thread gets past the last operation */
+    uint8_t full_flags; /* a bit for each 16-bit flag that is known to be all ones */
     struct eu_accumulator_trace accumulator;
     unsigned count;
     struct eu_op ops[EU_BLOCK_OPS]; /* those with no handler have been taken back */
@@ -112,25 +115,6 @@ struct eu_bits eu_emit_predicate_bits(struct eu_builder *builder,
 
 /* Ends the block, to go on at `ip`. */
 void eu_emit_exit(struct eu_builder *builder, uint32_t ip);
-
-static inline struct eu_op *eu_next(struct eu_thread *thread, struct eu_op *op)
-{
-    return op[1].run(thread, op + 1);
-}
-
-static inline struct eu_op *eu_leave(struct eu_thread *thread, struct eu_op *op, uint32_t ip)
-{
-    thread->ip = ip;
-    return op;
-}
-
-static inline struct eu_op *eu_halt(struct eu_thread *thread, const struct eu_op *op,
-                                    enum eu_stop stop)
-{
-    thread->ip = op->ip;
-    thread->stop = stop;
-    return NULL;
-}
 
 static inline struct error *eu_error(const struct eu_thread *thread)
 {

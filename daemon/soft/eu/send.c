@@ -2,8 +2,10 @@
 #include <string.h>
 
 #include "soft/eu/accumulator.h"
+#include "soft/eu/gang.h"
 #include "soft/eu/observer.h"
 #include "soft/eu/operand.h"
+#include "soft/eu/transfer.h"
 #include "soft/eu/translate.h"
 #include "soft/message/footprint.h"
 #include "soft/router/router.h"
@@ -120,26 +122,35 @@ static __attribute__((cold)) bool blame(struct eu_thread *thread, const struct e
     return false;
 }
 
-/* Inlined, it would cost every send two more saved registers. */
-static __attribute__((cold, noinline)) struct eu_op *fail_send(struct eu_thread *thread,
-                                                               struct eu_op *op)
+static ALWAYS_INLINE bool send_lanes(struct eu_thread *thread, const struct eu_op *op,
+                                     uint32_t lanes)
 {
-    blame(thread, op, op->message, &thread->operands);
-    return eu_halt(thread, op, EU_STOP_FAULT);
+    const struct soft_operands operands = {
+        .src0 = eu_at(thread, op->src[0]),
+        .src1 = eu_at(thread, op->src[1]),
+        .dst = eu_at(thread, op->dst),
+        .lanes = lanes,
+        .extended_descriptor = dword_at(eu_at(thread, op->src[2]), 0),
+    };
+
+    return LIKELY(op->message->handler(op->message, thread->port, &operands)) ||
+           blame(thread, op, op->message, &operands) || eu_halt(thread, op, EU_STOP_FAULT);
 }
 
-static struct eu_op *run_send(struct eu_thread *thread, struct eu_op *op)
+bool eu_send_lanes(struct eu_thread *thread, const struct eu_op *op, uint32_t lanes)
 {
-    struct soft_operands *operands = &thread->operands;
+    return send_lanes(thread, op, lanes);
+}
 
-    operands->src0 = eu_at(thread, op->src[0]);
-    operands->src1 = eu_at(thread, op->src[1]);
-    operands->dst = eu_at(thread, op->dst);
-    operands->lanes = eu_op_enabled(thread, op);
-    memcpy(&operands->extended_descriptor, eu_at(thread, op->src[2]), sizeof(uint32_t));
-    if (UNLIKELY(!op->message->handler(op->message, thread->port, operands)))
-        return fail_send(thread, op);
-    return eu_next(thread, op);
+static void run_send(struct eu_gang *gang, const struct eu_op *op)
+{
+    EU_FOR_EACH_THREAD(thread, gang) {
+        if (UNLIKELY(!send_lanes(thread, op, eu_op_enabled(thread, op)))) {
+            gang->has_faulted = true;
+            return;
+        }
+    }
+    eu_next(gang, op);
 }
 
 /* Xe3 can collect a payload from the registers that s0 lists. */
@@ -205,12 +216,12 @@ static bool send_computed(struct eu_thread *thread, const struct eu_op *op)
     return sent || blame(thread, op, &last->message, &operands);
 }
 
-static struct eu_op *run_computed_send(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_computed_send)
 {
-    return send_computed(thread, op) ? eu_next(thread, op) : eu_halt(thread, op, EU_STOP_FAULT);
+    return send_computed(thread, op) || eu_halt(thread, op, EU_STOP_FAULT);
 }
 
-static struct eu_op *run_end_of_thread(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_end_of_thread)
 {
     return eu_halt(thread, op, EU_STOP_END);
 }
@@ -228,20 +239,24 @@ bool eu_translate_send(struct eu_builder *builder, const struct isa_instruction 
     if (!is_computed && !resolve(builder->target, NULL, instruction, &send, resolved, error))
         return false;
 
-    enum eu_mask mask = eu_emit_predicate(builder, instruction);
-    struct eu_op *op;
     if (is_computed || builder->observer) {
-        op = eu_emit_instruction(builder, instruction, run_computed_send);
+        enum eu_mask mask = eu_emit_predicate(builder, instruction);
+        struct eu_op *op = eu_emit_instruction(builder, instruction, run_computed_send);
+
+        op->mask = mask;
         op->last_send = resolved;
-    } else {
-        op = eu_emit(builder, instruction, run_send);
+    } else if (resolved->message.handler != soft_no_effect) {
+        enum eu_mask mask = eu_emit_predicate(builder, instruction);
+        struct eu_op *op = eu_emit(builder, instruction, run_send);
+
+        op->mask = mask;
         op->message = &resolved->message;
         op->dst = resolved->dst;
         op->src[0] = resolved->src[0];
         op->src[1] = resolved->src[1];
         op->src[2] = EU_OFFSET(address) + fields->extended_dword * sizeof(uint32_t);
+        eu_lower_transfer(builder, instruction, op);
     }
-    op->mask = mask;
     builder->accumulator.holds_product &= instruction->dst.file == ISA_FILE_NULL;
 
     if (fields->end_of_thread) {
@@ -252,7 +267,7 @@ bool eu_translate_send(struct eu_builder *builder, const struct isa_instruction 
     return true;
 }
 
-static struct eu_op *run_barrier(struct eu_thread *thread, struct eu_op *op)
+EU_HANDLER(run_barrier)
 {
     const struct isa_operand *name = &op->instruction->src[0];
     unsigned id = 0;
@@ -263,7 +278,7 @@ static struct eu_op *run_barrier(struct eu_thread *thread, struct eu_op *op)
                                               : 0;
     if (!soft_port_pass_barrier(thread->port, id))
         return eu_halt(thread, op, EU_STOP_BARRIER);
-    return eu_next(thread, op);
+    return true;
 }
 
 bool eu_translate_wait(struct eu_builder *builder, const struct isa_instruction *instruction,

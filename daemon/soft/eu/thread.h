@@ -3,6 +3,7 @@
 
 #include <stdalign.h>
 
+#include "soft/eu/path.h"
 #include "soft/message/message.h"
 
 enum {
@@ -12,6 +13,7 @@ enum {
     EU_GRF_FILE_BYTES = EU_MAX_GRF_COUNT * EU_MAX_GRF_BYTES,
     EU_ACCUMULATOR_COUNT = 16,
     EU_MACRO_ACCUMULATOR_COUNT = 8,
+    EU_GANG_THREADS = 8,
     EU_TEMPORARY_COUNT = 16,
     EU_TEMPORARY_BYTES = EU_MAX_LANES * sizeof(uint64_t),
 };
@@ -63,6 +65,7 @@ struct eu_target {
     const struct hw_generation *generation;
     unsigned grf_bytes;
     unsigned grf_count;
+    enum eu_path path;
 };
 
 /* Lanes that a branch has left behind, until the thread gets to `place`. */
@@ -127,8 +130,8 @@ enum eu_stop {
     EU_STOP_FAULT, /* described in port->memory->error */
 };
 
-/* Allocate it zeroed and with its alignment. The dispatcher writes `registers.grf` and reads `ip`;
- * the rest is the executor's. */
+/* Allocate it zeroed and with its alignment. The dispatcher writes `registers.grf` and `port`,
+ * and reads `ip` and `stop`; the rest is the executor's. */
 struct eu_thread {
     struct eu_registers registers;
     uint32_t ip; /* from the instruction base; after a fault, the instruction at fault */
@@ -148,7 +151,7 @@ struct eu_thread {
     /* Valid during a run. */
     const struct eu_target *target;
     struct soft_port *port;
-    struct soft_operands operands;
+    int budget; /* instructions left */
     enum eu_stop stop;
     uint32_t blamed_lanes; /* the one whose message was a Fault, or none */
 
@@ -184,15 +187,7 @@ void eu_code_set_budget(struct eu_code *code, struct budget *budget);
 size_t eu_code_least_bytes(void);
 void eu_code_free(struct eu_code *code);
 
-/* How arithmetic is done. All give the same results, and a new eu_code takes the fastest. */
-enum eu_path {
-    EU_PATH_GENERAL,
-    EU_PATH_PORTABLE,
-    EU_PATH_AVX2,
-    EU_PATH_COUNT
-};
-
-/* Forgets all translated code. False if the host lacks that path. */
+/* Forgets all translated code. False if the host lacks that path. At first it has the fastest. */
 bool eu_code_set_path(struct eu_code *code, enum eu_path path);
 
 /* Call this before the first thread of each dispatch. It stands for the flush of the instruction
@@ -204,6 +199,8 @@ void eu_code_begin_dispatch(struct eu_code *code, unsigned grf_count);
 bool eu_peek(struct soft_memory *memory, uint32_t ip, struct isa_instruction *instruction);
 void eu_disassemble(struct soft_memory *memory, uint32_t ip, char text[static ISA_TEXT_BYTES]);
 
-/* Runs about `budget` instructions. A thread can go on with any eu_code of the same dispatch. */
-enum eu_stop eu_thread_run(struct eu_thread *thread, struct eu_code *code, struct soft_port *port,
-                           unsigned budget);
+/* Runs up to EU_GANG_THREADS threads, for about `budget` instructions each, and sets their `stop`.
+ * A Fault in one stops them all, and returns false. Otherwise a thread can go on with any eu_code
+ * of the same dispatch, and in any company. */
+bool eu_threads_run(struct eu_thread *const *threads, unsigned count, struct eu_code *code,
+                    int budget);

@@ -1,6 +1,7 @@
 #include "soft/eu/translate.h"
 
 #include "soft/eu/accumulator.h"
+#include "soft/eu/full_flags.h"
 #include "soft/eu/general.h"
 #include "soft/eu/lower.h"
 #include "soft/eu/modes.h"
@@ -11,11 +12,16 @@ static bool translate_arithmetic(struct eu_builder *builder, struct isa_instruct
 {
     if (!eu_prepare_arithmetic(builder->target, instruction, error))
         return false;
-    if (!builder->vector_handlers || !eu_lower(builder, instruction)) {
+
+    struct isa_instruction simplified = *instruction;
+    if (builder->vector_handlers)
+        eu_drop_full_predicate(builder, &simplified);
+    if (!builder->vector_handlers || !eu_lower(builder, &simplified)) {
         eu_lose_accumulator(builder);
         if (!eu_translate_general(builder, instruction, error))
             return false;
     }
+    eu_follow_flags(builder, instruction);
     eu_follow_modes(builder, instruction);
     return true;
 }
@@ -40,10 +46,12 @@ bool eu_translate(struct eu_builder *builder, struct isa_instruction *instructio
         return eu_translate_send(builder, instruction, error);
     case ISA_OP_JMPI ... ISA_OP_RET:
         eu_lose_accumulator(builder);
+        eu_follow_flags(builder, instruction);
         return eu_translate_branch(builder, instruction, error);
     case ISA_OP_DPAS:
     case ISA_OP_DPASW:
         eu_lose_accumulator(builder);
+        eu_follow_flags(builder, instruction);
         return eu_translate_dpas(builder, instruction, error);
     default:
         return translate_arithmetic(builder, instruction, error);

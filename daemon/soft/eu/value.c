@@ -1,5 +1,6 @@
 #include "soft/eu/value.h"
 
+#include "soft/eu/gang.h"
 #include "soft/eu/lanewise.h"
 #include "soft/eu/number.h"
 #include "soft/eu/operand.h"
@@ -12,6 +13,14 @@ static const struct map_form {
 #undef X
 };
 
+/* The map that gives the same with src[0] and src[1] exchanged, where that is another one. */
+static const uint8_t mirrors[EU_MAP_COUNT] = {
+    [EU_MAP_SUB_32] = EU_MAP_SUB_FROM_32,
+    [EU_MAP_SUB_F] = EU_MAP_SUB_FROM_F,
+    [EU_MAP_MAD_32] = EU_MAP_MAD_ONTO_32,
+    [EU_MAP_MAD_F] = EU_MAP_MAD_ONTO_F,
+};
+
 #define SWAP(a, b)                   \
     do {                             \
         __typeof__(a) swapped = (a); \
@@ -19,9 +28,27 @@ static const struct map_form {
         (b) = swapped;               \
     } while (0)
 
-static const struct eu_vector_handlers *handlers(const struct eu_lowering *lowering)
+/* For a result of that shape, in lanes of that size. */
+static const struct eu_vector_handlers *handlers(const struct eu_lowering *lowering,
+                                                 enum eu_shape shape, unsigned lane_bytes)
 {
-    return lowering->builder->vector_handlers;
+    const struct eu_vector_handlers *widest = lowering->builder->vector_handlers;
+    bool fills = shape != EU_SHAPE_SCALARS &&
+                 lowering->instruction->lanes * lane_bytes >= widest->vector_bytes;
+
+    return fills || !widest->narrower ? widest : widest->narrower;
+}
+
+static eu_handler *by_width(const struct eu_lowering *lowering, eu_handler *const *widths,
+                            unsigned lane_bytes)
+{
+    unsigned bytes = lowering->instruction->lanes * lane_bytes;
+    enum eu_width width = bytes == 32    ? EU_WIDTH_32
+                          : bytes == 64  ? EU_WIDTH_64
+                          : bytes == 128 ? EU_WIDTH_128
+                                         : EU_WIDTH_ANY;
+
+    return widths[width] ?: widths[EU_WIDTH_ANY];
 }
 
 static bool is_vector(struct eu_value value)
@@ -53,11 +80,10 @@ static struct eu_op *emit(struct eu_lowering *lowering, eu_handler *run, unsigne
                           struct eu_value second)
 {
     struct eu_op *op = eu_emit(lowering->builder, lowering->instruction, run);
-    unsigned per_vector = EU_VECTOR_BYTES / lane_bytes;
+    unsigned vector_bytes = handlers(lowering, EU_SHAPE_VECTORS, lane_bytes)->vector_bytes;
 
     op->mask = lowering->mask;
-    op->steps = div_round_up(lowering->instruction->lanes, per_vector);
-    op->vector_lanes = low_bits(op->steps * per_vector);
+    op->steps = div_round_up(lowering->instruction->lanes * lane_bytes, vector_bytes);
     op->src[1] = second.offset;
     op->immediate = second.immediate;
     op->has_immediate = second.kind == EU_VALUE_IMMEDIATE;
@@ -65,10 +91,10 @@ static struct eu_op *emit(struct eu_lowering *lowering, eu_handler *run, unsigne
     return op;
 }
 
-static struct eu_op *run_set_rounding(struct eu_thread *thread, struct eu_op *op)
+static void run_set_rounding(struct eu_gang *gang, const struct eu_op *op)
 {
     eu_set_host_rounding(op->function);
-    return eu_next(thread, op);
+    eu_next(gang, op);
 }
 
 static void emit_rounding(struct eu_lowering *lowering, enum eu_rounding rounding)
@@ -81,23 +107,25 @@ static struct eu_value emit_map(struct eu_lowering *lowering, enum eu_map map, e
                                 struct eu_value a, struct eu_value b, struct eu_value c)
 {
     const struct map_form *form = &forms[map];
+    eu_handler *const *widths = handlers(lowering, shape, form->result_bytes)->maps[map][shape];
     enum eu_rounding rounding =
         form->traits & EU_ROUNDS ? eu_control_rounding(lowering->control) : EU_ROUND_TO_EVEN;
 
     if (rounding != EU_ROUND_TO_EVEN)
         emit_rounding(lowering, rounding);
-    struct eu_op *op = emit(lowering, handlers(lowering)->maps[map][shape], form->result_bytes, b);
+    struct eu_op *op =
+        emit(lowering, by_width(lowering, widths, form->result_bytes), form->result_bytes, b);
     if (rounding != EU_ROUND_TO_EVEN)
         emit_rounding(lowering, EU_ROUND_TO_EVEN);
 
     op->mask = EU_MASK_ALL;
     op->first_lane = 0;
-    op->lanes = op->vector_lanes;
     op->dst = eu_temporary(lowering);
     op->src[0] = a.offset;
     op->src[2] = c.offset;
     lowering->producer = op;
     lowering->producer_map = map;
+    lowering->producer_shape = shape;
     return (struct eu_value){shape == EU_SHAPE_SCALARS ? EU_VALUE_SCALAR : EU_VALUE_VECTOR,
                              form->result_bytes, .offset = op->dst};
 }
@@ -147,6 +175,10 @@ struct eu_value eu_apply3(struct eu_lowering *lowering, enum eu_map map, struct 
         SWAP(a, b);
     if (traits & EU_SWAPS_LAST && belongs_second(c, b))
         SWAP(c, b);
+    if (mirrors[map] && belongs_second(a, b)) {
+        SWAP(a, b);
+        map = mirrors[map];
+    }
     a = in_register(lowering, a, has_vectors);
     c = in_register(lowering, c, has_vectors);
     return emit_map(lowering, map, shape_of(has_vectors, b), a, b, c);
@@ -218,8 +250,9 @@ struct eu_outcome eu_test(struct eu_lowering *lowering, enum isa_condition condi
     a = in_register(lowering, a, has_vectors);
 
     enum eu_test test = tests[type][condition] ?: tests[type][relatives[condition].inverse];
-    struct eu_op *op =
-        emit(lowering, handlers(lowering)->tests[test][shape_of(has_vectors, b)], a.lane_bytes, b);
+    enum eu_shape shape = shape_of(has_vectors, b);
+    eu_handler *const *widths = handlers(lowering, shape, a.lane_bytes)->tests[test][shape];
+    struct eu_op *op = emit(lowering, by_width(lowering, widths, a.lane_bytes), a.lane_bytes, b);
     op->src[0] = a.offset;
     op->dst = eu_temporary(lowering);
     op->inverted = !tests[type][condition];
@@ -292,6 +325,39 @@ struct eu_value eu_load(struct eu_lowering *lowering, const struct isa_operand *
     return eu_extract(lowering, value, shift % 32, size * 8, is_signed);
 }
 
+struct eu_value eu_load_extended(struct eu_lowering *lowering, const struct isa_operand *operand)
+{
+    unsigned size = eu_type_bytes(operand->type), pitch = sizeof(uint64_t);
+    bool is_signed = eu_type_is_signed(eu_element_type(operand->type));
+    int stride = eu_operand_stride(operand, lowering->instruction->lanes);
+    unsigned offset = stride < 0 ? 0 : eu_operand_offset(lowering->builder->target, operand);
+
+    if (stride < 2 || stride * size != pitch || offset % size)
+        return eu_resize(lowering, eu_load(lowering, operand), pitch, is_signed);
+
+    struct eu_value value =
+        eu_apply1(lowering, is_signed ? EU_MAP_SIGNED_WIDE_FIELD : EU_MAP_UNSIGNED_WIDE_FIELD,
+                  (struct eu_value){EU_VALUE_VECTOR, pitch, .offset = offset - offset % pitch});
+    lowering->producer->field_shift = offset % pitch * 8;
+    lowering->producer->field_bits = size * 8;
+    return value;
+}
+
+struct eu_value eu_shift_left(struct eu_lowering *lowering, struct eu_value value,
+                              struct eu_value count)
+{
+    struct eu_op *op = lowering->producer;
+    enum eu_map map = lowering->producer_map;
+
+    /* That is how an index becomes an offset. */
+    if (op && op->dst == value.offset && count.kind == EU_VALUE_IMMEDIATE &&
+        (map == EU_MAP_SIGNED_WIDE_FIELD || map == EU_MAP_UNSIGNED_WIDE_FIELD)) {
+        op->field_scale = count.immediate % 64;
+        return value;
+    }
+    return eu_apply2(lowering, value.lane_bytes == 8 ? EU_MAP_SHL_64 : EU_MAP_SHL_32, value, count);
+}
+
 /* Whether the producer can write to `offset` itself, and not overwrite what it has yet to read. */
 static bool can_redirect(const struct eu_lowering *lowering, struct eu_value value, unsigned offset)
 {
@@ -303,9 +369,8 @@ static bool can_redirect(const struct eu_lowering *lowering, struct eu_value val
         value.lane_bytes != form->result_bytes || is_vector(value) != (lanes > 1))
         return false;
 
-    bool second_is_vector =
-        op->run == handlers(lowering)->maps[lowering->producer_map][EU_SHAPE_VECTORS];
-    bool reads[] = {form->sources > 1, second_is_vector, form->sources > 2};
+    bool reads[] = {form->sources > 1, lowering->producer_shape == EU_SHAPE_VECTORS,
+                    form->sources > 2};
     for (unsigned i = 0; i < ARRAY_SIZE(reads) && op->steps > 1; i++) {
         bool in_place = op->src[i] == offset && form->source_bytes >= form->result_bytes;
 
@@ -373,11 +438,16 @@ struct eu_value eu_store(struct eu_lowering *lowering, const struct isa_operand 
         return eu_store_packed(lowering, offset, value);
     } else if (lanes == 1) {
         value = clear_of(lowering, value, offset, size);
-        emit(lowering, handlers(lowering)->copies[size / 2], sizeof(uint32_t), value)->dst = offset;
+        emit(lowering, handlers(lowering, EU_SHAPE_SCALARS, size)->copies[size / 2],
+             sizeof(uint32_t), value)
+            ->dst = offset;
     } else {
         value = clear_of(lowering, in_register(lowering, value, true), offset - offset % pitch,
                          lanes * pitch);
-        op = emit(lowering, handlers(lowering)->deposits[log2_ceil(pitch)], MAX(pitch, 4), value);
+        unsigned lane_bytes = MAX(pitch, 4);
+        op = emit(lowering,
+                  handlers(lowering, EU_SHAPE_VECTORS, lane_bytes)->deposits[log2_ceil(pitch)],
+                  lane_bytes, value);
         op->dst = offset - offset % pitch;
         op->field_shift = offset % pitch * 8;
         op->field_bits = size * 8;

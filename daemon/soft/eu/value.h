@@ -12,6 +12,7 @@ struct eu_lowering {
     unsigned temporaries;
     struct eu_op *producer; /* of the latest value, while nothing has read it */
     enum eu_map producer_map;
+    enum eu_shape producer_shape;
     struct eu_op *high_write; /* to an accumulator's upper halves */
     bool failed;
 };
@@ -76,6 +77,12 @@ struct eu_outcome eu_test(struct eu_lowering *lowering, enum isa_condition condi
 
 /* An operand's bits, extended to at least 32 if it is narrower. Modifiers are not applied. */
 struct eu_value eu_load(struct eu_lowering *lowering, const struct isa_operand *operand);
+
+/* The same for an integer, extended to 64 bits. */
+struct eu_value eu_load_extended(struct eu_lowering *lowering, const struct isa_operand *operand);
+
+struct eu_value eu_shift_left(struct eu_lowering *lowering, struct eu_value value,
+                              struct eu_value count);
 
 /* Writes the low bits of each enabled lane. Returns where the value can be read from now on. */
 struct eu_value eu_store(struct eu_lowering *lowering, const struct isa_operand *operand,

@@ -1,59 +1,62 @@
-/* The handlers of the vector operations. Each is one of three loops, specialised by the compiler.
+/* The handlers of the vector operations. Each is one of a few loops, specialised by the compiler.
  * A loop covers whole host vectors, so it can read, and write back unchanged, a little more than
- * its operands: struct eu_registers has room for that. */
+ * its operands: struct eu_registers has room for that.
+ *
+ * The loops take a copy of the operation, which the compiler can see that no store changes. */
 #include "soft/eu/vector.h"
 
 #include "soft/eu/functions.h"
+#include "soft/eu/gang.h"
 
 /* What is known of a handler at compile time. */
 struct form {
     enum eu_shape shape;
     unsigned sources, source_bytes, result_bytes;
     unsigned traits;
-    u32x8 (*function)(const struct inputs *in);
+    u32v (*function)(const struct inputs *in);
 };
 
-/* Where the vector sources are. */
-struct cursor {
-    const uint8_t *a, *b, *c;
-};
-
-static ALWAYS_INLINE const void *second_source(struct eu_thread *thread, const struct eu_op *op)
+static ALWAYS_INLINE uint64_t scalar_source(struct eu_thread *thread, const struct eu_op *op,
+                                            unsigned bytes)
 {
-    return op->has_immediate ? (const void *)&op->immediate : eu_at(thread, op->src[1]);
+    uint64_t value = 0;
+
+    memcpy(&value, eu_at(thread, op->src[1]), bytes);
+    return op->has_immediate ? op->immediate : value;
 }
 
-static ALWAYS_INLINE struct cursor begin(struct eu_thread *thread, const struct eu_op *op,
-                                         struct form form, struct inputs *in)
+/* The inputs that are the same for each vector. */
+static ALWAYS_INLINE struct inputs begin(struct eu_thread *thread, const struct eu_op *op,
+                                         struct form form)
 {
-    struct cursor from = {eu_at(thread, op->src[0]), eu_at(thread, op->src[1]),
-                          eu_at(thread, op->src[2])};
+    struct inputs in = {.op = op};
 
-    *in = (struct inputs){.op = op};
     if (form.traits & EU_READS_FLAG)
-        in->flag = eu_op_predicate(thread, op);
-    if (form.shape == EU_SHAPE_ONE_SCALAR)
-        in->b = simd_broadcast(second_source(thread, op), form.source_bytes);
-    if (form.shape == EU_SHAPE_SCALARS)
-        from.b = second_source(thread, op);
-    return from;
+        in.flag = eu_op_predicate(thread, op);
+    if (form.shape != EU_SHAPE_VECTORS) {
+        uint64_t value = scalar_source(thread, op, form.source_bytes);
+
+        in.b = simd_broadcast(&value, form.source_bytes);
+    }
+    return in;
 }
 
 /* Computes one vector of the result. */
-static ALWAYS_INLINE u32x8 compute(struct form form, struct cursor from, unsigned step,
-                                   struct inputs in)
+static ALWAYS_INLINE u32v compute(struct eu_thread *thread, struct form form, size_t step,
+                                  struct inputs in)
 {
-    unsigned lanes = form.shape == EU_SHAPE_SCALARS ? 1 : EU_VECTOR_BYTES / form.result_bytes;
-    unsigned bytes = lanes * form.source_bytes, offset = step * bytes;
+    size_t lanes = form.shape == EU_SHAPE_SCALARS ? 1 : SIMD_BYTES / form.result_bytes;
+    size_t bytes = lanes * form.source_bytes, offset = step * bytes;
+    const uint16_t *src = in.op->src;
 
     if (form.sources >= 2)
-        in.a = simd_load(from.a + offset, bytes);
-    if (form.shape != EU_SHAPE_ONE_SCALAR)
-        in.b = simd_load(from.b + offset, MIN(bytes, EU_VECTOR_BYTES));
+        in.a = simd_load(eu_at(thread, src[0]) + offset, bytes);
+    if (form.shape == EU_SHAPE_VECTORS)
+        in.b = simd_load(eu_at(thread, src[1]) + offset, MIN(bytes, SIMD_BYTES));
     if (form.sources == 3)
-        in.c = simd_load(from.c + offset, bytes);
-    if (bytes > EU_VECTOR_BYTES)
-        in.c = simd_load(from.b + offset + EU_VECTOR_BYTES, EU_VECTOR_BYTES);
+        in.c = simd_load(eu_at(thread, src[2]) + offset, bytes);
+    if (bytes > SIMD_BYTES)
+        in.c = simd_load(eu_at(thread, src[1]) + offset + SIMD_BYTES, SIMD_BYTES);
     in.flag >>= step * lanes;
     return form.function(&in);
 }
@@ -62,102 +65,160 @@ static ALWAYS_INLINE void map(struct eu_thread *thread, const struct eu_op *op, 
 {
     uint32_t enabled = eu_op_enabled(thread, op);
     uint8_t *to = eu_at(thread, op->dst);
-    unsigned steps = op->steps, step = 0;
-    struct inputs in;
-    struct cursor from = begin(thread, op, form, &in);
+    struct inputs in = begin(thread, op, form);
+    size_t step = 0;
 
     if (form.shape == EU_SHAPE_SCALARS) {
         if (LIKELY(enabled))
-            simd_store(to, compute(form, from, 0, in), form.result_bytes);
-    } else if (LIKELY(enabled == op->vector_lanes)) {
-        do
-            simd_store(to + step * EU_VECTOR_BYTES, compute(form, from, step, in), EU_VECTOR_BYTES);
-        while (++step < steps);
-    } else {
-        do {
-            u32x8 mask = simd_mask_from_bits(enabled, form.result_bytes);
-            u32x8 old = simd_load(to, EU_VECTOR_BYTES);
-
-            simd_store(to, simd_select(mask, compute(form, from, step, in), old), EU_VECTOR_BYTES);
-            to += EU_VECTOR_BYTES;
-            enabled >>= EU_VECTOR_BYTES / form.result_bytes;
-        } while (++step < steps);
+            simd_store(to, compute(thread, form, 0, in), form.result_bytes);
+        return;
     }
+    do {
+        u32v value = compute(thread, form, step, in), old = simd_load(to, SIMD_BYTES);
+
+        simd_store(to, simd_blend(enabled, value, old, form.result_bytes), SIMD_BYTES);
+        to += SIMD_BYTES;
+        enabled >>= SIMD_BYTES / form.result_bytes;
+    } while (++step < op->steps);
+}
+
+static ALWAYS_INLINE void map_all_lanes(struct eu_thread *thread, const struct eu_op *op,
+                                        struct form form, unsigned steps)
+{
+    struct inputs in = begin(thread, op, form);
+
+#pragma GCC unroll 4
+    for (size_t step = 0; step < steps; step++)
+        simd_store(eu_at(thread, op->dst) + step * SIMD_BYTES, compute(thread, form, step, in),
+                   SIMD_BYTES);
+}
+
+/* Returns a bit for each lane, before any inversion. */
+static ALWAYS_INLINE uint32_t compare(struct eu_thread *thread, const struct eu_op *op,
+                                      struct form form, size_t steps)
+{
+    size_t lanes = SIMD_BYTES / form.result_bytes, step = 0;
+    uint8_t *to = eu_at(thread, op->dst);
+    uint32_t bits = 0;
+    struct inputs in = begin(thread, op, form);
+
+    if (form.shape == EU_SHAPE_SCALARS) {
+        u32v mask = compute(thread, form, 0, in);
+
+        simd_store(to, mask, form.result_bytes);
+        return mask[0];
+    }
+    do {
+        u32v mask = compute(thread, form, step, in);
+
+        simd_store(to + step * SIMD_BYTES, mask, SIMD_BYTES);
+        bits |= simd_bits_from_mask(mask, form.result_bytes) << step * lanes;
+    } while (++step < steps);
+    return bits;
 }
 
 static ALWAYS_INLINE void test(struct eu_thread *thread, const struct eu_op *op, struct form form)
 {
-    unsigned lanes = EU_VECTOR_BYTES / form.result_bytes, steps = op->steps, step = 0;
-    uint8_t *to = eu_at(thread, op->dst);
-    uint32_t bits = 0;
-    struct inputs in;
-    struct cursor from = begin(thread, op, form, &in);
+    eu_op_set_flag(thread, op, compare(thread, op, form, op->steps) ^ -(uint32_t)op->inverted);
+}
 
-    if (form.shape == EU_SHAPE_SCALARS) {
-        u32x8 mask = compute(form, from, 0, in);
+/* For 16 or 32 lanes, which have whole flags to themselves. */
+static ALWAYS_INLINE void test_whole_flags(struct eu_thread *thread, const struct eu_op *op,
+                                           struct form form, unsigned lanes)
+{
+    uint32_t bits =
+        compare(thread, op, form, lanes * form.result_bytes / SIMD_BYTES) ^ -(uint32_t)op->inverted;
+    uint32_t enabled = thread->registers.masks[op->mask] >> op->first_lane;
+    uint16_t *flags = (uint16_t *)eu_at(thread, op->flag);
 
-        simd_store(to, mask, form.result_bytes);
-        bits = mask[0];
-    } else {
-        do {
-            u32x8 mask = compute(form, from, step, in);
-
-            simd_store(to + step * EU_VECTOR_BYTES, mask, EU_VECTOR_BYTES);
-            bits |= simd_bits_from_mask(mask, form.result_bytes) << step * lanes;
-        } while (++step < steps);
-    }
-    eu_op_set_flag(thread, op, bits ^ -(uint32_t)op->inverted);
+    flags[0] ^= (flags[0] ^ bits) & enabled;
+    if (lanes > 16)
+        flags[1] ^= (flags[1] ^ bits >> 16) & enabled >> 16;
 }
 
 static ALWAYS_INLINE void deposit(struct eu_thread *thread, const struct eu_op *op, unsigned pitch)
 {
-    unsigned lane_bytes = MAX(pitch, sizeof(uint32_t)), lanes = EU_VECTOR_BYTES / lane_bytes;
+    size_t lane_bytes = MAX(pitch, sizeof(uint32_t)), lanes = SIMD_BYTES / lane_bytes;
     uint64_t field_bits = low_bits(op->field_bits) << op->field_shift;
-    u32x8 field = simd_broadcast(&field_bits, lane_bytes);
+    u32v field = simd_broadcast(&field_bits, lane_bytes);
     uint32_t enabled = eu_op_enabled(thread, op);
     const uint8_t *from = eu_at(thread, op->src[1]);
     uint8_t *to = eu_at(thread, op->dst);
-    unsigned shift = op->field_shift;
+    unsigned shift = op->field_shift, steps = op->steps;
 
-    for (unsigned steps = op->steps; steps--;) {
+    do {
         struct inputs in = {.b = simd_load(from, lanes * sizeof(uint32_t))};
-        u32x8 value = pitch == 8 ? (u32x8)((u64x4)q_from_ud(&in) << shift) : in.b << shift;
-        u32x8 old = simd_widen(simd_load(to, lanes * pitch), pitch);
-        u32x8 mask = simd_mask_from_bits(enabled, lane_bytes) & field;
+        u32v value = pitch == 8 ? (u32v)((u64v)q_from_ud(&in) << shift) : in.b << shift;
+        u32v old = simd_widen(simd_load(to, lanes * pitch), pitch);
 
-        simd_store(to, simd_narrow(multiplex_bits(mask, value, old), pitch), lanes * pitch);
+        value = simd_blend(enabled, multiplex_bits(field, value, old), old, lane_bytes);
+        simd_store(to, simd_narrow(value, pitch), lanes * pitch);
         from += lanes * sizeof(uint32_t);
         to += lanes * pitch;
         enabled >>= lanes;
-    }
+    } while (--steps);
 }
 
 static ALWAYS_INLINE void copy(struct eu_thread *thread, const struct eu_op *op, unsigned bytes)
 {
+    uint64_t value = scalar_source(thread, op, bytes);
+
     if (LIKELY(eu_op_enabled(thread, op)))
-        memmove(eu_at(thread, op->dst), second_source(thread, op), bytes);
+        memcpy(eu_at(thread, op->dst), &value, bytes);
 }
 
-#define HANDLER(name, loop, ...)                                                \
-    static struct eu_op *run_##name(struct eu_thread *thread, struct eu_op *op) \
-    {                                                                           \
-        loop(thread, op, __VA_ARGS__);                                          \
-        return eu_next(thread, op);                                             \
+#define RUN(loop, ...)               \
+    EU_FOR_EACH_THREAD(thread, gang) \
+    loop(thread, &fixed, __VA_ARGS__)
+
+#define HANDLER(name, loop, ...)                                                                   \
+    static __attribute__((noinline)) void run_##name(struct eu_gang *gang, const struct eu_op *op) \
+    {                                                                                              \
+        const struct eu_op fixed = *op;                                                            \
+                                                                                                   \
+        RUN(loop, __VA_ARGS__);                                                                    \
+        eu_next(gang, op);                                                                         \
     }
 
-#define HANDLERS(name, loop, ...)                                                     \
-    HANDLER(name##_vectors, loop, (struct form){EU_SHAPE_VECTORS, __VA_ARGS__})       \
-    HANDLER(name##_one_scalar, loop, (struct form){EU_SHAPE_ONE_SCALAR, __VA_ARGS__}) \
-    HANDLER(name##_scalars, loop, (struct form){EU_SHAPE_SCALARS, __VA_ARGS__})
+/* In each of its two loops, the compiler knows where a scalar comes from. */
+#define UNROLLED_HANDLER(name, bytes, ...)                                         \
+    static void run_##name##_##bytes(struct eu_gang *gang, const struct eu_op *op) \
+    {                                                                              \
+        const struct eu_op fixed = *op;                                            \
+        const struct form form = __VA_ARGS__;                                      \
+                                                                                   \
+        if (UNLIKELY(!eu_all_enabled(gang, op)))                                   \
+            return run_##name(gang, op);                                           \
+        if (form.shape == EU_SHAPE_ONE_SCALAR && fixed.has_immediate)              \
+            RUN(map_all_lanes, form, (bytes) / SIMD_BYTES);                        \
+        else                                                                       \
+            RUN(map_all_lanes, form, (bytes) / SIMD_BYTES);                        \
+        eu_next(gang, op);                                                         \
+    }
 
-#define X(name, function, sources, source_bytes, result_bytes, traits) \
-    HANDLERS(name, map, sources, source_bytes, result_bytes, traits, function)
+#define MAP_HANDLERS(name, ...)                            \
+    HANDLER(name, map, (struct form){__VA_ARGS__})         \
+    UNROLLED_HANDLER(name, 32, (struct form){__VA_ARGS__}) \
+    UNROLLED_HANDLER(name, 64, (struct form){__VA_ARGS__}) \
+    UNROLLED_HANDLER(name, 128, (struct form){__VA_ARGS__})
+
+#define X(name, function, ...)                                                  \
+    MAP_HANDLERS(name##_vectors, EU_SHAPE_VECTORS, __VA_ARGS__, function)       \
+    MAP_HANDLERS(name##_one_scalar, EU_SHAPE_ONE_SCALAR, __VA_ARGS__, function) \
+    HANDLER(name##_scalars, map, (struct form){EU_SHAPE_SCALARS, __VA_ARGS__, function})
 EU_MAPS(X)
 #undef X
 
-#define X(name, bytes, type, operator)           \
-    FUNCTION(compare_##name, type, a operator b) \
-    HANDLERS(name, test, 2, bytes, bytes, 0, compare_##name)
+#define TEST_HANDLERS(name, ...)                                         \
+    HANDLER(name, test, (struct form){__VA_ARGS__})                      \
+    HANDLER(name##_64, test_whole_flags, (struct form){__VA_ARGS__}, 16) \
+    HANDLER(name##_128, test_whole_flags, (struct form){__VA_ARGS__}, 32)
+#define X(name, bytes, type, operator)                                                        \
+    FUNCTION(compare_##name, type, a operator b)                                              \
+    TEST_HANDLERS(name##_vectors, EU_SHAPE_VECTORS, 2, bytes, bytes, 0, compare_##name)       \
+    TEST_HANDLERS(name##_one_scalar, EU_SHAPE_ONE_SCALAR, 2, bytes, bytes, 0, compare_##name) \
+    HANDLER(name##_scalars, test,                                                             \
+            (struct form){EU_SHAPE_SCALARS, 2, bytes, bytes, 0, compare_##name})
 EU_TESTS(X)
 #undef X
 
@@ -168,18 +229,45 @@ HANDLER(deposit_8, deposit, 8)
 HANDLER(copy_1, copy, 1)
 HANDLER(copy_2, copy, 2)
 
+#ifdef __AVX512F__
+#define NARROWER (&eu_vector_avx2)
+#else
+#define NARROWER NULL
+#endif
+#ifdef __AVX2__
+#define UNROLLS true
+#else
+#define UNROLLS false
+#endif
+
 /* What the table leaves out is not compiled. */
-#define SHAPES(name, mixes)                                                                  \
-    {                                                                                        \
-        run_##name##_vectors, (mixes) ? run_##name##_one_scalar : NULL, run_##name##_scalars \
+#define IF(condition, name) ((condition) ? run_##name : NULL)
+#define SCALARS(name) IF(SIMD_BYTES == 32, name##_scalars)
+#define WIDTHS(name, exists, unrolls)                                                   \
+    {                                                                                   \
+        IF(exists, name), IF((exists) && (unrolls) && SIMD_BYTES == 32, name##_32),     \
+            IF((exists) && (unrolls), name##_64), IF((exists) && (unrolls), name##_128) \
     }
-#define MAP_ROW(name, function, sources, source_bytes, result_bytes, traits) \
-    [EU_MAP_##name] = SHAPES(name, (sources) > 1 || (traits)&EU_BROADCASTS),
-#define TEST_ROW(name, ...) [EU_TEST_##name] = SHAPES(name, true),
+#define MAP_ROW(name, function, sources, source_bytes, result_bytes, traits)              \
+    [EU_MAP_##name] = {WIDTHS(name##_vectors, true, UNROLLS && !((traits)&EU_RARE)),      \
+                       WIDTHS(name##_one_scalar, (sources) > 1 || (traits)&EU_BROADCASTS, \
+                              UNROLLS && !((traits)&EU_RARE)),                            \
+                       {SCALARS(name)}},
+#define TEST_WIDTHS(name, unrolls)                                        \
+    {                                                                     \
+        run_##name, NULL, IF(unrolls, name##_64), IF(unrolls, name##_128) \
+    }
+#define TEST_ROW(name, bytes, ...)                                               \
+    [EU_TEST_##name] = {TEST_WIDTHS(name##_vectors, UNROLLS && (bytes) == 4),    \
+                        TEST_WIDTHS(name##_one_scalar, UNROLLS && (bytes) == 4), \
+                        {SCALARS(name)}},
 
 const struct eu_vector_handlers EU_VECTOR_HANDLERS = {
+    .vector_bytes = SIMD_BYTES,
+    .narrower = NARROWER,
     .maps = {EU_MAPS(MAP_ROW)},
     .tests = {EU_TESTS(TEST_ROW)},
     .deposits = {run_deposit_1, run_deposit_2, run_deposit_4, run_deposit_8},
     .copies = {run_copy_1, run_copy_2},
+    .multiply = EU_MULTIPLIER,
 };

@@ -2,7 +2,6 @@ soft_sources += files(
   'atomic.c',
   'block.c',
   'block_2d.c',
-  'dwords.c',
   'footprint.c',
   'gateway.c',
   'scatter.c',

@@ -1,4 +1,4 @@
-/* Gathers and scatters of any shape, lane by lane. dwords.c has the common shape. */
+/* Gathers and scatters of any shape, lane by lane. eu/transfer.c has the common ones. */
 #include "soft/message/transfer.h"
 #include "soft/message/window.h"
 
@@ -36,23 +36,28 @@ static ALWAYS_INLINE bool gather_element(const struct scatter *scatter, unsigned
     return true;
 }
 
-static ALWAYS_INLINE bool scatter_element(const struct scatter *scatter, unsigned offset,
-                                          uint8_t *registers, unsigned memory_bytes,
-                                          unsigned register_bytes)
+/* Where lanes overlap, which hardware leaves undefined, the last one wins. */
+static ALWAYS_INLINE bool scatter_lanes(const struct scatter *scatter, uint64_t elements,
+                                        uint8_t *registers, unsigned memory_bytes,
+                                        unsigned register_bytes)
 {
+    const struct soft_transfer *transfer = &scatter->message->transfer;
     const struct soft_window window = scatter->window;
 
-    if (scatter->message->transfer.in_high_half)
+    if (transfer->in_high_half)
         registers += sizeof(uint16_t);
     FOR_EACH_BIT(lane, scatter->lanes) {
-        uint64_t address = scatter->addresses[lane] + offset;
         uint8_t *value = registers + lane * register_bytes;
 
-        if (LIKELY(soft_window_reaches(&window, address, memory_bytes)))
-            memcpy(soft_window_pointer(&window, address), value, memory_bytes);
-        else if (!soft_window_move(&scatter->window, scatter->message, scatter->port, address,
-                                   value, memory_bytes))
-            return false;
+        for (uint64_t left = elements; left; left &= left - 1, value += transfer->element_stride) {
+            uint64_t address = scatter->addresses[lane] + __builtin_ctzll(left) * memory_bytes;
+
+            if (LIKELY(soft_window_reaches(&window, address, memory_bytes)))
+                memcpy(soft_window_pointer(&window, address), value, memory_bytes);
+            else if (!soft_window_move(&scatter->window, scatter->message, scatter->port, address,
+                                       value, memory_bytes))
+                return false;
+        }
     }
     return true;
 }
@@ -63,12 +68,12 @@ static ALWAYS_INLINE bool move_sized(const struct scatter *scatter, uint8_t *reg
     const struct soft_transfer *transfer = &scatter->message->transfer;
     uint64_t elements = transfer->channels ? transfer->channels : low_bits(transfer->element_count);
 
+    if (transfer->access == SOFT_WRITE)
+        return scatter_lanes(scatter, elements, registers, memory_bytes, register_bytes);
     for (; elements; elements &= elements - 1, registers += transfer->element_stride) {
         unsigned offset = __builtin_ctzll(elements) * memory_bytes;
 
-        if (transfer->access == SOFT_READ
-                ? !gather_element(scatter, offset, registers, memory_bytes, register_bytes)
-                : !scatter_element(scatter, offset, registers, memory_bytes, register_bytes))
+        if (!gather_element(scatter, offset, registers, memory_bytes, register_bytes))
             return false;
     }
     return true;
@@ -128,9 +133,7 @@ bool soft_scatter_prepare(struct soft_message *message, struct error *error)
         return true;
     }
     message->form = SOFT_FORM_SCATTER;
-    message->handler = soft_dword_handler(message);
-    if (!message->handler)
-        message->handler = soft_scatter;
+    message->handler = soft_scatter;
     return soft_message_check_lengths(message, transfer->data_position + (reads ? 0 : data_bytes),
                                       reads ? data_bytes : 0, error);
 }

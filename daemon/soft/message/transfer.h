@@ -126,10 +126,4 @@ uint32_t soft_transfer_addresses(const struct soft_message *message,
                                  const struct soft_operands *operands,
                                  uint64_t addresses[static TRANSFER_MAX_LANES]);
 
-/* The handler for whole dwords in all lanes, or NULL if the message is not of that shape. */
-soft_handler *soft_dword_handler(const struct soft_message *message);
-
-/* Lets tests run what a host with no AVX2 would. */
-extern bool soft_dwords_stay_portable;
-
 soft_handler soft_scatter, soft_block_2d, soft_no_effect;

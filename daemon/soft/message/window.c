@@ -1,23 +1,8 @@
-/* Windows on scratch and the general heap, and accesses that fall outside a window. */
+/* Windows on scratch, and accesses that fall outside a window. */
 #include "soft/message/window.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-/* Keeps the direct part within `size` addresses from `start`. */
-static void narrow(struct soft_window *window, uint64_t start, uint64_t size)
-{
-    int64_t first = MAX((int64_t)window->first, (int64_t)start);
-    int64_t end = MIN((int64_t)(window->first + window->direct_bytes), (int64_t)(start + size));
-
-    if (first >= end) {
-        window->direct_bytes = 0;
-        return;
-    }
-    window->map = soft_window_pointer(window, first);
-    window->first = first;
-    window->direct_bytes = end - first;
-}
 
 bool soft_window_of_scratch(struct soft_window *window, struct soft_port *port,
                             const struct soft_buffer *buffer, enum soft_access access)
@@ -30,35 +15,13 @@ bool soft_window_of_scratch(struct soft_window *window, struct soft_port *port,
                     " threads",
                     port->thread_id, buffer->thread_count);
 
-    *window = (struct soft_window){.base = buffer->address + start, .limit = buffer->size};
+    *window = (struct soft_window){
+        .base = buffer->address + start, .limit = buffer->size, .is_private = true};
     if (range_fits(start, buffer->size, buffer->direct_bytes[access])) {
         window->map = buffer->map + start;
         window->direct_bytes = buffer->size;
     }
     return true;
-}
-
-static uint64_t own_scratch(const struct soft_port *port)
-{
-    const struct soft_bindings *bindings = &port->memory->bindings;
-
-    return bindings->scratch_offset + (uint64_t)port->thread_id * bindings->scratch_bytes;
-}
-
-void soft_window_of_general_heap(struct soft_window *window, struct soft_port *port,
-                                 uint64_t address, enum soft_access access)
-{
-    const struct soft_bindings *bindings = &port->memory->bindings;
-    const struct soft_heap *heap = &bindings->heaps[SOFT_HEAP_GENERAL];
-
-    soft_window_around(window, &port->memory->view, heap->address + address, access);
-    window->first -= heap->address;
-    window->base = heap->address;
-    window->limit = heap->size;
-    if (window->direct_bytes)
-        narrow(window, 0, heap->size);
-    if (window->direct_bytes && access == SOFT_WRITE && bindings->scratch_bytes)
-        narrow(window, own_scratch(port), bindings->scratch_bytes);
 }
 
 /* On hardware such a write ruins the data of a thread that runs at the same time. Here threads take
@@ -67,7 +30,7 @@ static bool stays_in_own_scratch(const struct soft_message *message, struct soft
                                  uint64_t address, unsigned size)
 {
     uint32_t scratch_bytes = port->memory->bindings.scratch_bytes;
-    uint64_t offset = address - own_scratch(port);
+    uint64_t offset = address - soft_port_scratch_offset(port);
 
     if (message->transfer.target != SOFT_TARGET_GENERAL || message->transfer.access != SOFT_WRITE ||
         !scratch_bytes || range_fits(offset, size, scratch_bytes))

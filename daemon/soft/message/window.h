@@ -11,6 +11,8 @@ struct soft_window {
 
     /* The others are added to `base`. Past `limit`, reads give 0 and writes are dropped. */
     uint64_t base, limit;
+
+    bool is_private; /* to the thread, and not the same for the rest of its group */
 };
 
 const struct soft_buffer *soft_buffer_miss(struct soft_memory *memory, struct soft_surface surface);
@@ -40,8 +42,6 @@ static inline struct soft_surface soft_surface_named(const struct soft_message *
 
 bool soft_window_of_scratch(struct soft_window *window, struct soft_port *port,
                             const struct soft_buffer *buffer, enum soft_access access);
-void soft_window_of_general_heap(struct soft_window *window, struct soft_port *port,
-                                 uint64_t address, enum soft_access access);
 
 static ALWAYS_INLINE bool soft_window_of_surface(struct soft_window *window, struct soft_port *port,
                                                  struct soft_surface surface,
@@ -80,6 +80,47 @@ static ALWAYS_INLINE void soft_window_around(struct soft_window *window, struct 
     }
 }
 
+/* Keeps the direct part within `size` addresses from `start`. */
+static ALWAYS_INLINE void soft_window_narrow(struct soft_window *window, uint64_t start,
+                                             uint64_t size)
+{
+    int64_t first = MAX((int64_t)window->first, (int64_t)start);
+    int64_t end = MIN((int64_t)(window->first + window->direct_bytes), (int64_t)(start + size));
+
+    if (!window->direct_bytes || first >= end) {
+        window->direct_bytes = 0;
+        return;
+    }
+    window->map += first - window->first;
+    window->first = first;
+    window->direct_bytes = end - first;
+}
+
+/* In the general heap. */
+static inline uint64_t soft_port_scratch_offset(const struct soft_port *port)
+{
+    const struct soft_bindings *bindings = &port->memory->bindings;
+
+    return bindings->scratch_offset + (uint64_t)port->thread_id * bindings->scratch_bytes;
+}
+
+static ALWAYS_INLINE void soft_window_of_general_heap(struct soft_window *window,
+                                                      struct soft_port *port, uint64_t address,
+                                                      enum soft_access access)
+{
+    const struct soft_bindings *bindings = &port->memory->bindings;
+    const struct soft_heap *heap = &bindings->heaps[SOFT_HEAP_GENERAL];
+
+    soft_window_around(window, &port->memory->view, heap->address + address, access);
+    window->first -= heap->address;
+    window->base = heap->address;
+    window->limit = heap->size;
+    soft_window_narrow(window, 0, heap->size);
+    window->is_private = access == SOFT_WRITE && bindings->scratch_bytes;
+    if (window->is_private)
+        soft_window_narrow(window, soft_port_scratch_offset(port), bindings->scratch_bytes);
+}
+
 /* A full fence is slow, and most are a thread's last act. It only matters to a later read. */
 static ALWAYS_INLINE void soft_port_settle_fence(struct soft_port *port)
 {
@@ -113,40 +154,6 @@ static ALWAYS_INLINE bool soft_window_open(struct soft_window *window,
     else
         soft_window_of_general_heap(window, port, address, access);
     return true;
-}
-
-/* The direct part of that window, if getting it takes no more than a look in a cache. */
-static ALWAYS_INLINE bool soft_window_peek(struct soft_window *window,
-                                           const struct soft_message *message,
-                                           const struct soft_port *port,
-                                           const struct soft_operands *operands, uint64_t address,
-                                           enum soft_target target, enum soft_access access)
-{
-    if (target == SOFT_TARGET_SLM) {
-        *window =
-            (struct soft_window){.map = port->shared->slm, .direct_bytes = port->shared->slm_bytes};
-        return true;
-    }
-    if (target == SOFT_TARGET_GENERAL || (access == SOFT_READ && port->fence_pending))
-        return false;
-
-    if (target == SOFT_TARGET_SURFACE) {
-        struct soft_surface surface = soft_surface_named(message, operands);
-        const struct soft_buffer *buffer = soft_buffer_entry(port->memory, surface);
-
-        *window =
-            (struct soft_window){.map = buffer->map, .direct_bytes = buffer->direct_bytes[access]};
-        return buffer->key == soft_buffer_key(surface) && !buffer->thread_count;
-    }
-
-    uint64_t plain = soft_view_plain_address(&port->memory->view, address);
-    const struct soft_mapping *mapping = soft_view_entry(&port->memory->view, plain);
-    *window = (struct soft_window){
-        .map = mapping->span.map,
-        .first = mapping->span.address + (address - plain),
-        .direct_bytes = mapping->span.size,
-    };
-    return access == SOFT_READ || mapping->writable;
 }
 
 static ALWAYS_INLINE bool soft_window_reaches(const struct soft_window *window, uint64_t address,

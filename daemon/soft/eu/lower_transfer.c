@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: MIT */
+/* Chooses the vector handler for a load or a store. */
+#include "soft/eu/operand.h"
+#include "soft/eu/transfer.h"
+#include "soft/message/transfer.h"
+
+static const struct eu_transfer_handlers *const paths[EU_PATH_COUNT] = {
+    [EU_PATH_PORTABLE] = &eu_transfer_portable,
+#ifdef __x86_64__
+    [EU_PATH_AVX2] = &eu_transfer_avx2,
+    [EU_PATH_AVX512] = &eu_transfer_avx512,
+#endif
+};
+
+static bool suits_vectors(const struct soft_message *message)
+{
+    const struct soft_transfer *transfer = &message->transfer;
+    unsigned src0_bytes = message->send.src0_length * message->grf_bytes;
+
+    return message->form == SOFT_FORM_SCATTER && !transfer->channels && !transfer->strided &&
+           !transfer->in_high_half && !transfer->address_position && !transfer->address_shift &&
+           transfer->address_bytes == (transfer->target == SOFT_TARGET_FLAT ? 8 : 4) &&
+           message->send.lane_count <= transfer->lane_count &&
+           transfer->lane_count * transfer->address_bytes <= src0_bytes &&
+           transfer->register_bytes >= sizeof(uint32_t) &&
+           (transfer->memory_bytes >= sizeof(uint32_t) || transfer->element_count == 1) &&
+           (!message->send.src1_length || transfer->data_position == src0_bytes);
+}
+
+static enum eu_elements elements_of(const struct soft_transfer *transfer)
+{
+    return transfer->memory_bytes == 1    ? EU_ONE_BYTE
+           : transfer->memory_bytes == 2  ? EU_ONE_WORD
+           : transfer->memory_bytes == 8  ? EU_QWORDS
+           : transfer->element_count == 1 ? EU_ONE_DWORD
+                                          : EU_DWORDS;
+}
+
+/* Whether the data for one vector of lanes can land on the addresses of a later one. */
+static bool overwrites_addresses(const struct eu_op *op)
+{
+    const struct soft_transfer *transfer = &op->message->transfer;
+    bool is_in_place = op->dst == op->src[0] && transfer->element_count == 1 &&
+                       transfer->register_bytes <= transfer->address_bytes;
+
+    return transfer->access == SOFT_READ && !is_in_place &&
+           eu_ranges_overlap(op->src[0], transfer->lane_count * transfer->address_bytes, op->dst,
+                             soft_transfer_data_bytes(transfer, transfer->element_count));
+}
+
+EU_HANDLER(run_copy_addresses)
+{
+    const struct soft_transfer *transfer = &op->message->transfer;
+
+    memcpy(thread->registers.temporaries[0], eu_at(thread, op->src[0]),
+           (size_t)transfer->lane_count * transfer->address_bytes);
+    return true;
+}
+
+void eu_lower_transfer(struct eu_builder *builder, const struct isa_instruction *instruction,
+                       struct eu_op *op)
+{
+    const struct soft_message *message = op->message;
+    const struct soft_transfer *transfer = &message->transfer;
+    enum eu_path path = builder->target->path;
+
+    while (paths[path] && instruction->lanes < paths[path]->lanes)
+        path--;
+    if (!paths[path] || !suits_vectors(message))
+        return;
+
+    if (instruction->lanes > paths[path]->lanes && overwrites_addresses(op)) {
+        struct eu_op *load = eu_emit(builder, instruction, op->run);
+
+        *load = *op;
+        op->run = run_copy_addresses;
+        op = load;
+        op->src[0] = EU_OFFSET(temporaries);
+    }
+    if (!message->send.src1_length)
+        op->src[1] = op->src[0] + transfer->data_position;
+    op->run = paths[path]->handlers[transfer->access][transfer->target == SOFT_TARGET_FLAT]
+                                   [elements_of(transfer)];
+}
