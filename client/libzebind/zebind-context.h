@@ -42,7 +42,7 @@ enum zebind_context_flags {
 /* `socket_path` is as for zebind_new(). `device` is a name or a target, or NULL for the best. The
  * device is left asleep until the first buffer, module or queue. */
 int zebind_context_open(const char *socket_path, const char *device, unsigned flags,
-                        struct zebind_context **context, struct zebind_error *error);
+                        struct zebind_context **opened, struct zebind_error *error);
 
 /* Cancels what is running. This and the other functions that free take NULL too. */
 void zebind_context_free(struct zebind_context *context);
@@ -98,7 +98,7 @@ void *zebind_buffer_pointer(const struct zebind_buffer *buffer);
 
 /* Takes a zebin or an ocloc archive. */
 int zebind_module_load(struct zebind_context *context, const void *zebin, size_t size,
-                       struct zebind_module **module, struct zebind_error *error);
+                       struct zebind_module **loaded, struct zebind_error *error);
 
 /* Tasks that use it keep it. It does not wait. */
 void zebind_module_free(struct zebind_module *module);

@@ -49,7 +49,7 @@ static void tick(struct world *world)
     for (struct connection *each = world->connections; each < world->connections + world->count;
          each++) {
         const struct contender *own = &each->contender;
-        const uint64_t ns = TICK_NS * own->demand / MAX(held, world->resource.places);
+        const uint64_t ns = TICK_NS * own->demand / (MAX(held, world->resource.places) ?: 1);
 
         if (!own->must_wait) {
             turns_charge(&world->resource, own->standing, own->weight, ns);
