@@ -31,12 +31,13 @@ static int create(const struct zebind_buffer *buffer, const struct zebind_buffer
     const uintptr_t address =
         info->flags & ZEBIND_BUFFER_ADDRESSED ? (uintptr_t)buffer->pointer : 0;
     json_t *description = json_pack(
-        "{s:s, s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:o}", "name", buffer->name, "size",
+        "{s:s, s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:o, s:o}", "name", buffer->name, "size",
         size_unless_zero(info->size), "image", describe_image(info->image), "parent",
         info->parent ? info->parent->name : NULL, "offset", size_unless_zero(info->offset),
         "address", size_unless_zero(address), "shared", fd >= 0 ? json_true() : json_null(), "data",
         fd >= 0 ? bytes_in_file(0, 0, info->size) : json_null(), "uninitialized",
-        info->flags & ZEBIND_BUFFER_UNINITIALIZED ? json_true() : json_null());
+        info->flags & ZEBIND_BUFFER_UNINITIALIZED ? json_true() : json_null(), "noAtomics",
+        info->flags & ZEBIND_BUFFER_NO_ATOMICS ? json_true() : json_null());
     const struct request request = {
         .method = "io.zebind.CreateBuffer",
         .parameters = json_pack("{s:o, s:s}", "buffer", description, "device",
@@ -133,7 +134,7 @@ static int check_info(const struct zebind_context *context, const struct zebind_
     const uint64_t most = zebind_device_max_buffer_size(zebind_context_device(context));
     const unsigned pointer_flags = ZEBIND_BUFFER_MAPPED | ZEBIND_BUFFER_ADDRESSED;
 
-    if (info->flags & ~(pointer_flags | ZEBIND_BUFFER_UNINITIALIZED))
+    if (info->flags & ~(pointer_flags | ZEBIND_BUFFER_UNINITIALIZED | ZEBIND_BUFFER_NO_ATOMICS))
         return SET_FAILURE(error, ZEBIND_ERROR_USAGE, "a buffer cannot have the flags 0x%x",
                            info->flags);
     if (info->parent && info->flags)

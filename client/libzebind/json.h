@@ -25,6 +25,11 @@ static inline int64_t member_integer(const void *object, const char *key, int64_
     return json_is_integer(value) ? json_integer_value(value) : absent;
 }
 
+static inline bool member_is_true(const void *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
 static inline json_t *member_at(const void *object, const char *key, size_t index)
 {
     return json_array_get(json_object_get(object, key), index);

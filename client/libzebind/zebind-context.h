@@ -66,6 +66,9 @@ enum zebind_buffer_flags {
     ZEBIND_BUFFER_ADDRESSED = 1 << 1,
     /* It starts with unspecified bytes, and a queue that checks reports their use. */
     ZEBIND_BUFFER_UNINITIALIZED = 1 << 2,
+    /* No kernel makes atomic operations on it. Some GPUs cannot, on a mapped buffer; if that is
+     * also addressed, they otherwise refuse every kernel that has any. */
+    ZEBIND_BUFFER_NO_ATOMICS = 1 << 3,
 };
 
 /* The names and sizes are those of an Image in io.zebind. A size that does not apply is 0. */

@@ -65,8 +65,9 @@ static void add_device(struct zebind_context *connection)
         .name = member_string(summary, "name"),
         .compiler = member_string(summary, "compiler"),
         .is_software = is_software(summary),
-        .has_own_memory =
-            json_is_true(json_object_get(description, "discrete")) && !is_software(summary),
+        .has_shared_atomics = member_is_true(description, "sharedAtomics"),
+        .has_own_memory = (member_is_true(description, "discrete") && !is_software(summary)) ||
+                          !member_is_true(description, "sharedAtomics"),
         .max_allocation =
             MIN((uint64_t)member_integer(summary, "maxBufferSize", 0), MAX_ALLOCATION_BYTES),
         .max_local_memory = member_integer(summary, "maxLocalMemory", 0),

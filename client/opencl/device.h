@@ -24,7 +24,8 @@ struct _cl_device_id {
     const json_t *summary, *images; /* its "device", and its "images" or NULL */
     const char *name, *compiler;    /* the compiler's version, or NULL */
     bool is_software;
-    bool has_own_memory; /* which the processor cannot reach */
+    bool has_shared_atomics; /* on memory that the program has mapped */
+    bool has_own_memory;     /* which serves kernels better, and the processor cannot reach */
     uint64_t max_allocation, max_local_memory, max_group_size, max_timeout_ms;
 
     struct zebind_context *_Atomic spare; /* a connection that nothing has been made on */

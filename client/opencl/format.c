@@ -129,7 +129,7 @@ bool device_format(cl_device_id device, size_t index, cl_image_format *format, b
     const struct type *type = FIND(types, strcmp(row->name, type_name) == 0);
 
     *format = (cl_image_format){order ? order->number : 0, type ? type->number : 0};
-    *writable = json_is_true(json_object_get(entry, "writable"));
+    *writable = member_is_true(entry, "writable");
     return entry;
 }
 

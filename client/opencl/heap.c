@@ -39,9 +39,9 @@ static void clear_shelf(struct shelf *shelf)
 
 void heap_clear(struct heap *heap)
 {
-    for (size_t i = 0; i < HEAP_SIZE_CLASSES; i++) {
-        clear_shelf(&heap->plain[i]);
-        clear_shelf(&heap->addressed[i]);
+    for (size_t kind = 0; kind < HEAP_SLAB_KINDS; kind++) {
+        for (size_t i = 0; i < HEAP_SIZE_CLASSES; i++)
+            clear_shelf(&heap->shelves[kind][i]);
     }
 }
 
@@ -51,13 +51,26 @@ bool heap_pools(uint64_t size)
     return size <= MAX_POOLED_BYTES && !checking_is_on();
 }
 
-static int slab_new(struct heap *heap, uint64_t size, bool mapped, bool addressed,
-                    struct slab **made, struct zebind_error *error)
+static unsigned choose_kind(cl_device_id device, uint64_t size, unsigned flags)
 {
+    const bool addressed = flags & BLOCK_ADDRESSED;
+    /* The daemon would not put a small one in a card's memory either. For the sake of atomic
+     * operations it can move a mapped buffer, but not one that is also addressed. */
+    const bool is_better_mapped =
+        !device->has_own_memory || (heap_pools(size) && (!addressed || device->has_shared_atomics));
+
+    return ((flags & BLOCK_FOR_HOST) || is_better_mapped ? ZEBIND_BUFFER_MAPPED : 0) |
+           (addressed ? ZEBIND_BUFFER_ADDRESSED : 0);
+}
+
+static int slab_new(struct heap *heap, uint64_t size, unsigned kind, struct slab **made,
+                    struct zebind_error *error)
+{
+    const bool cannot_move = kind == (ZEBIND_BUFFER_MAPPED | ZEBIND_BUFFER_ADDRESSED);
     const struct zebind_buffer_info info = {
         .size = size,
-        .flags = (mapped ? ZEBIND_BUFFER_MAPPED : 0) | (addressed ? ZEBIND_BUFFER_ADDRESSED : 0) |
-                 (checking_is_on() ? ZEBIND_BUFFER_UNINITIALIZED : 0),
+        .flags = kind | (checking_is_on() ? ZEBIND_BUFFER_UNINITIALIZED : 0) |
+                 (cannot_move && !heap->device->has_shared_atomics ? ZEBIND_BUFFER_NO_ATOMICS : 0),
     };
     CLEANUP(free) struct slab *slab = calloc(1, sizeof *slab);
 
@@ -65,7 +78,7 @@ static int slab_new(struct heap *heap, uint64_t size, bool mapped, bool addresse
         return run_out_of_memory(error);
     if (zebind_buffer_create(heap->connection, &info, &slab->buffer, error) < 0)
         return error->status;
-    slab->host = mapped ? zebind_buffer_pointer(slab->buffer) : NULL;
+    slab->host = kind & ZEBIND_BUFFER_MAPPED ? zebind_buffer_pointer(slab->buffer) : NULL;
     *made = TAKE_POINTER(slab);
     return 0;
 }
@@ -86,16 +99,16 @@ static struct block take_block(struct slab *slab)
     return block_at(slab, index * slab->block_bytes);
 }
 
-static int allocate_pooled(struct heap *heap, uint64_t size, bool addressed, struct block *block,
+static int allocate_pooled(struct heap *heap, uint64_t size, unsigned kind, struct block *block,
                            struct zebind_error *error)
 {
     const unsigned size_class = log2_ceil(div_round_up(size, LARGEST_TYPE_BYTES));
     const uint64_t block_bytes = (uint64_t)LARGEST_TYPE_BYTES << size_class;
-    struct shelf *shelf = &(addressed ? heap->addressed : heap->plain)[size_class];
+    struct shelf *shelf = &heap->shelves[kind][size_class];
     struct slab *slab = LIST_FIRST(&shelf->with_room);
 
     if (!slab) {
-        if (slab_new(heap, SLAB_BLOCKS * block_bytes, true, addressed, &slab, error) < 0)
+        if (slab_new(heap, SLAB_BLOCKS * block_bytes, kind, &slab, error) < 0)
             return error->status;
         slab->shelf = shelf;
         slab->block_bytes = block_bytes;
@@ -110,20 +123,18 @@ static int allocate_pooled(struct heap *heap, uint64_t size, bool addressed, str
 int heap_allocate(struct heap *heap, uint64_t size, unsigned flags, struct block *block,
                   struct zebind_error *error)
 {
-    const bool addressed = flags & BLOCK_ADDRESSED;
+    const unsigned kind = choose_kind(heap->device, size, flags);
     struct slab *slab = NULL;
 
-    /* The daemon would not put these in a card's memory either. */
     if (heap_pools(size)) {
         pthread_mutex_lock(&heap->lock);
-        int status = allocate_pooled(heap, size, addressed, block, error);
+        int status = allocate_pooled(heap, size, kind, block, error);
         pthread_mutex_unlock(&heap->lock);
         return status;
     }
 
-    const bool mapped = (flags & BLOCK_FOR_HOST) || !heap->device->has_own_memory;
     const uint64_t bytes = checking_is_on() ? size : align_up(size, LARGEST_TYPE_BYTES);
-    int status = slab_new(heap, bytes, mapped, addressed, &slab, error);
+    int status = slab_new(heap, bytes, kind, &slab, error);
     if (slab)
         *block = block_at(slab, 0);
     return status;

@@ -32,6 +32,8 @@ enum block_flags {
 
 /* Sizes are powers of two, from LARGEST_TYPE_BYTES to 64 KiB. */
 #define HEAP_SIZE_CLASSES 10
+/* A kind is a mask of ZEBIND_BUFFER_MAPPED and ZEBIND_BUFFER_ADDRESSED. */
+#define HEAP_SLAB_KINDS ((ZEBIND_BUFFER_MAPPED | ZEBIND_BUFFER_ADDRESSED) + 1)
 
 struct heap {
     cl_device_id device;
@@ -40,7 +42,7 @@ struct heap {
     struct shelf {
         LIST_HEAD(, slab) with_room;
         unsigned empty_count;
-    } plain[HEAP_SIZE_CLASSES], addressed[HEAP_SIZE_CLASSES];
+    } shelves[HEAP_SLAB_KINDS][HEAP_SIZE_CLASSES];
 };
 
 void heap_init(struct heap *heap, cl_device_id device, struct zebind_context *connection);

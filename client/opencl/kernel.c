@@ -73,7 +73,7 @@ cl_kernel kernel_new(cl_program program, struct executable *executable, size_t i
         kernel->required_group_size[i] =
             json_integer_value(member_at(description, "requiredGroupSize", i));
     kernel->own_local_memory = member_integer(description, "localMemory", 0);
-    kernel->allows_non_uniform_groups = json_is_true(json_object_get(description, "nonUniform"));
+    kernel->allows_non_uniform_groups = member_is_true(description, "nonUniform");
     kernel->parameter_count = count;
     for (size_t i = 0; i < count; i++)
         describe_parameter(&kernel->parameters[i], member_at(description, "parameters", i));

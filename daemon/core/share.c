@@ -67,7 +67,8 @@ struct share *share_new(struct context *context, struct device_memory *backing,
 
     if (backing->is_import) {
         share->host = backing->span.map;
-        if (backing->lacks_atomics)
+        share->lacks_atomics = backing->lacks_atomics && !range->no_atomics;
+        if (share->lacks_atomics)
             LIST_INSERT_HEAD(&context->lacking_atomics, share, link);
         return TAKE_POINTER(share);
     }
@@ -79,7 +80,7 @@ struct share *share_new(struct context *context, struct device_memory *backing,
 
 void share_free(struct share *share)
 {
-    if (share->snapshot || share->backing->lacks_atomics)
+    if (share->snapshot || share->lacks_atomics)
         LIST_REMOVE(share, link);
     if (share->own_mapping.map)
         munmap(share->own_mapping.map, share->own_mapping.size);

@@ -15,6 +15,7 @@ struct share_request {
     int fd;
     uint64_t offset, size;
     const struct hw_image *image; /* if the range holds one */
+    bool no_atomics;              /* the client has promised that its kernels make none on it */
 };
 
 struct share {
@@ -26,6 +27,7 @@ struct share {
     struct device_memory *backing;
     LIST_ENTRY(share) link; /* in one of the context's lists, if it belongs in either */
     bool must_stay_in_place;
+    bool lacks_atomics; /* that it may need */
     struct gpu_span own_mapping;
     uint8_t *snapshot; /* NULL unless it is mirrored */
     struct hw_image image;

@@ -14,6 +14,7 @@ struct device {
     bool is_software;
     bool is_null;       /* it has addresses, but no queues, and no memory but for batches */
     bool debug_batches; /* it is to get one launch at a time, and each is logged */
+    bool imports_lack_atomics;
     struct hw_gpu gpu;
     uint16_t pci_id;       /* for a software device, one of its product's */
     uint64_t memory_bytes; /* a card's own, or else the machine's */

@@ -32,7 +32,6 @@ struct xe {
     struct xe_engine engine;
     uint32_t system_placement, local_placement;
     const struct xe_pat_indices *pat;
-    bool user_memory_lacks_atomics;
     enum xe_priority max_priority, priority;
 
     uint32_t vm;

@@ -142,7 +142,7 @@ int xe_adopt(struct backend *backend, struct allocation *allocation)
 {
     struct xe *xe = xe_of(backend);
 
-    allocation->memory.lacks_atomics = xe->user_memory_lacks_atomics;
+    allocation->memory.lacks_atomics = backend->device.imports_lack_atomics;
     return bind_pages(xe, allocation,
                       (struct xe_binding){.action = XE_BIND_USER_MEMORY,
                                           .source = (uintptr_t)allocation->pages.map,

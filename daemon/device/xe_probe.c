@@ -50,7 +50,7 @@ static int probe_config(struct xe *xe)
     xe->node.base.device.gpu.address_bits = config->address_bits;
     xe->node.base.device.page_bytes = MAX(config->alignment, HOST_PAGE_BYTES);
     xe->max_priority = config->max_priority;
-    xe->user_memory_lacks_atomics =
+    xe->node.base.device.imports_lack_atomics =
         user_memory_lacks_atomics(xe->node.base.device.gpu.product, config->flags);
     return 0;
 }

@@ -73,6 +73,7 @@ struct buffer *buffer_new(struct tenant *tenant, const struct buffer_request *re
 
     buffer->size = request->size.given ? request->size.value : data_bytes;
     buffer->address = request->address.value;
+    buffer->share.no_atomics = request->no_atomics;
     if (!expense_set(&buffer->expense, sizeof *buffer + strlen(buffer->name) + BOOKKEEPING_BYTES,
                      error))
         return NULL;
@@ -111,8 +112,9 @@ void buffer_free(struct buffer *buffer)
 
 bool buffer_share(struct buffer *buffer, int fd, uint64_t offset, struct error *error)
 {
-    buffer->share =
-        (struct share_request){.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0), offset, buffer->size, NULL};
+    buffer->share.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    buffer->share.offset = offset;
+    buffer->share.size = buffer->size;
     return buffer->share.fd >= 0 ||
            FAIL(error, ERROR_LIMIT_EXCEEDED, "descriptors",
                 "cannot keep the memfd of buffer \"%s\": %s", buffer->name, strerror(errno));

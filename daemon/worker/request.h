@@ -19,7 +19,7 @@ struct buffer_request {
     const char *name;
     struct count size;
     const struct bytes_request *data;
-    bool shared, uninitialized;
+    bool shared, uninitialized, no_atomics;
     const struct image_request *image;
     const char *parent;
     struct count offset, address;

@@ -4,6 +4,12 @@ kernel void add(global int *values, int amount)
     values[get_global_id(0)] += amount;
 }
 
+kernel void tally(global const int *amount, global int *first, global int *second)
+{
+    atomic_add(first, *amount);
+    atomic_add(second, *amount);
+}
+
 kernel void mark(global char *byte)
 {
     byte[get_global_id(0)] = 'x';

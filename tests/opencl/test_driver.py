@@ -46,10 +46,11 @@ def test_on_a_software_device(run, daemon, subject):
     assert "PASSED" in run(daemon.socket, program(subject))
 
 
-def test_on_a_card_whose_memory_the_processor_cannot_reach(run, tmp_path):
+@pytest.mark.parametrize("build", ["dg2-22", "bmg-26"])
+def test_on_a_card_whose_memory_the_processor_cannot_reach(run, tmp_path, build):
     zebin = tmp_path / "kernels.zebin"
-    zebin.write_bytes(kernels.compile_source((HERE / "kernels.cl").read_text(), "dg2-22"))
-    with daemons.started(env=render_node.environment("dg2")) as card:
+    zebin.write_bytes(kernels.compile_source((HERE / "kernels.cl").read_text(), build))
+    with daemons.started(env=render_node.environment(build.partition("-")[0])) as card:
         for subject in "buffers", "events", "images", "shared_memory":
             run(card.socket, program(subject), KERNELS_ZEBIN=zebin)
         assert render_node.reports(card.log(), "(?:refused|fault)") == []

@@ -48,6 +48,27 @@ TEST(a_pointer_may_lie_outside_its_allocation)
     clSVMFree(context, values);
 }
 
+/* Some GPUs have no atomic operations on host memory. */
+TEST(atomics_work_on_device_memory_and_buffers_beside_host_memory)
+{
+    OWNED_KERNEL kernel = kernel_named("tally");
+    OWNED_MEMORY buffer = counting_buffer(1);
+    int *amount = MAKE(INTEL(clHostMemAlloc), context, NULL, sizeof(int), 0);
+    int *sum = MAKE(INTEL(clDeviceMemAlloc), context, device, NULL, sizeof(int), 0);
+
+    *amount = 3;
+    OK(INTEL(clEnqueueMemFill)(queue, sum, &(int){0}, sizeof(int), sizeof(int), NO_EVENTS));
+    OK(clSetKernelArgSVMPointer(kernel, 0, amount));
+    OK(clSetKernelArgSVMPointer(kernel, 1, sum));
+    SET_ARGUMENT(kernel, 2, buffer);
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(10), NULL, NO_EVENTS));
+    OK(INTEL(clEnqueueMemcpy)(queue, CL_TRUE, amount, sum, sizeof(int), NO_EVENTS));
+    assert_int_equal(*amount, 30);
+    assert_buffer_counts_from(buffer, 1, 30);
+    OK(INTEL(clMemFree)(context, amount));
+    OK(INTEL(clMemFree)(context, sum));
+}
+
 TEST(a_pointer_tells_of_its_allocation)
 {
     char *start = MAKE(INTEL(clDeviceMemAlloc), context, device, NULL, 100, 0);
@@ -84,6 +105,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RIGGED(a_kernel_follows_pointers_that_the_host_wrote),
         RIGGED(a_pointer_may_lie_outside_its_allocation),
+        RIGGED(atomics_work_on_device_memory_and_buffers_beside_host_memory),
         RIGGED(a_pointer_tells_of_its_allocation),
         RIGGED(a_buffer_over_shared_memory_is_that_memory),
     };

@@ -119,6 +119,13 @@ def test_a_shared_buffer_at_an_address_is_never_copied():
             error, parameters = calls.failure(client.execute, dispatch("hold", "gate"))
             assert (error, parameters["feature"]) == ("Unsupported", "shared-atomics")
 
+            client.call("Release", {"buffers": ["gate"]})
+            shared = client.share("plain", words(1, 0), address=ADDRESS + 65536, noAtomics=True)
+            client.create("own", data=words(1, 0))
+            client.execute(dispatch("hold", "own"), dispatch("add", "plain", 1))
+            assert shared[:4] == words(2)
+            assert not client.call("DescribeDevice")["sharedAtomics"]
+
 
 def box_in(data, offset, size, row_pitch, slice_pitch):
     strides = slice_pitch, row_pitch, 1

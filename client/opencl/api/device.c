@@ -86,13 +86,9 @@ static const struct constant {
     {UINT(ERROR_CORRECTION_SUPPORT, CL_FALSE)},
     {ULONG(MAX_GLOBAL_VARIABLE_SIZE, 64 * KIB)},
     {ULONG(GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, 64 * MIB)},
-    {ULONG(SVM_CAPABILITIES, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER), .feature = "addresses"},
     {ULONG(HOST_MEM_CAPABILITIES_INTEL, CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL),
      .feature = "addresses"},
     {ULONG(DEVICE_MEM_CAPABILITIES_INTEL,
-           CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL),
-     .feature = "addresses"},
-    {ULONG(SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL,
            CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL),
      .feature = "addresses"},
     {ULONG(CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, 0)},
@@ -174,6 +170,19 @@ static cl_int answer_extension(cl_device_id device, cl_device_info name, struct 
     const cl_device_integer_dot_product_acceleration_properties_khr accelerated = {
         fast, fast, fast, fast, fast, fast};
     return answer_bytes(answer, &accelerated, sizeof accelerated);
+}
+
+/* Coarse-grained SVM must take atomic operations; shared USM says whether it does. */
+static cl_int answer_sharing(cl_device_id device, cl_device_info name, struct answer answer)
+{
+    const bool atomics = device->has_shared_atomics;
+
+    if (!device_has_feature(device, "addresses"))
+        return answer_ulong(answer, 0);
+    if (name == CL_DEVICE_SVM_CAPABILITIES)
+        return answer_ulong(answer, atomics ? CL_DEVICE_SVM_COARSE_GRAIN_BUFFER : 0);
+    return answer_ulong(answer, CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL |
+                                    (atomics ? CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL : 0));
 }
 
 static cl_int answer_identity(cl_device_id device, cl_device_info name, struct answer answer)
@@ -283,8 +292,11 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
         return answer_ulong(answer, device->max_allocation);
     case CL_DEVICE_LOCAL_MEM_SIZE:
         return answer_ulong(answer, device->max_local_memory);
+    case CL_DEVICE_SVM_CAPABILITIES:
+    case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+        return answer_sharing(device, name, answer);
     case CL_DEVICE_HOST_UNIFIED_MEMORY:
-        return answer_uint(answer, !json_is_true(json_object_get(device->description, "discrete")));
+        return answer_uint(answer, !member_is_true(device->description, "discrete"));
 
     case CL_DEVICE_IMAGE2D_MAX_WIDTH:
     case CL_DEVICE_IMAGE2D_MAX_HEIGHT:

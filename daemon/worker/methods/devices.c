@@ -105,6 +105,7 @@ static void write_details(struct writer *writer, const struct device *device,
         (uint64_t[]){HW_IP_ARCHITECTURE(version), HW_IP_RELEASE(version), HW_IP_REVISION(version)},
         3);
     writer_bool(writer, "discrete", gpu->product->discrete);
+    writer_bool(writer, "sharedAtomics", !device->imports_lack_atomics);
     writer_integer(writer, "subslices", gpu->topology.subslices);
     writer_integer(writer, "eusPerSubslice", gpu->topology.eus_per_subslice);
     writer_integer(writer, "threadsPerEu", gpu->topology.threads_per_eu);
