@@ -12,7 +12,8 @@ enum eu_path eu_fastest_path(void)
 #ifdef __x86_64__
     if (CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(FMA) && CPU_FEATURE_ACTIVE(F16C) &&
         CPU_FEATURE_ACTIVE(BMI1) && CPU_FEATURE_ACTIVE(BMI2)) {
-        if (CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512VL) &&
+        /* glibc 2.36 tests VL's bit with a shift that overflows. */
+        if (CPU_FEATURE_ACTIVE(AVX512F) && __builtin_cpu_supports("avx512vl") &&
             CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512DQ) &&
             CPU_FEATURE_ACTIVE(AVX512CD))
             return EU_PATH_AVX512;
