@@ -12,6 +12,9 @@
 #define MIN_WORK_BETWEEN_CHECKS (UINT64_C(1) << 14) /* for each thread */
 #define MAX_WORK_BETWEEN_CHECKS (UINT64_C(1) << 17)
 
+/* Kernels use a part of their registers, and a gang's should stay in the host's first cache. */
+#define GANG_REGISTER_BYTES (64 * KIB)
+
 static void make_room(struct soft_group *group, const struct soft_walk *walk)
 {
     if (walk->thread_count > group->place_capacity) {
@@ -37,11 +40,19 @@ uint64_t soft_group_bytes(const struct soft_group *group, const struct soft_walk
            MAX(walk->slm_bytes, group->slm_capacity);
 }
 
+static size_t register_bytes(const struct soft_walk *walk)
+{
+    return (size_t)walk->grf_count * walk->bindings.generation->grf_bytes;
+}
+
 void soft_group_prepare(struct soft_group *group, const struct soft_walk *walk, uint32_t slot)
 {
     make_room(group, walk);
     group->walk = walk;
     group->watched = walk->checker ? checker_add_group(walk->checker, &group->shared) : NULL;
+    /* The checker follows one thread at a time. */
+    group->threads_in_turn =
+        walk->checker ? 1 : MIN(GANG_REGISTER_BYTES / register_bytes(walk), EU_GANG_THREADS);
     group->shared.slm_bytes = walk->slm_bytes;
     group->shared.thread_count = walk->thread_count;
     group->shared.barrier_count = walk->barrier_count;
@@ -151,19 +162,13 @@ static void end_thread(struct soft_group *group, struct soft_thread *thread)
     soft_port_end_thread(&thread->port);
 }
 
-/* The checker follows one thread at a time. */
-static unsigned threads_in_turn(const struct soft_group *group)
-{
-    return group->watched ? 1 : EU_GANG_THREADS;
-}
-
 /* The threads that end move behind the live ones, which keep their order. */
 static bool take_turn(struct soft_group *group, struct soft_core *core)
 {
     struct soft_thread **threads = group->threads, *ended[EU_GANG_THREADS];
     struct eu_thread *running[EU_GANG_THREADS];
     unsigned first = group->turn, ended_count = 0;
-    unsigned count = MIN(threads_in_turn(group), group->live_count - first);
+    unsigned count = MIN(group->threads_in_turn, group->live_count - first);
 
     for (unsigned i = 0; i < count; i++) {
         threads[first + i]->port.memory = &core->memory;
@@ -206,7 +211,7 @@ static bool is_stuck(const struct soft_group *group)
 
 static uint64_t register_checksum(const struct soft_group *group)
 {
-    size_t bytes = (size_t)group->walk->grf_count * group->walk->bindings.generation->grf_bytes;
+    size_t bytes = register_bytes(group->walk);
     uint64_t sum = 0, weighted_sum = 0, qword;
 
     for (unsigned i = 0; i < group->live_count; i++) {
@@ -264,7 +269,7 @@ enum soft_progress soft_group_run(struct soft_group *group, struct soft_core *co
         soft_memory_forget(&core->memory);
 
     for (uint64_t end = core->work + RUN_BUDGET; core->work < end;) {
-        while (group->live_count - group->turn < threads_in_turn(group) &&
+        while (group->live_count - group->turn < group->threads_in_turn &&
                group->started_count < group->shared.thread_count)
             start_thread(group);
 

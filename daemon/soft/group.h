@@ -27,6 +27,7 @@ struct soft_group {
 
     /* A thread is started when its first turn comes, in the registers of one that has ended. */
     unsigned started_count, turn, live_count;
+    unsigned threads_in_turn; /* that run together */
     struct soft_thread *threads[SOFT_MAX_GROUP_THREADS];
 
     unsigned place_capacity;

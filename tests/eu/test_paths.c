@@ -211,7 +211,7 @@ static void make_macro(struct isa_instruction *instruction)
     instruction->source_count = instruction->opcode == ISA_OP_MADM   ? 3
                                 : instruction->math == ISA_MATH_INVM ? 2
                                                                      : 1;
-    instruction->lanes = MIN(instruction->lanes, 4);
+    instruction->lanes = MIN(instruction->lanes, PICK(4, 4, 8, 16));
     for (unsigned i = 0; i < ARRAY_SIZE(operands); i++)
         *operands[i] = (struct isa_operand){ISA_FILE_GRF,
                                             ISA_TYPE_DF,
@@ -439,12 +439,47 @@ TEST(avx512_path_equals_general_path)
     compare_with_general_path(EU_PATH_AVX512, "bmg");
 }
 
+/* Far more arguments than random instructions have, since a wrong rounding would be rare. */
+TEST(series_round_as_the_c_library_does)
+{
+    static struct eu_thread threads[THREADS];
+    struct eu_code *code = eu_code_new(hw_product_by_target("bmg")->generation);
+    struct isa_instruction math = {
+        .opcode = ISA_OP_MATH,
+        .lanes = EU_MAX_LANES,
+        .source_count = 1,
+        .dst = {ISA_FILE_GRF, ISA_TYPE_F, 2, .region = {1, 1, 0}},
+        .src = {{ISA_FILE_GRF, ISA_TYPE_F, 0, .region = {1, 1, 0}}},
+    };
+
+    seed = 1;
+    eu_code_begin_dispatch(code, GRF_COUNT);
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        float arguments[EU_MAX_LANES], results[EU_MAX_LANES];
+
+        math.math = PICK(ISA_MATH_EXP, ISA_MATH_LOG);
+        for (unsigned lane = 0; lane < EU_MAX_LANES; lane++)
+            arguments[lane] = ldexpf((float)below(1 << 24), (int)below(16) - 32) *
+                              (math.math == ISA_MATH_EXP && one_in(2) ? -1.0F : 1.0F);
+        eu_code_set_path(code, EU_PATH_PORTABLE + round * eu_fastest_path() / ROUNDS);
+        eu_thread_reset(threads,
+                        &(struct eu_start){.lanes = UINT32_MAX, .control = EU_CONTROL_DENORMALS});
+        memcpy(threads->registers.grf, arguments, sizeof(arguments));
+        assert_true(run_block(code, threads, 1, &math, 1));
+        for (unsigned lane = 0; lane < EU_MAX_LANES; lane++)
+            results[lane] = eu_math(math.math, arguments[lane], 0);
+        assert_memory_equal(threads->registers.grf + sizeof(arguments), results, sizeof(results));
+    }
+    eu_code_free(code);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(portable_path_equals_general_path),
         cmocka_unit_test(avx2_path_equals_general_path),
         cmocka_unit_test(avx512_path_equals_general_path),
+        cmocka_unit_test(series_round_as_the_c_library_does),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

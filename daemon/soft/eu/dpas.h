@@ -35,6 +35,6 @@ struct eu_dpas_operands {
     uint32_t *results;
 };
 
-/* systolic.c is compiled once for each. The columns must fill a host vector. */
+/* vector_dpas.c is compiled once for each path. The columns must fill a host vector. */
 typedef void eu_multiplier(const struct eu_dpas_operands *operands);
 eu_multiplier eu_multiply_portable, eu_multiply_avx2, eu_multiply_avx512;

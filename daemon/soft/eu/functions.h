@@ -119,6 +119,35 @@ static ALWAYS_INLINE int32_t truncate_double(double value)
     return isnan(value) ? 0 : (int32_t)CLAMP(value, INT32_MIN, INT32_MAX);
 }
 
+static ALWAYS_INLINE int64_t truncate_to_q(double value)
+{
+    return isnan(value) ? 0 : value >= 0x1p63 ? INT64_MAX : (int64_t)MAX(value, -0x1p63);
+}
+
+static ALWAYS_INLINE uint64_t truncate_to_uq(double value)
+{
+    return value >= 0x1p64 ? UINT64_MAX : value >= 1 ? (uint64_t)value : 0;
+}
+
+/* Exchanges the bits that `mask` has with those `distance` above them. */
+static ALWAYS_INLINE u32v swap_bits(u32v bits, uint32_t mask, unsigned distance)
+{
+    return (bits & mask) << distance | (bits >> distance & mask);
+}
+
+static ALWAYS_INLINE u32v reverse_bits(u32v bits)
+{
+    bits = swap_bits(swap_bits(swap_bits(bits, 0x55555555, 1), 0x33333333, 2), 0x0f0f0f0f, 4);
+    return swap_bits(swap_bits(bits, 0x00ff00ff, 8), 0x0000ffff, 16);
+}
+
+static ALWAYS_INLINE u32v count_bits(u32v bits)
+{
+    bits -= bits >> 1 & 0x55555555;
+    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
+    return ((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+}
+
 static ALWAYS_INLINE uint32_t half_bits(float value)
 {
     return eu_bits_from_float(value, ISA_TYPE_HF, false, UINT32_MAX);
@@ -190,10 +219,12 @@ FUNCTION(shift_right_d, i32v, a >> (b & 31))
 FUNCTION(shift_right_q, i64v, a >> (b & 63))
 FUNCTION(rotate_left_32, u32v,
          AVX512_OR(_mm512_rolv_epi32((x86v)a, (x86v)b), a << (b & 31) | a >> (-b & 31)))
+FUNCTION(rotate_left_64, u64v, a << (b & 63) | a >> (-b & 63))
+FUNCTION(reverse_bits_32, u32v, reverse_bits(b))
 FUNCTION(leading_zeros_32, u32v,
          AVX512_OR(_mm512_lzcnt_epi32((x86v)b), EACH_LANE(u32v, b[i] ? __builtin_clz(b[i]) : 32)))
-FUNCTION(lowest_bit_32, u32v, EACH_LANE(i32v, __builtin_ffs(b[i]) - 1))
-FUNCTION(count_bits_32, u32v, EACH_LANE(u32v, __builtin_popcount(b[i])))
+FUNCTION(lowest_bit_32, u32v, count_bits((b - 1) & ~b) | (u32v)(b == 0))
+FUNCTION(count_bits_32, u32v, count_bits(b))
 
 FUNCTION(min_d, i32v, X86_OR(X86(min_epi32)((x86v)a, (x86v)b), SELECT(a < b, a, b)))
 FUNCTION(max_d, i32v, X86_OR(X86(max_epi32)((x86v)a, (x86v)b), SELECT(a > b, a, b)))
@@ -222,6 +253,7 @@ FUNCTION(max_f, f32v, SELECT((a >= b) | ~(b <= INFINITY), a, b))
 FUNCTION(min_df, f64v, SELECT((a < b) | ~(b <= INFINITY), a, b))
 FUNCTION(max_df, f64v, SELECT((a >= b) | ~(b <= INFINITY), a, b))
 FUNCTION(saturate_f, f32v, SELECT(b < 1, b, (f32v){0} + 1) & (u32v)(b > 0))
+FUNCTION(saturate_df, f64v, SELECT(b < 1, b, (f64v){0} + 1) & (u32v)(b > 0))
 
 /* b is the mask of the exponent, and the sign is the bit above it. */
 FUNCTION(flush_32, u32v, SELECT((a & b) == 0, a &b << 1, a))
@@ -237,7 +269,7 @@ FUNCTION(divide_f, f32v, a / b)
 FUNCTION(square_root_f, f32v, X86_OR(X86(sqrt_ps)(b), EACH_LANE(f32v, sqrtf(b[i]))))
 FUNCTION(inverse_root_f, f32v,
          simd_floats(inverse_root(simd_low_doubles(b)), inverse_root(simd_high_doubles(b))))
-FUNCTION(exp2_f, f32v, math_by_series(ISA_MATH_EXP, approximate_exp2, b))
+FUNCTION(exp2_f, f32v, math_exp2(b))
 FUNCTION(log2_f, f32v, math_by_series(ISA_MATH_LOG, approximate_log2, b))
 FUNCTION(math_f, f32v, math_by_lane(in->op->function, a, b))
 
@@ -258,6 +290,13 @@ FUNCTION(df_from_f, f32v, simd_low_doubles(b))
 FUNCTION(df_from_d, i32v, X86_OR(X86(cvtepi32_pd)(LOW_HALF(b)), EACH_LANE(f64v, b[i])))
 FUNCTION(df_from_ud, u32v, EACH_LANE(f64v, b[i]))
 FUNCTION(d_from_df, f64v, EACH_LANE(i32v, truncate_double(WIDE_LANE(i))))
+FUNCTION(ud_from_df, f64v, EACH_LANE(u32v, MIN(truncate_to_uq(WIDE_LANE(i)), UINT32_MAX)))
+FUNCTION(q_from_df, f64v, EACH_LANE(i64v, truncate_to_q(b[i])))
+FUNCTION(uq_from_df, f64v, EACH_LANE(u64v, truncate_to_uq(b[i])))
+FUNCTION(df_from_q, i64v, __builtin_convertvector(b, f64v))
+FUNCTION(df_from_uq, u64v, __builtin_convertvector(b, f64v))
+FUNCTION(f_from_q, i64v, EACH_LANE(f32v, WIDE_LANE(i)))
+FUNCTION(f_from_uq, u64v, EACH_LANE(f32v, WIDE_LANE(i)))
 FUNCTION(q_from_d, i32v, X86_OR(X86(cvtepi32_epi64)(LOW_HALF(b)), EACH_LANE(i64v, b[i])))
 FUNCTION(q_from_ud, u32v, X86_OR(X86(cvtepu32_epi64)(LOW_HALF(b)), EACH_LANE(u64v, b[i])))
 FUNCTION(d_from_ub, u32v, simd_widen(b, 1))

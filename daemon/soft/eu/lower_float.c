@@ -69,7 +69,7 @@ static struct eu_value finish(struct eu_lowering *lowering, struct eu_value valu
     enum isa_type dst_type = lowering->instruction->dst.type;
 
     if (lowering->instruction->saturate)
-        value = eu_apply1(lowering, type == ISA_TYPE_F ? EU_MAP_SATURATE_F : EU_MAP_NONE, value);
+        value = eu_apply1(lowering, BY_TYPE(SATURATE, type), value);
     if (type == ISA_TYPE_F && dst_type == ISA_TYPE_HF)
         value = eu_apply1(lowering, EU_MAP_HF_FROM_F, value);
     else if (type == ISA_TYPE_F && dst_type == ISA_TYPE_DF)
@@ -87,9 +87,11 @@ static struct eu_value convert_integer(struct eu_lowering *lowering,
     static const uint8_t maps[ISA_TYPE_COUNT][2] = {
         [ISA_TYPE_D] = {EU_MAP_F_FROM_D, EU_MAP_DF_FROM_D},
         [ISA_TYPE_UD] = {EU_MAP_F_FROM_UD, EU_MAP_DF_FROM_UD},
+        [ISA_TYPE_Q] = {EU_MAP_F_FROM_Q, EU_MAP_DF_FROM_Q},
+        [ISA_TYPE_UQ] = {EU_MAP_F_FROM_UQ, EU_MAP_DF_FROM_UQ},
     };
     enum isa_type type = eu_type_holding(lowering, eu_source_range(operand));
-    struct eu_value value = eu_lower_integer_source(lowering, operand, 4);
+    struct eu_value value = eu_lower_integer_source(lowering, operand, eu_lane_bytes(type));
     enum isa_type lane_type = eu_float_lane_type(lowering->instruction->dst.type);
 
     /* For a half, rounding twice is safe: what a float cannot hold exactly overflows anyway. */
@@ -124,12 +126,16 @@ struct eu_value eu_lower_conversion(struct eu_lowering *lowering, const struct i
     struct eu_value value = eu_lower_float_source(lowering, operand, type);
     if (eu_type_is_float(dst_type))
         return finish(lowering, value, type);
-    if (eu_lane_bytes(dst_type) == 8)
-        return eu_give_up(lowering);
 
     value = round_for_integer(lowering, value, type);
+    if (eu_lane_bytes(dst_type) == 8) {
+        if (type == ISA_TYPE_F)
+            value = eu_apply1(lowering, EU_MAP_DF_FROM_F, value);
+        return eu_apply1(lowering, dst_type == ISA_TYPE_Q ? EU_MAP_Q_FROM_DF : EU_MAP_UQ_FROM_DF,
+                         value);
+    }
     if (dst_type == ISA_TYPE_UD)
-        return eu_apply1(lowering, type == ISA_TYPE_F ? EU_MAP_UD_FROM_F : EU_MAP_NONE, value);
+        return eu_apply1(lowering, BY_TYPE(UD_FROM, type), value);
     return eu_lower_clamp(lowering, eu_apply1(lowering, BY_TYPE(D_FROM, type), value), ISA_TYPE_D,
                           (struct eu_range){INT32_MIN, INT32_MAX});
 }

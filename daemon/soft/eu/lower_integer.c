@@ -182,15 +182,15 @@ static struct eu_value shift(struct eu_lowering *lowering)
     return eu_resize(lowering, binary(lowering, map, bytes), dst_bytes, false);
 }
 
-static struct eu_value rotate(struct eu_lowering *lowering)
+static struct eu_value rotate(struct eu_lowering *lowering, unsigned bytes)
 {
-    struct eu_value value = source(lowering, 0, 4), count = source(lowering, 1, 4);
+    struct eu_value value = source(lowering, 0, bytes), count = source(lowering, 1, bytes);
 
-    if (isa_type_bits(eu_element_type(lowering->instruction->src[0].type)) != 32)
+    if (eu_type_bytes(eu_element_type(lowering->instruction->src[0].type)) != bytes)
         return eu_give_up(lowering);
     if (lowering->instruction->opcode == ISA_OP_ROR)
-        count = eu_apply1(lowering, EU_MAP_NEGATE_32, count);
-    return eu_apply2(lowering, EU_MAP_ROL_32, value, count);
+        count = eu_apply1(lowering, EU_SIZED(NEGATE, bytes), count);
+    return eu_apply2(lowering, EU_SIZED(ROL, bytes), value, count);
 }
 
 static struct eu_value boolean_function(struct eu_lowering *lowering)
@@ -363,9 +363,8 @@ static struct eu_value lower_narrow(struct eu_lowering *lowering)
     switch (lowering->instruction->opcode) {
     case ISA_OP_BFN:
         return boolean_function(lowering);
-    case ISA_OP_ROL:
-    case ISA_OP_ROR:
-        return rotate(lowering);
+    case ISA_OP_BFREV:
+        return eu_apply1(lowering, EU_MAP_BFREV_32, source(lowering, 0, 4));
     case ISA_OP_LZD:
         return eu_apply1(lowering, EU_MAP_LZD_32, source(lowering, 0, 4));
     case ISA_OP_FBL:
@@ -420,6 +419,9 @@ struct eu_value eu_lower_integer(struct eu_lowering *lowering)
     case ISA_OP_SHL:
     case ISA_OP_ASR:
         return shift(lowering);
+    case ISA_OP_ROL:
+    case ISA_OP_ROR:
+        return rotate(lowering, bytes);
     case ISA_OP_ADD:
         return add(lowering, bytes);
     case ISA_OP_MUL:

@@ -27,6 +27,16 @@ static bool suits_vectors(const struct soft_message *message)
            (!message->send.src1_length || transfer->data_position == src0_bytes);
 }
 
+static bool is_plain_block_load(const struct soft_message *message)
+{
+    const struct soft_transfer *transfer = &message->transfer;
+
+    return message->form == SOFT_FORM_BLOCK && transfer->access == SOFT_READ &&
+           transfer->block_bytes % sizeof(uint32_t) == 0 &&
+           (transfer->block_mask == SOFT_BLOCK_WHOLE ||
+            message->send.lane_count >= SOFT_MIN_MASK_LANES);
+}
+
 static enum eu_elements elements_of(const struct soft_transfer *transfer)
 {
     return transfer->memory_bytes == 1    ? EU_ONE_BYTE
@@ -64,6 +74,10 @@ void eu_lower_transfer(struct eu_builder *builder, const struct isa_instruction 
     const struct soft_transfer *transfer = &message->transfer;
     enum eu_path path = builder->target->path;
 
+    if (paths[path] && is_plain_block_load(message)) {
+        op->run = paths[path]->load_block;
+        return;
+    }
     while (paths[path] && instruction->lanes < paths[path]->lanes)
         path--;
     if (!paths[path] || !suits_vectors(message))

@@ -41,18 +41,11 @@ endif
 foreach name, flags : eu_vector_builds
   soft_libraries += static_library(
     'eu-vector-' + name,
-    'systolic.c',
-    'transfer.c',
     'vector.c',
-    c_args: [
-      eu_flags,
-      flags,
-      '-DEU_MULTIPLIER=eu_multiply_' + name,
-      '-DEU_TRANSFER_HANDLERS=eu_transfer_' + name,
-      '-DEU_VECTOR_HANDLERS=eu_vector_' + name,
-      '-Wno-psabi',
-      '-g1',
-    ],
+    'vector_dpas.c',
+    'vector_macro.c',
+    'vector_transfer.c',
+    c_args: [eu_flags, flags, '-Wno-psabi', '-g1'],
     dependencies: hw,
   )
 endforeach

@@ -254,7 +254,10 @@ bool eu_translate_send(struct eu_builder *builder, const struct isa_instruction 
         op->dst = resolved->dst;
         op->src[0] = resolved->src[0];
         op->src[1] = resolved->src[1];
-        op->src[2] = EU_OFFSET(address) + fields->extended_dword * sizeof(uint32_t);
+        /* Where a0 has no say, any dword will do that is the same in all threads. */
+        op->src[2] = fields->extended_in_register
+                         ? EU_OFFSET(address) + fields->extended_dword * sizeof(uint32_t)
+                         : EU_OFFSET(masks[EU_MASK_ALL]);
         eu_lower_transfer(builder, instruction, op);
     }
     builder->accumulator.holds_product &= instruction->dst.file == ISA_FILE_NULL;

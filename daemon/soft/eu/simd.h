@@ -33,6 +33,16 @@
 #define SIMD_LANES_BY(X) X(0), X(1), X(2), X(3), X(4), X(5), X(6), X(7)
 #define SIMD_WIDE_LANES_BY(X) X(0), X(1), X(2), X(3)
 #endif
+
+/* For what a file exports that is compiled once for each path. */
+#if defined(__AVX512F__)
+#define EU_FOR_PATH(name) name##_avx512
+#elif defined(__AVX2__)
+#define EU_FOR_PATH(name) name##_avx2
+#else
+#define EU_FOR_PATH(name) name##_portable
+#endif
+
 #define SIMD_LANES (SIMD_BYTES / 4)
 
 /* Patterns for SIMD_LANES_BY(). */
@@ -149,6 +159,18 @@ static ALWAYS_INLINE u32v simd_blend(uint32_t bits, u32v yes, u32v no, unsigned 
     return AVX512_OR(lane_bytes == 8 ? _mm512_mask_blend_epi64(bits, (x86v)no, (x86v)yes)
                                      : _mm512_mask_blend_epi32(bits, (x86v)no, (x86v)yes),
                      simd_select(simd_mask_from_bits(bits, lane_bytes), yes, no));
+}
+
+/* Writes the lanes that `bits` names. It is a whole store, because a host cannot hand a masked one
+ * straight to the next load. */
+static ALWAYS_INLINE void simd_store_lanes(void *to, u32v vector, uint32_t bits,
+                                           unsigned lane_bytes)
+{
+    vector = simd_blend(bits, vector, simd_load(to, SIMD_BYTES), lane_bytes);
+#ifdef __AVX512F__
+    __asm__("" : "+v"(vector));
+#endif
+    simd_store(to, vector, SIMD_BYTES);
 }
 
 static ALWAYS_INLINE uint32_t simd_bits_from_mask(u32v mask, unsigned lane_bytes)

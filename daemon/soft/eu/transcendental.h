@@ -10,6 +10,8 @@
 
 /* A bound on the relative error of the series below. */
 #define SERIES_ERROR 0x1p-39
+/* Past it, the result is zero or infinite as a float. */
+#define EXP2_LIMIT 200.0F
 #define FRACTION_BITS 52
 #define EXPONENT_BIAS 1023
 /* Added to a small number, it leaves the nearest integer in the low bits of the sum. */
@@ -20,26 +22,23 @@
 
 static ALWAYS_INLINE f64v polynomial(f64v x, const double *coefficients, unsigned count)
 {
-    f64v sum = (f64v){0} + coefficients[count - 1];
+    f64v sum = (f64v)simd_broadcast(&coefficients[count - 1], sizeof(double));
 
 #pragma GCC unroll 16
     for (unsigned i = count - 1; i > 0; i--) {
-        f64v coefficient = (f64v){0} + coefficients[i - 1];
+        f64v coefficient = (f64v)simd_broadcast(&coefficients[i - 1], sizeof(double));
 
         sum = (f64v)X86_OR(X86(fmadd_pd)(sum, x, coefficient), sum * x + coefficient);
     }
     return sum;
 }
 
+/* Of a number within EXP2_LIMIT. */
 static ALWAYS_INLINE f64v approximate_exp2(f64v x)
 {
     static const double taylor[] = {
         1,         1,          1.0 / 2,     1.0 / 6,      1.0 / 24,     1.0 / 120,
         1.0 / 720, 1.0 / 5040, 1.0 / 40320, 1.0 / 362880, 1.0 / 3628800};
-    const double limit = 200; /* past it, a float is zero or infinite */
-
-    x = SELECT_DOUBLE(x > limit, limit, SELECT_DOUBLE(x < -limit, -limit, x));
-
     f64v shifted = x + INTEGER_SHIFT, fraction = x - (shifted - INTEGER_SHIFT);
     f64v power = (f64v)(((u64v)shifted + EXPONENT_BIAS) << FRACTION_BITS);
     return polynomial(fraction * M_LN2, taylor, ARRAY_SIZE(taylor)) * power;
@@ -72,6 +71,15 @@ static ALWAYS_INLINE u32v math_by_series(enum isa_math function, f64v (*approxim
     u32v larger = simd_floats(low * (1 + SERIES_ERROR), high * (1 + SERIES_ERROR));
 
     return UNLIKELY(simd_any(smaller ^ larger)) ? math_by_lane(function, x, x) : smaller;
+}
+
+static ALWAYS_INLINE u32v math_exp2(f32v x)
+{
+    u32v sign = (u32v)x & UINT32_C(1) << 31,
+         limit = simd_broadcast(&(float){EXP2_LIMIT}, sizeof(float));
+
+    x = (f32v)simd_select((u32v)((f32v)((u32v)x ^ sign) > EXP2_LIMIT), limit | sign, (u32v)x);
+    return math_by_series(ISA_MATH_EXP, approximate_exp2, x);
 }
 
 static ALWAYS_INLINE f64v inverse_root(f64v x)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The loads and stores that host vectors carry out, for a whole gang: those with an address of the
- * usual size for each lane, and no header. soft_scatter() defines what they mean. */
+ * usual size for each lane and no header, and loads of blocks. The messages' handlers define what
+ * they mean. */
 #pragma once
 
 #include "soft/eu/gang.h"
@@ -19,9 +20,11 @@ struct eu_transfer_handlers {
     unsigned lanes; /* that a message must have at least */
     /* By access, and by whether addresses have 64 bits. src[1] is what they store. */
     eu_handler *handlers[SOFT_WRITE + 1][2][EU_ELEMENTS_COUNT];
+    /* For a block of whole dwords that any lane, or all together, enable. */
+    eu_handler *load_block;
 };
 
-/* transfer.c is compiled once for each. */
+/* vector_transfer.c is compiled once for each path. */
 extern const struct eu_transfer_handlers eu_transfer_portable;
 #ifdef __x86_64__
 extern const struct eu_transfer_handlers eu_transfer_avx2, eu_transfer_avx512;

@@ -74,9 +74,7 @@ static ALWAYS_INLINE void map(struct eu_thread *thread, const struct eu_op *op, 
         return;
     }
     do {
-        u32v value = compute(thread, form, step, in), old = simd_load(to, SIMD_BYTES);
-
-        simd_store(to, simd_blend(enabled, value, old, form.result_bytes), SIMD_BYTES);
+        simd_store_lanes(to, compute(thread, form, step, in), enabled, form.result_bytes);
         to += SIMD_BYTES;
         enabled >>= SIMD_BYTES / form.result_bytes;
     } while (++step < op->steps);
@@ -145,13 +143,18 @@ static ALWAYS_INLINE void deposit(struct eu_thread *thread, const struct eu_op *
     const uint8_t *from = eu_at(thread, op->src[1]);
     uint8_t *to = eu_at(thread, op->dst);
     unsigned shift = op->field_shift, steps = op->steps;
+    bool keeps_nothing =
+        pitch < 4 && op->field_bits == pitch * 8 && enabled == low_bits(steps * lanes);
 
     do {
         struct inputs in = {.b = simd_load(from, lanes * sizeof(uint32_t))};
         u32v value = pitch == 8 ? (u32v)((u64v)q_from_ud(&in) << shift) : in.b << shift;
-        u32v old = simd_widen(simd_load(to, lanes * pitch), pitch);
 
-        value = simd_blend(enabled, multiplex_bits(field, value, old), old, lane_bytes);
+        if (!keeps_nothing) {
+            u32v old = simd_widen(simd_load(to, lanes * pitch), pitch);
+
+            value = simd_blend(enabled, multiplex_bits(field, value, old), old, lane_bytes);
+        }
         simd_store(to, simd_narrow(value, pitch), lanes * pitch);
         from += lanes * sizeof(uint32_t);
         to += lanes * pitch;
@@ -262,12 +265,13 @@ HANDLER(copy_2, copy, 2)
                         TEST_WIDTHS(name##_one_scalar, UNROLLS && (bytes) == 4), \
                         {SCALARS(name)}},
 
-const struct eu_vector_handlers EU_VECTOR_HANDLERS = {
+const struct eu_vector_handlers EU_FOR_PATH(eu_vector) = {
     .vector_bytes = SIMD_BYTES,
     .narrower = NARROWER,
     .maps = {EU_MAPS(MAP_ROW)},
     .tests = {EU_TESTS(TEST_ROW)},
     .deposits = {run_deposit_1, run_deposit_2, run_deposit_4, run_deposit_8},
     .copies = {run_copy_1, run_copy_2},
-    .multiply = EU_MULTIPLIER,
+    .multiply = EU_FOR_PATH(eu_multiply),
+    .macro = EU_FOR_PATH(eu_macro),
 };

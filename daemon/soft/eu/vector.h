@@ -62,6 +62,8 @@ enum eu_trait {
     X(SHR_D, shift_right_d, 2, 4, 4, 0)                                  \
     X(SHR_Q, shift_right_q, 2, 8, 8, EU_RARE)                            \
     X(ROL_32, rotate_left_32, 2, 4, 4, 0)                                \
+    X(ROL_64, rotate_left_64, 2, 8, 8, EU_RARE)                          \
+    X(BFREV_32, reverse_bits_32, 1, 4, 4, EU_RARE)                       \
     X(LZD_32, leading_zeros_32, 1, 4, 4, EU_RARE)                        \
     X(FBL_32, lowest_bit_32, 1, 4, 4, EU_RARE)                           \
     X(QUOTIENT_D, quotient_d, 2, 4, 4, EU_RARE)                          \
@@ -92,6 +94,7 @@ enum eu_trait {
     X(MIN_DF, min_df, 2, 8, 8, EU_RARE)                                  \
     X(MAX_DF, max_df, 2, 8, 8, EU_RARE)                                  \
     X(SATURATE_F, saturate_f, 1, 4, 4, EU_RARE)                          \
+    X(SATURATE_DF, saturate_df, 1, 8, 8, EU_RARE)                        \
     X(FLUSH_32, flush_32, 2, 4, 4, EU_RARE)                              \
     X(FLUSH_64, flush_64, 2, 8, 8, EU_RARE)                              \
     X(RNDU_F, round_up_f, 1, 4, 4, EU_RARE)                              \
@@ -117,6 +120,13 @@ enum eu_trait {
     X(DF_FROM_D, df_from_d, 1, 4, 8, EU_RARE)                            \
     X(DF_FROM_UD, df_from_ud, 1, 4, 8, EU_RARE)                          \
     X(D_FROM_DF, d_from_df, 1, 8, 4, EU_RARE)                            \
+    X(UD_FROM_DF, ud_from_df, 1, 8, 4, EU_RARE)                          \
+    X(Q_FROM_DF, q_from_df, 1, 8, 8, EU_RARE)                            \
+    X(UQ_FROM_DF, uq_from_df, 1, 8, 8, EU_RARE)                          \
+    X(DF_FROM_Q, df_from_q, 1, 8, 8, EU_ROUNDS | EU_RARE)                \
+    X(DF_FROM_UQ, df_from_uq, 1, 8, 8, EU_ROUNDS | EU_RARE)              \
+    X(F_FROM_Q, f_from_q, 1, 8, 4, EU_ROUNDS | EU_RARE)                  \
+    X(F_FROM_UQ, f_from_uq, 1, 8, 4, EU_ROUNDS | EU_RARE)                \
     X(Q_FROM_D, q_from_d, 1, 4, 8, 0)                                    \
     X(Q_FROM_UD, q_from_ud, 1, 4, 8, 0)                                  \
     X(D_FROM_UB, d_from_ub, 1, 1, 4, 0)                                  \
@@ -189,9 +199,11 @@ struct eu_vector_handlers {
     /* One element of 1 or 2 bytes. */
     eu_handler *copies[2];
     eu_multiplier *multiply;
+    eu_handler *macro; /* madm, math.invm or math.rsqtm on whole vectors of doubles */
 };
 
-/* vector.c is compiled once for each. */
+/* These are compiled once for each path. */
+eu_handler eu_macro_portable, eu_macro_avx2, eu_macro_avx512;
 extern const struct eu_vector_handlers eu_vector_portable;
 #ifdef __x86_64__
 extern const struct eu_vector_handlers eu_vector_avx2, eu_vector_avx512;

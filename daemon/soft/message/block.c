@@ -9,9 +9,6 @@
 /* A header holds a scratch surface's offset in units of 64 bytes. */
 #define SCRATCH_STATE_UNIT_BYTES 64
 
-/* No mask is narrower than that, however few lanes the instruction has. */
-#define MIN_MASK_LANES 8
-
 /* A bit for each dword of the block to move. The mask goes by a dword's place in the registers, and
  * repeats over a longer block. Bits past the block's end are set. */
 static uint32_t enabled_dwords(const struct soft_message *message,
@@ -29,7 +26,8 @@ static uint32_t enabled_dwords(const struct soft_message *message,
                 ? SOFT_BLOCK_DWORDS
                 : SOFT_BLOCK_OWORDS;
 
-    for (unsigned width = MAX(message->send.lane_count, MIN_MASK_LANES); width < 32; width *= 2)
+    for (unsigned width = MAX(message->send.lane_count, SOFT_MIN_MASK_LANES); width < 32;
+         width *= 2)
         dwords |= dwords << width;
     if (mask == SOFT_BLOCK_OWORDS && dwords != UINT32_MAX) {
         FOR_EACH_BIT(dword, dwords)
@@ -85,46 +83,17 @@ static ALWAYS_INLINE bool move_block(const struct soft_window *window,
     return true;
 }
 
-/* Every thread begins by reading its payload so, from COMPUTE_WALKER on. */
-static ALWAYS_INLINE const uint8_t *find_in_general_heap(const struct soft_transfer *transfer,
-                                                         struct soft_port *port, uint64_t address)
-{
-    const struct soft_heap *heap = &port->memory->bindings.heaps[SOFT_HEAP_GENERAL];
-
-    if (transfer->target != SOFT_TARGET_GENERAL || transfer->access != SOFT_READ ||
-        port->fence_pending || address + transfer->block_bytes > heap->size)
-        return NULL;
-    return soft_view_translate(&port->memory->view, heap->address + address, transfer->block_bytes,
-                               SOFT_READ);
-}
-
-static ALWAYS_INLINE uint64_t block_address(const struct soft_transfer *transfer,
-                                            const uint8_t *header)
-{
-    return (soft_address_value(header, 0, transfer->address_bytes) +
-            soft_transfer_offset(transfer, header)) &
-           transfer->address_mask;
-}
-
 static bool run_block(const struct soft_message *message, struct soft_port *port,
                       const struct soft_operands *operands)
 {
     const struct soft_transfer *transfer = &message->transfer;
-    uint64_t address = block_address(transfer, operands->src0);
+    uint64_t address = soft_block_address(transfer, operands->src0);
     struct soft_window window;
 
     if (!operands->lanes)
         return true;
-
-    uint32_t dwords = enabled_dwords(message, operands);
-    const uint8_t *payload =
-        dwords == UINT32_MAX ? find_in_general_heap(transfer, port, address) : NULL;
-    if (payload) {
-        memcpy(operands->dst + transfer->data_position, payload, transfer->block_bytes);
-        return true;
-    }
     return soft_window_open(&window, message, port, operands, address, transfer->access) &&
-           move_block(&window, message, port, operands, address, dwords);
+           move_block(&window, message, port, operands, address, enabled_dwords(message, operands));
 }
 
 struct soft_surface soft_scratch_surface(const struct soft_operands *operands)
@@ -177,8 +146,9 @@ unsigned soft_block_pieces(const struct soft_message *message, const struct soft
                            struct soft_piece *pieces)
 {
     const struct soft_transfer *transfer = &message->transfer;
-    uint64_t address = message->form == SOFT_FORM_BLOCK ? block_address(transfer, operands->src0)
-                                                        : scratch_address(transfer, operands->src0);
+    uint64_t address = message->form == SOFT_FORM_BLOCK
+                           ? soft_block_address(transfer, operands->src0)
+                           : scratch_address(transfer, operands->src0);
     uint32_t dwords = enabled_dwords(message, operands);
     unsigned count = 0;
 

@@ -53,6 +53,11 @@ enum soft_block_mask {
     SOFT_BLOCK_BY_HEADER /* the header chooses one of the last two */
 };
 
+enum {
+    SOFT_MIN_MASK_LANES =
+        8 /* a block's mask is no narrower, however few lanes the instruction has */
+};
+
 /* What an untyped message moves, in the same terms for the legacy data ports and for LSC. */
 struct soft_transfer {
     enum soft_target target;

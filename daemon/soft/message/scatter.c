@@ -1,4 +1,4 @@
-/* Gathers and scatters of any shape, lane by lane. eu/transfer.c has the common ones. */
+/* Gathers and scatters of any shape, lane by lane. eu/vector_transfer.c has the common ones. */
 #include "soft/message/transfer.h"
 #include "soft/message/window.h"
 

@@ -121,6 +121,14 @@ static inline uint64_t soft_transfer_offset(const struct soft_transfer *transfer
     return offset;
 }
 
+static inline uint64_t soft_block_address(const struct soft_transfer *transfer,
+                                          const uint8_t *header)
+{
+    return (soft_address_value(header, 0, transfer->address_bytes) +
+            soft_transfer_offset(transfer, header)) &
+           transfer->address_mask;
+}
+
 /* Returns the lanes that take part. */
 uint32_t soft_transfer_addresses(const struct soft_message *message,
                                  const struct soft_operands *operands,

@@ -54,8 +54,13 @@ static ALWAYS_INLINE bool soft_window_of_surface(struct soft_window *window, str
         if (!buffer)
             return false;
     }
-    if (UNLIKELY(buffer->thread_count))
-        return soft_window_of_scratch(window, port, buffer, access);
+    if (UNLIKELY(buffer->thread_count)) {
+        struct soft_window scratch = {0}; /* so that the caller's can stay in registers */
+        bool has_room = soft_window_of_scratch(&scratch, port, buffer, access);
+
+        *window = scratch;
+        return has_room;
+    }
 
     *window = (struct soft_window){
         .map = buffer->map,
@@ -131,15 +136,12 @@ static ALWAYS_INLINE void soft_port_settle_fence(struct soft_port *port)
     }
 }
 
-/* `address` is one that the message uses. */
-static ALWAYS_INLINE bool soft_window_open(struct soft_window *window,
-                                           const struct soft_message *message,
-                                           struct soft_port *port,
-                                           const struct soft_operands *operands, uint64_t address,
-                                           enum soft_access access)
+/* `address` is one that the message uses. `target` is its own, for callers that have a constant. */
+static ALWAYS_INLINE bool
+soft_window_open_on(struct soft_window *window, const struct soft_message *message,
+                    struct soft_port *port, const struct soft_operands *operands, uint64_t address,
+                    enum soft_target target, enum soft_access access)
 {
-    enum soft_target target = message->transfer.target;
-
     if (target == SOFT_TARGET_SLM) {
         *window =
             (struct soft_window){.map = port->shared->slm, .direct_bytes = port->shared->slm_bytes};
@@ -154,6 +156,16 @@ static ALWAYS_INLINE bool soft_window_open(struct soft_window *window,
     else
         soft_window_of_general_heap(window, port, address, access);
     return true;
+}
+
+static ALWAYS_INLINE bool soft_window_open(struct soft_window *window,
+                                           const struct soft_message *message,
+                                           struct soft_port *port,
+                                           const struct soft_operands *operands, uint64_t address,
+                                           enum soft_access access)
+{
+    return soft_window_open_on(window, message, port, operands, address, message->transfer.target,
+                               access);
 }
 
 static ALWAYS_INLINE bool soft_window_reaches(const struct soft_window *window, uint64_t address,

@@ -77,16 +77,27 @@ static ALWAYS_INLINE bool are_spaced_by(struct part part, uint32_t step)
 static ALWAYS_INLINE void write_register(uint8_t *to, u32v value, uint32_t enabled,
                                          struct form form)
 {
-    if (!form.has_all_lanes)
-        value = simd_blend(enabled, value, simd_load(to, SIMD_BYTES), register_bytes(form));
-    simd_store(to, value, SIMD_BYTES);
+    if (form.has_all_lanes)
+        simd_store(to, value, SIMD_BYTES);
+    else
+        simd_store_lanes(to, value, enabled, register_bytes(form));
 }
 
-static ALWAYS_INLINE uint64_t read_memory(const uint8_t *from, unsigned bytes)
+static ALWAYS_INLINE uint32_t read_narrow(const uint8_t *from, unsigned bytes)
 {
-    uint64_t value = 0;
+    uint16_t word;
 
-    memcpy(&value, from, bytes);
+    if (bytes != sizeof(word))
+        return bytes == 1 ? *from : dword_at(from, 0);
+    memcpy(&word, from, sizeof(word));
+    return word;
+}
+
+static ALWAYS_INLINE uint64_t read_qword(const uint8_t *from)
+{
+    uint64_t value;
+
+    memcpy(&value, from, sizeof(value));
     return value;
 }
 
@@ -118,7 +129,7 @@ static ALWAYS_INLINE bool load_neighbours(const struct route *route, struct part
 static ALWAYS_INLINE void gather(const struct route *route, struct part part, struct form form)
 {
     SPILL_OFFSETS(offsets, part);
-#define LANE(i) read_memory(route->memory + offsets[i], element_bytes(form))
+#define LANE(i) read_narrow(route->memory + offsets[i], element_bytes(form))
     write_register(part.registers, (u32v){SIMD_LANES_BY(LANE)}, part.enabled, form);
 #undef LANE
 }
@@ -181,7 +192,7 @@ static ALWAYS_INLINE void load_qwords(const struct route *route, struct part par
         uint8_t *to = part.registers + element * route->element_stride;
 
         for (size_t lane = 0; lane < SIMD_LANES; lane += SIMD_LANES / 2) {
-#define LANE(i) read_memory(from + offsets[lane + (i)], sizeof(uint64_t))
+#define LANE(i) read_qword(from + offsets[lane + (i)])
             write_register(to + lane * sizeof(uint64_t), (u32v)(u64v){SIMD_WIDE_LANES_BY(LANE)},
                            part.enabled >> lane, form);
 #undef LANE
@@ -306,35 +317,53 @@ static ALWAYS_INLINE uint32_t extended_descriptor(struct eu_thread *thread, cons
     return dword_at(eu_at(thread, op->src[2]), 0);
 }
 
-/* The window around the thread's first lane. It is empty if there is none, or opening it fails. */
-static __attribute__((noinline)) struct soft_window open_window(struct eu_thread *thread,
-                                                                const struct eu_op *op)
+/* It is empty if opening it fails: the message's handler will say why. */
+static ALWAYS_INLINE struct soft_window open_window(struct eu_thread *thread,
+                                                    const struct eu_op *op, enum soft_target target,
+                                                    enum soft_access access, uint64_t address)
 {
-    const struct soft_transfer *transfer = &op->message->transfer;
     const struct soft_operands operands = {.extended_descriptor = extended_descriptor(thread, op)};
-    uint32_t lanes = eu_op_enabled(thread, op);
     struct soft_window window;
 
-    if (lanes) {
-        uint64_t value = soft_address_value(eu_at(thread, op->src[0]), __builtin_ctz(lanes),
-                                            transfer->address_bytes);
-        uint64_t address = (value + transfer->address_offset) & transfer->address_mask;
+    if (UNLIKELY(!soft_window_open_on(&window, op->message, thread->port, &operands, address,
+                                      target, access)))
+        return (struct soft_window){0};
+    return window;
+}
 
-        if (soft_window_open(&window, op->message, thread->port, &operands, address,
-                             transfer->access))
-            return window;
-    }
-    return (struct soft_window){0};
+/* Whether `next`, which may be NULL, can use the window that `first` opened. */
+static ALWAYS_INLINE bool shares_window(struct eu_thread *next, struct eu_thread *first,
+                                        const struct eu_op *op, const struct soft_window *window,
+                                        enum soft_access access)
+{
+    return next && !window->is_private && !(access == SOFT_READ && next->port->fence_pending) &&
+           extended_descriptor(next, op) == extended_descriptor(first, op);
+}
+
+/* Around the thread's first lane. */
+static ALWAYS_INLINE struct soft_window
+open_window_of_lanes(struct eu_thread *thread, const struct eu_op *op, struct form form)
+{
+    const struct soft_transfer *transfer = &op->message->transfer;
+    uint32_t lanes = eu_op_enabled(thread, op);
+
+    if (!lanes)
+        return (struct soft_window){0};
+
+    uint64_t value =
+        soft_address_value(eu_at(thread, op->src[0]), __builtin_ctz(lanes), address_bytes(form));
+    return open_window(thread, op, form.is_flat ? SOFT_TARGET_FLAT : transfer->target, form.access,
+                       (value + transfer->address_offset) & transfer->address_mask);
 }
 
 /* Moves what it can with the first thread's window. Returns the thread to go on with, or NULL after
  * a Fault. */
 static ALWAYS_INLINE struct eu_thread **move_threads(struct eu_thread **threads,
-                                                     const struct eu_op *original, struct form form)
+                                                     const struct eu_op *original,
+                                                     struct soft_window window, struct form form)
 {
     const struct eu_op op = *original; /* which the compiler can see that no store changes */
     const struct soft_transfer *transfer = &op.message->transfer;
-    const struct soft_window window = open_window(*threads, original);
     const size_t count = form.elements < EU_DWORDS ? 1 : transfer->element_count;
     const bool reads_quads = form.elements == EU_DWORDS && form.access == SOFT_READ;
     const uint32_t reach =
@@ -350,18 +379,14 @@ static ALWAYS_INLINE struct eu_thread **move_threads(struct eu_thread **threads,
         .element_count = count,
         .element_stride = transfer->element_stride,
     };
-    const uint32_t surface_mask = op.message->surface_mask,
-                   surface = extended_descriptor(*threads, &op);
+    struct eu_thread *first = *threads;
     uint32_t left = eu_op_enabled(*threads, &op);
 
     while (LIKELY(size >= reach)) {
         left = move_lanes(*threads, &op, &route, form);
         if (UNLIKELY(left))
             break;
-
-        struct eu_thread *next = *++threads;
-        if (!next || window.is_private || (form.access == SOFT_READ && next->port->fence_pending) ||
-            (!form.is_flat && surface_mask && extended_descriptor(next, &op) != surface))
+        if (!shares_window(*++threads, first, &op, &window, form.access))
             return threads;
     }
     return eu_send_lanes(*threads, original, left) ? threads + 1 : NULL;
@@ -372,11 +397,55 @@ static ALWAYS_INLINE void run(struct eu_gang *gang, const struct eu_op *op, stru
     struct form full = {form.access, form.is_flat, form.elements, .has_all_lanes = true};
     struct eu_thread **threads = gang->threads;
 
-    do
-        threads = eu_all_enabled(gang, op) ? move_threads(threads, op, full)
-                                           : move_threads(threads, op, form);
-    while (threads && *threads);
+    do {
+        struct soft_window window = open_window_of_lanes(*threads, op, form);
+
+        threads = eu_all_enabled(gang, op) ? move_threads(threads, op, window, full)
+                                           : move_threads(threads, op, window, form);
+    } while (threads && *threads);
     gang->has_faulted = !threads;
+}
+
+/* In the widest stores, so that the host can hand them to the loads that follow. */
+static ALWAYS_INLINE void copy_block(uint8_t *to, const uint8_t *from, size_t size)
+{
+    for (; size >= SIMD_BYTES; size -= SIMD_BYTES, to += SIMD_BYTES, from += SIMD_BYTES)
+        memcpy(to, from, SIMD_BYTES);
+#pragma GCC unroll 4
+    for (size_t piece = SIMD_BYTES / 2; piece >= sizeof(uint32_t); piece /= 2) {
+        if (size & piece) {
+            memcpy(to, from, piece);
+            to += piece;
+            from += piece;
+        }
+    }
+}
+
+/* That is how threads read their payloads, from COMPUTE_WALKER on, and any uniform value. */
+static void run_load_block(struct eu_gang *gang, const struct eu_op *op)
+{
+    const struct soft_transfer transfer = op->message->transfer;
+    const struct eu_op fixed = *op;
+    const bool has_all_lanes = eu_all_enabled(gang, op);
+    struct eu_thread *first = eu_first_thread(gang);
+    struct soft_window window = {0};
+
+    if (has_all_lanes)
+        window = open_window(first, op, transfer.target, SOFT_READ,
+                             soft_block_address(&transfer, eu_at(first, op->src[0])));
+    EU_FOR_EACH_THREAD(thread, gang) {
+        uint64_t address = soft_block_address(&transfer, eu_at(thread, fixed.src[0]));
+
+        if (LIKELY(soft_window_reaches(&window, address, transfer.block_bytes) &&
+                   shares_window(thread, first, &fixed, &window, SOFT_READ))) {
+            copy_block(eu_at(thread, fixed.dst) + transfer.data_position,
+                       soft_window_pointer(&window, address), transfer.block_bytes);
+        } else if (!eu_send_lanes(thread, op, eu_op_enabled(thread, op))) {
+            gang->has_faulted = true;
+            return;
+        }
+    }
+    eu_next(gang, op);
 }
 
 #define ELEMENTS(X, access, is_flat) \
@@ -399,4 +468,5 @@ static ALWAYS_INLINE void run(struct eu_gang *gang, const struct eu_op *op, stru
 
 FORMS(HANDLER)
 
-const struct eu_transfer_handlers EU_TRANSFER_HANDLERS = {SIMD_LANES, {FORMS(ROW)}};
+const struct eu_transfer_handlers EU_FOR_PATH(eu_transfer) = {
+    SIMD_LANES, {FORMS(ROW)}, run_load_block};

@@ -85,7 +85,7 @@ static void multiply_words(const struct eu_dpas_operands *operands, size_t colum
         simd_store(&operands->results[row * shape->columns + column], sums[row], SIMD_BYTES);
 }
 
-void EU_MULTIPLIER(const struct eu_dpas_operands *operands)
+void EU_FOR_PATH(eu_multiply)(const struct eu_dpas_operands *operands)
 {
     for (size_t column = 0; column < operands->shape.columns; column += SIMD_LANES) {
         if (eu_type_is_float(operands->row_type))
