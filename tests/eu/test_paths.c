@@ -199,6 +199,41 @@ static void make_product(struct isa_instruction *mul, struct isa_instruction *fi
     mul->src[1].region.vertical *= one_in(8) ? 1 : 2;
 }
 
+/* The two instructions with which compilers fill f0 if any lane is active, or nearly so. Those
+ * that follow are predicated on it. */
+static void make_flag_of_lanes(struct isa_instruction *sequence, unsigned count)
+{
+    const struct isa_operand same = {ISA_FILE_GRF, ISA_TYPE_UW, .region = {0, 1, 0}};
+    enum isa_type type = PICK(ISA_TYPE_UW, ISA_TYPE_UD);
+
+    for (unsigned i = 1; i < count; i++) {
+        sequence[i].no_mask = !one_in(4);
+        sequence[i].predicate = PICK(ISA_PREDICATE_LANE, ISA_PREDICATE_ANY);
+        sequence[i].predicate_group = 16;
+        sequence[i].predicate_inverted = one_in(8);
+    }
+    sequence[0] = (struct isa_instruction){
+        .opcode = ISA_OP_CMP,
+        .lanes = PICK(8, 16, 16, 32),
+        .condition = ISA_CONDITION_EQ,
+        .source_count = 2,
+        .dst = {ISA_FILE_NULL, ISA_TYPE_UW, .region = {1, 1, 0}},
+        .src = {same, same},
+    };
+    if (one_in(3))
+        return;
+    sequence[1] = (struct isa_instruction){
+        .opcode = ISA_OP_MOV,
+        .lanes = 1,
+        .no_mask = true,
+        .predicate = ISA_PREDICATE_ANY,
+        .predicate_group = PICK(16, 16, 32),
+        .source_count = 1,
+        .dst = {ISA_FILE_FLAG, type, .region = {1, 1, 0}},
+        .src = {{ISA_FILE_IMMEDIATE, type, .immediate = low_bits(isa_type_bits(type)) - one_in(8)}},
+    };
+}
+
 static void make_macro(struct isa_instruction *instruction)
 {
     struct isa_operand *operands[] = {&instruction->dst, &instruction->src[0], &instruction->src[1],
@@ -253,6 +288,8 @@ static unsigned random_sequence(struct isa_instruction sequence[static MAX_SEQUE
         while (i < count - 1 &&
                (eu_type_is_float(sequence[i].dst.type) || !eu_has_integer_form(&sequence[i])));
     }
+    if (count > 2 && one_in(4))
+        make_flag_of_lanes(sequence, count);
     if (one_in(20))
         make_macro(&sequence[count - 1]);
     else if (one_in(30))
@@ -273,16 +310,17 @@ static void randomise(struct eu_thread *thread, uint32_t control)
 {
     struct eu_registers *registers = &thread->registers;
 
-    eu_thread_reset(thread, &(struct eu_start){
-                                .lanes = one_in(3) ? random_bits() : UINT32_MAX,
-                                .control = control,
-                            });
+    eu_thread_reset(thread,
+                    &(struct eu_start){
+                        .lanes = one_in(3) ? random_bits() << PICK(0, 0, 0, 16, 32) : UINT32_MAX,
+                        .control = control,
+                    });
     fill(registers->grf + below(8) * 64, 256);
     fill(registers->accumulators, 128);
     fill(registers->accumulators_high, 64);
     fill(registers->flags, sizeof(registers->flags));
-    if (one_in(3))
-        registers->flags[0] = UINT16_MAX;
+    if (one_in(2))
+        registers->flags[0] = PICK(0, UINT16_MAX);
     for (unsigned i = 0; i < ARRAY_SIZE(registers->address); i++)
         registers->address[i] = below(32) * 8;
 }

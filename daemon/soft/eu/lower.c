@@ -2,7 +2,6 @@
 #include "soft/eu/lower.h"
 
 #include "soft/eu/accumulator.h"
-#include "soft/eu/gang.h"
 #include "soft/eu/general.h"
 #include "soft/eu/operand.h"
 
@@ -62,8 +61,7 @@ static struct eu_outcome compare(struct eu_lowering *lowering, const struct isa_
     return eu_test(lowering, lowering->instruction->condition, type, first, second);
 }
 
-static bool is_same_register(const struct isa_operand *a, const struct isa_operand *b,
-                             unsigned lanes)
+bool eu_is_same_register(const struct isa_operand *a, const struct isa_operand *b, unsigned lanes)
 {
     int stride = eu_operand_stride(a, lanes);
 
@@ -72,32 +70,13 @@ static bool is_same_register(const struct isa_operand *a, const struct isa_opera
            a->absolute == b->absolute && stride >= 0 && stride == eu_operand_stride(b, lanes);
 }
 
-/* Comparing a register with itself is how compilers copy the active lanes to a flag. */
-static bool is_trivially_equal(const struct isa_instruction *instruction)
-{
-    return instruction->condition == ISA_CONDITION_EQ &&
-           !eu_type_is_float(instruction->src[0].type) &&
-           is_same_register(&instruction->src[0], &instruction->src[1], instruction->lanes);
-}
-
-EU_HANDLER(run_set_flag)
-{
-    eu_op_set_flag(thread, op, UINT32_MAX);
-    return true;
-}
-
 static struct eu_value lower_cmp(struct eu_lowering *lowering)
 {
     const struct isa_instruction *instruction = lowering->instruction;
     unsigned bytes = eu_lane_bytes(instruction->dst.type);
     struct eu_value ones = eu_constant(UINT64_MAX, bytes);
-
-    if (is_trivially_equal(instruction)) {
-        eu_emit(lowering->builder, instruction, run_set_flag)->mask = lowering->mask;
-        return ones;
-    }
-
     struct eu_outcome outcome = compare(lowering, &instruction->src[0], &instruction->src[1]);
+
     if (instruction->dst.file == ISA_FILE_NULL)
         return ones;
 
@@ -178,7 +157,7 @@ static bool is_destination(const struct isa_instruction *instruction,
                            const struct isa_operand *source)
 {
     return !instruction->saturate &&
-           is_same_register(&instruction->dst, source, instruction->lanes);
+           eu_is_same_register(&instruction->dst, source, instruction->lanes);
 }
 
 /* Compilers use such instructions to wait for a result, and to work around hardware faults. */

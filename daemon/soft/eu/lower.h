@@ -18,6 +18,8 @@ static inline unsigned eu_lane_bytes(enum isa_type type)
     return isa_type_bits(type) == 64 ? 8 : 4;
 }
 
+bool eu_is_same_register(const struct isa_operand *a, const struct isa_operand *b, unsigned lanes);
+
 /* The values that an integer can have. */
 struct eu_range {
     eu_integer min, max;

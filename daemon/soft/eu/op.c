@@ -134,7 +134,7 @@ void eu_begin_block(struct eu_builder *builder, uint32_t control)
     builder->control = control;
     builder->count = builder->instructions = 0;
     builder->ended = false;
-    builder->full_flags = 0;
+    builder->flags = (struct eu_flag_trace){0};
     eu_lose_accumulator(builder);
 }
 

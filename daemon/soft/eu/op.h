@@ -75,6 +75,12 @@ struct eu_accumulator_trace {
     struct eu_op *unread_high_write;
 };
 
+/* See flags.h. A flag has 16 bits, as in struct eu_registers. */
+struct eu_flag_trace {
+    uint8_t full;                     /* a bit for each that is all ones */
+    uint8_t occupied, occupied_lanes; /* one has a bit set among so many lanes, if any */
+};
+
 /* A block being translated. */
 struct eu_builder {
     const struct eu_target *target;
@@ -84,8 +90,8 @@ struct eu_builder {
     uint32_t control; /* cr0.0, as it is at `ip` */
     uint32_t ip;
     unsigned instructions;
-    bool ended;         /* no thread gets past the last operation */
-    uint8_t full_flags; /* a bit for each 16-bit flag that is known to be all ones */
+    bool ended; /* no thread gets past the last operation */
+    struct eu_flag_trace flags;
     struct eu_accumulator_trace accumulator;
     unsigned count;
     struct eu_op ops[EU_BLOCK_OPS]; /* those with no handler have been taken back */

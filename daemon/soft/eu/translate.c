@@ -1,7 +1,7 @@
 #include "soft/eu/translate.h"
 
 #include "soft/eu/accumulator.h"
-#include "soft/eu/full_flags.h"
+#include "soft/eu/flags.h"
 #include "soft/eu/general.h"
 #include "soft/eu/lower.h"
 #include "soft/eu/modes.h"
@@ -14,14 +14,17 @@ static bool translate_arithmetic(struct eu_builder *builder, struct isa_instruct
         return false;
 
     struct isa_instruction simplified = *instruction;
-    if (builder->vector_handlers)
-        eu_drop_full_predicate(builder, &simplified);
+    if (builder->vector_handlers) {
+        if (eu_lower_lane_copy(builder, instruction))
+            return true;
+        eu_drop_passed_predicate(builder, &simplified);
+    }
     if (!builder->vector_handlers || !eu_lower(builder, &simplified)) {
         eu_lose_accumulator(builder);
         if (!eu_translate_general(builder, instruction, error))
             return false;
     }
-    eu_follow_flags(builder, instruction);
+    eu_follow_flags(builder, &simplified);
     eu_follow_modes(builder, instruction);
     return true;
 }
