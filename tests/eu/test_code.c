@@ -87,6 +87,33 @@ TEST(a_thread_goes_on_where_its_budget_ended)
     assert_int_equal(r100(lone), 60);
 }
 
+TEST(a_thread_that_spins_does_not_keep_the_others_from_running)
+{
+    static struct eu_thread others[2];
+    struct lone_thread *lone = *state;
+    struct eu_thread *threads[] = {&lone->thread, &others[0], &others[1]};
+
+    load(lone, 0, add_1_to_r100);
+    load(lone, 1, jump_back_one);
+    load(lone, 2, add_16_to_r100);
+    load(lone, 3, end_thread);
+    lone_thread_run(lone, GRF_COUNT, 1, 2);
+    for (unsigned i = 0; i < ARRAY_SIZE(others); i++) {
+        eu_thread_reset(&others[i], &(struct eu_start){.ip = 2 * i * ISA_FULL_BYTES, .lanes = 1});
+        others[i].port = &lone->port;
+    }
+    assert_true(eu_threads_run(threads, ARRAY_SIZE(threads), lone->code, 100));
+    assert_int_equal(r100(lone), 51);
+    assert_int_equal(others[0].stop, EU_STOP_BUDGET);
+    assert_int_equal(others[1].stop, EU_STOP_END);
+
+    /* Only the thread at fault says so. */
+    others[0].ip = 4 * ISA_FULL_BYTES;
+    assert_false(eu_threads_run(threads, 2, lone->code, 100));
+    assert_int_equal(lone->thread.stop, EU_STOP_BUDGET);
+    assert_int_equal(others[0].stop, EU_STOP_FAULT);
+}
+
 TEST(a_full_cache_is_emptied_under_a_running_thread)
 {
     struct lone_thread *lone = *state;
@@ -109,6 +136,7 @@ int main(void)
         RIGGED(unchanged_code_is_translated_once),
         RIGGED(cached_code_is_checked_against_a_smaller_register_file),
         RIGGED(a_thread_goes_on_where_its_budget_ended),
+        RIGGED(a_thread_that_spins_does_not_keep_the_others_from_running),
         RIGGED(a_full_cache_is_emptied_under_a_running_thread),
     };
 

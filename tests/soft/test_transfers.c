@@ -60,6 +60,10 @@ static struct trial random_trial(void)
 
     if (trial.bytes >= 4 && below(2))
         trial.element_count += below(trial.bytes == 4 ? 4 : 2);
+    if (trial.size == D32 && below(4) == 0) {
+        trial.lane_count = 1; /* a block */
+        trial.element_count = below(8) ? 1U << below(7) : 3;
+    }
     trial.data_register = below(2) ? ADDRESS_REGISTER : below(32);
     return trial;
 }
@@ -138,9 +142,12 @@ static void model_trial(struct eu_thread *thread, const struct trial *trial, uni
 
 static void run_trial(struct eu_code *code, struct eu_gang *gang, const struct trial *trial)
 {
-    unsigned src0_length = trial->lane_count * address_bytes(trial) / TRIAL_GRF_BYTES;
-    unsigned data_length =
-        trial->element_count * trial->lane_count * MAX(trial->bytes, 4) / TRIAL_GRF_BYTES;
+    unsigned src0_length =
+        div_round_up((size_t)trial->lane_count * address_bytes(trial), TRIAL_GRF_BYTES);
+    unsigned data_length = div_round_up(
+        (size_t)trial->element_count * trial->lane_count * MAX(trial->bytes, 4), TRIAL_GRF_BYTES);
+    unsigned vector =
+        trial->element_count <= 4 ? trial->element_count - 1 : log2_ceil(trial->element_count) + 1;
     struct isa_operand data = {ISA_FILE_GRF, .number = trial->data_register},
                        null = {.file = ISA_FILE_NULL};
     struct isa_instruction send = {
@@ -151,10 +158,11 @@ static void run_trial(struct eu_code *code, struct eu_gang *gang, const struct t
         .send =
             {
                 .sfid = trial->place == SLM ? ISA_SFID_SLM : ISA_SFID_UGM,
-                .descriptor =
-                    LSC(trial->stores ? LSC_STORE : LSC_LOAD, trial->place == FLAT ? A64 : A32,
-                        trial->size, trial->element_count - 1) |
-                    (trial->place == SHORT ? LSC_TABLE : 0) | src0_length << 25 | data_length << 20,
+                .descriptor = LSC(trial->stores ? LSC_STORE : LSC_LOAD,
+                                  trial->place == FLAT ? A64 : A32, trial->size, vector) |
+                              (trial->lane_count == 1 ? LSC_TRANSPOSED : 0) |
+                              (trial->place == SHORT ? LSC_TABLE : 0) | src0_length << 25 |
+                              data_length << 20,
                 .extended = trial->place == SHORT ? SURFACE_SHORT << 24 : 0,
                 .src1_length = data_length,
             },

@@ -109,12 +109,14 @@ static bool check_instruction(struct eu_thread *eu, const struct eu_op *op)
 
 static void count_step(struct eu_gang *gang, const struct eu_op *op)
 {
-    eu_step_each(gang, op, op, count_instruction);
+    if (eu_step_each(gang, op, count_instruction))
+        eu_next(gang, op);
 }
 
 static void check_step(struct eu_gang *gang, const struct eu_op *op)
 {
-    eu_step_each(gang, op, op, check_instruction);
+    if (eu_step_each(gang, op, check_instruction))
+        eu_next(gang, op);
 }
 
 static void synchronise(struct check_thread *thread, const struct soft_message *message,

@@ -80,32 +80,35 @@ static inline bool eu_halt(struct eu_thread *thread, const struct eu_op *op, enu
     return false;
 }
 
-/* The steps get `same`: the operation, or a copy, which the compiler can see that no store changes.
- */
-static ALWAYS_INLINE void eu_step_each(struct eu_gang *gang, const struct eu_op *op,
-                                       const struct eu_op *same, eu_step *step)
+/* Returns whether the gang goes on. */
+static ALWAYS_INLINE bool eu_step_each(struct eu_gang *gang, const struct eu_op *op, eu_step *step)
 {
     struct eu_muster staying = eu_muster_begin(gang);
 
     EU_FOR_EACH_THREAD(thread, gang) {
-        if (step(thread, same)) {
+        if (step(thread, op)) {
             eu_muster_add(&staying, thread);
         } else if (UNLIKELY(thread->stop == EU_STOP_FAULT)) {
             gang->has_faulted = true;
-            return;
+            return false;
         }
     }
-    if (eu_muster_end(&staying, gang))
-        eu_next(gang, op);
+    return eu_muster_end(&staying, gang);
 }
 
-/* Defines a handler by its step, NAME_step(), whose body follows and has `thread` and `op`. */
+/* Defines a handler by its step, NAME_step(), whose body follows and has `thread` and `op`. That is
+ * a copy, which the compiler can see that no store changes. It is gone before the next handler is
+ * called, so that the call can be a jump. */
 #define EU_HANDLER(name)                                           \
     static ALWAYS_INLINE eu_step name##_step;                      \
     static void name(struct eu_gang *gang, const struct eu_op *op) \
     {                                                              \
-        const struct eu_op fixed = *op;                            \
+        {                                                          \
+            const struct eu_op fixed = *op;                        \
                                                                    \
-        eu_step_each(gang, op, &fixed, name##_step);               \
+            if (!eu_step_each(gang, &fixed, name##_step))          \
+                return;                                            \
+        }                                                          \
+        eu_next(gang, op);                                         \
     }                                                              \
     static ALWAYS_INLINE bool name##_step(struct eu_thread *thread, const struct eu_op *op)

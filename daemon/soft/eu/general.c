@@ -372,7 +372,8 @@ bool eu_general_step(struct eu_thread *thread, const struct eu_op *op)
 
 static void run_general(struct eu_gang *gang, const struct eu_op *op)
 {
-    eu_step_each(gang, op, op, eu_general_step);
+    if (eu_step_each(gang, op, eu_general_step))
+        eu_next(gang, op);
 }
 
 EU_HANDLER(run_sample_registers)

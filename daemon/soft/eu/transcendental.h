@@ -41,6 +41,7 @@ static ALWAYS_INLINE f64v approximate_exp2(f64v x)
         1.0 / 720, 1.0 / 5040, 1.0 / 40320, 1.0 / 362880, 1.0 / 3628800};
     f64v shifted = x + INTEGER_SHIFT, fraction = x - (shifted - INTEGER_SHIFT);
     f64v power = (f64v)(((u64v)shifted + EXPONENT_BIAS) << FRACTION_BITS);
+
     return polynomial(fraction * M_LN2, taylor, ARRAY_SIZE(taylor)) * power;
 }
 
@@ -75,8 +76,8 @@ static ALWAYS_INLINE u32v math_by_series(enum isa_math function, f64v (*approxim
 
 static ALWAYS_INLINE u32v math_exp2(f32v x)
 {
-    u32v sign = (u32v)x & UINT32_C(1) << 31,
-         limit = simd_broadcast(&(float){EXP2_LIMIT}, sizeof(float));
+    u32v sign = (u32v)x & UINT32_C(1) << 31;
+    u32v limit = simd_broadcast(&(float){EXP2_LIMIT}, sizeof(float));
 
     x = (f32v)simd_select((u32v)((f32v)((u32v)x ^ sign) > EXP2_LIMIT), limit | sign, (u32v)x);
     return math_by_series(ISA_MATH_EXP, approximate_exp2, x);

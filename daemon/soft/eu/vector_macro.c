@@ -85,5 +85,6 @@ static bool step(struct eu_thread *thread, const struct eu_op *op)
 
 void EU_FOR_PATH(eu_macro)(struct eu_gang *gang, const struct eu_op *op)
 {
-    eu_step_each(gang, op, op, step);
+    if (eu_step_each(gang, op, step))
+        eu_next(gang, op);
 }

@@ -392,7 +392,7 @@ static ALWAYS_INLINE struct eu_thread **move_threads(struct eu_thread **threads,
     return eu_send_lanes(*threads, original, left) ? threads + 1 : NULL;
 }
 
-static ALWAYS_INLINE void run(struct eu_gang *gang, const struct eu_op *op, struct form form)
+static ALWAYS_INLINE void move_gang(struct eu_gang *gang, const struct eu_op *op, struct form form)
 {
     struct form full = {form.access, form.is_flat, form.elements, .has_all_lanes = true};
     struct eu_thread **threads = gang->threads;
@@ -455,13 +455,19 @@ static void run_load_block(struct eu_gang *gang, const struct eu_op *op)
 #define FORMS(X) \
     ELEMENTS(X, READ, 0) ELEMENTS(X, READ, 1) ELEMENTS(X, WRITE, 0) ELEMENTS(X, WRITE, 1)
 
-#define HANDLER(access, is_flat, elements)                                          \
-    static void run_##access##_##elements##_##is_flat(struct eu_gang *gang,         \
-                                                      const struct eu_op *op)       \
-    {                                                                               \
-        run(gang, op, (struct form){SOFT_##access, is_flat, EU_##elements, false}); \
-        if (LIKELY(!gang->has_faulted))                                             \
-            eu_next(gang, op);                                                      \
+/* The frame of the work is gone before the next handler is called, even where that is no jump. */
+#define HANDLER(access, is_flat, elements)                                                \
+    static __attribute__((noinline)) void move_##access##_##elements##_##is_flat(         \
+        struct eu_gang *gang, const struct eu_op *op)                                     \
+    {                                                                                     \
+        move_gang(gang, op, (struct form){SOFT_##access, is_flat, EU_##elements, false}); \
+    }                                                                                     \
+    static void run_##access##_##elements##_##is_flat(struct eu_gang *gang,               \
+                                                      const struct eu_op *op)             \
+    {                                                                                     \
+        move_##access##_##elements##_##is_flat(gang, op);                                 \
+        if (LIKELY(!gang->has_faulted))                                                   \
+            eu_next(gang, op);                                                            \
     }
 #define ROW(access, is_flat, elements) \
     [SOFT_##access][is_flat][EU_##elements] = run_##access##_##elements##_##is_flat,
