@@ -4,6 +4,7 @@
 
 import argparse
 import contextlib
+import importlib
 import json
 import os
 import pathlib
@@ -15,7 +16,9 @@ import tempfile
 from collections.abc import Iterator
 
 import applications
-from support import compiler, daemon, paths
+
+compiler, daemon, paths = (importlib.import_module(f"support.{name}")
+                           for name in ("compiler", "daemon", "paths"))
 
 KERNELS = pathlib.Path(__file__).with_name("kernels.py")
 DRIVER = paths.BUILD / "client/opencl/libzebind-opencl.so.1"
@@ -52,7 +55,8 @@ def time_applications(env: Environment) -> dict[str, tuple[float, float]]:
         return float(subprocess.check_output([sys.executable, applications.__file__, name],
                                              env={**env, "OCL_ICD_VENDORS": icd}))
 
-    return {name: (seconds(name, str(DRIVER)), seconds(name, POCL_ICD)) for name in applications.ALL}
+    return {name: (seconds(name, str(DRIVER)), seconds(name, POCL_ICD))
+            for name in applications.ALL}
 
 
 def print_table(title: str, times: dict[str, tuple[float, float]]) -> None:

@@ -58,6 +58,6 @@ def workloads() -> list[Workload]:
         Workload("blend", [1 << 20], [256], [octets(1 << 22), octets(1 << 22)]),
         Workload("resize", [512, 512], [16, 16], [octets(384, 384, 4), floats(1 << 20)],
                  tolerance=1e-5),
-        Workload("byte_gemm", [256, 32], [16, 4], [octets(1 << 16), octets(1 << 16), words(1 << 16)],
-                 [np.int32(256)]),
+        Workload("byte_gemm", [256, 32], [16, 4],
+                 [octets(1 << 16), octets(1 << 16), words(1 << 16)], [np.int32(256)]),
     ]
