@@ -71,7 +71,8 @@ def test_a_part_that_does_not_fit(client, fields, field):
 
 def test_a_slice_pitch_lets_an_image_of_any_height_lie_over_a_buffer(client):
     client.create("whole", size=512)
-    client.create("part", parent="whole", image=image(64, 3, kind="image3d", depth=2, slicePitch=256))
+    shape = image(64, 3, kind="image3d", depth=2, slicePitch=256)
+    client.create("part", parent="whole", image=shape)
     calls.Queue(client).finish(fill({"buffer": "part", "origin": [0, 2, 1]}, b"x", 64))
     assert client.read("whole") == client.read("part") == bytes(384) + b"x" * 64 + bytes(64)
 
