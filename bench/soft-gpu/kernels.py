@@ -64,7 +64,7 @@ def best_times(platforms: list[Platform], work: Workload, repeats: int) -> dict[
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="KERNEL")
-    parser.add_argument("--repeats", type=int, default=20)
+    parser.add_argument("--repeats", type=int, default=10)
     options = parser.parse_args()
     platforms = [Platform(platform) for platform in cl.get_platforms()]
     print(json.dumps({work.name: best_times(platforms, work, options.repeats)

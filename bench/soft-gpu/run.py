@@ -71,7 +71,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", default=["tgllp", "bmg"], metavar="TARGET")
     parser.add_argument("--kernel", action="append", default=[], help="by default, each")
-    parser.add_argument("--repeats", default="20")
+    parser.add_argument("--repeats", default="10")
     parser.add_argument("--threads", type=int, default=0, help="by default, one a processor")
     parser.add_argument("--avx2", action="store_true", help="keep zebind from using AVX-512")
     parser.add_argument("--applications", action="store_true", help="in place of the kernels")
