@@ -15,6 +15,8 @@ enum {
     /* A look only samples, so the two accounts of an honest worker differ a little either way. */
     AUDIT_SLACK_NS = 2 * NS_PER_MS,
     MAX_UNUSED_NS = 50 * NS_PER_MS,
+    /* Then it goes on until the next audit, so that it answers a Cancel whatever its weight. */
+    MAX_STOP_NS = 500 * NS_PER_MS,
 
     /* A lone tenant with more than this could keep a newcomer from most of a GPU. */
     MAX_UNCONTENDED_WORKERS = 4,
@@ -61,7 +63,22 @@ static void set_stopped(struct scheduled *worker, bool is_stopped)
         kill(worker->process->pid, is_stopped ? SIGSTOP : SIGCONT);
     if (is_stopped || worker->is_stopped)
         worker->stopped_ns = monotonic_ns();
+    if (!worker->is_stopped)
+        worker->stop_length_ns = 0;
     worker->is_stopped = is_stopped;
+}
+
+static void count_wait(struct scheduled *worker, uint64_t elapsed_ns)
+{
+    worker->process->page->waited_ns = worker->waited_ns += elapsed_ns;
+}
+
+static void count_stop(struct scheduled *worker, uint64_t elapsed_ns)
+{
+    count_wait(worker, elapsed_ns);
+    worker->stop_length_ns += elapsed_ns;
+    if (worker->stop_length_ns > MAX_STOP_NS)
+        worker->is_unruly = false;
 }
 
 /* Auditing */
@@ -132,8 +149,8 @@ static unsigned look_at(struct scheduler *scheduler, struct scheduled *worker, u
     const unsigned demand = CLAMP(worker->width, 1, scheduler->resources[worker->resource].places);
     if (!worker->must_wait || (worker->resource != PROCESSORS && busy_count))
         worker->held_places = demand;
-    else
-        page->waited_ns = worker->waited_ns += elapsed_ns;
+    else if (!worker->is_stopped)
+        count_wait(worker, elapsed_ns);
     return was_busy || worker->must_wait ? demand : 0;
 }
 
@@ -207,6 +224,8 @@ static void on_tick(uv_timer_t *timer)
                           worker->is_watched && worker->resource >= 0 &&
                               is_barred(scheduler, worker, worker->resource),
                           now_ns);
+        if (worker->is_stopped)
+            count_stop(worker, elapsed_ns);
         if (audits && needs_processors)
             audit(scheduler, worker);
         set_stopped(worker, worker->is_unruly && needs_processors &&

@@ -31,6 +31,7 @@ struct scheduled {
     int64_t unpaid_ns;     /* of that; negative if it has used less than it held */
     bool is_unruly;        /* it used more than it held, so only a signal is sure to stop it */
     bool is_stopped;
+    uint64_t stop_length_ns;
 };
 
 struct scheduler {

@@ -107,8 +107,8 @@ def test_a_worker_that_takes_the_processors_outside_its_turn_is_stopped():
                     lambda: service.process_fields(entry["workerPid"])["State"][0] == "T")
             finally:
                 done.set()
-                gate.open()
-            parsing.result()
+            parsing.result(timeout=30)  # it is answered while the other tenant still spins
+        gate.open()
 
 
 @pytest.mark.parametrize("device", DEVICES)
