@@ -134,8 +134,7 @@ static bool check_value(const struct check *check)
     }
 }
 
-/* Intel's driver starts a surface at any byte. That is known to suit only the messages for these.
- */
+/* Intel's driver starts a surface at any byte, which is known to suit only these types. */
 static bool points_to_less_than_dwords(const struct program_parameter *parameter)
 {
     static const char *const types[] = {"char*",  "uchar*",  "char2*", "uchar2*",

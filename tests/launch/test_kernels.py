@@ -48,11 +48,6 @@ def test_a_pointer_at_an_odd_offset_reaches_what_lies_before_it(connection, zebi
     data = {"name": "in", "data": wire.inline(bytes(range(64)))}
     job = dispatch("neighbours", {"buffer": "in", "offset": 33}, {"buffer": "out", "offset": 1},
                    -30, size=6)
-    metadata = zebin_file.metadata(zebin)
-    if "stateful" in metadata and "buffer_offset" not in metadata and "4gb" not in metadata:
-        field = calls.invalid_field(run, connection, zebin, job, buffers=[data])
-        assert field == "dispatches[0].args[0]"
-        return
     assert run(connection, zebin, job, out=7, buffers=[data])[0] == bytes([0, 3, 4, 5, 6, 7, 8])
 
 
