@@ -31,7 +31,7 @@ struct ring_slot {
 /* `written` and `taken` count bytes, and wrap. So does a record, at the end of `records`. */
 struct ring_memory {
     alignas(RING_LINE_BYTES) _Atomic uint32_t written;
-    _Atomic uint32_t client_processor; /* see ring_give_way() */
+    _Atomic uint32_t client_processor;                       /* see ring_give_way() */
     alignas(RING_LINE_BYTES) _Atomic uint32_t worker_sleeps; /* until it is sent an empty message */
     _Atomic uint32_t worker_processor;
     alignas(RING_LINE_BYTES) _Atomic uint32_t taken;
@@ -96,7 +96,7 @@ enum ring_argument_kind {
 
 struct ring_argument {
     uint32_t kind;
-    uint8_t normalized, addressing, filter, unused; /* in the order of a Sampler's choices */
+    uint8_t normalized, addressing, filter, level_filter; /* in the order of a Sampler's choices */
     uint64_t offset, size;
     char buffer[RING_NAME_BYTES];
 };
@@ -105,7 +105,7 @@ struct ring_argument {
 struct ring_place {
     char buffer[RING_NAME_BYTES];
     uint64_t offset, row_pitch, slice_pitch;
-    uint64_t origin[3];
+    uint64_t origin[3], level;
 };
 
 struct ring_copy {

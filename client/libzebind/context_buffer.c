@@ -16,12 +16,13 @@ static json_t *describe_image(const struct zebind_image *image)
 {
     if (!image)
         return json_null();
-    return json_pack("{s:s, s:s, s:s, s:I, s:o, s:o, s:o, s:o, s:o}", "kind", image->kind, "order",
-                     image->order, "channel", image->channel, "width", wire_size(image->width),
-                     "height", size_unless_zero(image->height), "depth",
+    return json_pack("{s:s, s:s, s:s, s:I, s:o, s:o, s:o, s:o, s:o, s:o}", "kind", image->kind,
+                     "order", image->order, "channel", image->channel, "width",
+                     wire_size(image->width), "height", size_unless_zero(image->height), "depth",
                      size_unless_zero(image->depth), "layers", size_unless_zero(image->layers),
                      "rowPitch", size_unless_zero(image->row_pitch), "slicePitch",
-                     size_unless_zero(image->slice_pitch));
+                     size_unless_zero(image->slice_pitch), "levels",
+                     size_unless_zero(image->levels));
 }
 
 /* `fd` is -1 for a buffer that is not mapped. */

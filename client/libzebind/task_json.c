@@ -44,9 +44,10 @@ static json_t *describe_argument(const struct zebind_argument *argument)
     case ZEBIND_ARGUMENT_LOCAL:
         return json_pack("{s:I}", "local", wire_size(argument->size));
     case ZEBIND_ARGUMENT_SAMPLER:
-        return json_pack("{s:{s:b, s:s, s:s}}", "sampler", "normalized", sampler->normalized,
+        return json_pack("{s:{s:b, s:s, s:s, s:s}}", "sampler", "normalized", sampler->normalized,
                          "addressing", addressing_names[sampler->addressing], "filter",
-                         sampler->linear ? "linear" : "nearest");
+                         sampler->linear ? "linear" : "nearest", "levelFilter",
+                         sampler->blends_levels ? "linear" : "nearest");
     default:
         return json_pack("{s:b}", "null", true);
     }
@@ -70,11 +71,12 @@ static json_t *describe_place(const struct zebind_place *place)
 {
     const bool has_origin = place->origin[0] || place->origin[1] || place->origin[2];
 
-    return json_pack("{s:s, s:o, s:o, s:o, s:o}", "buffer", place->buffer->name, "offset",
+    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o}", "buffer", place->buffer->name, "offset",
                      size_unless_zero(place->offset), "rowPitch",
                      size_unless_zero(place->row_pitch), "slicePitch",
                      size_unless_zero(place->slice_pitch), "origin",
-                     has_origin ? sizes(place->origin, 3) : json_null());
+                     has_origin ? sizes(place->origin, 3) : json_null(), "level",
+                     size_unless_zero(place->level));
 }
 
 static json_t *describe_command(const struct zebind_command *command)

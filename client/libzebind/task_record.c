@@ -38,6 +38,7 @@ static void put_argument(struct ring_writer *writer, const struct zebind_argumen
         part.normalized = argument->sampler.normalized;
         part.addressing = argument->sampler.addressing;
         part.filter = argument->sampler.linear;
+        part.level_filter = argument->sampler.blends_levels;
         break;
     }
     PUT(writer, part);
@@ -66,7 +67,11 @@ static void put_launch(struct ring_writer *writer, const struct zebind_launch *l
 static struct ring_place place_of(const struct zebind_place *place)
 {
     struct ring_place part = {
-        .offset = place->offset, .row_pitch = place->row_pitch, .slice_pitch = place->slice_pitch};
+        .offset = place->offset,
+        .row_pitch = place->row_pitch,
+        .slice_pitch = place->slice_pitch,
+        .level = place->level,
+    };
 
     memcpy(part.buffer, place->buffer->name, sizeof part.buffer);
     memcpy(part.origin, place->origin, sizeof part.origin);

@@ -74,7 +74,7 @@ enum zebind_buffer_flags {
 /* The names and sizes are those of an Image in io.zebind. A size that does not apply is 0. */
 struct zebind_image {
     const char *kind, *order, *channel;
-    uint64_t width, height, depth, layers, row_pitch, slice_pitch;
+    uint64_t width, height, depth, layers, row_pitch, slice_pitch, levels;
 };
 
 struct zebind_buffer_info {
@@ -124,6 +124,7 @@ enum zebind_addressing {
 struct zebind_sampler {
     enum zebind_addressing addressing;
     bool normalized, linear;
+    bool blends_levels;
 };
 
 enum zebind_argument_kind {
@@ -154,11 +155,11 @@ struct zebind_launch {
 };
 
 /* Where a box of bytes begins. A buffer has an offset, and pitches that are 0 if there are no gaps.
- * An image has an origin: a pixel, a row, and a slice or a layer. */
+ * An image has an origin: a pixel, a row, and a slice or a layer; and a level. */
 struct zebind_place {
     const struct zebind_buffer *buffer;
     uint64_t offset, row_pitch, slice_pitch;
-    uint64_t origin[3];
+    uint64_t origin[3], level;
 };
 
 /* A size is the bytes in a row, the rows, and the slices. */

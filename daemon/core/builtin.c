@@ -50,10 +50,17 @@ bool place_in_buffer(struct place *place, uint64_t offset, struct box box, struc
                 box.width, box.rows, box.slices, offset, buffer->size);
 }
 
-bool place_in_image(struct place *place, const uint64_t origin[3], struct box box,
+bool place_in_image(struct place *place, uint64_t level, const uint64_t origin[3], struct box box,
                     struct error *error)
 {
-    const struct hw_image *image = &place->view->image;
+    const struct hw_image *whole = &place->view->image;
+    struct hw_image part, *image = &part;
+
+    if (level >= whole->levels)
+        return FAIL(error, ERROR_INVALID_JOB, "level",
+                    "there is no level %" PRIu64 ": the image has %u", level, whole->levels);
+
+    const uint64_t start = hw_image_level(whole, level, image);
     const uint64_t pixel_bytes = image->format->pixel_bytes;
     const uint64_t slices = (uint64_t)image->depth * image->layers;
 
@@ -73,7 +80,7 @@ bool place_in_image(struct place *place, const uint64_t origin[3], struct box bo
 
     place->row_pitch = image->row_pitch;
     place->slice_pitch = image->slice_pitch;
-    place->address = place->view->target.address + origin[0] * pixel_bytes +
+    place->address = place->view->target.address + start + origin[0] * pixel_bytes +
                      origin[1] * image->row_pitch + origin[2] * image->slice_pitch;
     return true;
 }

@@ -22,7 +22,7 @@ struct box {
  * field is within the Place. A buffer's pitches of 0 mean that there are no gaps. An image's origin
  * is a pixel, a row, and a slice or a layer. */
 bool place_in_buffer(struct place *place, uint64_t offset, struct box box, struct error *error);
-bool place_in_image(struct place *place, const uint64_t origin[3], struct box box,
+bool place_in_image(struct place *place, uint64_t level, const uint64_t origin[3], struct box box,
                     struct error *error);
 
 /* The kernels are loaded when they are first needed, or here. */

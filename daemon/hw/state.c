@@ -11,7 +11,7 @@
 
 #define ALIGN_4_PIXELS 1
 #define ALIGN_128_BYTES 3
-#define MIP_FILTER_NEAREST 1
+#define NO_MIP_TAIL 15
 #define LOD_PRECLAMP_OPENGL 2
 #define MAX_LOD (14 << 8) /* with eight bits of fraction */
 
@@ -99,6 +99,24 @@ uint64_t hw_surface_slice_pitch(enum hw_isa isa, const struct hw_surface_state *
     return state->quarter_slice_pitch * slice_pitch_unit(isa, state, pixel_bytes);
 }
 
+struct hw_mip_layout hw_surface_mip_layout(enum hw_isa isa, const struct hw_surface_state *state,
+                                           unsigned pixel_bytes)
+{
+    struct hw_mip_layout layout = {
+        .width = state->last_x + 1,
+        .height = state->type == HW_SURFACE_1D ? 1 : state->last_y + 1,
+        .alignment_pixels = 2u << state->horizontal_alignment,
+        .alignment_rows = 2u << state->vertical_alignment,
+        .in_one_row = state->type == HW_SURFACE_1D && isa >= HW_ISA_GEN9,
+    };
+
+    if (isa >= HW_ISA_XE_HPG)
+        layout.alignment_pixels = (16u << state->horizontal_alignment) / pixel_bytes;
+    else if (layout.in_one_row)
+        layout.alignment_pixels = HW_IMAGE_LAYER_ALIGNMENT_PIXELS;
+    return layout;
+}
+
 static void set_image_size(enum hw_isa isa, struct hw_surface_state *state,
                            const struct hw_image *image, bool media_block)
 {
@@ -108,8 +126,12 @@ static void set_image_size(enum hw_isa isa, struct hw_surface_state *state,
     state->last_x = (media_block ? div_round_up(image->width * pixel_bytes, 4) : image->width) - 1;
     state->last_y = image->height - 1;
     state->last_z = state->last_view_layer = slices - 1;
-    state->pitch_minus_1 = image->row_pitch - 1;
+    /* It is ignored where the layers share a row, and the levels can make that row longer. */
+    state->pitch_minus_1 = MIN(image->row_pitch, HW_IMAGE_MAX_ROW_PITCH) - 1;
     state->is_array = image->kind == HW_IMAGE_1D_ARRAY || image->kind == HW_IMAGE_2D_ARRAY;
+    state->mip_count = image->levels - 1;
+    if (image->levels > 1 && isa >= HW_ISA_GEN9)
+        state->mip_tail_start = NO_MIP_TAIL;
     if (slices > 1)
         state->quarter_slice_pitch = image->slice_pitch / slice_pitch_unit(isa, state, pixel_bytes);
 }
@@ -146,7 +168,8 @@ void hw_encode_sampler(const struct hw_generation *generation, uint32_t *state,
     const struct hw_sampler_state fields = {
         .min_filter = filter,
         .mag_filter = filter,
-        .mip_filter = MIP_FILTER_NEAREST,
+        .mip_filter = sampler->level_filter == HW_FILTER_LINEAR ? HW_MIP_FILTER_LINEAR
+                                                                : HW_MIP_FILTER_NEAREST,
         .lod_preclamp = LOD_PRECLAMP_OPENGL,
         .max_lod = MAX_LOD,
         .border_color_offset = border_color_offset,

@@ -5,6 +5,7 @@
 /* Rows are whole cache lines; from Xe-HPG on, whole units of horizontal alignment. */
 #define GEN8_ROW_ALIGNMENT_BYTES 64
 #define XE_HPG_ROW_ALIGNMENT_BYTES 128
+#define GEN8_LEVEL_ALIGNMENT_PIXELS 4
 
 const char *const hw_image_kind_names[] = {"image1d", "image1d_array", "image1d_buffer",
                                            "image2d", "image2d_array", "image3d"};
@@ -93,6 +94,114 @@ static void choose_pitches(struct hw_image *image, const struct hw_generation *g
     }
 }
 
+/* The second level is below the first. The third is beside the second, with the rest below it. */
+void hw_level_origin(const struct hw_mip_layout *layout, unsigned level, uint32_t *x, uint32_t *y)
+{
+    *x = *y = 0;
+    for (unsigned before = 0; before < level; before++) {
+        if (layout->in_one_row || before == 1)
+            *x += align_up(hw_level_size(layout->width, before), layout->alignment_pixels);
+        else
+            *y += align_up(hw_level_size(layout->height, before), layout->alignment_rows);
+    }
+}
+
+uint64_t hw_image_level(const struct hw_image *image, unsigned level, struct hw_image *part)
+{
+    uint32_t x, y;
+
+    *part = *image;
+    if (image->levels == 1)
+        return 0;
+    part->levels = 1;
+    part->width = hw_level_size(image->width, level);
+    part->height = hw_level_size(image->height, level);
+    part->depth = hw_level_size(image->depth, level);
+    part->client_row_pitch = (uint64_t)part->width * image->format->pixel_bytes;
+    part->client_slice_pitch = part->client_row_pitch * part->height;
+    part->client_bytes = part->client_slice_pitch * part->depth * part->layers;
+
+    hw_level_origin(&image->mip_layout, level, &x, &y);
+    return y * image->row_pitch + (uint64_t)x * image->format->pixel_bytes;
+}
+
+static bool take_levels(struct hw_image *image, const struct hw_image_shape *shape,
+                        struct error *error)
+{
+    const uint32_t longest = image->width | image->height | image->depth;
+    const unsigned most = image->kind == HW_IMAGE_1D_BUFFER ? 1 : 32 - __builtin_clz(longest);
+
+    if (shape->levels > most)
+        return FAIL(error, ERROR_INVALID_JOB, "levels",
+                    "an %s of this size can have %u level%s, not %" PRIu64,
+                    hw_image_kind_names[image->kind], most, most == 1 ? "" : "s", shape->levels);
+    if (shape->levels > 1 && (shape->row_pitch || shape->slice_pitch))
+        return FAIL(error, ERROR_INVALID_JOB, shape->row_pitch ? "rowPitch" : "slicePitch",
+                    "an image with several levels is tightly packed");
+    image->levels = MAX(shape->levels, 1);
+    return true;
+}
+
+static struct hw_mip_layout choose_mip_layout(const struct hw_image *image,
+                                              const struct hw_generation *generation)
+{
+    const bool is_1d = image->kind == HW_IMAGE_1D || image->kind == HW_IMAGE_1D_ARRAY;
+    struct hw_mip_layout layout = {
+        .width = image->width,
+        .height = image->height,
+        .alignment_pixels = GEN8_LEVEL_ALIGNMENT_PIXELS,
+        .alignment_rows = HW_IMAGE_SLICE_ALIGNMENT_ROWS,
+        .in_one_row = is_1d && hw_layers_share_a_row(generation),
+    };
+
+    if (generation->isa >= HW_ISA_XE_HPG)
+        layout.alignment_pixels = XE_HPG_ROW_ALIGNMENT_BYTES / image->format->pixel_bytes;
+    else if (layout.in_one_row)
+        layout.alignment_pixels = HW_IMAGE_LAYER_ALIGNMENT_PIXELS;
+    return layout;
+}
+
+/* Its pitches are those of one level that is as large as the box around them all. */
+static bool lay_out_levels(struct hw_image *image, const struct hw_generation *generation,
+                           struct error *error)
+{
+    const struct hw_mip_layout layout = image->mip_layout = choose_mip_layout(image, generation);
+    struct hw_image box = *image;
+
+    /* There each level has its slices side by side, which no pitch describes. */
+    if (generation->isa == HW_ISA_GEN8 && image->kind == HW_IMAGE_3D)
+        return FAIL(error, ERROR_UNSUPPORTED, "mipmapped-images",
+                    "a 3D image with several levels is not implemented on %s", generation->name);
+    for (unsigned level = 0; level < image->levels; level++) {
+        uint32_t x, y;
+
+        hw_level_origin(&layout, level, &x, &y);
+        x += align_up(hw_level_size(image->width, level), layout.alignment_pixels);
+        box.client_row_pitch = MAX(box.client_row_pitch, (uint64_t)x * image->format->pixel_bytes);
+        box.height = MAX(box.height, y + hw_level_size(image->height, level));
+    }
+    choose_pitches(&box, generation);
+    if (box.row_pitch > HW_IMAGE_MAX_ROW_PITCH && !layout.in_one_row)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "image-size",
+                    "its levels need rows of %" PRIu64 " bytes, and the limit is %" PRIu64,
+                    box.row_pitch, HW_IMAGE_MAX_ROW_PITCH);
+    image->row_pitch = box.row_pitch;
+    image->slice_pitch = box.slice_pitch;
+    return true;
+}
+
+static uint64_t client_bytes_of(const struct hw_image *image)
+{
+    uint64_t bytes = image->client_slice_pitch * image->depth * image->layers;
+    struct hw_image part;
+
+    for (unsigned level = 1; level < image->levels; level++) {
+        hw_image_level(image, level, &part);
+        bytes += part.client_bytes;
+    }
+    return bytes;
+}
+
 bool hw_image_lay_out(struct hw_image *image, const struct hw_generation *generation,
                       const struct hw_image_shape *shape, struct error *error)
 {
@@ -107,24 +216,28 @@ bool hw_image_lay_out(struct hw_image *image, const struct hw_generation *genera
         !take_size(&image->height, kind, "height", shape->height, limit.height, error) ||
         !take_size(&image->depth, kind, "depth", shape->depth, limit.depth, error) ||
         !take_size(&image->layers, kind, "layers", shape->layers, limit.layers, error) ||
-        !take_row_pitch(image, shape->row_pitch, error) ||
+        !take_levels(image, shape, error) || !take_row_pitch(image, shape->row_pitch, error) ||
         !take_slice_pitch(image, shape->slice_pitch, error))
         return false;
 
-    uint64_t slices = (uint64_t)image->depth * image->layers;
-
-    if (generation)
+    /* With no generation, the alignments only have to be valid. */
+    image->mip_layout = (struct hw_mip_layout){.alignment_pixels = 1, .alignment_rows = 1};
+    image->client_bytes = client_bytes_of(image);
+    if (!generation)
+        return true;
+    if (image->levels == 1)
         choose_pitches(image, generation);
-    if (generation &&
-        image->client_slice_pitch / image->client_row_pitch > image->slice_pitch / image->row_pitch)
+    else if (!lay_out_levels(image, generation, error))
+        return false;
+    if (image->client_slice_pitch / image->client_row_pitch > image->slice_pitch / image->row_pitch)
         return FAIL(error, ERROR_INVALID_JOB, "slicePitch", "on %s, an %s has no rows to spare",
                     generation->name, kind);
-    image->bytes = image->slice_pitch * slices;
-    image->client_bytes = image->client_slice_pitch * slices;
+    image->bytes = image->slice_pitch * image->depth * image->layers;
     return true;
 }
 
-uint64_t hw_image_locate(const struct hw_image *image, uint64_t client_offset, uint64_t *offset)
+static uint64_t locate_in_level(const struct hw_image *image, uint64_t client_offset,
+                                uint64_t *offset)
 {
     uint64_t client_slice_pitch = image->client_slice_pitch;
     uint64_t in_slice = client_offset % client_slice_pitch;
@@ -137,4 +250,19 @@ uint64_t hw_image_locate(const struct hw_image *image, uint64_t client_offset, u
     if (image->row_pitch == image->client_row_pitch)
         return client_slice_pitch - in_slice;
     return image->client_row_pitch - in_row;
+}
+
+uint64_t hw_image_locate(const struct hw_image *image, uint64_t client_offset, uint64_t *offset)
+{
+    struct hw_image part;
+    uint64_t start = hw_image_level(image, 0, &part);
+
+    for (unsigned level = 1; level < image->levels && client_offset >= part.client_bytes; level++) {
+        client_offset -= part.client_bytes;
+        start = hw_image_level(image, level, &part);
+    }
+
+    const uint64_t length = locate_in_level(&part, client_offset, offset);
+    *offset += start;
+    return length;
 }

@@ -36,13 +36,24 @@ struct hw_image_shape {
     const struct hw_format *format;
     uint64_t width, height, depth, layers;
     uint64_t row_pitch, slice_pitch;
+    uint64_t levels;
 };
 
-/* Images are linear, with rows and slices padded as hardware needs. */
+/* How the levels of a slice lie beside each other. */
+struct hw_mip_layout {
+    uint32_t width, height;
+    uint32_t alignment_pixels, alignment_rows;
+    bool in_one_row;
+};
+
+/* Images are linear, with rows and slices padded as hardware needs. Each slice holds that slice of
+ * every level. The client has the levels one after another. The sizes are those of the first. */
 struct hw_image {
     enum hw_image_kind kind;
     const struct hw_format *format;
     uint32_t width, height, depth, layers; /* 1 where the kind has none */
+    uint32_t levels;
+    struct hw_mip_layout mip_layout; /* with several levels */
 
     uint64_t row_pitch;   /* bytes in GPU memory */
     uint64_t slice_pitch; /* from one z or layer to the next */
@@ -62,6 +73,17 @@ static inline bool hw_layers_share_a_row(const struct hw_generation *generation)
  * checks and fills in all but the layout in GPU memory. */
 bool hw_image_lay_out(struct hw_image *image, const struct hw_generation *generation,
                       const struct hw_image_shape *shape, struct error *error);
+
+static inline uint32_t hw_level_size(uint32_t size, unsigned level)
+{
+    return MAX(size >> level, 1);
+}
+
+/* Where a level starts, in pixels and rows. */
+void hw_level_origin(const struct hw_mip_layout *layout, unsigned level, uint32_t *x, uint32_t *y);
+
+/* One level as an image of its own. Returns its offset in GPU memory. */
+uint64_t hw_image_level(const struct hw_image *image, unsigned level, struct hw_image *part);
 
 /* Finds a byte of the client's in GPU memory, and returns how many follow it in both layouts,
  * itself included. */
@@ -86,6 +108,7 @@ struct hw_sampler {
     bool normalized;
     enum hw_addressing addressing;
     enum hw_filter filter;
+    enum hw_filter level_filter;
 };
 
 /* As the protocol spells them: "image2d", "clamp_to_edge", "linear". */

@@ -157,8 +157,11 @@ static uint64_t image_number(enum payload_kind kind, const struct launch_buffer 
         return image->height - 1;
     case PAYLOAD_FLAT_IMAGE_PITCH:
         return image->row_pitch - 1;
+    /* As in the cl_image_desc of a plain image, these are 0 for one. */
+    case PAYLOAD_IMAGE_MIP_LEVELS:
+        return image->levels > 1 ? image->levels : 0;
     default:
-        return 0; /* samples and mip levels, as in the cl_image_desc of a plain image */
+        return 0;
     }
 }
 

@@ -37,6 +37,7 @@ static bool describe_image(struct buffer *buffer, const struct image_request *im
         .layers = image->layers.value,
         .row_pitch = image->row_pitch.value,
         .slice_pitch = image->slice_pitch.value,
+        .levels = image->levels.value,
     };
 
     struct hw_image layout;
@@ -192,6 +193,9 @@ static bool fit_image_to_parent(struct hw_image *image, uint64_t address, struct
 {
     const bool has_slices = image->depth * image->layers > 1;
 
+    if (image->levels > 1)
+        return FAIL(error, ERROR_INVALID_JOB, "image.levels",
+                    "over a buffer, an image has one level");
     if (image->row_pitch != image->client_row_pitch)
         return FAIL(error, ERROR_INVALID_JOB, "image.rowPitch",
                     "over a buffer, this image needs a row pitch such as %" PRIu64 ", not %" PRIu64,

@@ -228,6 +228,8 @@ static bool resolve_place(struct place *place, struct scope *scope, const char *
 
     if (!buffer) {
         error_nest_field(error, "buffer");
+    } else if (!buffer->shape.format && given->level.given) {
+        error_set(error, ERROR_INVALID_JOB, "level", "only an image has levels");
     } else if (!buffer->shape.format && given->origin.count) {
         error_set(error, ERROR_INVALID_JOB, "origin", "\"origin\" is for images; give \"offset\"");
     } else if (!buffer->shape.format) {
@@ -235,10 +237,11 @@ static bool resolve_place(struct place *place, struct scope *scope, const char *
                                 .slice_pitch = given->slice_pitch.value};
         found = place_in_buffer(place, given->offset.value, box, error);
     } else if (given->offset.given || given->row_pitch.given || given->slice_pitch.given) {
-        error_set(error, ERROR_INVALID_JOB, "", "a place in an image has only \"origin\"");
+        error_set(error, ERROR_INVALID_JOB, "",
+                  "a place in an image has only \"origin\" and \"level\"");
     } else {
         *place = (struct place){.view = buffer->view};
-        found = place_in_image(place, given->origin.values, box, error);
+        found = place_in_image(place, given->level.value, given->origin.values, box, error);
     }
     if (!found)
         error_nest_field(error, "%s", field);

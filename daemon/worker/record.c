@@ -77,10 +77,12 @@ static bool read_sampler(struct reader *reader, const struct ring_argument *give
 {
     struct hw_sampler *sampler = ARENA_NEW(reader->arena, struct hw_sampler, 1);
 
-    if (given->addressing >= HW_ADDRESSING_COUNT || given->filter >= HW_FILTER_COUNT)
-        return REFUSE(reader, "there is no sampler with addressing %u and filter %u",
-                      given->addressing, given->filter);
-    *sampler = (struct hw_sampler){given->normalized, given->addressing, given->filter};
+    if (given->addressing >= HW_ADDRESSING_COUNT || given->filter >= HW_FILTER_COUNT ||
+        given->level_filter >= HW_FILTER_COUNT)
+        return REFUSE(reader, "there is no sampler with addressing %u and filters %u and %u",
+                      given->addressing, given->filter, given->level_filter);
+    *sampler = (struct hw_sampler){given->normalized, given->addressing, given->filter,
+                                   given->level_filter};
     argument->sampler = sampler;
     return true;
 }
@@ -156,6 +158,7 @@ static bool read_place(struct reader *reader, const struct ring_place *given,
     place->row_pitch = count_unless_zero(given->row_pitch);
     place->slice_pitch = count_unless_zero(given->slice_pitch);
     place->origin = dimensions_unless_zero(given->origin, 3);
+    place->level = count_unless_zero(given->level);
     *out = place;
     return read_name(reader, given->buffer, &place->buffer);
 }

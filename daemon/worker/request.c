@@ -30,6 +30,7 @@ static bool check_image(const void *object, struct error *error)
            check_not_zero(image->height, "height", error) &&
            check_not_zero(image->depth, "depth", error) &&
            check_not_zero(image->layers, "layers", error) &&
+           check_not_zero(image->levels, "levels", error) &&
            check_not_zero(image->row_pitch, "rowPitch", error) &&
            check_not_zero(image->slice_pitch, "slicePitch", error);
 }
@@ -191,6 +192,7 @@ static const struct schema image_schema = SCHEMA(check_image,
     OPTIONAL("height",   height,    A(COUNT)),
     OPTIONAL("depth",    depth,     A(COUNT)),
     OPTIONAL("layers",   layers,    A(COUNT)),
+    OPTIONAL("levels",   levels,    A(COUNT)),
     OPTIONAL("rowPitch", row_pitch, A(COUNT)),
     OPTIONAL("slicePitch", slice_pitch, A(COUNT)));
 #undef TYPE
@@ -213,7 +215,8 @@ static const struct schema buffer_schema = SCHEMA(check_buffer,
 static const struct schema sampler_schema = SCHEMA(NULL,
     REQUIRED("normalized", normalized, A(BOOL)),
     REQUIRED("addressing", addressing, ONE_OF(hw_addressing_names)),
-    REQUIRED("filter",     filter,     ONE_OF(hw_filter_names)));
+    REQUIRED("filter",     filter,     ONE_OF(hw_filter_names)),
+    OPTIONAL("levelFilter", level_filter, ONE_OF(hw_filter_names)));
 #undef TYPE
 
 #define TYPE struct argument_request
@@ -256,7 +259,8 @@ static const struct schema place_schema = SCHEMA(NULL,
     OPTIONAL("offset",     offset,      A(COUNT)),
     OPTIONAL("rowPitch",   row_pitch,   A(COUNT)),
     OPTIONAL("slicePitch", slice_pitch, A(COUNT)),
-    OPTIONAL("origin",     origin,      A(DIMENSIONS)));
+    OPTIONAL("origin",     origin,      A(DIMENSIONS)),
+    OPTIONAL("level",      level,       A(COUNT)));
 #undef TYPE
 
 #define TYPE struct copy_request

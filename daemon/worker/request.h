@@ -12,7 +12,7 @@ struct bytes_request {
 struct image_request {
     enum hw_image_kind kind;
     const char *order, *channel;
-    struct count width, height, depth, layers, row_pitch, slice_pitch;
+    struct count width, height, depth, layers, row_pitch, slice_pitch, levels;
 };
 
 struct buffer_request {
@@ -54,6 +54,7 @@ struct place_request {
     const char *buffer;
     struct count offset, row_pitch, slice_pitch;
     struct dimensions origin;
+    struct count level;
 };
 
 struct copy_request {

@@ -13,8 +13,6 @@
       "generic-address windows, which need local and private memory in the address space")         \
     X(STAGE_IN_GRID, "stage-in-grid", "a stage-in grid, which a dispatch does not have")           \
     X(MULTISAMPLED_IMAGES, "multisampled-images", "a multisampled image, which a job cannot make") \
-    X(MIPMAPPED_IMAGES, "mipmapped-images",                                                        \
-      "levels of a mipmapped image, which a job cannot make")                                      \
     X(OLD_GLOBAL_BARRIER, "sync-buffer",                                                           \
       "global_barrier(), whose buffer ocloc 22 leaves out of the metadata")                        \
     X(CUBE_IMAGES, "cube-images", "a cube image, which a job cannot make")                         \

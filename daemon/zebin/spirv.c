@@ -25,8 +25,6 @@ enum opcode {
     OP_FUNCTION_END = 56,
     OP_FUNCTION_CALL = 57,
     OP_IMAGE_SAMPLE_EXPLICIT_LOD = 88,
-    OP_IMAGE_READ = 98,
-    OP_IMAGE_WRITE = 99,
     OP_CONTROL_BARRIER = 224,
     OP_LABEL = 248,
     OP_GROUP_FIRST = 259,
@@ -47,11 +45,6 @@ enum scope {
     SCOPE_WORK_GROUP = 2
 };
 
-enum image_operand {
-    IMAGE_OPERAND_LOD = 1 << 1,
-    IMAGE_OPERAND_GRADIENT = 1 << 2,
-};
-
 struct instruction {
     const uint8_t *bytes;
     size_t words;
@@ -67,7 +60,7 @@ struct module {
         uint32_t first_call; /* of this function: 1 + an index of `calls`, or 0 */
         uint8_t refusal;
         uint8_t uses; /* a mask of enum kernel_use */
-        bool is_zero, is_work_group, has_body, is_pending;
+        bool is_work_group, has_body, is_pending;
     } * ids;
     uint32_t id_bound;
 
@@ -123,30 +116,13 @@ static bool next_instruction(const struct module *module, struct instruction *in
     return instruction->words && range_fits(at, instruction->words, module->words);
 }
 
-/* Plain sampling is written as sampling at level 0. */
-static enum refusal check_level(const struct module *module, const struct instruction *instruction,
-                                size_t mask_index)
-{
-    uint32_t mask = operand(instruction, mask_index);
-
-    if (mask & IMAGE_OPERAND_GRADIENT ||
-        (mask & IMAGE_OPERAND_LOD && !id_operand(module, instruction, mask_index + 1)->is_zero))
-        return REFUSAL_MIPMAPPED_IMAGES;
-    return REFUSAL_NONE;
-}
-
-static enum refusal check_instruction(const struct module *module,
-                                      const struct instruction *instruction)
+static enum refusal check_instruction(const struct instruction *instruction)
 {
     enum opcode opcode = instruction->opcode;
 
     if (opcode >= OP_ENQUEUE_FIRST && opcode <= OP_ENQUEUE_LAST)
         return REFUSAL_DEVICE_ENQUEUE;
-    if (opcode >= OP_VME_FIRST && opcode <= OP_VME_LAST)
-        return REFUSAL_VME;
-    if (opcode == OP_IMAGE_SAMPLE_EXPLICIT_LOD || opcode == OP_IMAGE_READ)
-        return check_level(module, instruction, 5);
-    return opcode == OP_IMAGE_WRITE ? check_level(module, instruction, 4) : REFUSAL_NONE;
+    return opcode >= OP_VME_FIRST && opcode <= OP_VME_LAST ? REFUSAL_VME : REFUSAL_NONE;
 }
 
 /* Most of what extensions add works across a sub-group. */
@@ -189,7 +165,6 @@ static void scan(struct module *module, bool lacks_sync_buffer)
             if (strcmp(name, GLOBAL_BARRIER) == 0 || strcmp(name, "_Z14" GLOBAL_BARRIER "v") == 0)
                 id_operand(module, &it, 1)->refusal = REFUSAL_OLD_GLOBAL_BARRIER;
         } else if (it.opcode == OP_CONSTANT || it.opcode == OP_CONSTANT_NULL) {
-            id_operand(module, &it, 2)->is_zero = !operand(&it, 3) && !operand(&it, 4);
             id_operand(module, &it, 2)->is_work_group = operand(&it, 3) == SCOPE_WORK_GROUP;
         } else if (it.opcode == OP_FUNCTION) {
             function = id_operand(module, &it, 2);
@@ -202,7 +177,7 @@ static void scan(struct module *module, bool lacks_sync_buffer)
             if (!function->has_body)
                 function->uses |= KERNEL_USES_GROUP_FUNCTIONS | KERNEL_USES_SAMPLING;
         } else if (function) {
-            function->refusal = function->refusal ?: check_instruction(module, &it);
+            function->refusal = function->refusal ?: check_instruction(&it);
             function->uses |= uses_of(module, &it);
         }
     }

@@ -292,7 +292,7 @@ TEST(what_cannot_be_done_is_a_fault_that_names_it)
     assert_fault(to_sampler(SAMPLE_C | NARROW, 1, 4), "sample_c");
     assert_fault(sender_send(ISA_SFID_DC1, TYPED_WRITE | LOW_SLOTS, 8, 5, 0), "srgba");
     assert_fault(sender_send(ISA_SFID_DC1, TYPED_WRITE | LOW_SLOTS, 8, 4, 0), "needs 5");
-    sender.surface.mip_count = 1;
+    sender.surface.base_mip_level = 1;
     assert_fault(to_sampler(LD_LZ | NARROW, 1, 4), "mipmapped");
     sender.surface.samples_log2 = 1;
     assert_fault(to_sampler(LD_LZ | NARROW, 1, 4), "multisampled");

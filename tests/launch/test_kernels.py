@@ -151,16 +151,6 @@ REFUSED = RUNTIME + """
 #pragma OPENCL EXTENSION cl_intel_device_side_avc_motion_estimation : enable
 #pragma OPENCL EXTENSION cl_khr_mipmap_image : enable
 
-float4 at_level(image2d_t image, sampler_t sampler, float level)
-{
-    return read_imagef(image, sampler, (float2)0, level);
-}
-
-kernel void mipmaps(image2d_t image, sampler_t sampler, global float4 *out)
-{
-    *out = at_level(image, sampler, 1);
-}
-
 kernel void estimates(global uint *out)
 {
     *out = intel_sub_group_avc_mce_get_default_inter_direction_penalty(0, 10);
@@ -175,7 +165,7 @@ kernel void plain(global int *out) { *out = 1; }
 def test_refused_kernels_are_named_and_the_others_run(connection):
     zebin = kernels.compile_source(REFUSED, "skl-22", "-cl-std=CL2.0")
     features = {"asserts": "undefined-symbol", "waits": "sync-buffer", "estimates": "vme",
-                "mipmaps": "mipmapped-images", "enqueues": "device-enqueue", "reads_pipe": "pipes"}
+                "enqueues": "device-enqueue", "reads_pipe": "pipes"}
     for kernel, feature in features.items():
         name, refusal = calls.failure(run, connection, zebin, dispatch(kernel))
         assert (name, refusal["feature"]) == ("Unsupported", feature)

@@ -111,9 +111,9 @@ class Image(Buffer):
         data = data.ljust(16 * self.pixels, b"\0")
         parent = Buffer(data).handle.value if shape["kind"] == "image1d_buffer" else 0
         description = struct.pack("I6N2IP", KINDS[shape["kind"]], width, height, depth, layers,
-                                  0, 0, 0, 0, parent)
+                                  0, 0, shape.get("levels", 0), 0, parent)
         # The driver may fill an image with a kernel of its own, which would clutter a dump.
-        filled = not parent and "RENDER_NODE_NULL" not in os.environ
+        filled = not parent and "levels" not in shape and "RENDER_NODE_NULL" not in os.environ
         self.handle = create("clCreateImage", context,
                              c_uint64(READ_WRITE | (COPY_HOST_MEMORY if filled else 0)),
                              struct.pack("2I", ORDERS[shape["order"]], CHANNELS[shape["channel"]]),

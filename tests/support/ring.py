@@ -37,8 +37,9 @@ def dispatch(program, kernel, *arguments, size=(1,), local=(), offset=()):
             + three(size) + three(offset) + three(local) + b"".join(arguments))
 
 
-def place(name, offset=0, pitches=(0, 0), origin=()):
-    return struct.pack("<16s3Q", name.encode(), offset, *pitches) + three(origin)
+def place(name, offset=0, pitches=(0, 0), origin=(), level=0):
+    return (struct.pack("<16s3Q", name.encode(), offset, *pitches) + three(origin)
+            + struct.pack("<Q", level))
 
 
 def copy(to, source, *size):

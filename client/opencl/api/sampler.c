@@ -38,8 +38,11 @@ static cl_int create_sampler(cl_context context, const cl_sampler_properties *pr
         return CL_OUT_OF_HOST_MEMORY;
     sampler->context = object_hold(context);
     sampler->addressing = given.addressing;
-    sampler->state = (struct zebind_sampler){addressings[given.addressing - CL_ADDRESS_NONE],
-                                             given.normalized, given.filter == CL_FILTER_LINEAR};
+    sampler->state = (struct zebind_sampler){
+        .addressing = addressings[given.addressing - CL_ADDRESS_NONE],
+        .normalized = given.normalized,
+        .linear = given.filter == CL_FILTER_LINEAR,
+    };
     sampler->properties = duplicate(properties, size);
     sampler->properties_size = size;
     return sampler->properties ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;

@@ -85,6 +85,12 @@ enum hw_map_filter {
     HW_MAP_FILTER_LINEAR,
 };
 
+enum hw_mip_filter {
+    HW_MIP_FILTER_NONE,
+    HW_MIP_FILTER_NEAREST,
+    HW_MIP_FILTER_LINEAR = 3,
+};
+
 enum hw_wrap {
     HW_WRAP_REPEAT,
     HW_WRAP_MIRROR,

@@ -195,8 +195,28 @@ void image_select_channels(const struct image_surface *surface, unsigned count,
     }
 }
 
-bool image_load(const struct image_surface *surface, struct lane_set lanes,
-                const union lanes uvr[AXIS_COUNT], const union lanes *level, struct texels *texels)
+uint32_t lanes_take_level(uint32_t *left, const union lanes *levels, unsigned *level)
+{
+    uint32_t taken = 0;
+
+    *level = levels->bits[__builtin_ctz(*left)];
+    FOR_EACH_BIT(lane, *left)
+        taken |= (uint32_t)(levels->bits[lane] == *level) << lane;
+    *left &= ~taken;
+    return taken;
+}
+
+void texels_merge(struct texels *to, const struct texels *from, uint32_t lanes)
+{
+    for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
+        FOR_EACH_BIT(lane, lanes)
+            to->channels[channel].bits[lane] = from->channels[channel].bits[lane];
+    }
+}
+
+static bool load_first_level(const struct image_surface *surface, struct lane_set lanes,
+                             const union lanes uvr[AXIS_COUNT], const union lanes *level,
+                             struct texels *texels)
 {
     struct places places = image_places(surface, uvr, level, &lanes);
     struct locations locations;
@@ -205,5 +225,27 @@ bool image_load(const struct image_surface *surface, struct lane_set lanes,
         return false;
     image_read(surface, lanes.count, &locations, true, texels);
     image_select_channels(surface, lanes.count, texels);
+    return true;
+}
+
+/* A level that the image lacks is outside it. */
+bool image_load(const struct image_surface *surface, struct lane_set lanes,
+                const union lanes uvr[AXIS_COUNT], const union lanes *levels, struct texels *texels)
+{
+    if (!load_first_level(surface, lanes, uvr, levels, texels))
+        return false;
+    for (uint32_t left = surface->levels > 1 ? lanes.enabled : 0; left;) {
+        unsigned level;
+        struct texels own;
+
+        lanes.enabled = lanes_take_level(&left, levels, &level);
+        if (level == 0 || level >= surface->levels)
+            continue;
+
+        const struct image_surface part = image_surface_level(surface, level);
+        if (!load_first_level(&part, lanes, uvr, &zeros, &own))
+            return false;
+        texels_merge(texels, &own, lanes.enabled);
+    }
     return true;
 }

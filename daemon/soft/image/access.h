@@ -20,6 +20,12 @@ struct locations {
 struct places image_places(const struct image_surface *surface, const union lanes uvr[AXIS_COUNT],
                            const union lanes *level, struct lane_set *lanes);
 
+/* Takes the lanes that ask for the same level as the lowest of `*left` out of that, and returns
+ * them. */
+uint32_t lanes_take_level(uint32_t *left, const union lanes *levels, unsigned *level);
+
+void texels_merge(struct texels *to, const struct texels *from, uint32_t lanes);
+
 /* The host memory of `count` bytes within one pixel, or NULL. */
 uint8_t *image_bytes(const struct image_surface *surface, uint32_t x_bytes, uint32_t y, uint32_t z,
                      unsigned count, enum soft_access access);
@@ -43,4 +49,5 @@ void image_select_channels(const struct image_surface *surface, unsigned count,
 
 /* A whole read with no sampler, by a message's coordinates. */
 bool image_load(const struct image_surface *surface, struct lane_set lanes,
-                const union lanes uvr[AXIS_COUNT], const union lanes *level, struct texels *texels);
+                const union lanes uvr[AXIS_COUNT], const union lanes *levels,
+                struct texels *texels);

@@ -63,6 +63,7 @@ bool image_sampler_load(struct image_sampler *sampler, const struct image_surfac
         .wraps = {state.wrap_x, state.wrap_y, state.wrap_z},
         .min_filter = state.min_filter,
         .mag_filter = state.mag_filter,
+        .mip_filter = state.mip_filter,
         .normalized = !state.unnormalized,
         .decodes_srgb = !state.skip_srgb_decode,
         .clamps_lod_first = state.lod_preclamp,
@@ -276,8 +277,9 @@ static bool shrinks(const struct image_sampler *sampler, float lod)
     return (sampler->clamps_lod_first ? CLAMP(lod, sampler->min_lod, sampler->max_lod) : lod) > 0;
 }
 
-bool image_sample(const struct image_sampler *sampler, struct lane_set lanes,
-                  const union lanes uvr[AXIS_COUNT], const union lanes *lod, struct texels *texels)
+static bool sample_one_level(const struct image_sampler *sampler, struct lane_set lanes,
+                             const union lanes uvr[AXIS_COUNT], const union lanes *lod,
+                             struct texels *texels)
 {
     struct texels shrunk;
 
@@ -292,6 +294,59 @@ bool image_sample(const struct image_sampler *sampler, struct lane_set lanes,
         FOR_EACH_LANE(lane, lanes.count)
             if (shrinks(sampler, lod->value[lane]))
                 texels->channels[channel].bits[lane] = shrunk.channels[channel].bits[lane];
+    return true;
+}
+
+static bool sample_levels(const struct image_sampler *sampler, struct lane_set lanes,
+                          const union lanes uvr[AXIS_COUNT], const union lanes *lod,
+                          const union lanes *levels, struct texels *texels)
+{
+    struct image_sampler narrowed = *sampler;
+
+    for (uint32_t left = lanes.enabled; left;) {
+        struct texels own;
+        unsigned level;
+
+        lanes.enabled = lanes_take_level(&left, levels, &level);
+
+        const struct image_surface part = image_surface_level(sampler->surface, level);
+        narrowed.surface = &part;
+        if (!sample_one_level(&narrowed, lanes, uvr, lod, &own))
+            return false;
+        texels_merge(texels, &own, lanes.enabled);
+    }
+    return true;
+}
+
+bool image_sample(const struct image_sampler *sampler, struct lane_set lanes,
+                  const union lanes uvr[AXIS_COUNT], const union lanes *lod, struct texels *texels)
+{
+    const struct image_surface *surface = sampler->surface;
+
+    if (surface->levels == 1 || sampler->mip_filter == HW_MIP_FILTER_NONE)
+        return sample_one_level(sampler, lanes, uvr, lod, texels);
+
+    const bool blends =
+        sampler->mip_filter == HW_MIP_FILTER_LINEAR && !pixel_is_integer(surface->format);
+    const float last = MIN(sampler->max_lod, surface->levels - 1.0f);
+    union lanes levels[2], weights;
+    struct texels second = *texels = (struct texels){0};
+
+    /* Half way between two levels, the nearest is the larger. */
+    FOR_EACH_LANE(lane, lanes.count) {
+        const float level =
+            MAX(finite_or_far(lod->value[lane] + sampler->lod_bias), sampler->min_lod);
+        const float clamped = MIN(level, last);
+
+        levels[0].whole[lane] = blends ? round_down(clamped) : (int32_t)ceilf(clamped - 0.5f);
+        weights.value[lane] = clamped - (float)levels[0].whole[lane];
+        levels[1].whole[lane] = levels[0].whole[lane] + (weights.value[lane] > 0);
+    }
+    if (!sample_levels(sampler, lanes, uvr, lod, &levels[0], texels) ||
+        (blends && !sample_levels(sampler, lanes, uvr, lod, &levels[1], &second)))
+        return false;
+    if (blends)
+        mix(lanes.count, weights.value, texels, &second);
     return true;
 }
 

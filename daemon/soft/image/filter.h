@@ -7,6 +7,7 @@ struct image_sampler {
     const struct image_surface *surface;
     enum hw_wrap wraps[AXIS_COUNT];
     enum hw_map_filter min_filter, mag_filter;
+    enum hw_mip_filter mip_filter;
     bool normalized;
     bool decodes_srgb;
     bool clamps_lod_first;
@@ -19,8 +20,8 @@ struct image_sampler {
 bool image_sampler_load(struct image_sampler *sampler, const struct image_surface *surface,
                         enum soft_heap_kind heap, uint64_t offset);
 
-/* The coordinates are a message's u, v and r. With one level, all that the level of detail does is
- * to choose between the two filters. */
+/* The coordinates are a message's u, v and r. The level of detail chooses the image's level, and
+ * between the two filters. */
 bool image_sample(const struct image_sampler *sampler, struct lane_set lanes,
                   const union lanes uvr[AXIS_COUNT], const union lanes *lod, struct texels *texels);
 

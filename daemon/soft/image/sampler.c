@@ -1,4 +1,6 @@
 /* The sampler's messages: their descriptors, headers and parameters. */
+#include <math.h>
+
 #include "base/half.h"
 #include "soft/bits.h"
 #include "soft/image/filter.h"
@@ -47,6 +49,7 @@ enum action {
     ACTION_NONE,
     ACTION_SAMPLE,
     ACTION_SAMPLE_BY_GRADIENT, /* the level of detail comes from how fast the coordinates change */
+    ACTION_SAMPLE_BY_NEIGHBOURS, /* or from how they differ between lanes */
     ACTION_GATHER,
     ACTION_LOAD,
     ACTION_SIZES,
@@ -68,11 +71,11 @@ struct message_type {
     enum hw_isa since;
 };
 
-/* Those with no action need depth comparison, several levels, or multisampling. */
+/* Those with no action need depth comparison, neighbouring lanes, or multisampling. */
 static const struct message_type message_types[TYPE_FLUSH + 1] = {
-    [0] = {"sample", ACTION_SAMPLE_BY_GRADIENT, {[U] = 1, [V] = 2, [R] = 3}, HW_ISA_GEN8},
+    [0] = {"sample", ACTION_SAMPLE_BY_NEIGHBOURS, {[U] = 1, [V] = 2, [R] = 3}, HW_ISA_GEN8},
     [1] = {"sample_b",
-           ACTION_SAMPLE_BY_GRADIENT,
+           ACTION_SAMPLE_BY_NEIGHBOURS,
            {[LOD] = 1, [U] = 2, [V] = 3, [R] = 4},
            HW_ISA_GEN8},
     [2] = {"sample_l", ACTION_SAMPLE, {[LOD] = 1, [U] = 2, [V] = 3, [R] = 4}, HW_ISA_GEN8},
@@ -104,6 +107,7 @@ struct request {
     const struct soft_message *message;
     const struct message_type *type;
     enum hw_isa isa;
+    struct vectors vectors; /* of its parameters */
     struct lane_set lanes;
     uint32_t control; /* the header's, or 0 */
     struct image_surface surface;
@@ -131,30 +135,33 @@ static struct vectors vector_shape(const struct soft_message *message, unsigned 
     };
 }
 
+static void read_parameter(const struct request *request, const struct soft_operands *operands,
+                           unsigned position, union lanes *parameter)
+{
+    const bool halves = request->vectors.value_bytes == sizeof(uint16_t);
+
+    payload_read(request->message, operands, request->vectors, position - 1, parameter);
+    for (unsigned lane = 0; halves && lane < request->lanes.count; lane++) {
+        if (request->type->action >= ACTION_LOAD)
+            parameter->whole[lane] = (int16_t)parameter->bits[lane];
+        else
+            parameter->value[lane] = half_to_float(parameter->bits[lane]);
+    }
+}
+
 static void read_parameters(struct request *request, const struct soft_operands *operands)
 {
     const struct soft_message *message = request->message;
     struct vectors vectors = vector_shape(message, HALF_PARAMETERS);
-    bool halves = vectors.value_bytes == sizeof(uint16_t);
-    bool integers = request->type->action >= ACTION_LOAD;
 
     vectors.first_register = field(message, HAS_HEADER);
     vectors.count =
         (payload_registers(message) - vectors.first_register) / vector_registers(message, vectors);
+    request->vectors = vectors;
     request->lanes.count = vectors.lane_count;
     request->lanes.enabled = operands->lanes & low_bits(vectors.lane_count);
-
-    for (unsigned i = 0; i < PARAMETER_COUNT; i++) {
-        union lanes *parameter = &request->parameters[i];
-
-        payload_read(message, operands, vectors, request->type->positions[i] - 1, parameter);
-        for (unsigned lane = 0; halves && lane < vectors.lane_count; lane++) {
-            if (integers)
-                parameter->whole[lane] = (int16_t)parameter->bits[lane];
-            else
-                parameter->value[lane] = half_to_float(parameter->bits[lane]);
-        }
-    }
+    for (unsigned i = 0; i < PARAMETER_COUNT; i++)
+        read_parameter(request, operands, request->type->positions[i], &request->parameters[i]);
 }
 
 static void read_offsets(const struct request *request, int32_t offsets[AXIS_COUNT])
@@ -190,6 +197,26 @@ static bool load_sampler(const struct request *request, const struct soft_operan
     return true;
 }
 
+/* Each coordinate is followed by its changes along x and along y. The level of detail is the
+ * logarithm of the longer of those two steps, in pixels. */
+static void find_lod(struct request *request, const struct soft_operands *operands, bool normalized)
+{
+    union lanes squares[2] = {0}, change;
+
+    for (unsigned axis = 0; axis < request->surface.dimensions; axis++) {
+        const float scale = normalized ? (float)request->surface.size[axis] : 1;
+
+        for (unsigned step = 0; step < ARRAY_SIZE(squares); step++) {
+            read_parameter(request, operands, request->type->positions[axis] + 1 + step, &change);
+            FOR_EACH_LANE(lane, request->lanes.count)
+                squares[step].value[lane] += powf(change.value[lane] * scale, 2);
+        }
+    }
+    FOR_EACH_LANE(lane, request->lanes.count)
+        request->parameters[LOD].value[lane] =
+            log2f(MAX(squares[0].value[lane], squares[1].value[lane])) / 2;
+}
+
 static bool sample(struct request *request, const struct soft_operands *operands)
 {
     struct error *error = &request->surface.memory->error;
@@ -200,10 +227,16 @@ static bool sample(struct request *request, const struct soft_operands *operands
         return FAIL(error, ERROR_FAULT, NULL, "%s cannot read a buffer", request->type->name);
     if (!load_sampler(request, operands, &sampler))
         return false;
-    if (action == ACTION_SAMPLE_BY_GRADIENT && sampler.min_filter != sampler.mag_filter)
+
+    const bool lod_matters =
+        sampler.min_filter != sampler.mag_filter || request->surface.levels > 1;
+    if (action == ACTION_SAMPLE_BY_NEIGHBOURS && lod_matters)
         return FAIL(error, ERROR_FAULT, NULL,
-                    "%s with different filters to shrink and to enlarge is not implemented",
+                    "%s is not implemented with several levels, or with different filters to "
+                    "shrink and to enlarge",
                     request->type->name);
+    if (action == ACTION_SAMPLE_BY_GRADIENT && lod_matters)
+        find_lod(request, operands, sampler.normalized);
 
     if (action == ACTION_GATHER)
         return image_gather(&sampler, request->lanes, &request->parameters[U],
@@ -231,11 +264,13 @@ static void give_sizes(struct request *request)
     union lanes *channels = request->texels.channels;
 
     FOR_EACH_BIT(lane, request->lanes.enabled) {
-        channels[ALPHA].bits[lane] = !surface->is_buffer;
-        if (request->parameters[LOD].bits[lane] && !surface->is_buffer)
+        const uint32_t level = surface->is_buffer ? 0 : request->parameters[LOD].bits[lane];
+
+        channels[ALPHA].bits[lane] = surface->is_buffer ? 0 : surface->levels;
+        if (level >= surface->levels)
             continue;
         for (unsigned axis = 0; axis < surface->dimensions; axis++)
-            channels[axis].bits[lane] = surface->size[axis];
+            channels[axis].bits[lane] = hw_level_size(surface->size[axis], level);
         if (surface->is_array)
             channels[surface->dimensions].bits[lane] = surface->size[AXIS_Z];
     }

@@ -7,16 +7,27 @@
 
 #define RECENT_SURFACES 7
 
-static const char *unimplemented_feature(const struct hw_surface_state *state)
+static bool has_levels(const struct hw_surface_state *state)
 {
+    return state->type != HW_SURFACE_BUFFER && (state->mip_count || state->min_lod);
+}
+
+static const char *unimplemented_feature(enum hw_isa isa, const struct hw_surface_state *state)
+{
+    const bool is_tile64 = isa >= HW_ISA_XE_HPG && state->tiling == HW_TILING_W;
+
     if (state->type == HW_SURFACE_CUBE)
         return "cube maps";
     if (state->type == HW_SURFACE_STRUCTURED_BUFFER || state->type == HW_SURFACE_SCRATCH)
         return "typed messages to structured buffers";
     if (state->samples_log2)
         return "multisampled images";
-    if (state->mip_count || state->min_lod || state->base_mip_level)
-        return "mipmapped images";
+    if (state->base_mip_level)
+        return "base levels of mipmapped images";
+    if (has_levels(state) && isa == HW_ISA_GEN8 && state->type == HW_SURFACE_3D)
+        return "mipmapped 3D images on Gen8";
+    if (has_levels(state) && is_tile64 && state->type != HW_SURFACE_1D)
+        return "mipmapped images in Tile64";
     if (state->line_stride)
         return "interlaced images";
     return NULL;
@@ -98,8 +109,36 @@ static void set_extent(struct image_surface *surface)
                                          size[AXIS_Y] - 1, size[AXIS_Z] - 1);
 
     surface->first_pixel = image_surface_address(surface, 0, 0, 0);
-    if (!surface->tiled && end - surface->first_pixel <= UINT32_MAX)
-        surface->linear_bytes = end - surface->first_pixel;
+    surface->linear_bytes = !surface->tiled && end - surface->first_pixel <= UINT32_MAX
+                                ? end - surface->first_pixel
+                                : 0;
+}
+
+/* Levels count from that of the state's sizes, which may not be the first that kernels see. */
+static void move_to_level(struct image_surface *surface, unsigned level)
+{
+    const struct hw_mip_layout *layout = &surface->mip_layout;
+    uint32_t old_x, old_y, x, y;
+
+    hw_level_origin(layout, surface->first_level, &old_x, &old_y);
+    hw_level_origin(layout, level, &x, &y);
+    surface->origin[AXIS_X] += x - old_x;
+    surface->origin[AXIS_Y] += y - old_y;
+    surface->size[AXIS_X] = hw_level_size(layout->width, level);
+    surface->size[AXIS_Y] = hw_level_size(layout->height, level);
+    if (surface->dimensions == 3)
+        surface->size[AXIS_Z] = hw_level_size(surface->full_depth, level);
+    surface->first_level = level;
+}
+
+struct image_surface image_surface_level(const struct image_surface *surface, unsigned level)
+{
+    struct image_surface part = *surface;
+
+    part.levels = 1;
+    move_to_level(&part, surface->first_level + level);
+    set_extent(&part);
+    return part;
 }
 
 static bool decode(struct image_surface *surface, enum hw_isa isa, const uint32_t *dwords,
@@ -107,9 +146,9 @@ static bool decode(struct image_surface *surface, enum hw_isa isa, const uint32_
 {
     static const struct hw_format no_format = {.pixel_bytes = sizeof(uint32_t)};
     const struct hw_surface_state state = hw_surface_state_unpack(isa, dwords);
-    const char *feature = unimplemented_feature(&state);
+    const char *feature = unimplemented_feature(isa, &state);
 
-    *surface = (struct image_surface){.format = &no_format, .dimensions = 1};
+    *surface = (struct image_surface){.format = &no_format, .dimensions = 1, .levels = 1};
     if (state.type == HW_SURFACE_NULL) {
         surface->selects_channels = true;
         return true;
@@ -124,6 +163,12 @@ static bool decode(struct image_surface *surface, enum hw_isa isa, const uint32_
     surface->size[AXIS_Y] = surface->size[AXIS_Z] = 1;
     if (!set_shape(surface, isa, &state, error) || !set_selects(surface, &state, error))
         return false;
+    if (has_levels(&state)) {
+        surface->levels = state.mip_count + 1;
+        surface->full_depth = surface->size[AXIS_Z];
+        surface->mip_layout = hw_surface_mip_layout(isa, &state, surface->format->pixel_bytes);
+        move_to_level(surface, state.min_lod);
+    }
     set_extent(surface);
     return true;
 }

@@ -22,6 +22,12 @@ struct image_surface {
     bool tiled;
     struct tile tile;
 
+    /* The sizes above are those of the first of these. */
+    unsigned levels;
+    unsigned first_level;
+    uint32_t full_depth;
+    struct hw_mip_layout mip_layout;
+
     bool selects_channels; /* other than as they are */
     uint8_t selects[CHANNEL_COUNT];
 };
@@ -29,6 +35,9 @@ struct image_surface {
 /* Reads the state that a message names. A failure is a Fault in the port's memory. */
 bool image_surface_load(struct image_surface *surface, const struct soft_message *message,
                         struct soft_port *port, const struct soft_operands *operands);
+
+/* One of its levels, as a surface with no others. */
+struct image_surface image_surface_level(const struct image_surface *surface, unsigned level);
 
 uint64_t image_surface_address(const struct image_surface *surface, uint32_t x_bytes, uint32_t y,
                                uint32_t z);

@@ -202,9 +202,10 @@ static bool check_writable(const struct image_surface *surface, const struct typ
 }
 
 /* Outside the image nothing is written, and an atomic operation returns 0. */
-static bool modify(const struct image_surface *surface, const struct typed *typed,
-                   struct lane_set lanes, const union lanes coordinates[COORDINATE_COUNT],
-                   struct texels *texels)
+static bool modify_first_level(const struct image_surface *surface, const struct typed *typed,
+                               struct lane_set lanes,
+                               const union lanes coordinates[COORDINATE_COUNT],
+                               struct texels *texels)
 {
     struct places places = image_places(surface, &coordinates[U], &coordinates[LOD], &lanes);
     struct locations locations;
@@ -222,6 +223,33 @@ static bool modify(const struct image_surface *surface, const struct typed *type
             soft_atomic_apply(typed->atomic, typed->atomic_bytes, locations.pixels[lane],
                               texels->channels[RED].bits[lane], texels->channels[GREEN].bits[lane]);
     texels->channels[RED] = returned;
+    return true;
+}
+
+static bool modify(const struct image_surface *surface, const struct typed *typed,
+                   struct lane_set lanes, union lanes coordinates[COORDINATE_COUNT],
+                   struct texels *texels)
+{
+    if (surface->levels == 1)
+        return modify_first_level(surface, typed, lanes, coordinates, texels);
+
+    const union lanes levels = coordinates[LOD];
+    const struct texels data = *texels;
+
+    coordinates[LOD] = texels->channels[RED] = (union lanes){0};
+    for (uint32_t left = lanes.enabled; left;) {
+        struct texels own = data;
+        unsigned level;
+
+        lanes.enabled = lanes_take_level(&left, &levels, &level);
+        if (level >= surface->levels)
+            continue;
+
+        const struct image_surface part = image_surface_level(surface, level);
+        if (!modify_first_level(&part, typed, lanes, coordinates, &own))
+            return false;
+        texels_merge(texels, &own, lanes.enabled);
+    }
     return true;
 }
 
