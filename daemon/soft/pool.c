@@ -23,7 +23,12 @@
 #define MAX_CLAIMED_THREADS 512
 #define CLAIMS_PER_HOST_THREAD 8
 
+/* In some builds a handler cannot jump to the next, so a whole block's frames are on the stack. */
+#if defined(__SANITIZE_ADDRESS__) || !defined(__OPTIMIZE__)
+#define HELPER_STACK_BYTES (8 * MIB)
+#else
 #define HELPER_STACK_BYTES MIB
+#endif
 #define USED_STACK_BYTES (64 * KIB)
 
 struct resident {

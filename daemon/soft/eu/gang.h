@@ -12,8 +12,8 @@ struct eu_gang {
     bool has_faulted;
 };
 
-#define EU_FOR_EACH_THREAD(thread, gang)                                                    \
-    for (struct eu_thread **thread##_at = (gang)->threads, *thread = eu_first_thread(gang); \
+#define EU_FOR_EACH_THREAD(thread, gang)                                                      \
+    for (struct eu_thread **thread##_at = (gang)->threads, *(thread) = eu_first_thread(gang); \
          LIKELY(thread); (thread) = *++thread##_at)
 
 static ALWAYS_INLINE struct eu_thread *eu_first_thread(const struct eu_gang *gang)

@@ -110,7 +110,7 @@ static ALWAYS_INLINE bool load_neighbours(const struct route *route, struct part
     uint32_t start = MIN(part.offsets[0] & -SIMD_BYTES, route->size - span);
     u32v places = part.offsets - start, value = {0};
 
-    if (!SIMD_CAN_PICK || route->size < span ||
+    if (route->size < span ||
         simd_any(bytes == 4 ? places & ~(span - 4) : (places | (places + bytes - 1)) & -span))
         return false;
 
@@ -245,7 +245,8 @@ static ALWAYS_INLINE void scatter(const struct route *route, struct part part, s
 /* False, with nothing done, if a lane is outside the window. */
 static ALWAYS_INLINE bool move_part(const struct route *route, struct part part, struct form form)
 {
-    if (form.access == SOFT_READ && form.elements < EU_DWORDS && load_neighbours(route, part, form))
+    if (SIMD_CAN_PICK && form.access == SOFT_READ && form.elements < EU_DWORDS &&
+        load_neighbours(route, part, form))
         return true;
     if (UNLIKELY(simd_any_above(part.offsets, route->last)))
         return false;
