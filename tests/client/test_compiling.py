@@ -115,7 +115,8 @@ def test_several_products_make_an_archive(zebinctl):
 
 
 def test_several_sources_are_linked(zebinctl):
-    (zebinctl.folder / "a.cl").write_bytes(b"uint f(void);" + compiler.KERNEL.replace(b"42", b"f()"))
+    caller = b"uint f(void);" + compiler.KERNEL.replace(b"42", b"f()")
+    (zebinctl.folder / "a.cl").write_bytes(caller)
     (zebinctl.folder / "b.cl").write_text("uint f(void) { return N; }")
     zebinctl("compile", "a.cl", "b.cl", "--options", "-DN=7")
     assert zebinctl("run", "a.zebin", *ONE_LINE).stdout == "out: 7\n"
@@ -153,7 +154,7 @@ def test_it_is_also_tried_when_the_daemon_has_none(zebinctl):
         assert " none " in zebinctl("devices", "-d", "tgllp").stdout
         assert zebinctl("run", "answer.cl", *ONE_LINE).stdout == "out: 42\n"
         zebinctl.env["PATH"] = ""
-        assert "intel-ocloc" in zebinctl("run", "answer.cl", *ONE_LINE, status=6).stderr
+        assert "intel-ocloc" in zebinctl("run", "answer.cl", *ONE_LINE, status=12).stderr
 
 
 def test_a_compile_that_loses_its_connection_says_so(zebinctl, running):

@@ -96,7 +96,8 @@ def test_a_bad_compile_costs_one_call(limits, code, error, detail):
         assert other.outcome() == "ok" and service.adds_up(client)
         calls.wait_until(lambda: running.tenant(second=True)["compilers"] == 0)
         tenant = running.tenant(second=True)
-        assert tenant["strikes"] == tenant["crashes"] == 0 and tenant["leasedBytes"] < calls.MIB * 64
+        assert tenant["strikes"] == tenant["crashes"] == 0
+        assert tenant["leasedBytes"] < calls.MIB * 64
 
 
 def processes_of(running):

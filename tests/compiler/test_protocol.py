@@ -51,7 +51,8 @@ def test_limits(connection):
     assert calls.exceeded_limit(compiler.build, connection, b"", options="-w " * 30000) == "options"
     with compiler.Job(connection) as job, calls.memfd() as huge:
         huge.truncate(256 * calls.MIB + 1)
-        assert calls.exceeded_limit(job.call, "io.zebind.compiler.Compile", {"output": 0, "code": 1},
+        assert calls.exceeded_limit(job.call, "io.zebind.compiler.Compile",
+                                    {"output": 0, "code": 1},
                                     [job.output.fileno(), huge.fileno()]) == "code-size"
 
 

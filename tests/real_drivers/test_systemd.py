@@ -37,6 +37,6 @@ def test_a_sandbox_compiles_through_the_units(guest):
     for device in ("pci-0000:00:02.0", "soft-bmg"):
         command = compiler.sandboxed("/usr/local/bin/zebinctl", "/run/zebind", "run", "-d", device,
                                      "headers.yaml")
-        result = guest.attempt(f"setpriv --reuid 1000 --regid 1000 --clear-groups {shlex.join(command)}"
-                               " || journalctl --unit zebind")
+        result = guest.attempt(f"setpriv --reuid 1000 --regid 1000 --clear-groups "
+                               f"{shlex.join(command)} || journalctl --unit zebind")
         assert f"sum is as expected\nRan on {device}" in result.stdout, result.stdout
