@@ -13,6 +13,8 @@ enum {
     /* A call that did not wait for its refusal may never have come back for it. */
     REFUSAL_LIFE_NS = NS_PER_S,
     LEAST_TRIMMED_BYTES = MIB,
+    FREE_KEPT_BYTES = MIB,
+    FREE_CALL_BYTES = 3 * MIB,
 };
 
 static _Thread_local enum {
@@ -54,14 +56,24 @@ static void refund(struct allowance *allowance, uint64_t bytes)
     }
 }
 
-static uint64_t charge_for_heap(uint64_t bytes)
+/* If one of them, or none, had so many bytes more. */
+static uint64_t charge_for_heaps(const struct allowance *allowance,
+                                 const struct heap_account *growing, uint64_t more_bytes)
 {
-    return bytes - MIN(bytes, ALLOWANCE_FREE_HEAP_BYTES);
+    uint64_t charge = 0;
+
+    for (size_t i = 0; i < HEAP_USE_COUNT; i++) {
+        const struct heap_account *heap = &allowance->heaps[i];
+        const uint64_t bytes = heap->bytes + (heap == growing ? more_bytes : 0);
+
+        charge += bytes - MIN(bytes, heap->free_bytes);
+    }
+    return charge;
 }
 
 static uint64_t untrimmed_bytes(const struct allowance *allowance)
 {
-    return allowance->heap_charge - charge_for_heap(allowance->heap_bytes);
+    return allowance->heap_charge - charge_for_heaps(allowance, NULL, 0);
 }
 
 static void trim(struct allowance *allowance)
@@ -148,21 +160,22 @@ static bool refuse(struct allowance *allowance, uint64_t more_bytes, struct erro
                 more_bytes, left);
 }
 
-/* What the charge must grow by, for so many more bytes of the heap or else of mapped memory. */
-static uint64_t shortfall(const struct allowance *allowance, uint64_t bytes, bool is_heap)
+/* What the charge must grow by, for so many more bytes of a heap or else of mapped memory. */
+static uint64_t shortfall(const struct allowance *allowance, uint64_t bytes,
+                          const struct heap_account *heap)
 {
-    if (!is_heap)
+    if (!heap)
         return bytes;
 
-    const uint64_t charge = charge_for_heap(allowance->heap_bytes + bytes);
+    const uint64_t charge = charge_for_heaps(allowance, heap, bytes);
     return charge - MIN(charge, allowance->heap_charge);
 }
 
 /* The lock is let go on the way, so the sums are done again each time round. */
-static bool make_room(struct allowance *allowance, uint64_t bytes, bool is_heap,
+static bool make_room(struct allowance *allowance, uint64_t bytes, const struct heap_account *heap,
                       struct error *error)
 {
-    for (uint64_t more; (more = shortfall(allowance, bytes, is_heap));) {
+    for (uint64_t more; (more = shortfall(allowance, bytes, heap));) {
         const uint64_t needed =
             allowance->charged_bytes + MIN(more, UINT64_MAX - allowance->charged_bytes);
 
@@ -171,7 +184,7 @@ static bool make_room(struct allowance *allowance, uint64_t bytes, bool is_heap,
             break;
         if (allowance->refused_bytes && allowance->refused_bytes <= needed) {
             allowance->refused_bytes = 0;
-            if (is_heap || !untrimmed_bytes(allowance))
+            if (heap || !untrimmed_bytes(allowance))
                 return refuse(allowance, more, error);
             trim(allowance);
             continue;
@@ -185,23 +198,24 @@ static bool make_room(struct allowance *allowance, uint64_t bytes, bool is_heap,
 }
 
 /* What has been taken already is charged without a wait. The next lease covers it. */
-static bool change_heap(struct budget *heap, uint64_t from_bytes, uint64_t to_bytes,
+static bool change_heap(struct budget *budget, uint64_t from_bytes, uint64_t to_bytes,
                         struct error *error)
 {
-    struct allowance *allowance = CONTAINER_OF(heap, struct allowance, heap);
+    struct heap_account *heap = CONTAINER_OF(budget, struct heap_account, budget);
+    struct allowance *allowance = heap->allowance;
     HOLD_MUTEX(&allowance->lock);
 
     if (to_bytes <= from_bytes) {
-        allowance->heap_bytes -= from_bytes - to_bytes;
+        heap->bytes -= from_bytes - to_bytes;
         if (untrimmed_bytes(allowance) > MAX(2 * step_bytes(allowance), LEAST_TRIMMED_BYTES))
             trim(allowance);
         return true;
     }
-    if (error && !make_room(allowance, to_bytes - from_bytes, true, error))
+    if (error && !make_room(allowance, to_bytes - from_bytes, heap, error))
         return false;
 
-    const uint64_t more = shortfall(allowance, to_bytes - from_bytes, true);
-    allowance->heap_bytes += to_bytes - from_bytes;
+    const uint64_t more = shortfall(allowance, to_bytes - from_bytes, heap);
+    heap->bytes += to_bytes - from_bytes;
     allowance->heap_charge += more;
     set_charged_bytes(allowance, allowance->charged_bytes + more);
     return true;
@@ -211,7 +225,8 @@ void allowance_init(struct allowance *allowance, int control_fd, struct control_
                     uint64_t lease_bytes)
 {
     *allowance = (struct allowance){
-        .heap = {change_heap},
+        .heaps[HEAP_KEPT] = {{change_heap}, allowance, .free_bytes = FREE_KEPT_BYTES},
+        .heaps[HEAP_FOR_CALLS] = {{change_heap}, allowance, .free_bytes = FREE_CALL_BYTES},
         .control_fd = control_fd,
         .page = page,
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -223,7 +238,7 @@ bool allowance_charge(struct allowance *allowance, uint64_t bytes, struct error 
 {
     HOLD_MUTEX(&allowance->lock);
 
-    if (!make_room(allowance, bytes, false, error))
+    if (!make_room(allowance, bytes, NULL, error))
         return false;
     set_charged_bytes(allowance, allowance->charged_bytes + bytes);
     return true;
@@ -240,7 +255,8 @@ uint64_t allowance_used_bytes(struct allowance *allowance)
 {
     HOLD_MUTEX(&allowance->lock);
 
-    return allowance->charged_bytes - allowance->heap_charge + allowance->heap_bytes;
+    return allowance->charged_bytes - allowance->heap_charge + allowance->heaps[HEAP_KEPT].bytes +
+           allowance->heaps[HEAP_FOR_CALLS].bytes;
 }
 
 void allowance_trim(struct allowance *allowance)

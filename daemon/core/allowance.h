@@ -7,11 +7,24 @@
 #include "base/mutex.h"
 #include "proto/control.h"
 
-/* So much heap is not charged, so that a tenant at its limit can still read and release. */
-#define ALLOWANCE_FREE_HEAP_BYTES (2 * MIB)
+/* Some of each is not charged. Calls have their own, so that a tenant can still read and release
+ * when what it keeps has brought it to its limit. */
+enum heap_use {
+    HEAP_KEPT,
+    HEAP_FOR_CALLS,
+    HEAP_USE_COUNT,
+};
+
+struct heap_account {
+    struct budget budget;
+
+    /* The rest is private. */
+    struct allowance *allowance;
+    uint64_t bytes, free_bytes;
+};
 
 struct allowance {
-    struct budget heap;
+    struct heap_account heaps[HEAP_USE_COUNT];
 
     /* The rest is private. */
     int control_fd; /* -1 with no supervisor */
@@ -19,8 +32,7 @@ struct allowance {
 
     pthread_mutex_t lock;
     uint64_t lease_bytes, charged_bytes;
-    uint64_t heap_bytes;
-    uint64_t heap_charge; /* by the most that it has held: free() gives no pages back */
+    uint64_t heap_charge; /* by the most that they have held: free() gives no pages back */
 
     _Atomic uint32_t request_count;
     uint64_t requested_bytes; /* 0 once the answer has been taken */

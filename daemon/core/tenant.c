@@ -61,7 +61,12 @@ void tenant_refund(struct tenant *tenant, uint64_t bytes)
 
 struct expense tenant_new_expense(struct tenant *tenant)
 {
-    return (struct expense){.budget = &tenant->allowance.heap};
+    return (struct expense){.budget = &tenant->allowance.heaps[HEAP_KEPT].budget};
+}
+
+struct expense tenant_new_call_expense(struct tenant *tenant)
+{
+    return (struct expense){.budget = &tenant->allowance.heaps[HEAP_FOR_CALLS].budget};
 }
 
 struct allowance *tenant_allowance(struct tenant *tenant)
@@ -95,7 +100,7 @@ struct device_sharing tenant_sharing(struct tenant *tenant)
 
     return (struct device_sharing){
         .priority = page->limits.priority,
-        .budget = &tenant->allowance.heap,
+        .budget = &tenant->allowance.heaps[HEAP_KEPT].budget,
         .must_wait = &page->must_wait,
         .changed = &page->changed,
         .busy_count = &page->busy_count,

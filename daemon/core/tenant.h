@@ -24,6 +24,8 @@ void tenant_refund(struct tenant *tenant, uint64_t bytes);
 
 /* For memory from the heap. */
 struct expense tenant_new_expense(struct tenant *tenant);
+/* For what goes once a call has been answered. */
+struct expense tenant_new_call_expense(struct tenant *tenant);
 
 struct allowance *tenant_allowance(struct tenant *tenant);
 uint64_t tenant_charged_bytes(struct tenant *tenant);

@@ -99,7 +99,7 @@ void call_decode(struct call *call, struct call_setting *setting, struct stream_
     call->transfers.files = &call->files;
     call->transfers.error = &call->error;
     call->transfers.thread_done = setting->thread_done;
-    call->expense = call->zebin_expense = tenant_new_expense(session->tenant);
+    call->expense = call->zebin_expense = tenant_new_call_expense(session->tenant);
 
     if (refusal)
         call->error = *refusal;

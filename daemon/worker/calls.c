@@ -180,7 +180,7 @@ static void add(struct calls *calls, struct stream_message *message, const struc
 
 bool calls_add(struct calls *calls, struct stream_message *message, struct error *error)
 {
-    struct expense decoding = tenant_new_expense(calls->session.tenant);
+    struct expense decoding = tenant_new_call_expense(calls->session.tenant);
 
     if (!expense_set(&decoding, call_decoding_bytes(message), error))
         return false;

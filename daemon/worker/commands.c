@@ -400,7 +400,8 @@ struct list *list_of_changes(struct scope *scope, struct list *base, const struc
 {
     struct draft **drafts = ARENA_NEW(scope->arena, struct draft *, base->count);
     CLEANUP(list_release) struct list *list = list_derive(base);
-    CLEANUP(expense_finish) struct expense expense = tenant_new_expense(scope->session->tenant);
+    CLEANUP(expense_finish)
+    struct expense expense = tenant_new_call_expense(scope->session->tenant);
 
     /* A short change can stand for a draft of many arguments. */
     for (size_t i = 0; i < job->changes.count; i++) {

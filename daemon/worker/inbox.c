@@ -6,7 +6,8 @@
 
 void inbox_init(struct inbox *inbox, struct stream *stream, struct calls *calls)
 {
-    *inbox = (struct inbox){stream, calls, .expense = tenant_new_expense(calls->session.tenant)};
+    *inbox =
+        (struct inbox){stream, calls, .expense = tenant_new_call_expense(calls->session.tenant)};
 }
 
 void inbox_finish(struct inbox *inbox)

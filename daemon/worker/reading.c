@@ -63,7 +63,7 @@ static uint64_t room_needed(const struct readings *readings, const struct call *
             bytes += readings->items[i].end - readings->items[i].offset;
     }
     /* Without "more", the one reply has been found to hold them all. */
-    return call->more ? MIN(bytes, COPIER_WINDOW_BYTES) : bytes;
+    return call->more ? MIN(bytes, CHUNK_BYTES) : bytes;
 }
 
 bool readings_reserve(const struct readings *readings, struct call *call, struct error *error)

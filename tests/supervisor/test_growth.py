@@ -154,6 +154,7 @@ def test_times_that_are_not_fetched(client):
 def test_views(client):
     client.create("most", size=15 * MIB)
     until_refused(lambda count: client.create(f"{count:255}", parent="x"))
+    assert client.read("most", size=MIB) == bytes(MIB)
     client.call("Release", {"buffers": ["most"]})
 
 

@@ -142,7 +142,7 @@ static bool plan_replies(struct call *call, struct error *error)
     if (job->profile)
         run->task.launch_ticks = ARENA_NEW(&call->arena, uint64_t, list->count);
     run->output.limit = MAX_PRINTF_BYTES;
-    run->output.expense = tenant_new_expense(call->session->tenant);
+    run->output.expense = tenant_new_call_expense(call->session->tenant);
     if (!readings_reserve(&run->readings, call, error))
         return false;
     if (call->more)
