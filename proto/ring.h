@@ -12,7 +12,7 @@
 
 enum {
     RING_VERSION = 1,
-    RING_RECORD_SPACE = 128 * KIB,
+    RING_RECORD_SPACE = 64 * KIB,
     RING_MAX_RECORD_BYTES = 32 * KIB,
     RING_ALIGNMENT = 8, /* of each record, and of each part of one */
     RING_SLOTS = 64,

@@ -140,7 +140,7 @@ def test_memory_that_keeps_changing_harms_no_worker(worker_daemon, client, ring,
                                                     seed):
     rng = random.Random(seed)
     task = submit(queue.id, dispatch("add", buffer("x"), value(words(1))), timeout_ms=100)
-    ring.send(task * 500)
+    ring.send(task * (rings.RECORD_SPACE // len(task) - 1))
     for _ in range(2000):
         ring.memory[rng.randrange(rings.SLOTS, rings.RECORDS + ring.written)] = rng.randrange(256)
     ring.publish(ring.written + 4)
