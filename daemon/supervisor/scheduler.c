@@ -43,14 +43,13 @@ static bool is_barred(const struct scheduler *scheduler, const struct scheduled 
 /* Telling workers */
 
 /* A worker sets its deadline and then reads the flag, so one of us sees the other. */
-static void set_must_wait(struct scheduled *worker, bool must_wait, uint64_t now_ns)
+static void set_must_wait(struct scheduled *worker, bool must_wait)
 {
     struct control_page *page = worker->process->page;
 
     if (must_wait == worker->must_wait)
         return;
     page->must_wait = worker->must_wait = must_wait;
-    worker->spell_start_ns = now_ns;
     if (!must_wait)
         shared_event_announce(&page->changed);
     if (page->deadline_ns)
@@ -154,27 +153,23 @@ static unsigned look_at(struct scheduler *scheduler, struct scheduled *worker, u
     return was_busy || worker->must_wait ? demand : 0;
 }
 
-static struct contender contender_of(struct scheduled *worker, uint64_t now_ns)
+static struct contender contender_of(struct scheduled *worker)
 {
     const uint64_t runs = worker->process->page->runs;
     const bool is_long = runs == worker->runs;
 
     worker->runs = runs;
-    if (!is_long && !worker->must_wait)
-        worker->spell_start_ns = now_ns;
     return (struct contender){
         .standing = &worker->account->standings[worker->resource],
         .weight = worker->account->policy.weight,
         .demand = worker->demand,
         .is_long = is_long,
-        .must_wait = worker->must_wait,
-        .spell_ns = now_ns - worker->spell_start_ns,
+        .spell = &worker->spell,
         .owner = worker,
     };
 }
 
-static void share_resource(struct scheduler *scheduler, int index, uint64_t now_ns,
-                           uint64_t elapsed_ns)
+static void share_resource(struct scheduler *scheduler, int index, uint64_t elapsed_ns)
 {
     struct resource *resource = &scheduler->resources[index];
     CLEANUP(free) struct contender *contenders = NULL;
@@ -194,11 +189,11 @@ static void share_resource(struct scheduler *scheduler, int index, uint64_t now_
         if (index == PROCESSORS)
             worker->unpaid_ns -= (int64_t)(held_ns * resource->places);
         if (worker->demand)
-            *XAPPEND(contenders, count) = contender_of(worker, now_ns);
+            *XAPPEND(contenders, count) = contender_of(worker);
     }
     turns_decide(resource, contenders, count, elapsed_ns);
     for (size_t i = 0; i < count; i++)
-        set_must_wait(contenders[i].owner, contenders[i].must_wait, now_ns);
+        set_must_wait(contenders[i].owner, contenders[i].must_wait);
 }
 
 static void on_tick(uv_timer_t *timer)
@@ -214,16 +209,14 @@ static void on_tick(uv_timer_t *timer)
     FOR_EACH_WORKER(worker, scheduler)
         worker->demand = worker->is_watched ? look_at(scheduler, worker, elapsed_ns) : 0;
     for (size_t i = 0; i < scheduler->resource_count; i++)
-        share_resource(scheduler, (int)i, now_ns, elapsed_ns);
+        share_resource(scheduler, (int)i, elapsed_ns);
 
     FOR_EACH_WORKER(worker, scheduler) {
         const bool needs_processors = worker->resource <= PROCESSORS;
 
         if (!worker->demand)
-            set_must_wait(worker,
-                          worker->is_watched && worker->resource >= 0 &&
-                              is_barred(scheduler, worker, worker->resource),
-                          now_ns);
+            set_must_wait(worker, worker->is_watched && worker->resource >= 0 &&
+                                      is_barred(scheduler, worker, worker->resource));
         if (worker->is_stopped)
             count_stop(worker, elapsed_ns);
         if (audits && needs_processors)
@@ -253,7 +246,7 @@ static void stop_ticking(struct scheduler *scheduler)
 {
     uv_timer_stop(&scheduler->timer);
     FOR_EACH_WORKER(worker, scheduler) {
-        set_must_wait(worker, false, 0);
+        set_must_wait(worker, false);
         set_stopped(worker, false);
     }
 }

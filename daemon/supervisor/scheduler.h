@@ -25,7 +25,8 @@ struct scheduled {
     unsigned width; /* the places that it was last seen to use */
     unsigned last_busy_count;
     unsigned demand, held_places;
-    uint64_t runs, spell_start_ns, waited_ns;
+    uint64_t runs, waited_ns;
+    struct spell spell;
 
     uint64_t processor_ns; /* the kernel's count, at the last audit */
     int64_t unpaid_ns;     /* of that; negative if it has used less than it held */

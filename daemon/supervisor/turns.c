@@ -28,11 +28,11 @@ void turns_charge(const struct resource *resource, struct standing *standing, un
 }
 
 /* First those whose turn is not over, then those that have waited longest, and then the rest. */
-static int64_t rank_within_tenant(const struct contender *contender)
+static int64_t rank_within_tenant(const struct spell *spell)
 {
-    if (contender->must_wait)
-        return -(int64_t)contender->spell_ns;
-    return contender->spell_ns < TURN_QUANTUM_NS ? INT64_MIN : (int64_t)contender->spell_ns;
+    if (spell->is_wait)
+        return -(int64_t)spell->length_ns;
+    return spell->length_ns < TURN_QUANTUM_NS ? INT64_MIN : (int64_t)spell->length_ns;
 }
 
 static int compare_contenders(const void *first, const void *second)
@@ -41,7 +41,16 @@ static int compare_contenders(const void *first, const void *second)
 
     return COMPARE(a->rank, b->rank)
                ?: COMPARE((uintptr_t)a->standing, (uintptr_t)b->standing)
-               ?: COMPARE(rank_within_tenant(a), rank_within_tenant(b));
+               ?: COMPARE(rank_within_tenant(a->spell), rank_within_tenant(b->spell));
+}
+
+static void extend_spell(const struct contender *contender, uint64_t elapsed_ns)
+{
+    struct spell *spell = contender->spell;
+
+    if (spell->is_wait != contender->must_wait || !contender->is_long)
+        *spell = (struct spell){.is_wait = contender->must_wait};
+    spell->length_ns += elapsed_ns;
 }
 
 /* Short runs are over before a turn would come round, so they wait only for other tenants. Returns
@@ -83,13 +92,15 @@ void turns_decide(struct resource *resource, struct contender *contenders, size_
 
     for (struct contender *first = contenders, *next = first; first < end; first = next) {
         for (; next < end && next->standing == first->standing; next++)
-            next->must_wait |= taken >= resource->places;
+            next->must_wait = taken >= resource->places;
 
         first->standing->has_turn = taken < resource->places;
         if (!first->standing->has_turn)
             continue;
         taken += admit_connections(
             first, next, taken ? resource->places - taken : OVERBOOKING * resource->places);
+        for (const struct contender *each = first; each < next; each++)
+            extend_spell(each, elapsed_ns);
         if (taken >= resource->places)
             resource->bar = first->standing->time;
     }

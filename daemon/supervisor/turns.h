@@ -35,14 +35,21 @@ struct standing {
     bool has_turn;
 };
 
+/* For how long a connection has been running, or waiting for another of its tenant. It stands still
+ * during other tenants' turns, or those cut short by one would always be the same. Start zeroed. */
+struct spell {
+    bool is_wait;
+    uint64_t length_ns;
+};
+
 /* A connection that wants a resource. */
 struct contender {
     struct standing *standing;
     unsigned weight;
-    unsigned demand;   /* in places */
-    bool is_long;      /* it has been on the same run for a while */
-    bool must_wait;    /* turns_decide() reads this, and sets it anew */
-    uint64_t spell_ns; /* for which it has been running, or waiting */
+    unsigned demand; /* in places */
+    bool is_long;    /* it has been on the same run for a while */
+    bool must_wait;  /* turns_decide() sets this */
+    struct spell *spell;
     void *owner;
 
     int64_t rank; /* private */

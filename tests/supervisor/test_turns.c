@@ -8,6 +8,7 @@
 
 struct connection {
     struct contender contender;
+    struct spell spell;
     uint64_t held_ns;
 };
 
@@ -24,8 +25,9 @@ static void add(struct world *world, size_t tenant, unsigned weight, unsigned de
     while (count--) {
         struct connection *connection = &world->connections[world->count++];
 
-        connection->contender = (struct contender){&world->standings[tenant], weight, demand,
-                                                   .is_long = true, .owner = connection};
+        connection->contender = (struct contender){
+            &world->standings[tenant], weight, demand, .is_long = true, .spell = &connection->spell,
+            .owner = connection};
     }
 }
 
@@ -40,7 +42,6 @@ static void tick(struct world *world)
     for (size_t i = 0; i < world->count; i++) {
         struct contender *own = &((struct connection *)contenders[i].owner)->contender;
 
-        own->spell_ns = TICK_NS + (own->must_wait == contenders[i].must_wait ? own->spell_ns : 0);
         own->must_wait = contenders[i].must_wait;
         held += own->must_wait ? 0 : own->demand;
     }
@@ -86,7 +87,7 @@ TEST(tenants_get_shares_by_weight_however_many_connections_they_have)
         assert_in_range(held_ms(&world, 64, 1), 5970, 6030);
         assert_in_range(held_ms(&world, 65, 5), 7970, 8030);
         for (size_t i = 0; i < 64; i++)
-            assert_in_range(held_ms(&world, i, 1), 20, 60);
+            assert_in_range(held_ms(&world, i, 1), 20, 45);
         assert_int_equal(world.unused_ns, 0);
     }
 }
