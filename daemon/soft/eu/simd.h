@@ -66,7 +66,7 @@ typedef long long x86v __attribute__((vector_size(SIMD_BYTES))); /* what intrins
 /* A vector whose lane i is the expression. */
 #define EACH_LANE(type, expression)                                   \
     ({                                                                \
-        type each;                                                    \
+        type each = {0};                                              \
         for (unsigned i = 0; i < sizeof(each) / sizeof(each[0]); i++) \
             each[i] = (expression);                                   \
         (u32v) each;                                                  \
