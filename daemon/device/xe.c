@@ -72,11 +72,12 @@ static int create_queue(struct xe_queue *queue)
     return result;
 }
 
-static void destroy_queue(struct xe_queue *queue)
+static int destroy_queue(struct xe_queue *queue)
 {
-    if (queue->id)
-        call(queue, XE_IOCTL_QUEUE_DESTROY, &(struct xe_destroy){.id = queue->id});
+    struct xe_destroy request = {.id = queue->id};
+
     queue->id = 0;
+    return request.id ? call(queue, XE_IOCTL_QUEUE_DESTROY, &request) : 0;
 }
 
 static bool has_signalled(struct xe_fence fence)
@@ -152,11 +153,14 @@ static bool batch_was_dropped(const struct xe_queue *queue)
            !has_signalled(queue->batch_fence);
 }
 
-static void finish_as_reset(struct xe_queue *queue)
+/* To a wait that has begun, unplugging looks like a reset. The next call tells them apart. */
+static int finish_as_reset(struct xe_queue *queue)
 {
+    if (destroy_queue(queue) == -ENODEV)
+        return -ENODEV;
     node_report_hang(&queue->base);
-    destroy_queue(queue);
     backend_finish(&queue->base);
+    return 0;
 }
 
 /* Goes through the stages until one has to be waited for. */
@@ -165,10 +169,8 @@ static int advance(struct xe_queue *queue)
     struct device_queue *base = &queue->base;
     const bool dropped = batch_was_dropped(queue);
 
-    if (dropped && base->pending->has_started(base->pending)) {
-        finish_as_reset(queue);
-        return 0;
-    }
+    if (dropped && base->pending->has_started(base->pending))
+        return finish_as_reset(queue);
     if (dropped || (queue->stage == XE_STAGE_BINDS && has_signalled(queue->awaited))) {
         int result = execute(queue, XE_STAGE_BATCH, base->pending->start_address);
         if (result < 0)
@@ -236,10 +238,8 @@ static int after_wait(struct xe_queue *queue)
     }
     if (queue->stage == XE_STAGE_BATCH && base->pending_cancelled)
         return drain(queue);
-    if (queue->stage == XE_STAGE_BATCH && queue->wait_result == -EIO) {
-        finish_as_reset(queue);
-        return 0;
-    }
+    if (queue->stage == XE_STAGE_BATCH && queue->wait_result == -EIO)
+        return finish_as_reset(queue);
     if (queue->wait_result == -ETIME)
         return chase(queue);
     return queue->wait_result ?: advance(queue);
