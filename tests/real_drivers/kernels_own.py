@@ -26,6 +26,8 @@ COMPLAINTS = [
     # xe_device_remove leaves the queues of open files alive. Their workers, and the closing of the
     # file, then use a device that has lost its driver, whose messages now begin with "pci".
     Complaint("unplugging", "*-xe-*", r"(?m)^pci 0000:00:02.0: \[drm\] "),
+    # One of them, which rebinds a running queue's memory, can get ENODEV before that.
+    Complaint("unplugging", "unstable-xe-*", r"^xe 0000:00:02.0: \[drm\] VM worker error: -19$"),
     # The GuC cannot answer xe_guc_exec_queue_lr_cleanup, which starts a reset through registers
     # that are no longer mapped.
     Complaint("unplugging", "6.12-xe-*", r"^BUG: (?s:.*)Workqueue: \S+ gt_reset_worker"),
