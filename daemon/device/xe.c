@@ -5,7 +5,10 @@
  * When the driver resets the GPU, a batch can vanish with no error and no fence: one that is
  * submitted meanwhile (guc_exec_queue_start), or one with another such behind it
  * (guc_exec_queue_stop). So a batch that keeps us waiting is followed by an empty one, a chaser. A
- * queue runs in order: if the chaser ends and the batch has not, the batch was dropped. */
+ * queue runs in order: if the chaser ends and the batch has not, the batch was dropped.
+ *
+ * A reset also bans every queue that has work, even work that only waits for its turn. Either way,
+ * a batch that never started did not cause the reset, and is sent again. */
 #include "device/xe.h"
 
 #include <sys/random.h>
@@ -16,6 +19,8 @@
 #define WAIT_SLICE_NS (50 * NS_PER_MS)
 /* The driver resets an engine that does not yield, by default within a second. */
 #define DRAIN_PATIENCE_NS (10 * NS_PER_S)
+/* A batch that a kernel has damaged could hang before its start mark every time. */
+#define MAX_BANS_FORGIVEN 2
 
 struct fence_page {
     uint32_t empty_batch[16];
@@ -228,6 +233,17 @@ static int chase(struct xe_queue *queue)
     return advance(queue);
 }
 
+static int after_ban(struct xe_queue *queue)
+{
+    const struct device_submission *pending = queue->base.pending;
+
+    if (pending->has_started(pending) || queue->bans_forgiven++ == MAX_BANS_FORGIVEN)
+        return finish_as_reset(queue);
+    if (destroy_queue(queue) == -ENODEV)
+        return -ENODEV;
+    return execute(queue, XE_STAGE_BATCH, pending->start_address) ?: advance(queue);
+}
+
 static int after_wait(struct xe_queue *queue)
 {
     struct device_queue *base = &queue->base;
@@ -239,7 +255,7 @@ static int after_wait(struct xe_queue *queue)
     if (queue->stage == XE_STAGE_BATCH && base->pending_cancelled)
         return drain(queue);
     if (queue->stage == XE_STAGE_BATCH && queue->wait_result == -EIO)
-        return finish_as_reset(queue);
+        return after_ban(queue);
     if (queue->wait_result == -ETIME)
         return chase(queue);
     return queue->wait_result ?: advance(queue);
@@ -294,6 +310,7 @@ static int xe_submit(struct device_queue *base)
         return result;
     queue->stage = XE_STAGE_BINDS;
     queue->awaited_queue = 0;
+    queue->bans_forgiven = 0;
     return advance(queue);
 }
 

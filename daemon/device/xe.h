@@ -55,6 +55,7 @@ struct xe_queue {
     struct xe_fence batch_fence;
     struct xe_fence awaited; /* that of the binds, the batch, or the latest chaser behind it */
     uint64_t patience_ns;    /* until the next chaser */
+    unsigned bans_forgiven;  /* of the pending batch */
     uint32_t awaited_queue;
     int wait_result;
     struct waiter waiter;

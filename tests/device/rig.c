@@ -126,10 +126,14 @@ static void on_done(struct device_submission *submission)
     CONTAINER_OF(submission, struct rig, submission)->done = true;
 }
 
-/* A copy leaves no mark, and can safely run twice. */
-static bool has_started(const struct device_submission *submission UNUSED)
+/* A batch first copies its own first dword, which is not 0, to this one. */
+enum {
+    START_MARK = 1023
+};
+
+static bool has_started(const struct device_submission *submission)
 {
-    return false;
+    return dwords_of(submission->batch)[START_MARK];
 }
 
 static bool submit(struct rig *rig, uint64_t to, uint64_t from, bool endless, struct error *error)
@@ -144,6 +148,11 @@ static bool submit(struct rig *rig, uint64_t to, uint64_t from, bool endless, st
 
     const struct gpu_span *span = &submission->batch->span;
     uint32_t *next = (uint32_t *)span->map;
+    next[START_MARK] = 0;
+    next += hw_mi_copy_mem_mem_pack(
+        isa, next,
+        &(struct hw_mi_copy_mem_mem){.destination = span->address + START_MARK * sizeof(*next),
+                                     .source = span->address});
     next += hw_mi_copy_mem_mem_pack(
         isa, next, &(struct hw_mi_copy_mem_mem){.destination = to, .source = from});
     if (endless)

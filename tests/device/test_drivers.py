@@ -209,6 +209,17 @@ def test_a_run_that_xe_drops_after_its_start_does_not_run_twice():
         client.check_counting()
 
 
+def test_a_run_that_is_waiting_when_xe_resets_is_not_to_blame():
+    with on_node("tgllp", "xe", "early-resets=2") as running, running.connect() as connection:
+        Client(connection).check_counting()
+        assert "hung" not in running.log()
+
+
+def test_a_run_that_never_starts_is_not_sent_for_ever():
+    with on_node("tgllp", "xe", "early-resets=1000") as running, running.connect() as connection:
+        assert error_of(Client(connection).check_counting) == "Fault"
+
+
 def test_a_cancelled_batch_that_runs_on_does_not_disturb_the_next():
     with on_node("tgllp", "xe", "slow-stop") as running, running.connect() as connection:
         client = Client(connection)

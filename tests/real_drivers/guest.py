@@ -131,6 +131,17 @@ class Guest:
         else:
             self.path(folder, "gt0/force_reset").read_text()
 
+    @contextlib.contextmanager
+    def longest_time_slices(self):
+        """On xe, a queue that is made meanwhile keeps its engine for 10 s at a time."""
+        def set_to(source):
+            self.run(f"for engine in /sys/bus/pci/devices/{PCI_ADDRESS}/tile0/gt0/engines/*; do "
+                     f"cat $engine/{source} > $engine/timeslice_duration_us; done")
+
+        set_to("timeslice_duration_max")
+        yield
+        set_to(".defaults/timeslice_duration_us")
+
     def unplug_gpu(self):
         self.kernel_log.occasions.add("unplugging")
         self.is_spent = True

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Runs that the client, the daemon or the driver cuts short."""
 
+import time
+
 import pytest
 
 from real_drivers import remote
@@ -64,6 +66,22 @@ def test_a_reset_is_a_fault_and_the_very_next_run_works(client, guest, yields):
     assert client.outcome() == "Fault"
     client.check_adding()
     hold.check_stopped(client)
+
+
+@pytest.mark.only(lambda machine: machine.driver == "xe")
+def test_a_reset_spares_a_run_that_waits_for_its_turn(client, daemon, guest):
+    client.check_adding()
+    client.create("x", size=4)
+    with guest.longest_time_slices():
+        holder = daemon.connect()
+        holder.load()
+        remote.Hold(holder).start()
+    client.send("Run", client.job(dispatch("add", "x", 7)))
+    time.sleep(0.5)  # for the run to reach the driver; the test holds if it has not
+    guest.reset_gpu()
+    assert holder.outcome() == "Fault"
+    assert client.outcome() == "ok"
+    assert client.read("x") == calls.words(7)
 
 
 def test_a_reset_spares_an_idle_client(client, daemon, guest):

@@ -50,6 +50,7 @@ struct part {
     X(ban, "ban")                   \
     X(fused_eu, "fused-eu")         \
     X(reset, "reset")               \
+    X(early_resets, "early-resets") \
     X(no_fence, "no-fence")         \
     X(slow_stop, "slow-stop")       \
     X(unplug, "unplug")             \

@@ -66,16 +66,25 @@ static int unplug(struct queue *queue)
     return node.is_wedged ? reset(queue) : -ENODEV;
 }
 
-/* Returns 0 if no fault is meant for this job. */
-static int inject(struct queue *queue, const struct job *job)
+/* The faults that keep a job from starting. Returns 0 if none is meant for this one. */
+static int inject_before(struct queue *queue, const struct job *job)
+{
+    const bool is_reset = settings.is_xe && job->serial <= settings.faults.early_resets;
+
+    if (!is_reset && job->serial != settings.faults.unplug)
+        return 0;
+    sleep_unlocked(HANG_DELAY_NS);
+    return is_reset ? reset(queue) : unplug(queue);
+}
+
+/* A job hangs after its last command, where only the driver can tell that from success. */
+static int inject_after(struct queue *queue, const struct job *job)
 {
     if (job->serial != settings.faults.hang && job->serial != settings.faults.ban &&
-        job->serial != settings.faults.reset && job->serial != settings.faults.unplug)
+        job->serial != settings.faults.reset)
         return 0;
 
     sleep_unlocked(HANG_DELAY_NS);
-    if (job->serial == settings.faults.unplug)
-        return unplug(queue);
     if (job->serial == settings.faults.ban) {
         node.ban_score += BAN_SCORE_FOR_GOOD;
         queue->vm->is_banned = settings.is_xe;
@@ -110,7 +119,7 @@ static int execute(struct queue *queue, const struct job *job)
     while (!succeeded && fault.preempted && !queue->is_closed);
 
     if (succeeded)
-        return 1;
+        return inject_after(queue, job) ?: 1;
     if (fault.error.kind != ERROR_CANCELLED) {
         report("fault: %s (instruction at 0x%jx)", fault.error.message,
                (uintmax_t)fault.place.instruction_address);
@@ -143,7 +152,7 @@ int run_batch(struct queue *queue, const struct job *job)
     if (settings.is_null)
         walk_batch(space, job->batch_address, NULL);
     else
-        status = inject(queue, job) ?: execute(queue, job);
+        status = inject_before(queue, job) ?: execute(queue, job);
 
     if (status == 1 && job->has_user_fence && job->serial != settings.faults.no_fence &&
         !space_store(space, job->user_fence_address, &job->user_fence_value, sizeof(uint64_t))) {
