@@ -59,7 +59,7 @@ static void emit_front_end(struct batch *batch, const struct batch_mode *mode)
          .max_threads = max_threads(batch->gpu), .overdispatch = HW_OVERDISPATCH_NORMAL,
          .disable_overdispatch = true, .dynamic_stack_ids = true,
          .disable_eu_fusion = mode->unfused,
-         .dispatch_all = mode->cooperative && batch_isa(batch) == HW_ISA_XE_HPC);
+         .dispatch_all = mode->cooperative && !batch_traits(batch)->walker_dispatches_all);
 }
 
 static void emit_mode(struct batch *batch, const struct batch_mode *old,
@@ -70,7 +70,7 @@ static void emit_mode(struct batch *batch, const struct batch_mode *old,
     if (!old && generation->has_system_fence)
         EMIT(batch, state_system_mem_fence_address,
              .address = batch->memory.address + batch->memory.size - HW_PAGE_BYTES);
-    if (CHANGED(old, mode, systolic) && generation->isa < HW_ISA_XE2)
+    if (CHANGED(old, mode, systolic) && generation->commands.needs_pipeline_select)
         emit_pipeline_select(batch, HW_PIPELINE_GPGPU, mode->systolic);
     if (CHANGED(old, mode, large_grf) ||
         (CHANGED(old, mode, scheduling) && !generation->has_variable_grf))
@@ -153,7 +153,7 @@ static void pack_descriptor(const struct batch *batch, uint32_t *dwords,
          .group_dispatch_size = MAX_DISPATCH_SIZE_LOG2 - size_log2);
 }
 
-static void set_local_ids(struct hw_compute_walker *walker, enum hw_isa isa,
+static void set_local_ids(struct hw_compute_walker *walker, const struct batch *batch,
                           const struct launch *launch, const struct launch_region *region)
 {
     walker->generate_local_ids = true;
@@ -162,7 +162,8 @@ static void set_local_ids(struct hw_compute_walker *walker, enum hw_isa isa,
     walker->last_local_x = region->group_size[0] - 1;
     walker->last_local_y = region->group_size[1] - 1;
     walker->last_local_z = region->group_size[2] - 1;
-    if (isa >= HW_ISA_XE2 && region->walk_order[0] == 1 && region->walk_order[1] == 0)
+    if (batch_traits(batch)->has_group_walk_order && region->walk_order[0] == 1 &&
+        region->walk_order[1] == 0)
         walker->group_walk_order = GROUP_WALK_Y_FIRST;
 }
 
@@ -187,7 +188,7 @@ static void emit_region(struct batch *batch, const struct launch *launch,
         .simd = simd,
         .message_simd = simd,
         .right_mask = region->last_thread_mask,
-        .dispatch_all = isa >= HW_ISA_XE2 && (mode->cooperative || spread),
+        .dispatch_all = batch_traits(batch)->walker_dispatches_all && (mode->cooperative || spread),
         .start_x = first[0],
         .start_y = first[1],
         .start_z = first[2],
@@ -197,8 +198,8 @@ static void emit_region(struct batch *batch, const struct launch *launch,
     };
 
     if (region->hardware_local_ids)
-        set_local_ids(&walker, isa, launch, region);
-    if (isa >= HW_ISA_XE3 && kernel->has_sample) {
+        set_local_ids(&walker, batch, launch, region);
+    if (batch_traits(batch)->has_morton_walk && kernel->has_sample) {
         walker.group_walk_order = GROUP_WALK_MORTON;
         walker.group_batch_size = GROUP_BATCH_OF_4;
     }

@@ -168,7 +168,7 @@ static bool show_bindless_surfaces(struct decoder *decoder, const struct program
 
         uint64_t offset = little_endian(payload + field->offset, MIN(field->size, 4));
 
-        if (decoder->isa < HW_ISA_XE_HPG)
+        if (decoder->source->generation->messages.shifts_surface_offsets)
             offset >>= EXTENDED_DESCRIPTOR_SHIFT;
         if (!decoder_state(decoder, HW_SURFACE_STATE,
                            decoder->bases.bindless_surface_base +

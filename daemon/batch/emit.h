@@ -29,6 +29,16 @@ static inline enum hw_isa batch_isa(const struct batch *batch)
     return batch_generation(batch)->isa;
 }
 
+static inline const struct hw_command_traits *batch_traits(const struct batch *batch)
+{
+    return &batch_generation(batch)->commands;
+}
+
+static inline bool has_layout(const struct batch *batch, enum hw_layout_id id)
+{
+    return hw_layout_exists(id, batch_isa(batch));
+}
+
 static inline bool needs_workaround(const struct batch *batch, enum hw_workaround workaround)
 {
     return batch_generation(batch)->workarounds & workaround;

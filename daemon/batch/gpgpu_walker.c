@@ -7,10 +7,6 @@
 /* A scratch offset of 0 means that there is none, so the general state begins a page lower. */
 #define SCRATCH_OFFSET HW_PAGE_BYTES
 
-/* In registers: enough for the largest group's payload. */
-#define GEN8_URB_ENTRY_SIZE 1922
-#define XE_LP_URB_ENTRY_SIZE 1024
-
 #define MAX_BINDING_TABLE_PREFETCH 31
 #define SAMPLERS_PER_PREFETCH 4
 #define MAX_SAMPLER_PREFETCH 4
@@ -18,22 +14,22 @@
 /* Until Gen9, SLM is carved out of the L3 cache. */
 static void emit_l3(struct batch *batch, bool slm)
 {
-    if (batch_isa(batch) == HW_ISA_GEN11)
-        EMIT_REGISTER(batch, L3_CONTROL, l3_control, .urb_size = 16, .shared_size = 80,
-                      .gpgpu_credits = true, .no_hang_on_error = true, .full_ways = true);
-    else if (batch_isa(batch) <= HW_ISA_GEN9)
+    if (batch_traits(batch)->has_slm_in_l3)
         EMIT_REGISTER(batch, L3_CONTROL, l3_control, .slm = slm, .urb_size = slm ? 16 : 32,
                       .shared_size = slm ? 48 : 64, .gpgpu_credits = true,
                       .no_hang_on_error = true);
+    else if (has_layout(batch, HW_L3_CONTROL))
+        EMIT_REGISTER(batch, L3_CONTROL, l3_control, .urb_size = 16, .shared_size = 80,
+                      .gpgpu_credits = true, .no_hang_on_error = true, .full_ways = true);
 }
 
 static void emit_scheduling(struct batch *batch, enum hw_scheduling scheduling)
 {
-    if (batch_isa(batch) == HW_ISA_GEN9) {
+    if (has_layout(batch, HW_DEBUG_CONTROL2)) {
         EMIT_STALL(batch, 0);
         EMIT_REGISTER(batch, DEBUG_CONTROL2, debug_control2,
                       .round_robin = scheduling != HW_SCHEDULING_OLDEST_FIRST);
-    } else if (batch_isa(batch) == HW_ISA_GEN11) {
+    } else if (has_layout(batch, HW_ROW_CHICKEN4)) {
         EMIT_STALL(batch, 0);
         EMIT_REGISTER(batch, ROW_CHICKEN4, row_chicken4, .scheduling_mask = true,
                       .round_robin = scheduling == HW_SCHEDULING_ROUND_ROBIN,
@@ -44,11 +40,11 @@ static void emit_scheduling(struct batch *batch, enum hw_scheduling scheduling)
 /* The processor reads results only after a flush, so accesses need not be coherent with it. */
 static void emit_preamble(struct batch *batch)
 {
-    if (batch_isa(batch) == HW_ISA_GEN11)
+    if (has_layout(batch, HW_HDC_MODE))
         EMIT_REGISTER(batch, HDC_MODE, hdc_mode, .non_coherent = true, .non_coherent_mask = true);
     if (needs_workaround(batch, HW_WA_STATE_NEEDS_3D))
         emit_pipeline_select(batch, HW_PIPELINE_3D, false);
-    if (batch_isa(batch) == HW_ISA_XE_LP)
+    if (has_layout(batch, HW_STATE_COMPUTE_MODE))
         EMIT(batch, state_compute_mode, .coherency = HW_COHERENCY_NOT_WITH_GPU,
              .coherency_mask = true);
     emit_pipeline_select(batch, HW_PIPELINE_GPGPU, false);
@@ -68,8 +64,7 @@ static void emit_front_end(struct batch *batch, const struct batch_mode *mode)
     EMIT(batch, media_vfe_state, .scratch_size = scratch_size, .stack_size = scratch_size,
          .scratch_offset = mode->scratch_bytes[0] ? SCRATCH_OFFSET : 0,
          .disable_eu_fusion = mode->unfused, .last_thread = thread_ids - 1, .urb_entries = 1,
-         .urb_entry_size =
-             batch_isa(batch) == HW_ISA_XE_LP ? XE_LP_URB_ENTRY_SIZE : GEN8_URB_ENTRY_SIZE);
+         .urb_entry_size = batch_traits(batch)->urb_entry_size);
 }
 
 static void emit_mode(struct batch *batch, const struct batch_mode *old,
@@ -125,7 +120,7 @@ static uint32_t write_descriptor(struct batch *batch, const struct launch *launc
                                  const struct launch_states *states)
 {
     const struct program_kernel *kernel = launch->request.kernel;
-    const bool prefetch = batch_isa(batch) <= HW_ISA_GEN9;
+    const bool prefetch = batch_traits(batch)->prefetches_states;
     uint32_t offset = allocate_state(batch, HW_INTERFACE_DESCRIPTOR_BYTES);
     uint32_t dwords[HW_INTERFACE_DESCRIPTOR_BYTES / 4];
 

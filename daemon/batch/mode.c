@@ -29,7 +29,7 @@ static enum hw_scheduling scheduling(const struct hw_generation *generation,
 
     if (kernel->thread_scheduling != THREAD_SCHEDULING_DEFAULT)
         return asked[kernel->thread_scheduling];
-    if (kernel->independent_forward_progress && generation->isa >= HW_ISA_XE_HPC)
+    if (kernel->independent_forward_progress && generation->commands.progress_by_round_robin)
         return HW_SCHEDULING_ROUND_ROBIN;
     return HW_SCHEDULING_ROUND_ROBIN_ON_STALL;
 }
@@ -75,9 +75,9 @@ struct batch_mode choose_mode(const struct launch *launch, const struct batch_mo
         .l1_policy = l1_policy(generation, launch->request.program),
         .preemption = preemption(generation, kernel),
         .scheduling = scheduling(generation, kernel),
-        .slm = launch->slm_bytes && generation->isa <= HW_ISA_GEN9,
+        .slm = launch->slm_bytes && generation->commands.has_slm_in_l3,
         .large_grf = kernel->grf_count > HW_DEFAULT_GRF_COUNT && !generation->has_variable_grf,
-        .systolic = kernel->has_dpas && generation->isa == HW_ISA_XE_HPG,
+        .systolic = kernel->has_dpas && generation->commands.has_systolic_mode,
         .unfused = unfused(generation, launch),
         .cooperative = kernel->has_sync_buffer,
     };

@@ -21,16 +21,15 @@ void emit_pipeline_select(struct batch *batch, enum hw_pipeline pipeline, bool s
     EMIT(batch, pipeline_select, .pipeline = pipeline, .pipeline_mask = true,
          .media_sampler_clock_gate = gates_media_clock,
          .media_sampler_clock_gate_mask = gates_media_clock,
-         .media_sampler_power_gate_off_mask = batch_isa(batch) == HW_ISA_GEN11,
-         .systolic_mode = systolic, .systolic_mode_mask = batch_isa(batch) == HW_ISA_XE_HPG);
+         .media_sampler_power_gate_off_mask = batch_traits(batch)->has_media_power_gate,
+         .systolic_mode = systolic, .systolic_mode_mask = batch_traits(batch)->has_systolic_mode);
 }
 
-/* From Xe2 on, the interface descriptor decides. */
 void emit_preemption(struct batch *batch, enum hw_preemption preemption)
 {
-    if (batch_isa(batch) == HW_ISA_GEN8)
+    if (has_layout(batch, HW_GEN8_PREEMPTION))
         EMIT_REGISTER(batch, GEN8_PREEMPTION, gen8_preemption, .between_commands = true);
-    else if (batch_isa(batch) < HW_ISA_XE2)
+    else if (!batch_traits(batch)->descriptor_preempts)
         EMIT_REGISTER(batch, CS_CHICKEN1, cs_chicken1, .preemption = preemption,
                       .preemption_mask = true);
 }
@@ -76,7 +75,7 @@ static void emit_state_base_address(struct batch *batch, uint64_t general_base,
 
         .bindless_surface_modify = true,
         .bindless_surface_base = base,
-        .bindless_surface_mocs = generation->isa >= HW_ISA_GEN11 ? cached : 0,
+        .bindless_surface_mocs = generation->commands.needs_bindless_mocs ? cached : 0,
         .bindless_surface_last = batch->memory.size / HW_SURFACE_STATE_BYTES - 1,
 
         .bindless_sampler_modify = true,
@@ -137,7 +136,7 @@ void emit_code_prefetch(struct batch *batch, const struct launch *launch)
     const struct program_kernel *kernel = launch->request.kernel;
     const uint32_t lines = div_round_up(kernel->code_bytes, CACHE_LINE_BYTES);
 
-    if (batch_isa(batch) >= HW_ISA_XE_HPC)
+    if (has_layout(batch, HW_STATE_PREFETCH))
         EMIT(batch, state_prefetch, .instructions = true,
              .mocs = batch_generation(batch)->mocs_cached,
              .address = program_kernel_address(launch->request.program, kernel),
@@ -152,6 +151,6 @@ void emit_finish(struct batch *batch, uint64_t mark_address, bool flush_l3)
     EMIT_STALL(batch, .data_port_flush = generation->has_lsc || !flush_l3,
                .untyped_cache_flush = true, .data_cache_flush = flush_l3,
                .post_sync_operation = HW_PIPE_CONTROL_WRITE_TIMESTAMP, .address = mark_address);
-    if (generation->isa == HW_ISA_XE_HPC)
+    if (generation->commands.needs_release_fence)
         EMIT(batch, mi_mem_fence, 0);
 }

@@ -36,7 +36,7 @@ static void *query(const struct node *node, enum xe_query_kind kind, size_t *siz
  * says that it has stopped, so we go by one that came later. */
 static bool user_memory_lacks_atomics(const struct hw_product *product, uint64_t config_flags)
 {
-    return product->generation->isa >= HW_ISA_XE2 &&
+    return product->generation->has_atomic_pages &&
            (product->discrete || !(config_flags & XE_CONFIG_HAS_COMPRESSION_HINT));
 }
 

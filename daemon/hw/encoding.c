@@ -32,6 +32,15 @@ static const struct scale xe_hpg_preferred_slm =
 static const struct scale xe2_preferred_slm =
     SCALE({0, 0}, {16, 1}, {32, 2}, {64, 3}, {96, 4}, {128, 5}, {160, 6}, {192, 7});
 
+static const struct {
+    const struct scale *group, *preferred;
+} slm_encodings[] = {
+    [HW_SLM_GEN8] = {&gen8_slm, NULL},
+    [HW_SLM_GEN9] = {&gen9_slm, &xe_hpg_preferred_slm},
+    [HW_SLM_XE_HPC] = {&xe_hpc_slm, &xe_hpg_preferred_slm},
+    [HW_SLM_XE2] = {&xe_hpc_slm, &xe2_preferred_slm},
+};
+
 static const struct scale barriers =
     SCALE({0, 0}, {1, 1}, {2, 2}, {4, 3}, {8, 4}, {16, 5}, {24, 6}, {32, 7});
 static const struct scale grf_counts =
@@ -102,9 +111,7 @@ bool hw_scratch_decode(uint32_t field, uint32_t *bytes)
 
 static const struct scale *slm_scale(const struct hw_generation *generation)
 {
-    if (generation->isa >= HW_ISA_XE_HPC)
-        return &xe_hpc_slm;
-    return generation->isa >= HW_ISA_GEN9 ? &gen9_slm : &gen8_slm;
+    return slm_encodings[generation->commands.slm_encoding].group;
 }
 
 uint32_t hw_slm_round(const struct hw_generation *generation, uint32_t bytes)
@@ -127,8 +134,7 @@ bool hw_slm_decode(const struct hw_generation *generation, uint32_t field, uint3
 
 uint32_t hw_preferred_slm_encode(const struct hw_generation *generation, uint64_t bytes)
 {
-    const struct scale *scale =
-        generation->isa >= HW_ISA_XE2 ? &xe2_preferred_slm : &xe_hpg_preferred_slm;
+    const struct scale *scale = slm_encodings[generation->commands.slm_encoding].preferred;
 
     return round_up(scale, div_round_up(MIN(bytes, generation->subslice_slm_bytes), KIB)).field;
 }

@@ -121,6 +121,11 @@ struct hw_layout {
 
 extern const struct hw_layout hw_layouts[HW_LAYOUT_COUNT];
 
+static inline bool hw_layout_exists(enum hw_layout_id id, enum hw_isa isa)
+{
+    return hw_layouts[id].generations >> isa & 1;
+}
+
 /* From a command's first dword. HW_UNKNOWN_COMMAND if this generation has none such. */
 enum hw_layout_id hw_command_id(enum hw_isa isa, uint32_t header);
 unsigned hw_command_dwords(uint32_t header);

@@ -3,7 +3,8 @@
 
 #include "base/macro.h"
 
-/* The encodings of EU machine code, and of commands and states, oldest first. */
+/* The encodings of EU machine code, and of commands and states, oldest first. Only tables name
+ * these: of layouts, opcodes and messages. */
 enum hw_isa {
     HW_ISA_GEN8,
     HW_ISA_GEN9,
@@ -13,6 +14,7 @@ enum hw_isa {
     HW_ISA_XE_HPC,
     HW_ISA_XE2,
     HW_ISA_XE3,
+    HW_ISA_LATEST = HW_ISA_XE3,
 };
 
 /* The kernel drivers of mainline Linux, as a mask. */
@@ -48,6 +50,72 @@ enum hw_workaround {
     HW_WA_STALL_NEEDS_FLUSH = 1 << 10,
 };
 
+/* Which sizes of SLM a descriptor can ask for, and by what numbers. */
+enum hw_slm_encoding {
+    HW_SLM_GEN8,
+    HW_SLM_GEN9,
+    HW_SLM_XE_HPC,
+    HW_SLM_XE2,
+};
+
+/* Beyond which commands and fields there are, which layout.h says. */
+struct hw_command_traits {
+    bool needs_pipeline_select;
+    bool has_pipeline_masks; /* without them, PIPELINE_SELECT sets all its fields */
+    bool has_media_power_gate;
+    bool has_systolic_mode; /* which must be on for dpas */
+    bool has_slm_in_l3;
+    bool has_predicated_start; /* else only MI_SET_PREDICATE skips a MI_BATCH_BUFFER_START */
+    bool has_wide_timestamps;  /* a walker writes them as qwords */
+    bool has_group_walk_order;
+    bool has_morton_walk;
+    bool prefetches_states;       /* as many as the descriptor counts */
+    bool needs_bindless_mocs;     /* else that heap's are left 0 */
+    bool needs_release_fence;     /* after a mark, for the processor to see it */
+    bool progress_by_round_robin; /* switching only on a stall can starve a thread */
+    bool walker_dispatches_all;   /* else CFE_STATE asks for all groups at once */
+    bool descriptor_preempts;     /* else a register says where preemption may fall */
+    uint16_t urb_entry_size;      /* in registers: enough for the largest group's payload */
+    enum hw_slm_encoding slm_encoding;
+};
+
+struct hw_image_traits {
+    bool layers_share_a_row; /* those of a 1D image, which is then always linear */
+    bool has_3d_pitch;       /* else each level of a 3D image has its slices side by side */
+    bool has_mip_tail;
+    bool aligns_in_bytes; /* rows and levels, rather than in pixels */
+    bool has_tile4;       /* and Tile64, in the place of TileY and TileW */
+    bool has_xe2_tile64;  /* another order of bits for 3D images */
+    bool needs_zero_taps; /* for formats with alpha */
+};
+
+struct hw_eu_traits {
+    bool goto_inverts_predicate; /* a forward one is taken by the lanes that fail it */
+    bool mach_can_be_macl;       /* that is what it means without AccWrEn */
+    bool implies_accumulator;    /* there is no AccWrEn: mach, addc and subb always write it */
+    bool dpas_flushes_denormals; /* unless cr0 says otherwise */
+    uint8_t flag_registers;
+    uint8_t src1_length_bits; /* in an extended descriptor */
+};
+
+struct hw_message_traits {
+    bool has_legacy_ports;
+    bool has_sampler_cache_port; /* later, dc2 is for scaled messages */
+    bool has_gen8_sampler;       /* ld has other parameters, and disabled channels leave gaps */
+    bool flushes_sampler_by_any_simd;
+    bool has_channel_mode; /* an hword block's mask can stand for owords */
+    bool has_large_blocks; /* of 16 owords, and of hwords on surfaces */
+    bool has_2d_blocks;
+    bool has_typed_2d_blocks;
+    bool has_address_offsets; /* in LSC's extended descriptor, so a0 holds just the surface */
+    bool has_slm_fence;       /* else SLM is in order */
+    bool has_wide_barrier_count;
+    bool has_active_barriers; /* which do not wait for threads that have ended */
+    bool
+        shifts_surface_offsets; /* a kernel gets a bindless one in an extended descriptor's place */
+    bool scratch_through_lsc;
+};
+
 struct hw_generation {
     const char *name; /* "Xe-LP" */
     enum hw_isa isa;
@@ -60,6 +128,8 @@ struct hw_generation {
     bool has_compute_walker;
     bool has_lsc;
     bool has_images;
+    bool has_bindless_surfaces;
+    bool has_bindless_samplers;
     bool has_fp64;
     bool has_dpas;
     bool has_fused_eus;
@@ -68,18 +138,26 @@ struct hw_generation {
     bool needs_l3_flush;   /* before the processor sees what a kernel wrote */
     bool l1_write_back;    /* unless a program asks otherwise */
     bool can_preempt;
-    bool prefetch_faults; /* a kernel's prefetch of an unmapped address is not just dropped */
+    bool prefetch_faults;  /* a kernel's prefetch of an unmapped address is not just dropped */
+    bool has_atomic_pages; /* atomics work only on pages that are marked for them */
     unsigned workarounds;
 
     uint32_t max_slm_bytes;      /* for one group */
     uint32_t subslice_slm_bytes; /* for all the groups on a subslice */
     uint32_t max_scratch_bytes;  /* for one thread */
     unsigned max_barriers;
+    unsigned subslice_barriers;
+    unsigned page_table_levels;
     unsigned thread_ids_per_eu; /* where there are more ids than threads; else 0 */
     unsigned timestamp_bits;
 
     /* The memory object control state: from Gen9 on, an entry of the kernel driver's table. */
     uint8_t mocs_cached;
+
+    struct hw_command_traits commands;
+    struct hw_image_traits images;
+    struct hw_eu_traits eu;
+    struct hw_message_traits messages;
 };
 
 struct hw_topology {

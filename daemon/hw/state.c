@@ -38,7 +38,8 @@ HW_INLINE struct hw_surface_state linear_surface(const struct hw_generation *gen
     return (struct hw_surface_state){
         .type = type,
         .format = HW_SURFACE_FORMAT_RAW,
-        .horizontal_alignment = generation->isa >= HW_ISA_XE_HPG ? ALIGN_128_BYTES : ALIGN_4_PIXELS,
+        .horizontal_alignment =
+            generation->images.aligns_in_bytes ? ALIGN_128_BYTES : ALIGN_4_PIXELS,
         .vertical_alignment = ALIGN_4_PIXELS,
         .mocs = generation->mocs_cached,
         .address = address,
@@ -81,25 +82,26 @@ void hw_encode_scratch(const struct hw_gpu *gpu, uint32_t *state, uint64_t addre
 
     set_elements(&fields, hw_thread_id_count(gpu), MAX(thread_bytes, 1));
     fields.l1_policy = HW_L1_WRITE_BACK;
-    fields.sampler_through_lsc = generation->isa == HW_ISA_XE2;
+    fields.sampler_through_lsc = generation->messages.scratch_through_lsc;
     hw_surface_state_pack(generation->isa, state, &fields);
 }
 
-static uint64_t slice_pitch_unit(enum hw_isa isa, const struct hw_surface_state *state,
-                                 unsigned pixel_bytes)
+static uint64_t slice_pitch_unit(const struct hw_generation *generation,
+                                 const struct hw_surface_state *state, unsigned pixel_bytes)
 {
-    bool layers_in_one_row = state->type == HW_SURFACE_1D && isa >= HW_ISA_GEN9;
+    bool layers_in_one_row = state->type == HW_SURFACE_1D && generation->images.layers_share_a_row;
 
     return SLICE_PITCH_UNIT * (layers_in_one_row ? pixel_bytes : state->pitch_minus_1 + 1);
 }
 
-uint64_t hw_surface_slice_pitch(enum hw_isa isa, const struct hw_surface_state *state,
-                                unsigned pixel_bytes)
+uint64_t hw_surface_slice_pitch(const struct hw_generation *generation,
+                                const struct hw_surface_state *state, unsigned pixel_bytes)
 {
-    return state->quarter_slice_pitch * slice_pitch_unit(isa, state, pixel_bytes);
+    return state->quarter_slice_pitch * slice_pitch_unit(generation, state, pixel_bytes);
 }
 
-struct hw_mip_layout hw_surface_mip_layout(enum hw_isa isa, const struct hw_surface_state *state,
+struct hw_mip_layout hw_surface_mip_layout(const struct hw_generation *generation,
+                                           const struct hw_surface_state *state,
                                            unsigned pixel_bytes)
 {
     struct hw_mip_layout layout = {
@@ -107,17 +109,17 @@ struct hw_mip_layout hw_surface_mip_layout(enum hw_isa isa, const struct hw_surf
         .height = state->type == HW_SURFACE_1D ? 1 : state->last_y + 1,
         .alignment_pixels = 2u << state->horizontal_alignment,
         .alignment_rows = 2u << state->vertical_alignment,
-        .in_one_row = state->type == HW_SURFACE_1D && isa >= HW_ISA_GEN9,
+        .in_one_row = state->type == HW_SURFACE_1D && generation->images.layers_share_a_row,
     };
 
-    if (isa >= HW_ISA_XE_HPG)
+    if (generation->images.aligns_in_bytes)
         layout.alignment_pixels = (16u << state->horizontal_alignment) / pixel_bytes;
     else if (layout.in_one_row)
         layout.alignment_pixels = HW_IMAGE_LAYER_ALIGNMENT_PIXELS;
     return layout;
 }
 
-static void set_image_size(enum hw_isa isa, struct hw_surface_state *state,
+static void set_image_size(const struct hw_generation *generation, struct hw_surface_state *state,
                            const struct hw_image *image, bool media_block)
 {
     unsigned pixel_bytes = image->format->pixel_bytes;
@@ -130,10 +132,11 @@ static void set_image_size(enum hw_isa isa, struct hw_surface_state *state,
     state->pitch_minus_1 = MIN(image->row_pitch, HW_IMAGE_MAX_ROW_PITCH) - 1;
     state->is_array = image->kind == HW_IMAGE_1D_ARRAY || image->kind == HW_IMAGE_2D_ARRAY;
     state->mip_count = image->levels - 1;
-    if (image->levels > 1 && isa >= HW_ISA_GEN9)
+    if (image->levels > 1 && generation->images.has_mip_tail)
         state->mip_tail_start = NO_MIP_TAIL;
     if (slices > 1)
-        state->quarter_slice_pitch = image->slice_pitch / slice_pitch_unit(isa, state, pixel_bytes);
+        state->quarter_slice_pitch =
+            image->slice_pitch / slice_pitch_unit(generation, state, pixel_bytes);
 }
 
 void hw_encode_image(const struct hw_generation *generation, uint32_t *state, uint64_t address,
@@ -146,10 +149,10 @@ void hw_encode_image(const struct hw_generation *generation, uint32_t *state, ui
     if (image->kind == HW_IMAGE_1D_BUFFER)
         set_elements(&fields, image->width, format->pixel_bytes);
     else
-        set_image_size(generation->isa, &fields, image, media_block);
+        set_image_size(generation, &fields, image, media_block);
 
     fields.format = format->surface_format;
-    fields.keep_zero_taps = generation->isa == HW_ISA_GEN11 && format->components[3].bits;
+    fields.keep_zero_taps = generation->images.needs_zero_taps && format->components[3].bits;
     fields.select_red = format->components[0].bits ? HW_SELECT_RED : HW_SELECT_ZERO;
     fields.select_green = format->components[1].bits ? HW_SELECT_GREEN : HW_SELECT_ZERO;
     fields.select_blue = format->components[2].bits ? HW_SELECT_BLUE : HW_SELECT_ZERO;

@@ -26,9 +26,10 @@ void hw_encode_sampler(const struct hw_generation *generation, uint32_t *state,
  */
 uint64_t hw_surface_elements(const struct hw_surface_state *state);
 
-struct hw_mip_layout hw_surface_mip_layout(enum hw_isa isa, const struct hw_surface_state *state,
+struct hw_mip_layout hw_surface_mip_layout(const struct hw_generation *generation,
+                                           const struct hw_surface_state *state,
                                            unsigned pixel_bytes);
 
 /* The bytes from one z or layer of a linear image to the next. */
-uint64_t hw_surface_slice_pitch(enum hw_isa isa, const struct hw_surface_state *state,
-                                unsigned pixel_bytes);
+uint64_t hw_surface_slice_pitch(const struct hw_generation *generation,
+                                const struct hw_surface_state *state, unsigned pixel_bytes);

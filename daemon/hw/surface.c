@@ -79,11 +79,11 @@ static void choose_pitches(struct hw_image *image, const struct hw_generation *g
 {
     bool one_row = image->kind == HW_IMAGE_1D || image->kind == HW_IMAGE_1D_ARRAY;
     unsigned alignment =
-        generation->isa >= HW_ISA_XE_HPG ? XE_HPG_ROW_ALIGNMENT_BYTES : GEN8_ROW_ALIGNMENT_BYTES;
+        generation->images.aligns_in_bytes ? XE_HPG_ROW_ALIGNMENT_BYTES : GEN8_ROW_ALIGNMENT_BYTES;
 
     if (image->kind == HW_IMAGE_1D_BUFFER) {
         image->row_pitch = image->slice_pitch = image->client_row_pitch;
-    } else if (one_row && hw_layers_share_a_row(generation)) {
+    } else if (one_row && generation->images.layers_share_a_row) {
         image->row_pitch = image->slice_pitch =
             align_up(image->client_row_pitch,
                      MAX(HW_IMAGE_LAYER_ALIGNMENT_PIXELS * image->format->pixel_bytes, alignment));
@@ -151,10 +151,10 @@ static struct hw_mip_layout choose_mip_layout(const struct hw_image *image,
         .height = image->height,
         .alignment_pixels = GEN8_LEVEL_ALIGNMENT_PIXELS,
         .alignment_rows = HW_IMAGE_SLICE_ALIGNMENT_ROWS,
-        .in_one_row = is_1d && hw_layers_share_a_row(generation),
+        .in_one_row = is_1d && generation->images.layers_share_a_row,
     };
 
-    if (generation->isa >= HW_ISA_XE_HPG)
+    if (generation->images.aligns_in_bytes)
         layout.alignment_pixels = XE_HPG_ROW_ALIGNMENT_BYTES / image->format->pixel_bytes;
     else if (layout.in_one_row)
         layout.alignment_pixels = HW_IMAGE_LAYER_ALIGNMENT_PIXELS;
@@ -169,7 +169,7 @@ static bool lay_out_levels(struct hw_image *image, const struct hw_generation *g
     struct hw_image box = *image;
 
     /* There each level has its slices side by side, which no pitch describes. */
-    if (generation->isa == HW_ISA_GEN8 && image->kind == HW_IMAGE_3D)
+    if (!generation->images.has_3d_pitch && image->kind == HW_IMAGE_3D)
         return FAIL(error, ERROR_UNSUPPORTED, "mipmapped-images",
                     "a 3D image with several levels is not implemented on %s", generation->name);
     for (unsigned level = 0; level < image->levels; level++) {

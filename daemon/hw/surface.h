@@ -63,12 +63,6 @@ struct hw_image {
     uint64_t client_bytes;
 };
 
-/* Otherwise each layer of a 1D image is a slice. */
-static inline bool hw_layers_share_a_row(const struct hw_generation *generation)
-{
-    return generation->isa >= HW_ISA_GEN9;
-}
-
 /* An InvalidJob's field is within the image: "width", "rowPitch". With no generation, it makes the
  * checks and fills in all but the layout in GPU memory. */
 bool hw_image_lay_out(struct hw_image *image, const struct hw_generation *generation,

@@ -13,8 +13,6 @@
 #define ID_LIMIT (UINT64_C(1) << 32)
 
 #define GPGPU_WALKER_MAX_THREADS 64
-#define SUBSLICE_BARRIERS 32
-#define GEN8_SUBSLICE_BARRIERS 16
 
 #define SIZE_FORMAT "%" PRIu64 "x%" PRIu64 "x%" PRIu64
 #define SIZE_VALUES(size) (uint64_t)(size)[0], (uint64_t)(size)[1], (uint64_t)(size)[2]
@@ -229,7 +227,7 @@ static uint64_t resident_group_count(const struct launch *launch)
     const struct program_kernel *kernel = launch->request.kernel;
     const struct hw_gpu *gpu = launch->request.gpu;
     const struct hw_generation *generation = gpu->product->generation;
-    uint32_t barriers = generation->isa == HW_ISA_GEN8 ? GEN8_SUBSLICE_BARRIERS : SUBSLICE_BARRIERS;
+    uint32_t barriers = generation->subslice_barriers;
     uint32_t fewest_eus = gpu->topology.eus_per_subslice - gpu->topology.missing_eus;
     uint32_t groups = fewest_eus * hw_threads_per_eu(gpu, kernel->grf_count) /
                       launch->regions[0].threads_per_group;

@@ -37,7 +37,7 @@ static bool check_capabilities(const struct launch_request *request, struct erro
         return LACKS(error, "barriers", request, "%u barriers", kernel->barrier_count);
     if ((kernel->has_images || kernel->sampler_count) && !generation->has_images)
         return LACKS(error, "images", request, "images");
-    if (kernel->surface_count > kernel->binding_table_count && generation->isa == HW_ISA_GEN8)
+    if (kernel->surface_count > kernel->binding_table_count && !generation->has_bindless_surfaces)
         return LACKS(error, "bindless", request, "bindless surfaces");
     if (generation->has_compute_walker)
         return true;

@@ -33,7 +33,7 @@ bool soft_pipeline_select(struct soft_gpu *gpu, const struct command *command)
 {
     struct hw_pipeline_select fields = hw_pipeline_select_unpack(gpu->isa, command->dwords);
 
-    if (fields.pipeline_mask || gpu->isa == HW_ISA_GEN8)
+    if (fields.pipeline_mask || !gpu->hw.product->generation->commands.has_pipeline_masks)
         gpu->state.pipeline = fields.pipeline;
     return true;
 }
@@ -85,7 +85,7 @@ bool soft_binding_table_pool_alloc(struct soft_gpu *gpu, const struct command *c
 {
     struct hw_binding_table_pool_alloc fields =
         hw_binding_table_pool_alloc_unpack(gpu->isa, command->dwords);
-    bool enabled = fields.enable || gpu->isa >= HW_ISA_XE_HPG;
+    bool enabled = fields.enable || gpu->hw.product->generation->has_compute_walker;
 
     gpu->memory.bindings.heaps[SOFT_HEAP_BINDING_TABLE_POOL] =
         (struct soft_heap){fields.base, enabled ? (uint64_t)fields.pages * HW_PAGE_BYTES : 0};

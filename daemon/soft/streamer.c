@@ -74,8 +74,7 @@ static bool batch_buffer_start(struct soft_gpu *gpu, const struct command *comma
     struct hw_mi_batch_buffer_start fields =
         hw_mi_batch_buffer_start_unpack(gpu->isa, command->dwords);
 
-    /* Later generations leave this to MI_SET_PREDICATE. */
-    if (fields.predicated && gpu->isa < HW_ISA_XE_HPG &&
+    if (fields.predicated && gpu->hw.product->generation->commands.has_predicated_start &&
         !(soft_register_read(gpu, HW_REGISTER_PREDICATE_RESULT_1) & 1))
         return true;
 
@@ -177,7 +176,7 @@ static bool is_skipped(const struct soft_gpu *gpu, enum hw_layout_id id,
 /* Gen11 and Xe-LP also take Gen9's STATE_BASE_ADDRESS, which ends before the bindless samplers. */
 static unsigned least_dwords(enum hw_layout_id id, enum hw_isa isa)
 {
-    if (id == HW_STATE_BASE_ADDRESS && isa <= HW_ISA_XE_LP)
+    if (id == HW_STATE_BASE_ADDRESS && hw_layout_exists(HW_GPGPU_WALKER, isa))
         isa = MIN(isa, HW_ISA_GEN9);
     return hw_layout_dwords(id, isa);
 }

@@ -12,11 +12,13 @@
 
 static bool check_pipeline(struct soft_gpu *gpu)
 {
-    if (gpu->isa < HW_ISA_XE2 && gpu->state.pipeline != HW_PIPELINE_GPGPU)
+    const struct hw_generation *generation = gpu->hw.product->generation;
+
+    if (generation->commands.needs_pipeline_select && gpu->state.pipeline != HW_PIPELINE_GPGPU)
         return COMMAND_FAULT(gpu, "PIPELINE_SELECT has not selected the GPGPU pipeline");
     if (!gpu->state.max_threads)
         return COMMAND_FAULT(gpu, "%s has not given it any threads",
-                             gpu->isa < HW_ISA_XE_HPG ? "MEDIA_VFE_STATE" : "CFE_STATE");
+                             generation->has_compute_walker ? "CFE_STATE" : "MEDIA_VFE_STATE");
     return true;
 }
 
@@ -50,7 +52,7 @@ static bool decode_resources(struct soft_gpu *gpu, const struct hw_interface_des
     if (!hw_slm_decode(generation, descriptor->slm_size, &walk->slm_bytes) ||
         walk->slm_bytes > generation->max_slm_bytes)
         return COMMAND_FAULT(gpu, "SLM size %" PRIu32 " is reserved", descriptor->slm_size);
-    if (walk->slm_bytes && gpu->isa <= HW_ISA_GEN9 &&
+    if (walk->slm_bytes && generation->commands.has_slm_in_l3 &&
         !hw_l3_control_unpack(gpu->isa, &gpu->state.l3_control).slm)
         return COMMAND_FAULT(gpu, "no part of the L3 cache has been made SLM");
     if (!hw_barriers_decode(generation, descriptor->barriers, &walk->barrier_count))
@@ -256,7 +258,8 @@ static bool generate_local_ids(struct soft_gpu *gpu, const struct hw_compute_wal
 static bool write_post_sync(struct soft_gpu *gpu, const struct hw_post_sync *post_sync,
                             uint64_t started)
 {
-    unsigned bytes = gpu->isa >= HW_ISA_XE2 ? sizeof(uint64_t) : sizeof(uint32_t);
+    unsigned bytes = gpu->hw.product->generation->commands.has_wide_timestamps ? sizeof(uint64_t)
+                                                                               : sizeof(uint32_t);
 
     switch (post_sync->operation) {
     case HW_POST_SYNC_NO_WRITE:

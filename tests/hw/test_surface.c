@@ -87,8 +87,7 @@ static void check_image(const struct hw_generation *generation, struct hw_image_
     hw_encode_image(generation, dwords, 0, &image, false);
 
     struct hw_surface_state fields = hw_surface_state_unpack(generation->isa, dwords);
-    uint64_t slice_pitch =
-        hw_surface_slice_pitch(generation->isa, &fields, shape.format->pixel_bytes);
+    uint64_t slice_pitch = hw_surface_slice_pitch(generation, &fields, shape.format->pixel_bytes);
 
     assert_int_equal(fields.last_x + 1, shape.width);
     assert_int_equal(hw_image_locate(&image, image.client_bytes - image.client_row_pitch, &offset),

@@ -135,8 +135,9 @@ static enum soft_page_kind page_kind(uint64_t entry)
         return SOFT_PAGE_NULL;
     if (!(entry & ENTRY_WRITABLE))
         return SOFT_PAGE_READ_ONLY;
-    return model.isa >= HW_ISA_XE2 && !(entry & ENTRY_ATOMICS) ? SOFT_PAGE_NO_ATOMICS
-                                                               : SOFT_PAGE_WRITABLE;
+    return model.product->generation->has_atomic_pages && !(entry & ENTRY_ATOMICS)
+               ? SOFT_PAGE_NO_ATOMICS
+               : SOFT_PAGE_WRITABLE;
 }
 
 /* A card's tables are always in its own memory. */
@@ -147,7 +148,7 @@ bool ppgtt_walk(void *tables, uint64_t address, struct gpu_span *page, enum soft
     if (address >> GPU_ADDRESS_BITS)
         return false;
 
-    for (unsigned level = model.isa >= HW_ISA_XE2 ? 4 : 3;; level--) {
+    for (unsigned level = model.product->generation->page_table_levels - 1;; level--) {
         uint64_t size = PAGE_BYTES << LEVEL_BITS * level;
         const volatile uint64_t *table =
             physical_pointer(card.size, entry & ENTRY_ADDRESS, PAGE_BYTES);

@@ -125,7 +125,13 @@ static bool interrupts_enabled;
 /* From Meteor Lake on, a GPU tells its version, and has a tile above its GTs. */
 static bool has_tile(void)
 {
-    return model.isa > HW_ISA_XE_LP;
+    return model.product->generation->has_compute_walker;
+}
+
+/* xe reads this fuse by the graphics version. */
+static bool has_l3_nodes(void)
+{
+    return HW_IP_ARCHITECTURE(model.product->ip_version) >= 20;
 }
 
 static void describe_card(void)
@@ -143,9 +149,9 @@ void registers_init(void)
     REGISTER(CLOCK_CONFIG) = CLOCK_19_2_MHZ;
     REGISTER(GMD_ID) = has_tile() ? model.product->ip_version : 0;
     REGISTER(COMPUTE_ENGINE_FUSE) = FIRST_COMPUTE_ENGINE;
-    REGISTER(L3_FUSE) = model.isa >= HW_ISA_XE2 ? L3_TWO_NODES_OF_FOUR_BANKS
-                        : has_tile()            ? L3_FIRST_BANK
-                                                : 0;
+    REGISTER(L3_FUSE) = has_l3_nodes() ? L3_TWO_NODES_OF_FOUR_BANKS
+                        : has_tile()   ? L3_FIRST_BANK
+                                       : 0;
     REGISTER(PRODUCTION_FUSE) = IS_PRODUCTION_PART;
     REGISTER(EU_FUSE) = has_tile() ? ALL_EUS : 0;
     REGISTER(SLICE_FUSE) = 1;

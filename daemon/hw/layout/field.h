@@ -41,8 +41,8 @@ enum hw_field_kind {
 
 /* Sets of generations. */
 #define HW_IN_RANGE(first, last) ((2U << HW_ISA_##last) - (1U << HW_ISA_##first))
-#define HW_IN_ALL HW_IN_RANGE(GEN8, XE3)
-#define HW_IN_FROM(first) HW_IN_RANGE(first, XE3)
+#define HW_IN_ALL HW_IN_RANGE(GEN8, LATEST)
+#define HW_IN_FROM(first) HW_IN_RANGE(first, LATEST)
 #define HW_IN_UNTIL(last) HW_IN_RANGE(GEN8, last)
 #define HW_IN_ONLY(isa) HW_IN_RANGE(isa, isa)
 

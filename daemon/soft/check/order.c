@@ -124,8 +124,7 @@ void order_release(struct check_thread *thread, uint64_t address)
 
     *release_time(thread, address) = ++checker->time;
     end_epoch(thread);
-    /* Before Gen11, local memory is in order and has no fence. */
-    if (checker->walk->bindings.generation->isa < HW_ISA_GEN11)
+    if (!checker->walk->bindings.generation->messages.has_slm_fence)
         thread->fenced.epochs[NEED_ANY_FENCE] = thread->epoch;
     if (!thread->has_news)
         return;

@@ -273,9 +273,8 @@ bool eu_translate_branch(struct eu_builder *builder, const struct isa_instructio
 
     if (opcode == ISA_OP_ELSE && !instruction->branch.control)
         targets[UIP] = targets[JIP];
-    /* Before Gen11, a forward goto is taken by the lanes that fail its predicate. */
-    if (opcode == ISA_OP_GOTO && target->generation->isa < HW_ISA_GEN11 && instruction->predicate &&
-        instruction->branch.uip > 0)
+    if (opcode == ISA_OP_GOTO && target->generation->eu.goto_inverts_predicate &&
+        instruction->predicate && instruction->branch.uip > 0)
         predicate.inverted = !predicate.inverted;
     if (builder->control & EU_CONTROL_SINGLE_FLOW && instruction->predicate &&
         opcode != ISA_OP_JMPI) {

@@ -131,7 +131,7 @@ static void write_row(uint8_t *bytes, const struct isa_instruction *instruction,
 
 static bool flushes_denormals(const struct eu_thread *thread)
 {
-    return thread->target->generation->isa >= HW_ISA_XE2 &&
+    return thread->target->generation->eu.dpas_flushes_denormals &&
            !(thread->registers.control[0] & EU_CONTROL_SYSTOLIC_DENORMALS);
 }
 

@@ -73,15 +73,14 @@ struct isa_operand eu_remainder_operand(const struct eu_target *target,
     return operand;
 }
 
-static void spell_out_accumulator_use(enum hw_isa isa, struct isa_instruction *instruction)
+static void spell_out_accumulator_use(const struct hw_eu_traits *traits,
+                                      struct isa_instruction *instruction)
 {
     enum isa_opcode opcode = instruction->opcode;
 
-    /* From Gen11 until there was a macl, that was a mach without AccWrEn. */
-    if (opcode == ISA_OP_MACH && isa >= HW_ISA_GEN11 && isa < HW_ISA_XE_HPC &&
-        !instruction->writes_accumulator)
+    if (opcode == ISA_OP_MACH && traits->mach_can_be_macl && !instruction->writes_accumulator)
         instruction->opcode = ISA_OP_MACL;
-    if (isa >= HW_ISA_XE_HPC &&
+    if (traits->implies_accumulator &&
         (opcode == ISA_OP_MACH || opcode == ISA_OP_ADDC || opcode == ISA_OP_SUBB))
         instruction->writes_accumulator = true;
 }
@@ -146,7 +145,7 @@ static bool check_types(const struct isa_instruction *instruction, struct error 
 bool eu_prepare_arithmetic(const struct eu_target *target, struct isa_instruction *instruction,
                            struct error *error)
 {
-    spell_out_accumulator_use(target->generation->isa, instruction);
+    spell_out_accumulator_use(&target->generation->eu, instruction);
     spell_out_regions(instruction);
 
     unsigned lanes = instruction->lanes;

@@ -41,7 +41,7 @@ static unsigned file_bytes(const struct eu_target *target, enum isa_file file)
     case ISA_FILE_ACCUMULATOR:
         return EU_ACCUMULATOR_COUNT * target->grf_bytes;
     case ISA_FILE_FLAG:
-        return files[file].size / (target->generation->isa >= HW_ISA_XE_HPC ? 1 : 2);
+        return target->generation->eu.flag_registers * sizeof(uint32_t);
     default:
         return files[file].size;
     }

@@ -17,8 +17,6 @@ enum {
     DST_LENGTH_SHIFT = 20,
     DST_LENGTH_BITS = 5,
     SRC1_LENGTH_SHIFT = 6,
-    SRC1_LENGTH_BITS = 5,
-    SRC1_LENGTH_BITS_BEFORE_GEN11 = 4,
     SFID_BITS = 4,
 };
 
@@ -49,8 +47,7 @@ struct soft_send eu_describe_send(const struct eu_target *target,
                                   uint32_t extended)
 {
     const struct isa_send *send = &instruction->send;
-    unsigned src1_bits =
-        target->generation->isa < HW_ISA_GEN11 ? SRC1_LENGTH_BITS_BEFORE_GEN11 : SRC1_LENGTH_BITS;
+    unsigned src1_bits = target->generation->eu.src1_length_bits;
     unsigned src1_length = send->src1_length_in_register
                                ? extended >> SRC1_LENGTH_SHIFT & low_bits(src1_bits)
                                : send->src1_length;

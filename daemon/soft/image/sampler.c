@@ -106,7 +106,7 @@ static const struct message_type gen8_load = {
 struct request {
     const struct soft_message *message;
     const struct message_type *type;
-    enum hw_isa isa;
+    const struct hw_generation *generation;
     struct vectors vectors; /* of its parameters */
     struct lane_set lanes;
     uint32_t control; /* the header's, or 0 */
@@ -120,11 +120,13 @@ static unsigned field(const struct soft_message *message, unsigned range)
     return range_get(message->send.descriptor, range);
 }
 
-static const struct message_type *find_type(const struct soft_message *message, enum hw_isa isa)
+static const struct message_type *find_type(const struct soft_message *message,
+                                            const struct hw_generation *generation)
 {
     unsigned code = field(message, MESSAGE_TYPE);
 
-    return isa == HW_ISA_GEN8 && code == TYPE_LOAD ? &gen8_load : &message_types[code];
+    return generation->messages.has_gen8_sampler && code == TYPE_LOAD ? &gen8_load
+                                                                      : &message_types[code];
 }
 
 static struct vectors vector_shape(const struct soft_message *message, unsigned half_range)
@@ -183,7 +185,7 @@ static bool load_sampler(const struct request *request, const struct soft_operan
 
     if (field(message, HAS_HEADER)) {
         uint32_t pointer = dword_at(operands->src0, HEADER_SAMPLER_DWORD);
-        bool modern = request->isa >= HW_ISA_GEN11;
+        bool modern = request->generation->has_bindless_samplers;
 
         table = pointer & range_mask(modern ? GEN11_SAMPLER_POINTER : GEN8_SAMPLER_POINTER);
         if (modern && range_get(pointer, IN_BINDLESS_HEAP))
@@ -300,8 +302,8 @@ static void write_results(struct request *request, const struct soft_operands *o
     bool to_half = vectors.value_bytes == sizeof(uint16_t) &&
                    request->type->action <= ACTION_LOAD &&
                    !pixel_is_integer(request->surface.format);
-    bool leaves_gaps =
-        request->isa == HW_ISA_GEN8 && field(message, SIMD_MODE) == SIMD_ONE_REGISTER;
+    bool leaves_gaps = request->generation->messages.has_gen8_sampler &&
+                       field(message, SIMD_MODE) == SIMD_ONE_REGISTER;
     unsigned written = 0;
 
     FOR_EACH_BIT(channel, range_get(~request->control, DISABLED_CHANNELS)) {
@@ -322,8 +324,8 @@ static bool run(const struct soft_message *message, struct soft_port *port,
     if (!operands->lanes)
         return true;
     request.message = message;
-    request.isa = port->memory->bindings.generation->isa;
-    request.type = find_type(message, request.isa);
+    request.generation = port->memory->bindings.generation;
+    request.type = find_type(message, request.generation);
     request.control =
         field(message, HAS_HEADER) ? dword_at(operands->src0, HEADER_CONTROL_DWORD) : 0;
     if (range_get(request.control, WANTS_NULL_MASK))
@@ -352,12 +354,13 @@ static bool flush(const struct soft_message *message UNUSED, struct soft_port *p
 bool soft_sampler_decode(struct soft_message *message, const struct hw_generation *generation,
                          struct error *error)
 {
-    const struct message_type *type = find_type(message, generation->isa);
+    const struct message_type *type = find_type(message, generation);
     unsigned code = field(message, MESSAGE_TYPE), simd = field(message, SIMD_MODE);
 
     if (!generation->has_images)
         return FAIL(error, ERROR_FAULT, NULL, "%s has no sampler", generation->name);
-    if (code == TYPE_FLUSH && (simd == SIMD_MEDIA || generation->isa >= HW_ISA_XE2)) {
+    if (code == TYPE_FLUSH &&
+        (simd == SIMD_MEDIA || generation->messages.flushes_sampler_by_any_simd)) {
         message->handler = flush;
         return true;
     }

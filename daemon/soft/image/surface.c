@@ -12,9 +12,10 @@ static bool has_levels(const struct hw_surface_state *state)
     return state->type != HW_SURFACE_BUFFER && (state->mip_count || state->min_lod);
 }
 
-static const char *unimplemented_feature(enum hw_isa isa, const struct hw_surface_state *state)
+static const char *unimplemented_feature(const struct hw_generation *generation,
+                                         const struct hw_surface_state *state)
 {
-    const bool is_tile64 = isa >= HW_ISA_XE_HPG && state->tiling == HW_TILING_W;
+    const bool is_tile64 = generation->images.has_tile4 && state->tiling == HW_TILING_W;
 
     if (state->type == HW_SURFACE_CUBE)
         return "cube maps";
@@ -24,7 +25,7 @@ static const char *unimplemented_feature(enum hw_isa isa, const struct hw_surfac
         return "multisampled images";
     if (state->base_mip_level)
         return "base levels of mipmapped images";
-    if (has_levels(state) && isa == HW_ISA_GEN8 && state->type == HW_SURFACE_3D)
+    if (has_levels(state) && !generation->images.has_3d_pitch && state->type == HW_SURFACE_3D)
         return "mipmapped 3D images on Gen8";
     if (has_levels(state) && is_tile64 && state->type != HW_SURFACE_1D)
         return "mipmapped images in Tile64";
@@ -33,17 +34,17 @@ static const char *unimplemented_feature(enum hw_isa isa, const struct hw_surfac
     return NULL;
 }
 
-static uint64_t slice_pitch(enum hw_isa isa, const struct hw_surface_state *state,
-                            unsigned pixel_bytes)
+static uint64_t slice_pitch(const struct hw_generation *generation,
+                            const struct hw_surface_state *state, unsigned pixel_bytes)
 {
     /* Gen8 ignores the state's pitch for a 3D image: each slice starts at the next aligned row. */
-    if (isa == HW_ISA_GEN8 && state->type == HW_SURFACE_3D)
+    if (!generation->images.has_3d_pitch && state->type == HW_SURFACE_3D)
         return align_up(state->last_y + 1, 2u << state->vertical_alignment) *
                (state->pitch_minus_1 + 1);
-    return hw_surface_slice_pitch(isa, state, pixel_bytes);
+    return hw_surface_slice_pitch(generation, state, pixel_bytes);
 }
 
-static bool set_shape(struct image_surface *surface, enum hw_isa isa,
+static bool set_shape(struct image_surface *surface, const struct hw_generation *generation,
                       const struct hw_surface_state *state, struct error *error)
 {
     unsigned pixel_bytes = surface->format->pixel_bytes;
@@ -65,12 +66,13 @@ static bool set_shape(struct image_surface *surface, enum hw_isa isa,
     surface->origin[AXIS_Y] = state->quarter_y_offset * ORIGIN_UNIT;
     surface->origin[AXIS_Z] = state->first_layer;
     surface->row_pitch = state->pitch_minus_1 + 1;
-    surface->slice_pitch = slice_pitch(isa, state, pixel_bytes);
+    surface->slice_pitch = slice_pitch(generation, state, pixel_bytes);
 
     /* From Gen9 on, one dimension is linear whatever the state says. */
-    surface->tiled =
-        state->tiling != HW_TILING_LINEAR && (surface->dimensions > 1 || isa == HW_ISA_GEN8);
-    return !surface->tiled || tile_of_surface(&surface->tile, isa, state, pixel_bytes, error);
+    surface->tiled = state->tiling != HW_TILING_LINEAR &&
+                     (surface->dimensions > 1 || !generation->images.layers_share_a_row);
+    return !surface->tiled ||
+           tile_of_surface(&surface->tile, generation, state, pixel_bytes, error);
 }
 
 static bool set_selects(struct image_surface *surface, const struct hw_surface_state *state,
@@ -141,12 +143,12 @@ struct image_surface image_surface_level(const struct image_surface *surface, un
     return part;
 }
 
-static bool decode(struct image_surface *surface, enum hw_isa isa, const uint32_t *dwords,
-                   struct error *error)
+static bool decode(struct image_surface *surface, const struct hw_generation *generation,
+                   const uint32_t *dwords, struct error *error)
 {
     static const struct hw_format no_format = {.pixel_bytes = sizeof(uint32_t)};
-    const struct hw_surface_state state = hw_surface_state_unpack(isa, dwords);
-    const char *feature = unimplemented_feature(isa, &state);
+    const struct hw_surface_state state = hw_surface_state_unpack(generation->isa, dwords);
+    const char *feature = unimplemented_feature(generation, &state);
 
     *surface = (struct image_surface){.format = &no_format, .dimensions = 1, .levels = 1};
     if (state.type == HW_SURFACE_NULL) {
@@ -161,12 +163,13 @@ static bool decode(struct image_surface *surface, enum hw_isa isa, const uint32_
                     (unsigned)state.format);
     surface->address = state.address;
     surface->size[AXIS_Y] = surface->size[AXIS_Z] = 1;
-    if (!set_shape(surface, isa, &state, error) || !set_selects(surface, &state, error))
+    if (!set_shape(surface, generation, &state, error) || !set_selects(surface, &state, error))
         return false;
     if (has_levels(&state)) {
         surface->levels = state.mip_count + 1;
         surface->full_depth = surface->size[AXIS_Z];
-        surface->mip_layout = hw_surface_mip_layout(isa, &state, surface->format->pixel_bytes);
+        surface->mip_layout =
+            hw_surface_mip_layout(generation, &state, surface->format->pixel_bytes);
         move_to_level(surface, state.min_lod);
     }
     set_extent(surface);
@@ -195,7 +198,7 @@ bool image_surface_load(struct image_surface *surface, const struct soft_message
     __auto_type entry = &recent[(name.position + name.position / sizeof(dwords)) % RECENT_SURFACES];
 
     if (entry->generation != generation || memcmp(entry->dwords, dwords, sizeof(dwords)) != 0) {
-        if (!decode(surface, generation->isa, dwords, &memory->error))
+        if (!decode(surface, generation, dwords, &memory->error))
             return false;
         entry->generation = generation;
         memcpy(entry->dwords, dwords, sizeof(dwords));

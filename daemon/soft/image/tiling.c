@@ -26,26 +26,27 @@ static const char *const xe2_tile64_3d[PIXEL_SIZES] = {
     "zzyxxyzzxxyyxxxx", "zzyxxyzzxxyyxxxx",
 };
 
-static const char *choose_pattern(enum hw_isa isa, const struct hw_surface_state *state,
-                                  unsigned pixel_bytes)
+static const char *choose_pattern(const struct hw_generation *generation,
+                                  const struct hw_surface_state *state, unsigned pixel_bytes)
 {
     unsigned size = log2_ceil(pixel_bytes);
 
     if (state->tiling == HW_TILING_X)
         return TILE_X;
-    if (isa < HW_ISA_XE_HPG)
+    if (!generation->images.has_tile4)
         return state->tiling == HW_TILING_Y && !state->tiled_resource_mode ? TILE_Y : NULL;
     if (state->tiling == HW_TILING_Y)
         return TILE_4;
     if (state->type != HW_SURFACE_3D)
         return tile64_2d[size];
-    return isa >= HW_ISA_XE2 ? xe2_tile64_3d[size] : tile64_3d[size];
+    return generation->images.has_xe2_tile64 ? xe2_tile64_3d[size] : tile64_3d[size];
 }
 
-bool tile_of_surface(struct tile *tile, enum hw_isa isa, const struct hw_surface_state *state,
-                     unsigned pixel_bytes, struct error *error)
+bool tile_of_surface(struct tile *tile, const struct hw_generation *generation,
+                     const struct hw_surface_state *state, unsigned pixel_bytes,
+                     struct error *error)
 {
-    const char *pattern = choose_pattern(isa, state, pixel_bytes);
+    const char *pattern = choose_pattern(generation, state, pixel_bytes);
 
     if (!pattern)
         return FAIL(error, ERROR_FAULT, NULL, "TileW, TileYf and TileYs are not implemented");

@@ -16,8 +16,9 @@ struct tile {
     uint8_t size_log2[AXIS_COUNT];
 };
 
-bool tile_of_surface(struct tile *tile, enum hw_isa isa, const struct hw_surface_state *state,
-                     unsigned pixel_bytes, struct error *error);
+bool tile_of_surface(struct tile *tile, const struct hw_generation *generation,
+                     const struct hw_surface_state *state, unsigned pixel_bytes,
+                     struct error *error);
 
 /* `slice_rows` is the distance from one layer of tiles to the next. */
 uint64_t tile_offset(const struct tile *tile, uint32_t row_pitch, uint32_t slice_rows,

@@ -318,7 +318,7 @@ bool soft_lsc_typed_decode(struct soft_message *message, const struct hw_generat
     if ((is_block || soft_atomic_from_lsc(opcode)) &&
         !soft_refuse_bits(message->send.descriptor, range_mask(LSC_CHANNELS), "descriptor", error))
         return false;
-    if (is_block && generation->isa >= HW_ISA_XE2)
+    if (is_block && generation->messages.has_typed_2d_blocks)
         return image_lsc_block_decode(message, opcode == LSC_LOAD_BLOCK_2D ? SOFT_READ : SOFT_WRITE,
                                       error);
     return soft_typed_decode(message, generation, error);

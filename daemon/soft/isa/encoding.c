@@ -4,9 +4,9 @@
 #include "soft/isa/codes.h"
 #include "soft/isa/compaction.h"
 
-#define ALL HW_ISA_GEN8, HW_ISA_XE3
+#define ALL HW_ISA_GEN8, HW_ISA_LATEST
 #define GEN HW_ISA_GEN8, HW_ISA_GEN11
-#define SINCE(isa) HW_ISA_##isa, HW_ISA_XE3
+#define SINCE(isa) HW_ISA_##isa, HW_ISA_LATEST
 #define FROM_TO(first, last) HW_ISA_##first, HW_ISA_##last
 
 #define PRED TAKES_PREDICATE

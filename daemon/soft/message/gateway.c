@@ -87,8 +87,8 @@ static bool signal_group_barrier(UNUSED const struct soft_message *message, stru
                                  const struct soft_operands *operands)
 {
     uint32_t signal = dword_at(operands->src0, BARRIER_DWORD);
-    bool is_gen11 = port->memory->bindings.generation->isa >= HW_ISA_GEN11;
-    unsigned threads = range_get(signal, is_gen11 ? GEN11_BARRIER_COUNT : GEN8_BARRIER_COUNT);
+    bool is_wide = port->memory->bindings.generation->messages.has_wide_barrier_count;
+    unsigned threads = range_get(signal, is_wide ? GEN11_BARRIER_COUNT : GEN8_BARRIER_COUNT);
 
     if (!threads || !range_get(signal, BARRIER_HAS_COUNT))
         threads = port->shared->thread_count;
@@ -99,7 +99,7 @@ static bool signal_named_barrier(const struct soft_message *message, struct soft
                                  const struct soft_operands *operands)
 {
     uint32_t signal = dword_at(operands->src0, BARRIER_DWORD);
-    bool active_only = port->memory->bindings.generation->isa >= HW_ISA_XE2 &&
+    bool active_only = port->memory->bindings.generation->messages.has_active_barriers &&
                        (range_get(signal, BARRIER_ACTIVE_THREADS_ONLY) ||
                         range_get(message->send.descriptor, GATEWAY_ACTIVE_THREADS_ONLY));
 

@@ -231,7 +231,7 @@ static bool finish_block(struct soft_message *message, enum soft_form form, stru
 /* 0 for a size that is reserved. An A64 message counts hwords as it does owords, from 1, and dc0
  * counts them from 0: so nGEN sends the one, and IGC the other. */
 static unsigned block_bytes(const struct soft_message *message, const struct message_type *type,
-                            bool hwords, enum hw_isa isa)
+                            bool hwords, const struct hw_message_traits *traits)
 {
     unsigned size = field(message, BLOCK_SIZE);
 
@@ -242,15 +242,16 @@ static unsigned block_bytes(const struct soft_message *message, const struct mes
     }
 
     unsigned count = MAX(1U << size >> 1, 1);
-    return count <= (isa >= HW_ISA_XE_HPG ? 2U : 1U) * MAX_BLOCK_OWORDS ? count * OWORD_BYTES : 0;
+    return count <= (traits->has_large_blocks ? 2U : 1U) * MAX_BLOCK_OWORDS ? count * OWORD_BYTES
+                                                                            : 0;
 }
 
 static enum soft_block_mask block_mask(const struct soft_message *message,
                                        const struct message_type *type, bool hwords,
-                                       enum hw_isa isa)
+                                       const struct hw_message_traits *traits)
 {
     if (hwords)
-        return isa < HW_ISA_GEN11 ? SOFT_BLOCK_BY_HEADER : SOFT_BLOCK_DWORDS;
+        return traits->has_channel_mode ? SOFT_BLOCK_BY_HEADER : SOFT_BLOCK_DWORDS;
 
     bool unaligned = type->a64 ? field(message, A64_BLOCK_KIND) == A64_BLOCK_UNALIGNED_OWORDS
                                : type->form == FORM_UNALIGNED_BLOCK;
@@ -264,8 +265,8 @@ static bool decode_block(struct soft_message *message, const struct message_type
     unsigned kind = field(message, A64_BLOCK_KIND);
     bool hwords = type->a64
                       ? kind == A64_BLOCK_HWORDS
-                      : generation->isa >= HW_ISA_XE_HPG && message->send.sfid == ISA_SFID_DC0 &&
-                            field(message, BLOCK_OF_HWORDS);
+                      : generation->messages.has_large_blocks &&
+                            message->send.sfid == ISA_SFID_DC0 && field(message, BLOCK_OF_HWORDS);
 
     if (type->a64 && kind == A64_BLOCK_DUAL)
         return FAIL(error, ERROR_FAULT, NULL, "dual blocks are not implemented");
@@ -276,8 +277,8 @@ static bool decode_block(struct soft_message *message, const struct message_type
         transfer->address_shift = log2_ceil(hwords ? HWORD_BYTES : OWORD_BYTES);
     if (!hwords && field(message, BLOCK_SIZE) == BLOCK_SIZE_HIGH_OWORD)
         transfer->data_position = OWORD_BYTES;
-    transfer->block_bytes = block_bytes(message, type, hwords, generation->isa);
-    transfer->block_mask = block_mask(message, type, hwords, generation->isa);
+    transfer->block_bytes = block_bytes(message, type, hwords, &generation->messages);
+    transfer->block_mask = block_mask(message, type, hwords, &generation->messages);
     return finish_block(message, SOFT_FORM_BLOCK, error);
 }
 
@@ -288,7 +289,7 @@ static bool decode_scratch(struct soft_message *message, const struct hw_generat
         .target = generation->has_compute_walker ? SOFT_TARGET_SURFACE : SOFT_TARGET_GENERAL,
         .access = field(message, SCRATCH_WRITES) ? SOFT_WRITE : SOFT_READ,
         .address_offset = field(message, SCRATCH_HWORD) * HWORD_BYTES,
-        .block_mask = field(message, SCRATCH_MASKS_DWORDS) || generation->isa >= HW_ISA_GEN11
+        .block_mask = field(message, SCRATCH_MASKS_DWORDS) || !generation->messages.has_channel_mode
                           ? SOFT_BLOCK_DWORDS
                           : SOFT_BLOCK_OWORDS,
         .block_bytes = HWORD_BYTES << field(message, SCRATCH_SIZE),
@@ -417,9 +418,9 @@ bool soft_legacy_decode(struct soft_message *message, const struct hw_generation
                                                               : constant_cache_types;
     const struct message_type *type = &types[field(message, MESSAGE_TYPE)];
 
-    if (generation->isa >= HW_ISA_XE2)
+    if (!generation->messages.has_legacy_ports)
         return FAIL(error, ERROR_FAULT, NULL, "%s has no such data port", generation->name);
-    if (sfid == ISA_SFID_DC2 && generation->isa != HW_ISA_GEN8)
+    if (sfid == ISA_SFID_DC2 && !generation->messages.has_sampler_cache_port)
         return FAIL(error, ERROR_FAULT, NULL, "scaled messages are not implemented");
     if (field(message, HAS_HEADER) && !message->send.src0_length)
         return FAIL(error, ERROR_FAULT, NULL, "its header is missing");

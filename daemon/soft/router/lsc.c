@@ -101,7 +101,7 @@ static void decode_surface(struct soft_message *message, const struct hw_generat
         soft_message_set_state_offset(
             message, type == ADDRESS_BINDLESS ? SOFT_SURFACE_BINDLESS : SOFT_SURFACE_STATE_HEAP,
             send->extended_is_surface_offset ||
-                (generation->isa >= HW_ISA_XE2 && send->sfid == ISA_SFID_UGM));
+                (generation->messages.has_address_offsets && send->sfid == ISA_SFID_UGM));
     } else if (send->extended_in_register) {
         message->surface_mask = range_mask(TABLE_INDEX);
         message->surface_shift = range_shift(TABLE_INDEX);
@@ -145,10 +145,12 @@ static int32_t immediate_offset(const struct soft_message *message)
 }
 
 /* Of the extended descriptor's immediate bits, those that name the surface or give an offset. */
-static uint32_t extended_fields(const struct soft_message *message, enum hw_isa isa)
+static uint32_t extended_fields(const struct soft_message *message,
+                                const struct hw_generation *generation)
 {
     bool in_register = message->send.extended_in_register;
-    bool has_offset = isa >= HW_ISA_XE2 && message->send.sfid != ISA_SFID_TGM;
+    bool has_offset =
+        generation->messages.has_address_offsets && message->send.sfid != ISA_SFID_TGM;
 
     switch (field(message, ADDRESS_TYPE)) {
     case ADDRESS_FLAT:
@@ -177,7 +179,7 @@ static bool decode_block_2d(struct soft_message *message, const struct hw_genera
 {
     struct soft_transfer *transfer = &message->transfer;
 
-    if (generation->isa < HW_ISA_XE_HPC || message->send.sfid == ISA_SFID_SLM ||
+    if (!generation->messages.has_2d_blocks || message->send.sfid == ISA_SFID_SLM ||
         field(message, ADDRESS_TYPE) != ADDRESS_FLAT ||
         transfer->memory_bytes != transfer->register_bytes)
         return FAIL(error, ERROR_FAULT, NULL, "%s has no such 2D block", generation->name);
@@ -263,8 +265,8 @@ bool soft_lsc_decode(struct soft_message *message, const struct hw_generation *g
         soft_fence_prepare(message, message->send.sfid == ISA_SFID_SLM);
         return true;
     }
-    if (!soft_refuse_bits(message->send.extended_descriptor,
-                          ~extended_fields(message, generation->isa), "extended descriptor", error))
+    if (!soft_refuse_bits(message->send.extended_descriptor, ~extended_fields(message, generation),
+                          "extended descriptor", error))
         return false;
     if (message->send.sfid == ISA_SFID_SLM && field(message, ADDRESS_TYPE) != ADDRESS_FLAT)
         return FAIL(error, ERROR_FAULT, NULL, "SLM has no surfaces");

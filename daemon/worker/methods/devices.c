@@ -77,7 +77,7 @@ static void write_images(struct writer *writer, const struct hw_generation *gene
     writer_integer(writer, "maxBufferPixels", HW_IMAGE_MAX_BUFFER_PIXELS);
     writer_integer(writer, "alignment", HW_IMAGE_ALIGNMENT_BYTES);
     writer_integer(writer, "sliceRows", HW_IMAGE_SLICE_ALIGNMENT_ROWS);
-    if (hw_layers_share_a_row(generation))
+    if (generation->images.layers_share_a_row)
         writer_integer(writer, "layerPixels", HW_IMAGE_LAYER_ALIGNMENT_PIXELS);
     writer_begin_array(writer, "formats");
     for (size_t i = 0; i < hw_format_count; i++) {
