@@ -18,6 +18,13 @@
 /* Like the C library's MIN and MAX, this evaluates its arguments more than once. */
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)
 
+#define SWAP(a, b)                   \
+    do {                             \
+        __typeof__(a) swapped = (a); \
+        (a) = (b);                   \
+        (b) = swapped;               \
+    } while (0)
+
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))

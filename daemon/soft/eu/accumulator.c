@@ -45,16 +45,16 @@ static bool covers_lanes(const struct isa_instruction *instruction,
             (!other->no_mask && instruction->first_lane == other->first_lane));
 }
 
-bool eu_completes_product(const struct eu_builder *builder,
+bool eu_completes_product(const struct eu_product *product,
                           const struct isa_instruction *instruction)
 {
-    const struct isa_instruction *mul = &builder->accumulator.mul;
+    const struct isa_instruction *mul = &product->mul;
     const struct isa_operand *src = instruction->src;
     struct isa_operand accumulator = eu_implicit_accumulator(instruction);
 
     return (instruction->opcode == ISA_OP_MACH || instruction->opcode == ISA_OP_MACL) &&
-           builder->accumulator.holds_product && covers_lanes(mul, instruction) &&
-           eu_has_high_half(&accumulator) && !accumulator.byte && src[0].type == mul->src[0].type &&
+           product->is_held && covers_lanes(mul, instruction) && eu_has_high_half(&accumulator) &&
+           !accumulator.byte && src[0].type == mul->src[0].type &&
            eu_type_bytes(src[1].type) == sizeof(uint32_t) &&
            is_low_part(&mul->src[0], &src[0], instruction->lanes) &&
            is_low_part(&mul->src[1], &src[1], instruction->lanes);
@@ -68,6 +68,20 @@ static bool may_overlap(const struct eu_target *target, const struct isa_operand
     return eu_is_register(a) && a->file == b->file &&
            eu_ranges_overlap(eu_operand_offset(target, a), eu_operand_extent(a, a_lanes),
                              eu_operand_offset(target, b), eu_operand_extent(b, b_lanes));
+}
+
+void eu_follow_product(struct eu_product *product, const struct eu_target *target,
+                       const struct isa_instruction *instruction)
+{
+    if (eu_begins_product(instruction)) {
+        *product = (struct eu_product){*instruction, .is_held = true};
+        return;
+    }
+    for (unsigned i = 0; i < 2; i++)
+        product->is_held &= !may_overlap(target, &instruction->dst, instruction->lanes,
+                                         &product->mul.src[i], product->mul.lanes);
+    product->is_held &=
+        instruction->dst.file != ISA_FILE_ACCUMULATOR && !instruction->writes_accumulator;
 }
 
 static bool names_accumulator(const struct isa_instruction *instruction)
@@ -100,8 +114,8 @@ void eu_follow_accumulator(struct eu_builder *builder, const struct isa_instruct
                            struct eu_op *first_op, struct eu_op *high_write)
 {
     struct eu_accumulator_trace *trace = &builder->accumulator;
-    bool reads_implicitly =
-        eu_reads_accumulator(instruction->opcode) && !eu_completes_product(builder, instruction);
+    bool reads_implicitly = eu_reads_accumulator(instruction->opcode) &&
+                            !eu_completes_product(&trace->product, instruction);
 
     if (reads_implicitly)
         trace->unread_high_write = NULL;
@@ -117,15 +131,8 @@ void eu_follow_accumulator(struct eu_builder *builder, const struct isa_instruct
     }
 
     if (eu_begins_product(instruction)) {
-        trace->mul = *instruction;
-        trace->holds_product = true;
         trace->unread_mul = first_op;
         trace->unread_mul_end = &builder->ops[builder->count];
-        return;
     }
-    for (unsigned i = 0; i < 2; i++)
-        trace->holds_product &= !may_overlap(builder->target, &instruction->dst, instruction->lanes,
-                                             &trace->mul.src[i], trace->mul.lanes);
-    trace->holds_product &=
-        instruction->dst.file != ISA_FILE_ACCUMULATOR && !instruction->writes_accumulator;
+    eu_follow_product(&trace->product, builder->target, instruction);
 }

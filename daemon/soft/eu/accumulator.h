@@ -9,8 +9,12 @@
 bool eu_begins_product(const struct isa_instruction *instruction);
 
 /* Whether a mach or macl finishes the product that a mul has begun, and so gives simply a * b. */
-bool eu_completes_product(const struct eu_builder *builder,
+bool eu_completes_product(const struct eu_product *product,
                           const struct isa_instruction *instruction);
+
+/* Call it after each arithmetic instruction. */
+void eu_follow_product(struct eu_product *product, const struct eu_target *target,
+                       const struct isa_instruction *instruction);
 
 /* Call it once an arithmetic instruction has become the operations from `first_op` on.
  * `high_write` is the one among them that sets the upper halves of an accumulator, if any does. */

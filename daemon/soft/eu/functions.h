@@ -12,7 +12,7 @@
 struct inputs {
     u32v a, b, c;
     uint32_t flag;
-    const struct eu_op *op;
+    struct eu_detail detail;
 };
 
 /* Defines a function of a, b and c, seen as vectors of one type. */
@@ -156,12 +156,12 @@ static ALWAYS_INLINE uint32_t half_bits(float value)
 /* A field's own bits, at the top of the lane. */
 static ALWAYS_INLINE u32v field_at_top(const struct inputs *in)
 {
-    return in->b << (32 - in->op->field_bits - in->op->field_shift);
+    return in->b << (32 - in->detail.field_bits - in->detail.field_shift);
 }
 
 static ALWAYS_INLINE u64v wide_field_at_top(const struct inputs *in)
 {
-    return (u64v)in->b << (64 - in->op->field_bits - in->op->field_shift);
+    return (u64v)in->b << (64 - in->detail.field_bits - in->detail.field_shift);
 }
 
 #define BY_ZERO(dividend) ((dividend) < 0 ? INT32_MIN : INT32_MAX)
@@ -182,8 +182,8 @@ FUNCTION(bit_xor, u32v, a ^ b)
 FUNCTION(xor3, u32v, a ^ b ^ c)
 FUNCTION(multiplex, u32v, multiplex_bits(a, b, c))
 FUNCTION(boolean_function, u32v,
-         multiplex_bits(c, look_up_bits(in->op->function, 4, a, b),
-                        look_up_bits(in->op->function, 0, a, b)))
+         multiplex_bits(c, look_up_bits(in->detail.function, 4, a, b),
+                        look_up_bits(in->detail.function, 0, a, b)))
 
 FUNCTION(add_32, u32v, a + b)
 FUNCTION(add_64, u64v, a + b)
@@ -201,7 +201,7 @@ FUNCTION(multiply_32, u32v, (a * b))
 FUNCTION(multiply_64, u64v, (a * b))
 FUNCTION(multiply_add_32, u32v, a + b * c)
 FUNCTION(multiply_onto_32, u32v, b + a * c)
-FUNCTION(dot_add_32, u32v, a + dot_bytes(b, c, in->op->function))
+FUNCTION(dot_add_32, u32v, a + dot_bytes(b, c, in->detail.function))
 FUNCTION(multiply_high_ud, u32v, multiply_high(a, b))
 FUNCTION(multiply_high_d, i32v,
          multiply_high(in->a, in->b) - (u32v)((a >> 31) & b) - (u32v)((b >> 31) & a))
@@ -271,7 +271,7 @@ FUNCTION(inverse_root_f, f32v,
          simd_floats(inverse_root(simd_low_doubles(b)), inverse_root(simd_high_doubles(b))))
 FUNCTION(exp2_f, f32v, math_exp2(b))
 FUNCTION(log2_f, f32v, math_by_series(ISA_MATH_LOG, approximate_log2, b))
-FUNCTION(math_f, f32v, math_by_lane(in->op->function, a, b))
+FUNCTION(math_f, f32v, math_by_lane(in->detail.function, a, b))
 
 FUNCTION(f_from_d, i32v, __builtin_convertvector(b, f32v))
 FUNCTION(f_from_ud, u32v,
@@ -304,9 +304,10 @@ FUNCTION(d_from_uw, u32v, simd_widen(b, 2))
 FUNCTION(d_from_w, i16v, X86_OR(X86(cvtepi16_epi32)(LOW_HALF(b)), EACH_LANE(i32v, b[i])))
 FUNCTION(low_halves, u32v, simd_evens(b, c))
 FUNCTION(high_halves, u32v, simd_odds(b, c))
-FUNCTION(signed_field, u32v, (i32v)field_at_top(in) >> (32 - in->op->field_bits))
-FUNCTION(unsigned_field, u32v, field_at_top(in) >> (32 - in->op->field_bits))
+FUNCTION(signed_field, u32v, (i32v)field_at_top(in) >> (32 - in->detail.field_bits))
+FUNCTION(unsigned_field, u32v, field_at_top(in) >> (32 - in->detail.field_bits))
 FUNCTION(signed_wide_field, u64v,
-         (u64v)((i64v)wide_field_at_top(in) >> (64 - in->op->field_bits)) << in->op->field_scale)
+         (u64v)((i64v)wide_field_at_top(in) >> (64 - in->detail.field_bits))
+             << in->detail.field_scale)
 FUNCTION(unsigned_wide_field, u64v,
-         wide_field_at_top(in) >> (64 - in->op->field_bits) << in->op->field_scale)
+         wide_field_at_top(in) >> (64 - in->detail.field_bits) << in->detail.field_scale)

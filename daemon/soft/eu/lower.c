@@ -19,14 +19,9 @@ static struct eu_value move(struct eu_lowering *lowering, unsigned index)
     const struct isa_operand *source = &instruction->src[index];
     enum isa_type dst_type = instruction->dst.type;
 
-    if (is_unmodified(instruction, source)) {
-        /* The bits above a lone narrow element do not matter, so it need not be loaded. */
-        if (instruction->lanes == 1 && eu_is_register(source) && !instruction->condition)
-            return (struct eu_value){EU_VALUE_SCALAR, eu_lane_bytes(dst_type),
-                                     .offset =
-                                         eu_operand_offset(lowering->builder->target, source)};
-        return eu_load(lowering, source);
-    }
+    if (is_unmodified(instruction, source))
+        return lowering->backend->load(lowering, source,
+                                       instruction->condition ? EU_EXTEND_TO_32 : EU_EXTEND_ANYHOW);
     if (eu_type_is_float(eu_element_type(source->type)) || eu_type_is_float(dst_type))
         return eu_lower_conversion(lowering, source);
     if (!instruction->saturate)
@@ -58,7 +53,7 @@ static struct eu_outcome compare(struct eu_lowering *lowering, const struct isa_
         first = eu_lower_integer_source(lowering, a, eu_lane_bytes(type));
         second = eu_lower_integer_source(lowering, b, eu_lane_bytes(type));
     }
-    return eu_test(lowering, lowering->instruction->condition, type, first, second);
+    return lowering->backend->test(lowering, lowering->instruction->condition, type, first, second);
 }
 
 bool eu_is_same_register(const struct isa_operand *a, const struct isa_operand *b, unsigned lanes)
@@ -81,7 +76,7 @@ static struct eu_value lower_cmp(struct eu_lowering *lowering)
         return ones;
 
     struct eu_value value = eu_resize(lowering, outcome.lanes, bytes, true);
-    return outcome.op->inverted ? eu_apply2(lowering, EU_SIZED(XOR, bytes), value, ones) : value;
+    return outcome.is_inverted ? eu_apply2(lowering, EU_SIZED(XOR, bytes), value, ones) : value;
 }
 
 /* A predicated sel, or csel. */
@@ -89,20 +84,10 @@ static struct eu_value lower_choice(struct eu_lowering *lowering)
 {
     const struct isa_instruction *instruction = lowering->instruction;
     struct eu_value a = move(lowering, 0), b = move(lowering, 1);
-    struct eu_bits choice = {0};
 
     if (instruction->opcode == ISA_OP_CSEL)
-        choice.flag = compare(lowering, &instruction->src[2], NULL).op->flag =
-            eu_temporary(lowering);
-    else
-        choice = eu_emit_predicate_bits(lowering->builder, instruction);
-
-    bool swaps = a.kind > b.kind;
-    struct eu_value value =
-        eu_apply2(lowering, EU_SIZED(SELECT, a.lane_bytes), swaps ? b : a, swaps ? a : b);
-    lowering->producer->flag = choice.flag;
-    lowering->producer->inverted = choice.inverted != swaps;
-    return value;
+        compare(lowering, &instruction->src[2], NULL);
+    return lowering->backend->choose(lowering, a, b);
 }
 
 static struct eu_value lower_result(struct eu_lowering *lowering)
@@ -134,11 +119,11 @@ static void test_result(struct eu_lowering *lowering, struct eu_value value)
         value = eu_extract(lowering, value, 0, isa_type_bits(type), eu_type_is_signed(type));
         type = ISA_TYPE_D;
     }
-    eu_test(lowering, lowering->instruction->condition, type, value,
-            eu_constant(0, value.lane_bytes));
+    lowering->backend->test(lowering, lowering->instruction->condition, type, value,
+                            eu_constant(0, value.lane_bytes));
 }
 
-static void lower(struct eu_lowering *lowering)
+bool eu_lower_to_backend(struct eu_lowering *lowering)
 {
     const struct isa_instruction *instruction = lowering->instruction;
     const struct isa_operand *dst = &instruction->dst;
@@ -151,6 +136,7 @@ static void lower(struct eu_lowering *lowering)
                                  : eu_apply2(lowering, EU_MAP_SHR_D, value, eu_constant(31, 4)));
     if (eu_writes_flag(instruction) && instruction->opcode != ISA_OP_CMP)
         test_result(lowering, value);
+    return !lowering->failed;
 }
 
 static bool is_destination(const struct isa_instruction *instruction,
@@ -160,8 +146,7 @@ static bool is_destination(const struct isa_instruction *instruction,
            eu_is_same_register(&instruction->dst, source, instruction->lanes);
 }
 
-/* Compilers use such instructions to wait for a result, and to work around hardware faults. */
-static bool has_no_effect(const struct isa_instruction *instruction)
+bool eu_has_no_effect(const struct isa_instruction *instruction)
 {
     const struct isa_operand *src = instruction->src;
 
@@ -177,45 +162,34 @@ static bool has_no_effect(const struct isa_instruction *instruction)
     return instruction->opcode == ISA_OP_MOV && is_destination(instruction, &src[0]);
 }
 
-static bool is_ordinary(const struct eu_builder *builder, const struct isa_instruction *instruction)
+static bool is_ordinary(const struct isa_instruction *instruction, uint32_t control)
 {
     enum isa_opcode opcode = instruction->opcode;
     bool is_meant_to_accumulate =
         opcode == ISA_OP_MACH || opcode == ISA_OP_ADDC || opcode == ISA_OP_SUBB;
 
-    if (instruction->dst.file == ISA_FILE_IP || builder->control & EU_CONTROL_ALTERNATE_FLOAT)
+    if (instruction->dst.file == ISA_FILE_IP || control & EU_CONTROL_ALTERNATE_FLOAT)
         return false;
     for (unsigned i = 0; i < instruction->source_count; i++) {
         if (eu_is_sampled(instruction->src[i].file))
             return false;
     }
-    return instruction->condition <= ISA_CONDITION_LE &&
+    return instruction->condition <= ISA_CONDITION_LE && !eu_is_macro(instruction) &&
            (!instruction->writes_accumulator || is_meant_to_accumulate) &&
            !(eu_writes_flag(instruction) && instruction->dst.file == ISA_FILE_FLAG);
 }
 
-bool eu_lower(struct eu_builder *builder, const struct isa_instruction *instruction)
+struct eu_lowering eu_begin_lowering(const struct eu_backend *backend,
+                                     const struct eu_target *target,
+                                     const struct isa_instruction *instruction, uint32_t control,
+                                     const struct eu_product *product)
 {
-    struct eu_lowering lowering = {builder, instruction,
-                                   eu_effective_control(instruction, builder->control),
-                                   .mask = instruction->no_mask ? EU_MASK_ALL : EU_MASK_ACTIVE};
-    unsigned count = builder->count;
-
-    if (eu_is_macro(instruction))
-        return eu_lower_macro(builder, instruction);
-    if (!is_ordinary(builder, instruction))
-        return false;
-    if (has_no_effect(instruction))
-        return true;
-
-    /* sel writes every lane, and its predicate chooses. */
-    if (instruction->opcode != ISA_OP_SEL)
-        lowering.mask = eu_emit_predicate(builder, instruction);
-    lower(&lowering);
-    if (lowering.failed) {
-        builder->count = count;
-        return false;
-    }
-    eu_follow_accumulator(builder, instruction, &builder->ops[count], lowering.high_write);
-    return true;
+    return (struct eu_lowering){
+        .backend = backend,
+        .target = target,
+        .instruction = instruction,
+        .control = eu_effective_control(instruction, control),
+        .completes_product = eu_completes_product(product, instruction),
+        .failed = !is_ordinary(instruction, control),
+    };
 }

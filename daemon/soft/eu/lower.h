@@ -8,6 +8,17 @@
  * it to the general path. */
 bool eu_lower(struct eu_builder *builder, const struct isa_instruction *instruction);
 
+/* Compilers use such instructions to wait for a result, and to work around hardware faults. */
+bool eu_has_no_effect(const struct isa_instruction *instruction);
+
+/* The same as eu_lower(), for any backend, which sees to masks and predicates itself. `control` is
+ * cr0.0. The lowering has failed from the start if no backend can take such an instruction. */
+struct eu_lowering eu_begin_lowering(const struct eu_backend *backend,
+                                     const struct eu_target *target,
+                                     const struct isa_instruction *instruction, uint32_t control,
+                                     const struct eu_product *product);
+bool eu_lower_to_backend(struct eu_lowering *lowering);
+
 /* The rest is shared between the lower_*.c files. */
 
 /* The map for 32-bit or for 64-bit lanes. */

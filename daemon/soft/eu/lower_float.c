@@ -205,10 +205,8 @@ static struct eu_value math(struct eu_lowering *lowering)
     if (instruction->math < ARRAY_SIZE(maps) && maps[instruction->math])
         return eu_apply1(lowering, maps[instruction->math], a);
 
-    a = eu_apply2(lowering, instruction->math == ISA_MATH_FDIV ? EU_MAP_DIV_F : EU_MAP_MATH_F, a,
-                  b);
-    lowering->producer->function = instruction->math;
-    return a;
+    return eu_apply(lowering, instruction->math == ISA_MATH_FDIV ? EU_MAP_DIV_F : EU_MAP_MATH_F,
+                    (struct eu_detail){.function = instruction->math}, a, b, EU_NO_VALUE);
 }
 
 static struct eu_value compute(struct eu_lowering *lowering, enum isa_type type)

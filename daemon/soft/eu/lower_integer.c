@@ -57,9 +57,9 @@ struct eu_value eu_lower_integer_source(struct eu_lowering *lowering,
 {
     bool is_signed = eu_type_is_signed(eu_element_type(operand->type));
     bool is_logic = eu_is_logic(lowering->instruction->opcode);
-    struct eu_value value = lane_bytes == 8 && !operand->absolute
-                                ? eu_load_extended(lowering, operand)
-                                : eu_load(lowering, operand);
+    struct eu_value value = lowering->backend->load(
+        lowering, operand,
+        lane_bytes == 8 && !operand->absolute ? EU_EXTEND_TO_64 : EU_EXTEND_TO_32);
 
     /* The absolute value of a lane always fits, if it is read as unsigned. */
     if (operand->absolute && is_signed && !is_logic) {
@@ -87,11 +87,12 @@ static struct eu_value binary(struct eu_lowering *lowering, enum eu_map map, uns
     return eu_apply2(lowering, map, a, source(lowering, 1, lane_bytes));
 }
 
-static struct eu_value ternary(struct eu_lowering *lowering, enum eu_map map)
+static struct eu_value ternary(struct eu_lowering *lowering, enum eu_map map, uint8_t function)
 {
     struct eu_value a = source(lowering, 0, 4), b = source(lowering, 1, 4);
 
-    return eu_apply3(lowering, map, a, b, source(lowering, 2, 4));
+    return eu_apply(lowering, map, (struct eu_detail){.function = function}, a, b,
+                    source(lowering, 2, 4));
 }
 
 static enum eu_map min_or_max(enum isa_type type, bool is_min)
@@ -166,12 +167,8 @@ static struct eu_value shift(struct eu_lowering *lowering)
     unsigned bytes = MAX(dst_bytes, eu_lane_bytes(instruction->src[0].type));
     enum eu_map map = bytes == 8 ? EU_MAP_SHR_UQ : EU_MAP_SHR_UD;
 
-    if (instruction->opcode == ISA_OP_SHL) {
-        struct eu_value value = source(lowering, 0, bytes);
-
-        value = eu_shift_left(lowering, value, source(lowering, 1, bytes));
-        return eu_resize(lowering, value, dst_bytes, false);
-    }
+    if (instruction->opcode == ISA_OP_SHL)
+        map = EU_SIZED(SHL, bytes);
     if (instruction->opcode == ISA_OP_ASR) {
         struct eu_range range = eu_source_range(&instruction->src[0]);
 
@@ -196,12 +193,12 @@ static struct eu_value rotate(struct eu_lowering *lowering, unsigned bytes)
 static struct eu_value boolean_function(struct eu_lowering *lowering)
 {
     uint8_t table = lowering->instruction->truth_table;
-    struct eu_value value = ternary(lowering, table == TABLE_XOR3  ? EU_MAP_XOR3_32
-                                              : table == TABLE_MUX ? EU_MAP_MUX_32
-                                                                   : EU_MAP_BFN_32);
 
-    lowering->producer->function = table;
-    return value;
+    return ternary(lowering,
+                   table == TABLE_XOR3  ? EU_MAP_XOR3_32
+                   : table == TABLE_MUX ? EU_MAP_MUX_32
+                                        : EU_MAP_BFN_32,
+                   table);
 }
 
 static struct eu_value dot_product(struct eu_lowering *lowering)
@@ -215,10 +212,8 @@ static struct eu_value dot_product(struct eu_lowering *lowering)
         are_signed |= (unsigned)eu_type_is_signed(src[1 + i].type) << i;
         lowering->failed |= src[1 + i].type != ISA_TYPE_D && src[1 + i].type != ISA_TYPE_UD;
     }
-
-    struct eu_value value = eu_apply3(lowering, EU_MAP_DP4A, addend, factors[0], factors[1]);
-    lowering->producer->function = are_signed;
-    return value;
+    return eu_apply(lowering, EU_MAP_DP4A, (struct eu_detail){.function = are_signed}, addend,
+                    factors[0], factors[1]);
 }
 
 static struct eu_value count_bits(struct eu_lowering *lowering)
@@ -250,21 +245,21 @@ static bool is_packed_dwords(const struct isa_operand *operand, unsigned lanes)
            (lanes == 1 || eu_operand_stride(operand, lanes) == 1);
 }
 
-static unsigned high_offset(const struct eu_lowering *lowering,
-                            const struct isa_operand *accumulator)
+/* They lie where further accumulators would. */
+static struct isa_operand high_halves(const struct eu_lowering *lowering,
+                                      struct isa_operand accumulator)
 {
-    return eu_operand_offset(lowering->builder->target, accumulator) + EU_ACCUMULATOR_TO_HIGH;
+    accumulator.number += EU_ACCUMULATOR_TO_HIGH / lowering->target->grf_bytes;
+    return accumulator;
 }
 
 void eu_lower_high_halves(struct eu_lowering *lowering, const struct isa_operand *accumulator,
                           struct eu_value value)
 {
-    struct eu_builder *builder = lowering->builder;
+    struct isa_operand high = high_halves(lowering, *accumulator);
 
     lowering->failed |= !is_packed_dwords(accumulator, lowering->instruction->lanes);
-    eu_store_packed(lowering, high_offset(lowering, accumulator), value);
-    if (!lowering->failed)
-        lowering->high_write = &builder->ops[builder->count - 1];
+    eu_store(lowering, &high, value);
 }
 
 static enum eu_map multiply_high_map(struct eu_lowering *lowering)
@@ -317,7 +312,7 @@ static struct eu_value multiply_accumulate(struct eu_lowering *lowering)
     const struct isa_instruction *instruction = lowering->instruction;
     struct isa_operand accumulator = eu_implicit_accumulator(instruction);
     struct eu_value a = source(lowering, 0, 4), b = source(lowering, 1, 4);
-    struct eu_value low = eu_load(lowering, &accumulator), high = low;
+    struct eu_value low = eu_load(lowering, &accumulator);
 
     lowering->failed |= low.lane_bytes != 4;
     if (instruction->opcode != ISA_OP_MAC)
@@ -326,8 +321,9 @@ static struct eu_value multiply_accumulate(struct eu_lowering *lowering)
         return eu_apply3(lowering, EU_MAP_MAD_32, low, a, b);
 
     lowering->failed |= !eu_has_high_half(&accumulator);
-    high.offset = high_offset(lowering, &accumulator);
 
+    struct isa_operand upper_halves = high_halves(lowering, accumulator);
+    struct eu_value high = eu_load(lowering, &upper_halves);
     struct eu_value product = eu_apply2(lowering, EU_MAP_MUL_32, a, b);
     struct eu_value carry = eu_apply2(lowering, EU_MAP_CARRY_32, low, product);
     struct eu_value upper = eu_apply2(lowering, multiply_high_map(lowering), a, b);
@@ -376,18 +372,17 @@ static struct eu_value lower_narrow(struct eu_lowering *lowering)
     case ISA_OP_DP4A:
         return dot_product(lowering);
     case ISA_OP_ADD3:
-        return ternary(lowering, EU_MAP_ADD3_32);
+        return ternary(lowering, EU_MAP_ADD3_32, 0);
     case ISA_OP_MAD:
-        return ternary(lowering, EU_MAP_MAD_32);
+        return ternary(lowering, EU_MAP_MAD_32, 0);
     case ISA_OP_ADDC:
     case ISA_OP_SUBB:
         return add_with_carry(lowering);
     case ISA_OP_MAC:
     case ISA_OP_MACH:
     case ISA_OP_MACL:
-        return eu_completes_product(lowering->builder, lowering->instruction)
-                   ? whole_product(lowering)
-                   : multiply_accumulate(lowering);
+        return lowering->completes_product ? whole_product(lowering)
+                                           : multiply_accumulate(lowering);
     default:
         return eu_give_up(lowering);
     }

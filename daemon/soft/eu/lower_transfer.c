@@ -12,7 +12,7 @@ static const struct eu_transfer_handlers *const paths[EU_PATH_COUNT] = {
 #endif
 };
 
-static bool suits_vectors(const struct soft_message *message)
+bool eu_suits_vectors(const struct soft_message *message)
 {
     const struct soft_transfer *transfer = &message->transfer;
     unsigned src0_bytes = message->send.src0_length * message->grf_bytes;
@@ -27,7 +27,7 @@ static bool suits_vectors(const struct soft_message *message)
            (!message->send.src1_length || transfer->data_position == src0_bytes);
 }
 
-static bool is_plain_block_load(const struct soft_message *message)
+bool eu_is_plain_block_load(const struct soft_message *message)
 {
     const struct soft_transfer *transfer = &message->transfer;
 
@@ -37,7 +37,7 @@ static bool is_plain_block_load(const struct soft_message *message)
             message->send.lane_count >= SOFT_MIN_MASK_LANES);
 }
 
-static enum eu_elements elements_of(const struct soft_transfer *transfer)
+enum eu_elements eu_elements_of(const struct soft_transfer *transfer)
 {
     return transfer->memory_bytes == 1    ? EU_ONE_BYTE
            : transfer->memory_bytes == 2  ? EU_ONE_WORD
@@ -74,13 +74,13 @@ void eu_lower_transfer(struct eu_builder *builder, const struct isa_instruction 
     const struct soft_transfer *transfer = &message->transfer;
     enum eu_path path = builder->target->path;
 
-    if (paths[path] && is_plain_block_load(message)) {
+    if (paths[path] && eu_is_plain_block_load(message)) {
         op->run = paths[path]->load_block;
         return;
     }
     while (paths[path] && instruction->lanes < paths[path]->lanes)
         path--;
-    if (!paths[path] || !suits_vectors(message))
+    if (!paths[path] || !eu_suits_vectors(message))
         return;
 
     if (instruction->lanes > paths[path]->lanes && overwrites_addresses(op)) {
@@ -94,5 +94,5 @@ void eu_lower_transfer(struct eu_builder *builder, const struct isa_instruction 
     if (!message->send.src1_length)
         op->src[1] = op->src[0] + transfer->data_position;
     op->run = paths[path]->handlers[transfer->access][transfer->target == SOFT_TARGET_FLAT]
-                                   [elements_of(transfer)];
+                                   [eu_elements_of(transfer)];
 }

@@ -22,6 +22,7 @@ eu_sources = files(
   'number.c',
   'op.c',
   'operand.c',
+  'packed.c',
   'path.c',
   'send.c',
   'thread.c',

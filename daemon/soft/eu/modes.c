@@ -65,8 +65,7 @@ static bool is_control_word(const struct isa_operand *operand)
            !operand->byte && !operand->negate;
 }
 
-/* Applies a write to cr0 to the builder's copy. False if its effect is known only as it runs. */
-static bool follow_control(struct eu_builder *builder, const struct isa_instruction *instruction)
+bool eu_follow_control(uint32_t *control, const struct isa_instruction *instruction)
 {
     const struct isa_operand *change = &instruction->src[1];
 
@@ -78,13 +77,13 @@ static bool follow_control(struct eu_builder *builder, const struct isa_instruct
 
     switch (instruction->opcode) {
     case ISA_OP_AND:
-        builder->control &= change->immediate;
+        *control &= change->immediate;
         return true;
     case ISA_OP_OR:
-        builder->control |= change->immediate;
+        *control |= change->immediate;
         return true;
     case ISA_OP_XOR:
-        builder->control ^= change->immediate;
+        *control ^= change->immediate;
         return true;
     default:
         return false;
@@ -98,7 +97,7 @@ void eu_follow_modes(struct eu_builder *builder, const struct isa_instruction *i
 
     if (file != ISA_FILE_CONTROL && file != ISA_FILE_STATE)
         return;
-    if (follow_control(builder, instruction) &&
+    if (eu_follow_control(&builder->control, instruction) &&
         !((before ^ builder->control) & EU_CONTROL_VECTOR_MASK))
         return;
 

@@ -11,6 +11,16 @@ struct eu_gang;
 /* A handler ends by calling the next one, unless no thread is left in the gang. See gang.h. */
 typedef void eu_handler(struct eu_gang *gang, const struct eu_op *op);
 
+/* What a vector operation needs to know, apart from its sources. */
+struct eu_detail {
+    union {
+        uint8_t function; /* a truth table, signs, enum isa_math or enum eu_rounding */
+        uint8_t field_shift;
+    };
+    uint8_t field_bits;
+    uint8_t field_scale; /* a shift to the left, once a field has been extended */
+};
+
 struct eu_op {
     eu_handler *run;
     uint32_t ip;
@@ -46,12 +56,7 @@ struct eu_op {
             uint64_t immediate; /* stands in for src[1], if `has_immediate` */
             uint8_t steps;      /* host vectors */
             bool has_immediate;
-            union {
-                uint8_t function; /* a truth table, signs, enum isa_math or enum eu_rounding */
-                uint8_t field_shift;
-            };
-            uint8_t field_bits;
-            uint8_t field_scale; /* a shift to the left, once a field has been extended */
+            struct eu_detail detail;
         };
     };
 };
@@ -68,9 +73,13 @@ struct eu_bits {
 };
 
 /* See accumulator.h. */
-struct eu_accumulator_trace {
+struct eu_product {
     struct isa_instruction mul;
-    bool holds_product; /* acc0 has the result of `mul`, whose sources have not changed */
+    bool is_held; /* acc0 has the result of `mul`, whose sources have not changed */
+};
+
+struct eu_accumulator_trace {
+    struct eu_product product;
     struct eu_op *unread_mul, *unread_mul_end;
     struct eu_op *unread_high_write;
 };

@@ -257,7 +257,7 @@ bool eu_translate_send(struct eu_builder *builder, const struct isa_instruction 
                          : EU_OFFSET(masks[EU_MASK_ALL]);
         eu_lower_transfer(builder, instruction, op);
     }
-    builder->accumulator.holds_product &= instruction->dst.file == ISA_FILE_NULL;
+    builder->accumulator.product.is_held &= instruction->dst.file == ISA_FILE_NULL;
 
     if (fields->end_of_thread) {
         eu_emit(builder, instruction, run_end_of_thread);

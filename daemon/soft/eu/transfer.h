@@ -30,6 +30,12 @@ extern const struct eu_transfer_handlers eu_transfer_portable;
 extern const struct eu_transfer_handlers eu_transfer_avx2, eu_transfer_avx512;
 #endif
 
+/* Whether it is one for `handlers`, or for `load_block`. */
+bool eu_suits_vectors(const struct soft_message *message);
+bool eu_is_plain_block_load(const struct soft_message *message);
+
+enum eu_elements eu_elements_of(const struct soft_transfer *transfer);
+
 /* Gives the builder's last operation, a send, one of those handlers if one can take it. */
 void eu_lower_transfer(struct eu_builder *builder, const struct isa_instruction *instruction,
                        struct eu_op *op);

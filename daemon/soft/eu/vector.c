@@ -29,7 +29,7 @@ static ALWAYS_INLINE uint64_t scalar_source(struct eu_thread *thread, const stru
 static ALWAYS_INLINE struct inputs begin(struct eu_thread *thread, const struct eu_op *op,
                                          struct form form)
 {
-    struct inputs in = {.op = op};
+    struct inputs in = {.detail = op->detail};
 
     if (form.traits & EU_READS_FLAG)
         in.flag = eu_op_predicate(thread, op);
@@ -42,12 +42,12 @@ static ALWAYS_INLINE struct inputs begin(struct eu_thread *thread, const struct 
 }
 
 /* Computes one vector of the result. */
-static ALWAYS_INLINE u32v compute(struct eu_thread *thread, struct form form, size_t step,
-                                  struct inputs in)
+static ALWAYS_INLINE u32v compute(struct eu_thread *thread, const struct eu_op *op,
+                                  struct form form, size_t step, struct inputs in)
 {
     size_t lanes = form.shape == EU_SHAPE_SCALARS ? 1 : SIMD_BYTES / form.result_bytes;
     size_t bytes = lanes * form.source_bytes, offset = step * bytes;
-    const uint16_t *src = in.op->src;
+    const uint16_t *src = op->src;
 
     if (form.sources >= 2)
         in.a = simd_load(eu_at(thread, src[0]) + offset, bytes);
@@ -70,11 +70,11 @@ static ALWAYS_INLINE void map(struct eu_thread *thread, const struct eu_op *op, 
 
     if (form.shape == EU_SHAPE_SCALARS) {
         if (LIKELY(enabled))
-            simd_store(to, compute(thread, form, 0, in), form.result_bytes);
+            simd_store(to, compute(thread, op, form, 0, in), form.result_bytes);
         return;
     }
     do {
-        simd_store_lanes(to, compute(thread, form, step, in), enabled, form.result_bytes);
+        simd_store_lanes(to, compute(thread, op, form, step, in), enabled, form.result_bytes);
         to += SIMD_BYTES;
         enabled >>= SIMD_BYTES / form.result_bytes;
     } while (++step < op->steps);
@@ -87,7 +87,7 @@ static ALWAYS_INLINE void map_all_lanes(struct eu_thread *thread, const struct e
 
 #pragma GCC unroll 4
     for (size_t step = 0; step < steps; step++)
-        simd_store(eu_at(thread, op->dst) + step * SIMD_BYTES, compute(thread, form, step, in),
+        simd_store(eu_at(thread, op->dst) + step * SIMD_BYTES, compute(thread, op, form, step, in),
                    SIMD_BYTES);
 }
 
@@ -101,13 +101,13 @@ static ALWAYS_INLINE uint32_t compare(struct eu_thread *thread, const struct eu_
     struct inputs in = begin(thread, op, form);
 
     if (form.shape == EU_SHAPE_SCALARS) {
-        u32v mask = compute(thread, form, 0, in);
+        u32v mask = compute(thread, op, form, 0, in);
 
         simd_store(to, mask, form.result_bytes);
         return mask[0];
     }
     do {
-        u32v mask = compute(thread, form, step, in);
+        u32v mask = compute(thread, op, form, step, in);
 
         simd_store(to + step * SIMD_BYTES, mask, SIMD_BYTES);
         bits |= simd_bits_from_mask(mask, form.result_bytes) << step * lanes;
@@ -137,14 +137,14 @@ static ALWAYS_INLINE void test_whole_flags(struct eu_thread *thread, const struc
 static ALWAYS_INLINE void deposit(struct eu_thread *thread, const struct eu_op *op, unsigned pitch)
 {
     size_t lane_bytes = MAX(pitch, sizeof(uint32_t)), lanes = SIMD_BYTES / lane_bytes;
-    uint64_t field_bits = low_bits(op->field_bits) << op->field_shift;
+    uint64_t field_bits = low_bits(op->detail.field_bits) << op->detail.field_shift;
     u32v field = simd_broadcast(&field_bits, lane_bytes);
     uint32_t enabled = eu_op_enabled(thread, op);
     const uint8_t *from = eu_at(thread, op->src[1]);
     uint8_t *to = eu_at(thread, op->dst);
-    unsigned shift = op->field_shift, steps = op->steps;
+    unsigned shift = op->detail.field_shift, steps = op->steps;
     bool keeps_nothing =
-        pitch < 4 && op->field_bits == pitch * 8 && enabled == low_bits(steps * lanes);
+        pitch < 4 && op->detail.field_bits == pitch * 8 && enabled == low_bits(steps * lanes);
 
     do {
         struct inputs in = {.b = simd_load(from, lanes * sizeof(uint32_t))};
