@@ -97,7 +97,15 @@ enum ring_argument_kind {
 struct ring_argument {
     uint32_t kind;
     uint8_t normalized, addressing, filter, level_filter; /* in the order of a Sampler's choices */
-    uint64_t offset, size;
+    union {
+        struct {
+            uint64_t offset, size;
+        };
+        struct {
+            uint32_t limits_lod; /* to these, if it is not 0 */
+            float min_lod, max_lod;
+        };
+    };
     char buffer[RING_NAME_BYTES];
 };
 

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include "libzebind/bytes.h"
+#include "libzebind/image.h"
 
 /* A large copy reuses one memfd of this size, rather than doubling the data. */
 #define SLICE_BYTES (16 * MIB)
@@ -59,17 +60,27 @@ int zebind_create_shared_buffer(struct zebind *zebind, const char *name, uint64_
     return status;
 }
 
-int zebind_create_image(struct zebind *zebind, const char *name, const char *kind,
-                        const char *order, const char *channel, const uint64_t *extents,
-                        uint64_t size)
+static int create_image(struct zebind *zebind, const char *name, json_t *image, uint64_t size)
 {
-    json_t *image = image_describe(kind, order, channel, extents);
-
     return create(
         zebind,
         size ? json_pack("{s:s, s:o, s:I}", "name", name, "image", image, "size", wire_size(size))
              : json_pack("{s:s, s:o}", "name", name, "image", image),
         -1);
+}
+
+int zebind_create_image(struct zebind *zebind, const char *name, const char *kind,
+                        const char *order, const char *channel, const uint64_t *extents,
+                        uint64_t size)
+{
+    return create_image(zebind, name, image_describe_by_extents(kind, order, channel, extents),
+                        size);
+}
+
+int zebind_create_described_image(struct zebind *zebind, const char *name,
+                                  const struct zebind_image *image, uint64_t size)
+{
+    return create_image(zebind, name, image_describe(image), size);
 }
 
 static int check_may_copy(struct zebind *zebind, const void *data, uint64_t size)

@@ -106,26 +106,6 @@ json_t *bytes_in_file(size_t fd_index, uint64_t offset, uint64_t size)
                      "size", wire_size(size));
 }
 
-json_t *image_describe(const char *kind, const char *order, const char *channel,
-                       const uint64_t *extents)
-{
-    static const struct {
-        const char *kind_part;
-        const char *key;
-    } further_extents[] = {
-        {"2d", "height"}, {"3d", "height"}, {"3d", "depth"}, {"array", "layers"}};
-
-    if (!extents)
-        return NULL;
-    json_auto_t *image = json_pack("{s:s, s:s, s:s, s:I}", "kind", kind, "order", order, "channel",
-                                   channel, "width", wire_size(*extents));
-    for (size_t i = 0; image && i < ARRAY_SIZE(further_extents); i++)
-        if (strstr(kind, further_extents[i].kind_part) &&
-            json_object_set_new(image, further_extents[i].key, json_integer(wire_size(*++extents))))
-            return NULL;
-    return TAKE_POINTER(image);
-}
-
 uint64_t chunk_store(const json_t *chunk, uint64_t start, void *destination, uint64_t size)
 {
     const json_t *base64 = json_object_get(chunk, "base64");

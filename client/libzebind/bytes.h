@@ -19,11 +19,9 @@ bool memfd_resize(int fd, uint64_t size);
 int memfd_store(struct zebind *zebind, int fd, uint64_t offset, const void *data, uint64_t size);
 int memfd_fetch(struct zebind *zebind, int fd, uint64_t offset, void *data, uint64_t size);
 
-/* The protocol's Bytes, and an Image; NULL if they cannot be built. */
+/* The protocol's Bytes; NULL if they cannot be built. */
 json_t *bytes_inline(const void *data, size_t size);
 json_t *bytes_in_file(size_t fd_index, uint64_t offset, uint64_t size);
-json_t *image_describe(const char *kind, const char *order, const char *channel,
-                       const uint64_t *extents);
 
 /* Decodes a Chunk of the range whose `start` is at `destination`. Returns the bytes stored: none if
  * the chunk is not within the range. */

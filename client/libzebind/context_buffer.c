@@ -7,23 +7,11 @@
 
 #include "libzebind/bytes.h"
 #include "libzebind/context.h"
+#include "libzebind/image.h"
 
 /* How far from the addresses that it gave last time the kernel is made to look. */
 #define FIRST_SLACK_BYTES ((uint64_t)MIB)
 #define LAST_SLACK_BYTES (UINT64_C(1) << 40)
-
-static json_t *describe_image(const struct zebind_image *image)
-{
-    if (!image)
-        return json_null();
-    return json_pack("{s:s, s:s, s:s, s:I, s:o, s:o, s:o, s:o, s:o, s:o}", "kind", image->kind,
-                     "order", image->order, "channel", image->channel, "width",
-                     wire_size(image->width), "height", size_unless_zero(image->height), "depth",
-                     size_unless_zero(image->depth), "layers", size_unless_zero(image->layers),
-                     "rowPitch", size_unless_zero(image->row_pitch), "slicePitch",
-                     size_unless_zero(image->slice_pitch), "levels",
-                     size_unless_zero(image->levels));
-}
 
 /* `fd` is -1 for a buffer that is not mapped. */
 static int create(const struct zebind_buffer *buffer, const struct zebind_buffer_info *info, int fd,
@@ -33,7 +21,8 @@ static int create(const struct zebind_buffer *buffer, const struct zebind_buffer
         info->flags & ZEBIND_BUFFER_ADDRESSED ? (uintptr_t)buffer->pointer : 0;
     json_t *description = json_pack(
         "{s:s, s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:o, s:o}", "name", buffer->name, "size",
-        size_unless_zero(info->size), "image", describe_image(info->image), "parent",
+        size_unless_zero(info->size), "image",
+        info->image ? image_describe(info->image) : json_null(), "parent",
         info->parent ? info->parent->name : NULL, "offset", size_unless_zero(info->offset),
         "address", size_unless_zero(address), "shared", fd >= 0 ? json_true() : json_null(), "data",
         fd >= 0 ? bytes_in_file(0, 0, info->size) : json_null(), "uninitialized",

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "libzebind/handle.h"
+#include "libzebind/image.h"
 
 enum {
     CHANGE_KEY_BYTES = 2 * sizeof "18446744073709551615"
@@ -226,14 +227,27 @@ void zebind_job_add_buffer(struct zebind_job *job, const char *name, const void 
     add_transfer(job, (struct transfer){.description = buffer, .source = data, .size = size});
 }
 
+static void add_image(struct zebind_job *job, const char *name, json_t *image, const void *data,
+                      uint64_t size)
+{
+    json_t *buffer =
+        json_pack("{s:s, s:I, s:o}", "name", name, "size", wire_size(size), "image", image);
+
+    add_transfer(job, (struct transfer){.description = buffer, .source = data, .size = size});
+}
+
 void zebind_job_add_image(struct zebind_job *job, const char *name, const char *kind,
                           const char *order, const char *channel, const uint64_t *extents,
                           const void *data, uint64_t size)
 {
-    json_t *buffer = json_pack("{s:s, s:I, s:o}", "name", name, "size", wire_size(size), "image",
-                               image_describe(kind, order, channel, extents));
+    add_image(job, name, image_describe_by_extents(kind, order, channel, extents), data, size);
+}
 
-    add_transfer(job, (struct transfer){.description = buffer, .source = data, .size = size});
+void zebind_job_add_described_image(struct zebind_job *job, const char *name,
+                                    const struct zebind_image *image, const void *data,
+                                    uint64_t size)
+{
+    add_image(job, name, image_describe(image), data, size);
 }
 
 void zebind_job_add_read(struct zebind_job *job, const char *name, void *destination, uint64_t size)
@@ -378,6 +392,11 @@ void zebind_job_arg_sampler(struct zebind_job *job, bool normalized, const char 
 {
     add_argument(job, json_pack("{s:{s:b, s:s, s:s}}", "sampler", "normalized", normalized,
                                 "addressing", addressing, "filter", filter));
+}
+
+void zebind_job_arg_described_sampler(struct zebind_job *job, const struct zebind_sampler *sampler)
+{
+    add_argument(job, json_pack("{s:o}", "sampler", sampler_describe(sampler)));
 }
 
 void zebind_job_on_printf(struct zebind_job *job, zebind_printf_callback *callback, void *userdata)

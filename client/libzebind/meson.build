@@ -13,6 +13,7 @@ libzebind_sources = files(
   'failure.c',
   'finding.c',
   'handle.c',
+  'image.c',
   'includes.c',
   'job.c',
   'json.c',

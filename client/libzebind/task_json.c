@@ -1,15 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* A task as the parameters of Submit. */
 #include "libzebind/bytes.h"
+#include "libzebind/image.h"
 #include "libzebind/task.h"
-
-static const char *const addressing_names[] = {
-    [ZEBIND_ADDRESSING_NONE] = "none",
-    [ZEBIND_ADDRESSING_CLAMP_TO_EDGE] = "clamp_to_edge",
-    [ZEBIND_ADDRESSING_CLAMP] = "clamp",
-    [ZEBIND_ADDRESSING_REPEAT] = "repeat",
-    [ZEBIND_ADDRESSING_MIRRORED_REPEAT] = "mirrored_repeat",
-};
 
 /* Takes both, and returns the array. NULL in, or no memory, is NULL out. */
 static json_t *append(json_t *array, json_t *item)
@@ -31,8 +24,6 @@ static json_t *sizes(const uint64_t values[3], unsigned count)
 
 static json_t *describe_argument(const struct zebind_argument *argument)
 {
-    const struct zebind_sampler *sampler = &argument->sampler;
-
     switch (argument->kind) {
     case ZEBIND_ARGUMENT_BUFFER:
         return json_pack("{s:s, s:I, s:o}", "buffer", argument->buffer->name, "offset",
@@ -44,10 +35,7 @@ static json_t *describe_argument(const struct zebind_argument *argument)
     case ZEBIND_ARGUMENT_LOCAL:
         return json_pack("{s:I}", "local", wire_size(argument->size));
     case ZEBIND_ARGUMENT_SAMPLER:
-        return json_pack("{s:{s:b, s:s, s:s, s:s}}", "sampler", "normalized", sampler->normalized,
-                         "addressing", addressing_names[sampler->addressing], "filter",
-                         sampler->linear ? "linear" : "nearest", "levelFilter",
-                         sampler->blends_levels ? "linear" : "nearest");
+        return json_pack("{s:o}", "sampler", sampler_describe(&argument->sampler));
     default:
         return json_pack("{s:b}", "null", true);
     }

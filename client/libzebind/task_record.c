@@ -39,6 +39,9 @@ static void put_argument(struct ring_writer *writer, const struct zebind_argumen
         part.addressing = argument->sampler.addressing;
         part.filter = argument->sampler.linear;
         part.level_filter = argument->sampler.blends_levels;
+        part.limits_lod = argument->sampler.limits_lod;
+        part.min_lod = argument->sampler.min_lod;
+        part.max_lod = argument->sampler.max_lod;
         break;
     }
     PUT(writer, part);

@@ -71,12 +71,6 @@ enum zebind_buffer_flags {
     ZEBIND_BUFFER_NO_ATOMICS = 1 << 3,
 };
 
-/* The names and sizes are those of an Image in io.zebind. A size that does not apply is 0. */
-struct zebind_image {
-    const char *kind, *order, *channel;
-    uint64_t width, height, depth, layers, row_pitch, slice_pitch, levels;
-};
-
 struct zebind_buffer_info {
     uint64_t size; /* may be 0 for an image that is not mapped */
     unsigned flags;
@@ -112,20 +106,6 @@ const struct zebind_kernel *zebind_module_kernel(const struct zebind_module *mod
 /*
  * Commands
  */
-
-enum zebind_addressing {
-    ZEBIND_ADDRESSING_NONE,
-    ZEBIND_ADDRESSING_CLAMP_TO_EDGE,
-    ZEBIND_ADDRESSING_CLAMP,
-    ZEBIND_ADDRESSING_REPEAT,
-    ZEBIND_ADDRESSING_MIRRORED_REPEAT,
-};
-
-struct zebind_sampler {
-    enum zebind_addressing addressing;
-    bool normalized, linear;
-    bool blends_levels;
-};
 
 enum zebind_argument_kind {
     ZEBIND_ARGUMENT_NULL,    /* a null pointer */

@@ -143,6 +143,16 @@ int zebind_create_image(struct zebind *zebind, const char *name, const char *kin
                         const char *order, const char *channel, const uint64_t *extents,
                         uint64_t size);
 
+/* The names and sizes are those of an Image in io.zebind. A size that does not apply is 0. */
+struct zebind_image {
+    const char *kind, *order, *channel;
+    uint64_t width, height, depth, layers, row_pitch, slice_pitch, levels, samples;
+};
+
+/* The same for any image, such as one with levels or samples. */
+int zebind_create_described_image(struct zebind *zebind, const char *name,
+                                  const struct zebind_image *image, uint64_t size);
+
 int zebind_write_buffer(struct zebind *zebind, const char *name, uint64_t offset, const void *data,
                         uint64_t size);
 int zebind_read_buffer(struct zebind *zebind, const char *name, uint64_t offset, void *data,
@@ -184,6 +194,9 @@ void zebind_job_add_buffer(struct zebind_job *job, const char *name, const void 
 void zebind_job_add_image(struct zebind_job *job, const char *name, const char *kind,
                           const char *order, const char *channel, const uint64_t *extents,
                           const void *data, uint64_t size);
+void zebind_job_add_described_image(struct zebind_job *job, const char *name,
+                                    const struct zebind_image *image, const void *data,
+                                    uint64_t size);
 
 /* `local` and `offset` may be NULL. Give the arguments next, in order. */
 void zebind_job_add_dispatch(struct zebind_job *job, const char *kernel, unsigned dimensions,
@@ -200,6 +213,24 @@ void zebind_job_arg_bytes(struct zebind_job *job, const void *bytes, size_t size
 void zebind_job_arg_local(struct zebind_job *job, uint64_t size);
 void zebind_job_arg_sampler(struct zebind_job *job, bool normalized, const char *addressing,
                             const char *filter);
+
+enum zebind_addressing {
+    ZEBIND_ADDRESSING_NONE,
+    ZEBIND_ADDRESSING_CLAMP_TO_EDGE,
+    ZEBIND_ADDRESSING_CLAMP,
+    ZEBIND_ADDRESSING_REPEAT,
+    ZEBIND_ADDRESSING_MIRRORED_REPEAT,
+};
+
+struct zebind_sampler {
+    enum zebind_addressing addressing;
+    bool normalized, linear;
+    bool blends_levels;
+    bool limits_lod; /* the level of detail, to these: */
+    float min_lod, max_lod;
+};
+
+void zebind_job_arg_described_sampler(struct zebind_job *job, const struct zebind_sampler *sampler);
 
 /* If the dispatches succeed, copies the first `size` bytes of a buffer to `destination`, which must
  * last until the job is done or freed. A read past the buffer's end refuses the whole job. */

@@ -50,19 +50,34 @@ bool place_in_buffer(struct place *place, uint64_t offset, struct box box, struc
                 box.width, box.rows, box.slices, offset, buffer->size);
 }
 
+static void take_layers_as_rows(struct hw_image *image)
+{
+    image->height = image->layers;
+    image->layers = 1;
+    image->row_pitch = image->slice_pitch;
+}
+
 bool place_in_image(struct place *place, uint64_t level, const uint64_t origin[3], struct box box,
                     struct error *error)
 {
     const struct hw_image *whole = &place->view->image;
     struct hw_image part, *image = &part;
 
+    if (whole->samples > 1)
+        return FAIL(error, ERROR_INVALID_JOB, "buffer",
+                    "a copy or a fill cannot reach into a multisampled image; use WriteBuffer and "
+                    "ReadBuffer");
     if (level >= whole->levels)
         return FAIL(error, ERROR_INVALID_JOB, "level",
                     "there is no level %" PRIu64 ": the image has %u", level, whole->levels);
 
     const uint64_t start = hw_image_level(whole, level, image);
     const uint64_t pixel_bytes = image->format->pixel_bytes;
-    const uint64_t slices = (uint64_t)image->depth * image->layers;
+
+    if (image->kind == HW_IMAGE_1D_ARRAY && (origin[1] || box.rows > 1))
+        take_layers_as_rows(image);
+
+    const uint64_t slices = hw_image_slices(image);
 
     if (box.width % pixel_bytes)
         return FAIL(error, ERROR_INVALID_JOB, "",

@@ -13,8 +13,9 @@ struct storage {
 /* Whether the device has gaps in it that the client does not. Takes NULL too. */
 static inline bool image_is_padded(const struct hw_image *image)
 {
-    return image && (image->levels > 1 || image->row_pitch != image->client_row_pitch ||
-                     image->bytes != image->client_bytes);
+    return image &&
+           (hw_image_is_interleaved(image) || image->row_pitch != image->client_row_pitch ||
+            image->bytes != image->client_bytes);
 }
 
 /* For a buffer, `image` is zeroed. */

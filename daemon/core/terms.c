@@ -241,7 +241,8 @@ static const char *describe_pixel(const struct search *search, const struct laun
         return "a pixel outside an image";
 
     const bool has_rows = image->kind >= HW_IMAGE_2D;
-    const bool has_slices = image->kind == HW_IMAGE_1D_ARRAY || image->kind > HW_IMAGE_2D;
+    const bool has_slices = image->kind == HW_IMAGE_1D_ARRAY ||
+                            (image->kind > HW_IMAGE_2D && image->kind != HW_IMAGE_2D_MSAA);
     const char *place = arena_printf(arena, "%d", pixel[0]);
     const char *size = arena_printf(arena, "%u", image->width);
     if (has_rows) {
@@ -249,7 +250,7 @@ static const char *describe_pixel(const struct search *search, const struct laun
         size = arena_printf(arena, "%s x %u", size, image->height);
     }
     if (has_slices) {
-        place = arena_printf(arena, "%s, %d", place, pixel[2]);
+        place = arena_printf(arena, "%s, %d", place, pixel[2] / (int32_t)image->samples);
         size = arena_printf(arena, "%s x %u", size, image->depth * image->layers);
     }
     return arena_printf(arena, "pixel (%s), outside %s (%s)", place, name_of(search, arena), size);

@@ -18,6 +18,7 @@
     .drivers = HW_DRIVER_I915,                                     \
     .grf_bytes = 32,                                               \
     .has_images = true,                                            \
+    .images.max_samples = 8,                                       \
     .has_fp64 = true,                                              \
     .has_llc = true,                                               \
     .max_slm_bytes = 64 * KIB,                                     \
@@ -59,6 +60,7 @@
     .images.layers_share_a_row = true,                                          \
     .images.has_3d_pitch = true,                                                \
     .images.has_mip_tail = true,                                                \
+    .images.max_samples = 16,                                                   \
     .messages.has_sampler_cache_port = false,                                   \
     .messages.has_gen8_sampler = false
 
@@ -217,6 +219,7 @@
     .subslice_slm_bytes = 192 * KIB,  \
     .l1_write_back = true,            \
     .commands.has_morton_walk = true, \
+    .images.max_samples = 8,          \
     .messages.scratch_through_lsc = false
 // clang-format on
 

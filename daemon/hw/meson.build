@@ -10,6 +10,7 @@ hw = declare_dependency(
       'product_set.c',
       'state.c',
       'surface.c',
+      'tiling.c',
     ),
     dependencies: base,
   ),

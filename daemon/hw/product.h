@@ -85,7 +85,8 @@ struct hw_image_traits {
     bool has_mip_tail;
     bool aligns_in_bytes; /* rows and levels, rather than in pixels */
     bool has_tile4;       /* and Tile64, in the place of TileY and TileW */
-    bool has_xe2_tile64;  /* another order of bits for 3D images */
+    bool has_xe2_tile64;  /* another order of bits for 3D and multisampled images */
+    uint8_t max_samples;
     bool needs_zero_taps; /* for formats with alpha */
 };
 

@@ -13,7 +13,8 @@
 #define ALIGN_128_BYTES 3
 #define NO_MIP_TAIL 15
 #define LOD_PRECLAMP_OPENGL 2
-#define MAX_LOD (14 << 8) /* with eight bits of fraction */
+#define MAX_LOD 14
+#define LOD_ONE 256 /* there are eight bits of fraction */
 
 static const enum hw_surface_type surface_types[HW_IMAGE_KIND_COUNT] = {
     [HW_IMAGE_1D] = HW_SURFACE_1D,
@@ -22,6 +23,8 @@ static const enum hw_surface_type surface_types[HW_IMAGE_KIND_COUNT] = {
     [HW_IMAGE_2D] = HW_SURFACE_2D,
     [HW_IMAGE_2D_ARRAY] = HW_SURFACE_2D,
     [HW_IMAGE_3D] = HW_SURFACE_3D,
+    [HW_IMAGE_2D_MSAA] = HW_SURFACE_2D,
+    [HW_IMAGE_2D_ARRAY_MSAA] = HW_SURFACE_2D,
 };
 
 static const enum hw_wrap wraps[HW_ADDRESSING_COUNT] = {
@@ -123,18 +126,21 @@ static void set_image_size(const struct hw_generation *generation, struct hw_sur
                            const struct hw_image *image, bool media_block)
 {
     unsigned pixel_bytes = image->format->pixel_bytes;
-    uint32_t slices = image->depth * image->layers;
 
     state->last_x = (media_block ? div_round_up(image->width * pixel_bytes, 4) : image->width) - 1;
     state->last_y = image->height - 1;
-    state->last_z = state->last_view_layer = slices - 1;
+    state->last_z = state->last_view_layer = image->depth * image->layers - 1;
     /* It is ignored where the layers share a row, and the levels can make that row longer. */
     state->pitch_minus_1 = MIN(image->row_pitch, HW_IMAGE_MAX_ROW_PITCH) - 1;
-    state->is_array = image->kind == HW_IMAGE_1D_ARRAY || image->kind == HW_IMAGE_2D_ARRAY;
+    state->is_array = image->kind == HW_IMAGE_1D_ARRAY || image->kind == HW_IMAGE_2D_ARRAY ||
+                      image->kind == HW_IMAGE_2D_ARRAY_MSAA;
     state->mip_count = image->levels - 1;
-    if (image->levels > 1 && generation->images.has_mip_tail)
+    state->samples_log2 = log2_ceil(image->samples);
+    if (image->samples > 1)
+        state->tiling = generation->images.has_tile4 ? HW_TILING_64 : HW_TILING_Y;
+    if (hw_image_is_interleaved(image) && generation->images.has_mip_tail)
         state->mip_tail_start = NO_MIP_TAIL;
-    if (slices > 1)
+    if (hw_image_slices(image) > 1)
         state->quarter_slice_pitch =
             image->slice_pitch / slice_pitch_unit(generation, state, pixel_bytes);
 }
@@ -162,6 +168,12 @@ void hw_encode_image(const struct hw_generation *generation, uint32_t *state, ui
     hw_surface_state_pack(generation->isa, state, &fields);
 }
 
+/* NaN gives 0. */
+static uint32_t encode_lod(float lod)
+{
+    return lod > 0 ? (uint32_t)(MIN(lod, MAX_LOD) * LOD_ONE) : 0;
+}
+
 void hw_encode_sampler(const struct hw_generation *generation, uint32_t *state,
                        const struct hw_sampler *sampler, uint32_t border_color_offset)
 {
@@ -174,7 +186,8 @@ void hw_encode_sampler(const struct hw_generation *generation, uint32_t *state,
         .mip_filter = sampler->level_filter == HW_FILTER_LINEAR ? HW_MIP_FILTER_LINEAR
                                                                 : HW_MIP_FILTER_NEAREST,
         .lod_preclamp = LOD_PRECLAMP_OPENGL,
-        .max_lod = MAX_LOD,
+        .min_lod = encode_lod(sampler->limits_lod ? sampler->min_lod : 0),
+        .max_lod = encode_lod(sampler->limits_lod ? sampler->max_lod : MAX_LOD),
         .border_color_offset = border_color_offset,
         .wrap_x = wrap,
         .wrap_y = wrap,

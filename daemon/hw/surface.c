@@ -7,22 +7,26 @@
 #define XE_HPG_ROW_ALIGNMENT_BYTES 128
 #define GEN8_LEVEL_ALIGNMENT_PIXELS 4
 
-const char *const hw_image_kind_names[] = {"image1d", "image1d_array", "image1d_buffer",
-                                           "image2d", "image2d_array", "image3d"};
+const char *const hw_image_kind_names[] = {"image1d",      "image1d_array",     "image1d_buffer",
+                                           "image2d",      "image2d_array",     "image3d",
+                                           "image2d_msaa", "image2d_array_msaa"};
 const char *const hw_addressing_names[] = {"none", "clamp_to_edge", "clamp", "repeat",
                                            "mirrored_repeat"};
 const char *const hw_filter_names[] = {"nearest", "linear"};
 
 /* 0 where the kind has no such size. */
 static const struct {
-    uint32_t width, height, depth, layers;
+    uint32_t width, height, depth, layers, samples;
 } limits[HW_IMAGE_KIND_COUNT] = {
-    [HW_IMAGE_1D] = {HW_IMAGE_MAX_SIDE, 0, 0, 0},
-    [HW_IMAGE_1D_ARRAY] = {HW_IMAGE_MAX_SIDE, 0, 0, HW_IMAGE_MAX_LAYERS},
-    [HW_IMAGE_1D_BUFFER] = {HW_IMAGE_MAX_BUFFER_PIXELS, 0, 0, 0},
-    [HW_IMAGE_2D] = {HW_IMAGE_MAX_SIDE, HW_IMAGE_MAX_SIDE, 0, 0},
-    [HW_IMAGE_2D_ARRAY] = {HW_IMAGE_MAX_SIDE, HW_IMAGE_MAX_SIDE, 0, HW_IMAGE_MAX_LAYERS},
-    [HW_IMAGE_3D] = {HW_IMAGE_MAX_3D_SIDE, HW_IMAGE_MAX_3D_SIDE, HW_IMAGE_MAX_3D_SIDE, 0},
+    [HW_IMAGE_1D] = {HW_IMAGE_MAX_SIDE, 0, 0, 0, 0},
+    [HW_IMAGE_1D_ARRAY] = {HW_IMAGE_MAX_SIDE, 0, 0, HW_IMAGE_MAX_LAYERS, 0},
+    [HW_IMAGE_1D_BUFFER] = {HW_IMAGE_MAX_BUFFER_PIXELS, 0, 0, 0, 0},
+    [HW_IMAGE_2D] = {HW_IMAGE_MAX_SIDE, HW_IMAGE_MAX_SIDE, 0, 0, 0},
+    [HW_IMAGE_2D_ARRAY] = {HW_IMAGE_MAX_SIDE, HW_IMAGE_MAX_SIDE, 0, HW_IMAGE_MAX_LAYERS, 0},
+    [HW_IMAGE_3D] = {HW_IMAGE_MAX_3D_SIDE, HW_IMAGE_MAX_3D_SIDE, HW_IMAGE_MAX_3D_SIDE, 0, 0},
+    [HW_IMAGE_2D_MSAA] = {HW_IMAGE_MAX_SIDE, HW_IMAGE_MAX_SIDE, 0, 0, HW_IMAGE_MAX_SAMPLES},
+    [HW_IMAGE_2D_ARRAY_MSAA] = {HW_IMAGE_MAX_SIDE, HW_IMAGE_MAX_SIDE, 0, HW_IMAGE_MAX_LAYERS,
+                                HW_IMAGE_MAX_SAMPLES},
 };
 
 static bool take_size(uint32_t *size, const char *kind, const char *field, uint64_t given,
@@ -119,7 +123,7 @@ uint64_t hw_image_level(const struct hw_image *image, unsigned level, struct hw_
     part->depth = hw_level_size(image->depth, level);
     part->client_row_pitch = (uint64_t)part->width * image->format->pixel_bytes;
     part->client_slice_pitch = part->client_row_pitch * part->height;
-    part->client_bytes = part->client_slice_pitch * part->depth * part->layers;
+    part->client_bytes = part->client_slice_pitch * hw_image_slices(part);
 
     hw_level_origin(&image->mip_layout, level, &x, &y);
     return y * image->row_pitch + (uint64_t)x * image->format->pixel_bytes;
@@ -128,17 +132,16 @@ uint64_t hw_image_level(const struct hw_image *image, unsigned level, struct hw_
 static bool take_levels(struct hw_image *image, const struct hw_image_shape *shape,
                         struct error *error)
 {
-    const uint32_t longest = image->width | image->height | image->depth;
-    const unsigned most = image->kind == HW_IMAGE_1D_BUFFER ? 1 : 32 - __builtin_clz(longest);
+    const unsigned most =
+        image->kind == HW_IMAGE_1D_BUFFER || image->samples > 1 ? 1 : HW_IMAGE_MAX_LEVELS;
 
     if (shape->levels > most)
-        return FAIL(error, ERROR_INVALID_JOB, "levels",
-                    "an %s of this size can have %u level%s, not %" PRIu64,
+        return FAIL(error, ERROR_INVALID_JOB, "levels", "an %s can have %u level%s, not %" PRIu64,
                     hw_image_kind_names[image->kind], most, most == 1 ? "" : "s", shape->levels);
-    if (shape->levels > 1 && (shape->row_pitch || shape->slice_pitch))
-        return FAIL(error, ERROR_INVALID_JOB, shape->row_pitch ? "rowPitch" : "slicePitch",
-                    "an image with several levels is tightly packed");
     image->levels = MAX(shape->levels, 1);
+    if (hw_image_is_interleaved(image) && (shape->row_pitch || shape->slice_pitch))
+        return FAIL(error, ERROR_INVALID_JOB, shape->row_pitch ? "rowPitch" : "slicePitch",
+                    "an image with several levels or samples is tightly packed");
     return true;
 }
 
@@ -190,9 +193,46 @@ static bool lay_out_levels(struct hw_image *image, const struct hw_generation *g
     return true;
 }
 
+static bool take_samples(struct hw_image *image, const struct hw_image_shape *shape,
+                         struct error *error)
+{
+    const uint32_t limit = limits[shape->kind].samples;
+
+    if (limit && (shape->samples < 2 || !is_power_of_two(shape->samples)))
+        return FAIL(error, ERROR_INVALID_JOB, "samples",
+                    "a multisampled image has 2, 4, 8 or 16 samples, not %" PRIu64, shape->samples);
+    return take_size(&image->samples, hw_image_kind_names[shape->kind], "samples", shape->samples,
+                     limit, error);
+}
+
+static bool lay_out_samples(struct hw_image *image, const struct hw_generation *generation,
+                            struct error *error)
+{
+    if (image->samples > generation->images.max_samples)
+        return FAIL(error, ERROR_LIMIT_EXCEEDED, "image-size",
+                    "the image has %u samples, and the limit on %s is %u", image->samples,
+                    generation->name, generation->images.max_samples);
+    image->tile = hw_tile_for_samples(generation, image->samples, image->format->pixel_bytes);
+    image->row_pitch = align_up(image->client_row_pitch, 1u << image->tile.size_log2[AXIS_X]);
+    image->slice_pitch =
+        image->row_pitch * align_up(image->height, 1u << image->tile.size_log2[AXIS_Y]);
+    return true;
+}
+
+static bool lay_out_for_device(struct hw_image *image, const struct hw_generation *generation,
+                               struct error *error)
+{
+    if (image->levels > 1)
+        return lay_out_levels(image, generation, error);
+    if (image->samples > 1)
+        return lay_out_samples(image, generation, error);
+    choose_pitches(image, generation);
+    return true;
+}
+
 static uint64_t client_bytes_of(const struct hw_image *image)
 {
-    uint64_t bytes = image->client_slice_pitch * image->depth * image->layers;
+    uint64_t bytes = image->client_slice_pitch * hw_image_slices(image);
     struct hw_image part;
 
     for (unsigned level = 1; level < image->levels; level++) {
@@ -216,7 +256,8 @@ bool hw_image_lay_out(struct hw_image *image, const struct hw_generation *genera
         !take_size(&image->height, kind, "height", shape->height, limit.height, error) ||
         !take_size(&image->depth, kind, "depth", shape->depth, limit.depth, error) ||
         !take_size(&image->layers, kind, "layers", shape->layers, limit.layers, error) ||
-        !take_levels(image, shape, error) || !take_row_pitch(image, shape->row_pitch, error) ||
+        !take_samples(image, shape, error) || !take_levels(image, shape, error) ||
+        !take_row_pitch(image, shape->row_pitch, error) ||
         !take_slice_pitch(image, shape->slice_pitch, error))
         return false;
 
@@ -225,14 +266,12 @@ bool hw_image_lay_out(struct hw_image *image, const struct hw_generation *genera
     image->client_bytes = client_bytes_of(image);
     if (!generation)
         return true;
-    if (image->levels == 1)
-        choose_pitches(image, generation);
-    else if (!lay_out_levels(image, generation, error))
+    if (!lay_out_for_device(image, generation, error))
         return false;
     if (image->client_slice_pitch / image->client_row_pitch > image->slice_pitch / image->row_pitch)
         return FAIL(error, ERROR_INVALID_JOB, "slicePitch", "on %s, an %s has no rows to spare",
                     generation->name, kind);
-    image->bytes = image->slice_pitch * image->depth * image->layers;
+    image->bytes = image->slice_pitch * hw_image_slices(image);
     return true;
 }
 
@@ -243,6 +282,13 @@ static uint64_t locate_in_level(const struct hw_image *image, uint64_t client_of
     uint64_t in_slice = client_offset % client_slice_pitch;
     uint64_t in_row = in_slice % image->client_row_pitch;
 
+    if (image->samples > 1) {
+        *offset = hw_tile_offset(
+            &image->tile, image->row_pitch, image->slice_pitch / image->row_pitch, in_row,
+            in_slice / image->client_row_pitch, client_offset / client_slice_pitch);
+        return MIN(HW_TILE_RUN_BYTES - in_row % HW_TILE_RUN_BYTES,
+                   image->client_row_pitch - in_row);
+    }
     *offset = client_offset / client_slice_pitch * image->slice_pitch +
               in_slice / image->client_row_pitch * image->row_pitch + in_row;
     if (image->slice_pitch == client_slice_pitch)

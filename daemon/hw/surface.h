@@ -2,11 +2,13 @@
 #pragma once
 
 #include "hw/format.h"
-#include "hw/product.h"
+#include "hw/tiling.h"
 
 #define HW_IMAGE_MAX_SIDE 16384
 #define HW_IMAGE_MAX_3D_SIDE 2048
 #define HW_IMAGE_MAX_LAYERS 2048
+#define HW_IMAGE_MAX_LEVELS 15
+#define HW_IMAGE_MAX_SAMPLES 16
 #define HW_IMAGE_MAX_BUFFER_PIXELS (UINT32_C(1) << 27)
 #define HW_IMAGE_MAX_ROW_PITCH (256 * KIB)
 #define HW_IMAGE_ALIGNMENT_BYTES 128 /* of its start; rows so far apart suit every product too */
@@ -27,6 +29,8 @@ enum hw_image_kind {
     HW_IMAGE_2D,
     HW_IMAGE_2D_ARRAY,
     HW_IMAGE_3D,
+    HW_IMAGE_2D_MSAA,
+    HW_IMAGE_2D_ARRAY_MSAA,
     HW_IMAGE_KIND_COUNT,
 };
 
@@ -36,7 +40,7 @@ struct hw_image_shape {
     const struct hw_format *format;
     uint64_t width, height, depth, layers;
     uint64_t row_pitch, slice_pitch;
-    uint64_t levels;
+    uint64_t levels, samples;
 };
 
 /* How the levels of a slice lie beside each other. */
@@ -47,13 +51,16 @@ struct hw_mip_layout {
 };
 
 /* Images are linear, with rows and slices padded as hardware needs. Each slice holds that slice of
- * every level. The client has the levels one after another. The sizes are those of the first. */
+ * every level. The client has the levels one after another. The sizes are those of the first.
+ *
+ * A multisampled image has a slice for each sample of each layer, and is tiled. */
 struct hw_image {
     enum hw_image_kind kind;
     const struct hw_format *format;
-    uint32_t width, height, depth, layers; /* 1 where the kind has none */
+    uint32_t width, height, depth, layers, samples; /* 1 where the kind has none */
     uint32_t levels;
     struct hw_mip_layout mip_layout; /* with several levels */
+    struct hw_tile tile;             /* with several samples */
 
     uint64_t row_pitch;   /* bytes in GPU memory */
     uint64_t slice_pitch; /* from one z or layer to the next */
@@ -62,6 +69,17 @@ struct hw_image {
     uint64_t client_row_pitch, client_slice_pitch;
     uint64_t client_bytes;
 };
+
+static inline uint64_t hw_image_slices(const struct hw_image *image)
+{
+    return (uint64_t)image->depth * image->layers * image->samples;
+}
+
+/* Whether the gaps between its rows hold other pixels, and not just padding. */
+static inline bool hw_image_is_interleaved(const struct hw_image *image)
+{
+    return image->levels > 1 || image->samples > 1;
+}
 
 /* An InvalidJob's field is within the image: "width", "rowPitch". With no generation, it makes the
  * checks and fills in all but the layout in GPU memory. */
@@ -103,6 +121,8 @@ struct hw_sampler {
     enum hw_addressing addressing;
     enum hw_filter filter;
     enum hw_filter level_filter;
+    bool limits_lod; /* the level of detail, to these: */
+    float min_lod, max_lod;
 };
 
 /* As the protocol spells them: "image2d", "clamp_to_edge", "linear". */

@@ -160,6 +160,8 @@ static uint64_t image_number(enum payload_kind kind, const struct launch_buffer 
     /* As in the cl_image_desc of a plain image, these are 0 for one. */
     case PAYLOAD_IMAGE_MIP_LEVELS:
         return image->levels > 1 ? image->levels : 0;
+    case PAYLOAD_IMAGE_SAMPLES:
+        return image->samples > 1 ? image->samples : 0;
     default:
         return 0;
     }

@@ -37,6 +37,7 @@ static bool describe_image(struct buffer *buffer, const struct image_request *im
         .layers = image->layers.value,
         .row_pitch = image->row_pitch.value,
         .slice_pitch = image->slice_pitch.value,
+        .samples = image->samples.value,
         .levels = image->levels.value,
     };
 
@@ -145,10 +146,13 @@ bool buffer_wait_for_device(struct buffer *buffer, struct error *error)
 static bool lay_out_image(const struct buffer *buffer, const struct context *context,
                           struct hw_image *image, struct error *error)
 {
-    if (hw_image_lay_out(image, context->device->gpu.product->generation, &buffer->shape, error))
-        return true;
-    error_nest_field(error, "image");
-    return false;
+    if (!hw_image_lay_out(image, context->device->gpu.product->generation, &buffer->shape, error)) {
+        error_nest_field(error, "image");
+        return false;
+    }
+    return buffer->address % hw_tile_bytes(&image->tile) == 0 ||
+           FAIL(error, ERROR_INVALID_JOB, "address",
+                "this image must start at a multiple of %" PRIu64, hw_tile_bytes(&image->tile));
 }
 
 bool buffer_place(struct buffer *buffer, struct context *context, struct error *error)
@@ -191,11 +195,11 @@ void buffer_settle(struct buffer *buffer, bool keep)
 /* The parent's bytes cannot move, so they must lie as the hardware would have put them. */
 static bool fit_image_to_parent(struct hw_image *image, uint64_t address, struct error *error)
 {
-    const bool has_slices = image->depth * image->layers > 1;
+    const bool has_slices = hw_image_slices(image) > 1;
 
-    if (image->levels > 1)
-        return FAIL(error, ERROR_INVALID_JOB, "image.levels",
-                    "over a buffer, an image has one level");
+    if (hw_image_is_interleaved(image))
+        return FAIL(error, ERROR_INVALID_JOB, image->levels > 1 ? "image.levels" : "image.samples",
+                    "over a buffer, an image has one level and one sample");
     if (image->row_pitch != image->client_row_pitch)
         return FAIL(error, ERROR_INVALID_JOB, "image.rowPitch",
                     "over a buffer, this image needs a row pitch such as %" PRIu64 ", not %" PRIu64,

@@ -1,6 +1,7 @@
 #include "worker/commands.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -123,6 +124,16 @@ static bool resolve_pointer(struct scope *scope, const struct argument_request *
     return true;
 }
 
+static struct hw_sampler sampler_of(const struct sampler_request *given)
+{
+    struct hw_sampler sampler = given->state;
+
+    sampler.limits_lod = given->min_lod.given || given->max_lod.given;
+    sampler.min_lod = (float)given->min_lod.value;
+    sampler.max_lod = given->max_lod.given ? (float)given->max_lod.value : INFINITY;
+    return sampler;
+}
+
 static bool resolve_argument(struct scope *scope, const struct argument_request *given,
                              struct launch_argument *out, struct error *error)
 {
@@ -139,7 +150,8 @@ static bool resolve_argument(struct scope *scope, const struct argument_request 
     } else if (given->local.given) {
         *out = (struct launch_argument){LAUNCH_ARGUMENT_LOCAL, .local_bytes = given->local.value};
     } else if (given->sampler) {
-        *out = (struct launch_argument){LAUNCH_ARGUMENT_SAMPLER, .sampler = *given->sampler};
+        *out = (struct launch_argument){LAUNCH_ARGUMENT_SAMPLER,
+                                        .sampler = sampler_of(given->sampler)};
     } else {
         *out = (struct launch_argument){.kind = LAUNCH_ARGUMENT_NULL};
     }

@@ -75,14 +75,17 @@ static bool read_blob(struct reader *reader, uint64_t size, struct blob *blob)
 static bool read_sampler(struct reader *reader, const struct ring_argument *given,
                          struct argument_request *argument)
 {
-    struct hw_sampler *sampler = ARENA_NEW(reader->arena, struct hw_sampler, 1);
+    struct sampler_request *sampler = ARENA_NEW(reader->arena, struct sampler_request, 1);
 
     if (given->addressing >= HW_ADDRESSING_COUNT || given->filter >= HW_FILTER_COUNT ||
         given->level_filter >= HW_FILTER_COUNT)
         return REFUSE(reader, "there is no sampler with addressing %u and filters %u and %u",
                       given->addressing, given->filter, given->level_filter);
-    *sampler = (struct hw_sampler){given->normalized, given->addressing, given->filter,
-                                   given->level_filter};
+    *sampler = (struct sampler_request){
+        {given->normalized, given->addressing, given->filter, .level_filter = given->level_filter},
+        {given->limits_lod, given->min_lod},
+        {given->limits_lod, given->max_lod},
+    };
     argument->sampler = sampler;
     return true;
 }

@@ -30,6 +30,7 @@ static bool check_image(const void *object, struct error *error)
            check_not_zero(image->height, "height", error) &&
            check_not_zero(image->depth, "depth", error) &&
            check_not_zero(image->layers, "layers", error) &&
+           check_not_zero(image->samples, "samples", error) &&
            check_not_zero(image->levels, "levels", error) &&
            check_not_zero(image->row_pitch, "rowPitch", error) &&
            check_not_zero(image->slice_pitch, "slicePitch", error);
@@ -192,6 +193,7 @@ static const struct schema image_schema = SCHEMA(check_image,
     OPTIONAL("height",   height,    A(COUNT)),
     OPTIONAL("depth",    depth,     A(COUNT)),
     OPTIONAL("layers",   layers,    A(COUNT)),
+    OPTIONAL("samples",  samples,   A(COUNT)),
     OPTIONAL("levels",   levels,    A(COUNT)),
     OPTIONAL("rowPitch", row_pitch, A(COUNT)),
     OPTIONAL("slicePitch", slice_pitch, A(COUNT)));
@@ -211,12 +213,14 @@ static const struct schema buffer_schema = SCHEMA(check_buffer,
     OPTIONAL("address", address, A(COUNT)));
 #undef TYPE
 
-#define TYPE struct hw_sampler
+#define TYPE struct sampler_request
 static const struct schema sampler_schema = SCHEMA(NULL,
-    REQUIRED("normalized", normalized, A(BOOL)),
-    REQUIRED("addressing", addressing, ONE_OF(hw_addressing_names)),
-    REQUIRED("filter",     filter,     ONE_OF(hw_filter_names)),
-    OPTIONAL("levelFilter", level_filter, ONE_OF(hw_filter_names)));
+    REQUIRED("normalized",  state.normalized,   A(BOOL)),
+    REQUIRED("addressing",  state.addressing,   ONE_OF(hw_addressing_names)),
+    REQUIRED("filter",      state.filter,       ONE_OF(hw_filter_names)),
+    OPTIONAL("levelFilter", state.level_filter, ONE_OF(hw_filter_names)),
+    OPTIONAL("minLod",      min_lod,            A(REAL)),
+    OPTIONAL("maxLod",      max_lod,            A(REAL)));
 #undef TYPE
 
 #define TYPE struct argument_request

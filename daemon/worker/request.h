@@ -12,7 +12,12 @@ struct bytes_request {
 struct image_request {
     enum hw_image_kind kind;
     const char *order, *channel;
-    struct count width, height, depth, layers, row_pitch, slice_pitch, levels;
+    struct count width, height, depth, layers, samples, row_pitch, slice_pitch, levels;
+};
+
+struct sampler_request {
+    struct hw_sampler state; /* but for these: */
+    struct real min_lod, max_lod;
 };
 
 struct buffer_request {
@@ -32,7 +37,7 @@ struct argument_request {
     struct real real;
     struct blob base64;
     struct count local;
-    const struct hw_sampler *sampler;
+    const struct sampler_request *sampler;
     bool null;
 };
 

@@ -113,7 +113,7 @@ static void move(const struct transfers *transfers, uint64_t size)
     }
 }
 
-/* The CPU's half of a slice, or else all the transfers up to the next that is on a card. */
+/* The CPU's step of a slice, or else all the transfers up to the next that is on a card. */
 static void do_cpu_work(uv_work_t *work)
 {
     struct transfers *transfers = CONTAINER_OF(work, struct transfers, work);
@@ -163,7 +163,10 @@ static void start_cpu_work(struct transfers *transfers)
 static struct slice cut_slice(const struct transfer *transfer, uint64_t moved)
 {
     const uint64_t offset = transfer->offset + moved, left = transfer->size - moved;
-    struct slice slice = {0};
+    const struct hw_image *image = transfer->storage.padded;
+    /* Storing a slice also overwrites its gaps. */
+    const bool needs_old_bytes = transfer->to_client || (image && hw_image_is_interleaved(image));
+    struct slice slice = {.next_step = needs_old_bytes ? SLICE_FETCH : SLICE_MOVE};
     uint64_t start, place;
 
     storage_locate(transfer->storage, offset, left, &start);
@@ -173,22 +176,25 @@ static struct slice cut_slice(const struct transfer *transfer, uint64_t moved)
     while (slice.size < left) {
         uint64_t length =
             storage_locate(transfer->storage, offset + slice.size, left - slice.size, &place);
-        if (place >= end)
+        if (place < start || place >= end)
             break;
         length = MIN(length, end - place);
         slice.size += length;
-        slice.card.size = place + length - start;
+        slice.card.size = MAX(slice.card.size, place + length - start);
     }
     return slice;
 }
 
-static void start_half_of_slice(struct transfers *transfers, bool has_card)
+static void advance_slice(struct transfers *transfers)
 {
-    const bool to_card = !next_transfer(transfers)->to_client;
+    struct slice *slice = &transfers->slice;
+    const enum slice_step step = slice->next_step;
 
-    if (!has_card)
+    slice->next_step =
+        step == SLICE_MOVE && next_transfer(transfers)->to_client ? SLICE_DONE : step + 1;
+    if (step == SLICE_MOVE)
         start_cpu_work(transfers);
-    else if (copier_start(transfers->copier, transfers->window, transfers->slice.card, to_card,
+    else if (copier_start(transfers->copier, transfers->window, slice->card, step == SLICE_STORE,
                           transfers->error))
         transfers->state = TRANSFERS_ON_GPU;
 }
@@ -205,10 +211,8 @@ static void step(struct transfers *transfers)
         transfers->window = copier_take_window(transfers->copier, transfers->error);
     } else if (!slice->size) {
         *slice = cut_slice(transfer, transfers->moved);
-        start_half_of_slice(transfers, transfer->to_client);
-    } else if (!slice->in_window) {
-        slice->in_window = true;
-        start_half_of_slice(transfers, !transfer->to_client);
+    } else if (slice->next_step != SLICE_DONE) {
+        advance_slice(transfers);
     } else {
         count_moved(transfers, slice->size);
         *slice = (struct slice){0};

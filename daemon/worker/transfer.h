@@ -48,7 +48,12 @@ struct transfers {
     struct slice {
         uint64_t size;        /* as the client counts; 0 between slices */
         struct gpu_span card; /* with any padding between its rows */
-        bool in_window;       /* it is half-way */
+        enum slice_step {
+            SLICE_FETCH, /* from the card to the window */
+            SLICE_MOVE,  /* between the window and the client */
+            SLICE_STORE, /* from the window to the card */
+            SLICE_DONE,
+        } next_step;
     } slice;
 };
 

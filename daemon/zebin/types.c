@@ -48,11 +48,10 @@ static const struct image_type {
     {"image_2d_media_block", NULL, .kinds = KIND(2D), .media_block = true},
     {"image_cube", NULL, .refusal = REFUSAL_CUBE_IMAGES},
     {"image_cube_array", NULL, .refusal = REFUSAL_CUBE_IMAGES},
-    {"image_2d_msaa", "image2d_msaa_t", .refusal = REFUSAL_MULTISAMPLED_IMAGES},
-    {"image_2d_msaa_depth", "image2d_msaa_depth_t", .refusal = REFUSAL_MULTISAMPLED_IMAGES},
-    {"image_2d_array_msaa", "image2d_array_msaa_t", .refusal = REFUSAL_MULTISAMPLED_IMAGES},
-    {"image_2d_array_msaa_depth", "image2d_array_msaa_depth_t",
-     .refusal = REFUSAL_MULTISAMPLED_IMAGES},
+    {"image_2d_msaa", "image2d_msaa_t", .kinds = KIND(2D_MSAA)},
+    {"image_2d_msaa_depth", "image2d_msaa_depth_t", .kinds = KIND(2D_MSAA)},
+    {"image_2d_array_msaa", "image2d_array_msaa_t", .kinds = KIND(2D_ARRAY_MSAA)},
+    {"image_2d_array_msaa_depth", "image2d_array_msaa_depth_t", .kinds = KIND(2D_ARRAY_MSAA)},
 };
 
 static const struct refused_name refused_types[] = {

@@ -135,6 +135,22 @@ def test_an_image_with_padded_rows(card):
     assert card.stream("ReadBuffer", {"name": "image", "offset": 5}) == pixels[5:]
 
 
+@pytest.mark.parametrize("shape, size", [
+    ({"kind": "image2d_array", "layers": 2, "levels": 3}, 2 * (1400 * 800 + 700 * 400 + 350 * 200)),
+    ({"kind": "image2d_msaa", "samples": 2}, 2 * 1400 * 800)], ids=["levels", "samples"])
+def test_an_image_whose_rows_lie_among_each_other(card, shape, size):
+    pixels = bytearray(noise(4 * size))
+    card.load()
+    with calls.memfd(pixels) as file:
+        image = {"order": "r", "channel": "float", "width": 1400, "height": 800, **shape}
+        card.call("CreateBuffer", {"buffer": {"name": "image", "image": image, "data": {"fd": 0}}},
+                  [file.fileno()])
+    offset = len(pixels) - 600001
+    pixels[offset:offset + 50000] = patch = noise(50000)
+    card.call("WriteBuffer", {"name": "image", "offset": offset, "data": wire.inline(patch)})
+    assert card.stream("ReadBuffer", {"name": "image"}) == pixels
+
+
 def test_a_shared_buffer_that_is_copied(card):
     data = noise(MIB)
     card.load()

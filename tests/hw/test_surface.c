@@ -143,6 +143,33 @@ TEST(copying_by_runs_reaches_each_byte_once)
         }
 }
 
+/* In pixels, for each size of pixel. These are the extents that Mesa's isl gives. */
+TEST(multisampled_tiles_have_their_sizes)
+{
+    static const struct {
+        const char *target;
+        unsigned samples, tile_samples, sizes[5][2];
+    } cases[] = {
+        {"tgllp", 8, 1, {{128, 32}, {64, 32}, {32, 32}, {16, 32}, {8, 32}}},
+        {"dg2", 2, 2, {{128, 256}, {128, 128}, {64, 128}, {64, 64}, {32, 64}}},
+        {"dg2", 16, 4, {{128, 128}, {128, 64}, {64, 64}, {64, 32}, {32, 32}}},
+        {"bmg", 2, 2, {{128, 256}, {128, 128}, {64, 128}, {64, 64}, {64, 32}}},
+        {"bmg", 4, 4, {{128, 128}, {128, 64}, {64, 64}, {64, 32}, {32, 32}}},
+        {"bmg", 8, 8, {{128, 64}, {64, 64}, {64, 32}, {32, 32}, {16, 32}}},
+        {"bmg", 16, 16, {{64, 64}, {64, 32}, {32, 32}, {16, 32}, {16, 16}}},
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+        for (unsigned size = 0; size < ARRAY_SIZE(cases[i].sizes); size++) {
+            const struct hw_tile tile =
+                hw_tile_for_samples(generation_of(cases[i].target), cases[i].samples, 1u << size);
+
+            assert_int_equal(1u << tile.size_log2[AXIS_X] >> size, cases[i].sizes[size][0]);
+            assert_int_equal(1u << tile.size_log2[AXIS_Y], cases[i].sizes[size][1]);
+            assert_int_equal(1u << tile.size_log2[AXIS_Z], cases[i].tile_samples);
+        }
+}
+
 TEST(buffer_sizes_up_to_four_gib_read_back)
 {
     const struct hw_generation *generation = generation_of("tgllp");
@@ -169,6 +196,7 @@ int main(void)
         cmocka_unit_test(a_wrong_shape_is_named),
         cmocka_unit_test(images_of_every_size_fit_their_surface_states),
         cmocka_unit_test(copying_by_runs_reaches_each_byte_once),
+        cmocka_unit_test(multisampled_tiles_have_their_sizes),
         cmocka_unit_test(buffer_sizes_up_to_four_gib_read_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

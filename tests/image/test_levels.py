@@ -139,17 +139,19 @@ def test_the_level_of_detail_chooses_and_blends_levels(connection, build, kernel
     points = np.zeros((len(lods), 4), "<f4")
     points[:, 3] = lods
 
-    def levels_seen(level_filter):
+    def levels_seen(level_filter, **limits):
         return floats(connection.run({
             "zebin": wire.inline(zebin(build)), "read": ["points"],
             "buffers": [image(kind, data=wire.inline(pixels(kind).tobytes())),
                         array("points", points)],
             "dispatches": [calls.dispatch(f"{kernel}_{kind}", "image",
-                                          sampler(levelFilter=level_filter), "points",
-                                          size=len(lods))]}), "points")[:, 3]
+                                          sampler(levelFilter=level_filter, **limits),
+                                          "points", size=len(lods))]}), "points")[:, 3]
 
     assert list(levels_seen("nearest")) == [0, 0, 0, 1, 1, 1, 3, 3, 3]
     assert np.allclose(levels_seen("linear"), lods.clip(0, LEVELS - 1), atol=1e-5, rtol=0)
+    assert np.allclose(levels_seen("linear", minLod=0.5, maxLod=2), lods.clip(0.5, 2), atol=1e-5,
+                       rtol=0)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -168,7 +170,7 @@ def test_a_copy_names_its_level(daemon, device, kind):
             assert calls.invalid_field(queue.submit, copy) == f"commands[0].copy.from{field}"
 
 
-@pytest.mark.parametrize("change, field", [({"levels": 7}, "levels"), ({"levels": 0}, "levels"),
+@pytest.mark.parametrize("change, field", [({"levels": 16}, "levels"), ({"levels": 0}, "levels"),
                                            ({"rowPitch": 1024}, "rowPitch")])
 def test_levels_that_cannot_be_are_refused(daemon, change, field):
     with calls.Client(daemon.socket) as client:

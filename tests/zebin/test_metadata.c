@@ -194,7 +194,6 @@ TEST(what_needs_another_runtime_refuses_only_its_kernel)
     assert_kernel_refused(KERNEL("has_device_enqueue: true", "") OTHER, "device-enqueue");
     assert_kernel_refused(KERNEL("has_rtcalls: true", "") OTHER, "ray-tracing");
     assert_kernel_refused(KERNEL("quantum_size: 4", "") OTHER, "quantum-dispatch");
-    assert_kernel_refused(KERNEL("", IMAGE("image_2d_msaa")) OTHER, "multisampled-images");
     assert_kernel_refused(KERNEL("", IMAGE("image_cube")) OTHER, "cube-images");
     assert_kernel_refused(KERNEL("", SAMPLER("vme")) OTHER, "vme");
     assert_kernel_refused(KERNEL("", SAMPLER("sample_8x8_erode")) OTHER, "media-samplers");

@@ -22,6 +22,7 @@ enum hw_tiling {
     HW_TILING_W,
     HW_TILING_X,
     HW_TILING_Y,
+    HW_TILING_64 = HW_TILING_W, /* from Xe-HPG on, where Y means Tile4 */
 };
 
 enum hw_select {
@@ -58,6 +59,7 @@ enum hw_select {
     FIELD(pitch_minus_1,           NUMBER,   3, 17,  0, ALL)                   \
     FIELD(last_z,                  NUMBER,   3, 31, 21, ALL)                   \
     FIELD(samples_log2,            NUMBER,   4,  5,  3, ALL)                   \
+    FIELD(interleaves_samples,     FLAG,     4,  6,  6, ALL)                   \
     FIELD(last_view_layer,         NUMBER,   4, 17,  7, ALL)                   \
     FIELD(first_layer,             NUMBER,   4, 28, 18, ALL)                   \
     FIELD(mip_count,               NUMBER,   5,  3,  0, ALL)                   \

@@ -9,7 +9,6 @@ soft_libraries += static_library(
     'pixel.c',
     'sampler.c',
     'surface.c',
-    'tiling.c',
     'typed.c',
   ),
   c_args: ['-ftree-vectorize', '-fno-trapping-math', '-fno-math-errno', '-ffp-contract=off'],

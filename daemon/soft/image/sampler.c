@@ -43,6 +43,7 @@ enum {
 };
 
 #define TYPE_LOAD 7
+#define TYPE_WIDE_LOAD_SAMPLE 28
 #define TYPE_FLUSH 31
 
 enum action {
@@ -54,6 +55,7 @@ enum action {
     ACTION_LOAD,
     ACTION_SIZES,
     ACTION_SAMPLE_COUNT,
+    ACTION_COMPRESSION, /* which says what samples are equal; our surfaces have none */
 };
 
 enum parameter {
@@ -69,38 +71,60 @@ struct message_type {
     enum action action;
     uint8_t positions[PARAMETER_COUNT]; /* in the payload, from 1; a parameter with none is 0 */
     enum hw_isa since;
+    bool picks_sample; /* by its first parameter */
 };
 
-/* Those with no action need depth comparison, neighbouring lanes, or multisampling. */
+/* Those with no action need depth comparison or neighbouring lanes. */
 static const struct message_type message_types[TYPE_FLUSH + 1] = {
-    [0] = {"sample", ACTION_SAMPLE_BY_NEIGHBOURS, {[U] = 1, [V] = 2, [R] = 3}, HW_ISA_GEN8},
+    [0] = {"sample",
+           ACTION_SAMPLE_BY_NEIGHBOURS,
+           {[U] = 1, [V] = 2, [R] = 3},
+           .since = HW_ISA_GEN8},
     [1] = {"sample_b",
            ACTION_SAMPLE_BY_NEIGHBOURS,
            {[LOD] = 1, [U] = 2, [V] = 3, [R] = 4},
-           HW_ISA_GEN8},
-    [2] = {"sample_l", ACTION_SAMPLE, {[LOD] = 1, [U] = 2, [V] = 3, [R] = 4}, HW_ISA_GEN8},
+           .since = HW_ISA_GEN8},
+    [2] = {"sample_l", ACTION_SAMPLE, {[LOD] = 1, [U] = 2, [V] = 3, [R] = 4}, .since = HW_ISA_GEN8},
     [3] = {.name = "sample_c"},
-    [4] = {"sample_d", ACTION_SAMPLE_BY_GRADIENT, {[U] = 1, [V] = 4, [R] = 7}, HW_ISA_GEN8},
+    [4] = {"sample_d",
+           ACTION_SAMPLE_BY_GRADIENT,
+           {[U] = 1, [V] = 4, [R] = 7},
+           .since = HW_ISA_GEN8},
     [5] = {.name = "sample_b_c"},
     [6] = {.name = "sample_l_c"},
-    [TYPE_LOAD] = {"ld", ACTION_LOAD, {[U] = 1, [V] = 2, [LOD] = 3, [R] = 4}, HW_ISA_GEN8},
-    [8] = {"gather4", ACTION_GATHER, {[U] = 1, [V] = 2, [R] = 3}, HW_ISA_GEN8},
+    [TYPE_LOAD] = {"ld", ACTION_LOAD, {[U] = 1, [V] = 2, [LOD] = 3, [R] = 4}, .since = HW_ISA_GEN8},
+    [8] = {"gather4", ACTION_GATHER, {[U] = 1, [V] = 2, [R] = 3}, .since = HW_ISA_GEN8},
     [9] = {.name = "lod"},
-    [10] = {"resinfo", ACTION_SIZES, {[LOD] = 1}, HW_ISA_GEN8},
-    [11] = {"sampleinfo", ACTION_SAMPLE_COUNT, {0}, HW_ISA_GEN8},
+    [10] = {"resinfo", ACTION_SIZES, {[LOD] = 1}, .since = HW_ISA_GEN8},
+    [11] = {"sampleinfo", ACTION_SAMPLE_COUNT, {0}, .since = HW_ISA_GEN8},
     [16] = {.name = "gather4_c"},
     [20] = {.name = "sample_d_c"},
-    [24] = {"sample_lz", ACTION_SAMPLE, {[U] = 1, [V] = 2, [R] = 3}, HW_ISA_GEN9},
+    [24] = {"sample_lz", ACTION_SAMPLE, {[U] = 1, [V] = 2, [R] = 3}, .since = HW_ISA_GEN9},
     [25] = {.name = "sample_c_lz"},
-    [26] = {"ld_lz", ACTION_LOAD, {[U] = 1, [V] = 2, [R] = 3}, HW_ISA_GEN9},
-    [27] = {"ld_l", ACTION_LOAD, {[U] = 1, [V] = 2, [R] = 3, [LOD] = 4}, HW_ISA_XE2},
-    [28] = {.name = "ld2dms_w"},
-    [29] = {.name = "ld_mcs"},
-    [30] = {.name = "ld2dms"},
+    [26] = {"ld_lz", ACTION_LOAD, {[U] = 1, [V] = 2, [R] = 3}, .since = HW_ISA_GEN9},
+    [27] = {"ld_l", ACTION_LOAD, {[U] = 1, [V] = 2, [R] = 3, [LOD] = 4}, .since = HW_ISA_XE2},
+    [TYPE_WIDE_LOAD_SAMPLE] = {"ld2dms_w",
+                               ACTION_LOAD,
+                               {[U] = 4, [V] = 5, [R] = 6, [LOD] = 7},
+                               .since = HW_ISA_GEN9,
+                               .picks_sample = true},
+    [29] = {"ld_mcs", ACTION_COMPRESSION, {0}, .since = HW_ISA_GEN8},
+    [30] = {"ld2dms",
+            ACTION_LOAD,
+            {[U] = 3, [V] = 4, [R] = 5, [LOD] = 6},
+            .since = HW_ISA_GEN8,
+            .picks_sample = true},
 };
 
 static const struct message_type gen8_load = {
-    "ld", ACTION_LOAD, {[U] = 1, [LOD] = 2, [V] = 3, [R] = 4}, HW_ISA_GEN8};
+    "ld", ACTION_LOAD, {[U] = 1, [LOD] = 2, [V] = 3, [R] = 4}, .since = HW_ISA_GEN8};
+
+/* The 64 bits that ld_mcs gave come before the coordinates, and here take four parameters. */
+static const struct message_type half_wide_load_sample = {"ld2dms_w",
+                                                          ACTION_LOAD,
+                                                          {[U] = 6, [V] = 7, [R] = 8, [LOD] = 9},
+                                                          .since = HW_ISA_GEN9,
+                                                          .picks_sample = true};
 
 /* One execution of a message. */
 struct request {
@@ -125,6 +149,8 @@ static const struct message_type *find_type(const struct soft_message *message,
 {
     unsigned code = field(message, MESSAGE_TYPE);
 
+    if (code == TYPE_WIDE_LOAD_SAMPLE && field(message, HALF_PARAMETERS))
+        return &half_wide_load_sample;
     return generation->messages.has_gen8_sampler && code == TYPE_LOAD ? &gen8_load
                                                                       : &message_types[code];
 }
@@ -247,10 +273,28 @@ static bool sample(struct request *request, const struct soft_operands *operands
                         &request->parameters[LOD], &request->texels);
 }
 
-static bool load(struct request *request)
+/* Makes each sample a layer. Its index is clamped, and a layer past the end stays outside. */
+static void pick_samples(struct request *request, const struct soft_operands *operands)
+{
+    const struct image_surface *surface = &request->surface;
+    union lanes indices, *layers = &request->parameters[R];
+
+    read_parameter(request, operands, 1, &indices);
+    FOR_EACH_LANE(lane, request->lanes.count) {
+        const uint32_t layer = surface->is_array ? layers->bits[lane] : 0;
+
+        layers->bits[lane] = MIN(layer, surface->size[AXIS_Z]) * surface->samples +
+                             MIN(indices.bits[lane], surface->samples - 1);
+    }
+    request->surface = image_surface_of_samples(surface);
+}
+
+static bool load(struct request *request, const struct soft_operands *operands)
 {
     int32_t offsets[AXIS_COUNT];
 
+    if (request->surface.samples > 1)
+        pick_samples(request, operands);
     read_offsets(request, offsets);
     for (unsigned axis = 0; axis < AXIS_COUNT; axis++)
         for (unsigned lane = 0; offsets[axis] && lane < request->lanes.count; lane++)
@@ -283,15 +327,18 @@ static bool perform(struct request *request, const struct soft_operands *operand
     enum action action = request->type->action;
     bool is_null = request->surface.size[AXIS_X] == 0;
 
+    if (request->surface.samples > 1 && action <= ACTION_LOAD && !request->type->picks_sample)
+        return FAIL(&request->surface.memory->error, ERROR_FAULT, NULL,
+                    "%s cannot read a multisampled image", request->type->name);
     if (!is_null && action <= ACTION_LOAD)
-        return action == ACTION_LOAD ? load(request) : sample(request, operands);
+        return action == ACTION_LOAD ? load(request, operands) : sample(request, operands);
 
     /* A null surface gives zeros to every message. */
     request->texels = (struct texels){0};
     if (!is_null && action == ACTION_SIZES)
         give_sizes(request);
-    else if (!is_null)
-        lanes_fill(&request->texels.channels[RED], request->lanes.count, 1);
+    else if (!is_null && action == ACTION_SAMPLE_COUNT)
+        lanes_fill(&request->texels.channels[RED], request->lanes.count, request->surface.samples);
     return true;
 }
 

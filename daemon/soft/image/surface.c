@@ -15,14 +15,14 @@ static bool has_levels(const struct hw_surface_state *state)
 static const char *unimplemented_feature(const struct hw_generation *generation,
                                          const struct hw_surface_state *state)
 {
-    const bool is_tile64 = generation->images.has_tile4 && state->tiling == HW_TILING_W;
+    const bool is_tile64 = generation->images.has_tile4 && state->tiling == HW_TILING_64;
 
     if (state->type == HW_SURFACE_CUBE)
         return "cube maps";
     if (state->type == HW_SURFACE_STRUCTURED_BUFFER || state->type == HW_SURFACE_SCRATCH)
         return "typed messages to structured buffers";
-    if (state->samples_log2)
-        return "multisampled images";
+    if (state->samples_log2 && (state->auxiliary_mode || state->interleaves_samples))
+        return "compressed and interleaved samples";
     if (state->base_mip_level)
         return "base levels of mipmapped images";
     if (has_levels(state) && !generation->images.has_3d_pitch && state->type == HW_SURFACE_3D)
@@ -72,7 +72,23 @@ static bool set_shape(struct image_surface *surface, const struct hw_generation 
     surface->tiled = state->tiling != HW_TILING_LINEAR &&
                      (surface->dimensions > 1 || !generation->images.layers_share_a_row);
     return !surface->tiled ||
-           tile_of_surface(&surface->tile, generation, state, pixel_bytes, error);
+           hw_tile_of_surface(&surface->tile, generation, state, pixel_bytes, error);
+}
+
+static bool set_samples(struct image_surface *surface, const struct hw_generation *generation,
+                        const struct hw_surface_state *state, struct error *error)
+{
+    const bool has_tile4 = generation->images.has_tile4;
+
+    surface->samples = 1u << state->samples_log2;
+    if (surface->samples == 1 ||
+        (surface->samples <= generation->images.max_samples && state->type == HW_SURFACE_2D &&
+         !has_levels(state) && state->tiling == (has_tile4 ? HW_TILING_64 : HW_TILING_Y)))
+        return true;
+    return FAIL(
+        error, ERROR_FAULT, NULL,
+        "on %s a multisampled surface is 2D and in %s, with one level and at most %u samples",
+        generation->name, has_tile4 ? "Tile64" : "TileY", generation->images.max_samples);
 }
 
 static bool set_selects(struct image_surface *surface, const struct hw_surface_state *state,
@@ -98,9 +114,9 @@ uint64_t image_surface_address(const struct image_surface *surface, uint32_t x_b
     y += surface->origin[AXIS_Y];
     z += surface->origin[AXIS_Z];
     if (surface->tiled)
-        return surface->address + tile_offset(&surface->tile, surface->row_pitch,
-                                              surface->slice_pitch / surface->row_pitch, x_bytes, y,
-                                              z);
+        return surface->address + hw_tile_offset(&surface->tile, surface->row_pitch,
+                                                 surface->slice_pitch / surface->row_pitch, x_bytes,
+                                                 y, z);
     return surface->address + z * surface->slice_pitch + (uint64_t)y * surface->row_pitch + x_bytes;
 }
 
@@ -143,6 +159,16 @@ struct image_surface image_surface_level(const struct image_surface *surface, un
     return part;
 }
 
+struct image_surface image_surface_of_samples(const struct image_surface *surface)
+{
+    struct image_surface array = *surface;
+
+    array.is_array = true;
+    array.size[AXIS_Z] *= surface->samples;
+    array.origin[AXIS_Z] *= surface->samples;
+    return array;
+}
+
 static bool decode(struct image_surface *surface, const struct hw_generation *generation,
                    const uint32_t *dwords, struct error *error)
 {
@@ -163,7 +189,8 @@ static bool decode(struct image_surface *surface, const struct hw_generation *ge
                     (unsigned)state.format);
     surface->address = state.address;
     surface->size[AXIS_Y] = surface->size[AXIS_Z] = 1;
-    if (!set_shape(surface, generation, &state, error) || !set_selects(surface, &state, error))
+    if (!set_samples(surface, generation, &state, error) ||
+        !set_shape(surface, generation, &state, error) || !set_selects(surface, &state, error))
         return false;
     if (has_levels(&state)) {
         surface->levels = state.mip_count + 1;
@@ -206,5 +233,7 @@ bool image_surface_load(struct image_surface *surface, const struct soft_message
     }
     *surface = entry->surface;
     surface->memory = memory;
-    return true;
+    return surface->samples <= 1 || message->send.sfid == ISA_SFID_SAMPLER ||
+           FAIL(&memory->error, ERROR_FAULT, NULL,
+                "only the sampler can read a multisampled image");
 }

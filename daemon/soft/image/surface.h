@@ -1,8 +1,8 @@
 /* An image, as its surface state describes it. */
 #pragma once
 
+#include "hw/state.h"
 #include "soft/image/pixel.h"
-#include "soft/image/tiling.h"
 #include "soft/message/message.h"
 
 /* An array's layer is its z, even with one dimension. A null surface has no pixels. */
@@ -20,7 +20,8 @@ struct image_surface {
     uint64_t first_pixel;
     uint32_t linear_bytes; /* from there to the end of the last; 0 if tiled, or too many */
     bool tiled;
-    struct tile tile;
+    struct hw_tile tile;
+    unsigned samples;
 
     /* The sizes above are those of the first of these. */
     unsigned levels;
@@ -38,6 +39,9 @@ bool image_surface_load(struct image_surface *surface, const struct soft_message
 
 /* One of its levels, as a surface with no others. */
 struct image_surface image_surface_level(const struct image_surface *surface, unsigned level);
+
+/* A multisampled surface as an array, with a layer for each sample of each of its own. */
+struct image_surface image_surface_of_samples(const struct image_surface *surface);
 
 uint64_t image_surface_address(const struct image_surface *surface, uint32_t x_bytes, uint32_t y,
                                uint32_t z);

@@ -75,6 +75,9 @@ static void write_images(struct writer *writer, const struct hw_generation *gene
     writer_integer(writer, "maxSide3d", HW_IMAGE_MAX_3D_SIDE);
     writer_integer(writer, "maxLayers", HW_IMAGE_MAX_LAYERS);
     writer_integer(writer, "maxBufferPixels", HW_IMAGE_MAX_BUFFER_PIXELS);
+    writer_integer(writer, "maxLevels", HW_IMAGE_MAX_LEVELS);
+    writer_integer(writer, "maxSamples", generation->images.max_samples);
+    writer_bool(writer, "levels3d", generation->images.has_3d_pitch);
     writer_integer(writer, "alignment", HW_IMAGE_ALIGNMENT_BYTES);
     writer_integer(writer, "sliceRows", HW_IMAGE_SLICE_ALIGNMENT_ROWS);
     if (generation->images.layers_share_a_row)

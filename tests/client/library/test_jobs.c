@@ -2,6 +2,7 @@
 /* Building a job, and what comes back from it. */
 #include "client/library/rig.h"
 
+#include <math.h>
 #include <stdio.h>
 
 TEST(small_and_large_data_go_both_ways_and_a_job_runs_again)
@@ -204,6 +205,30 @@ TEST(an_image_is_read_as_its_sampler_says)
     assert_true(sample_ramp(true, "repeat", "nearest", 1.375f) == 20);
 }
 
+TEST(described_images_and_samplers_have_levels)
+{
+    const struct zebind_image image = {"image2d",  "r",         "float",
+                                       .width = 2, .height = 1, .levels = 2};
+    const struct zebind_sampler sampler = {.limits_lod = true, .min_lod = 1, .max_lod = INFINITY};
+    float levels[] = {10, 20, 30}, pixel[4];
+
+    ASSERT_OK(zebind_create_described_image(zebind, "lasting", &image, sizeof levels));
+    ASSERT_OK(zebind_write_buffer(zebind, "lasting", 0, levels, sizeof levels));
+    for (int is_own = 0; is_own <= 1; is_own++) {
+        struct zebind_job *job = job_for("sample", 1);
+
+        zebind_job_add_described_image(job, "own", &image, (float[]){1, 2, 3}, sizeof levels);
+        zebind_job_add_buffer(job, "pixel", NULL, sizeof pixel);
+        zebind_job_arg_buffer(job, is_own ? "own" : "lasting", 0);
+        zebind_job_arg_described_sampler(job, &sampler);
+        zebind_job_arg_bytes(job, (float[]){0.5f, 0.5f}, 2 * sizeof(float));
+        zebind_job_arg_buffer(job, "pixel", 0);
+        zebind_job_add_read(job, "pixel", pixel, sizeof pixel);
+        ASSERT_OK(run_once(job));
+        assert_true(pixel[0] == (is_own ? 3 : 30));
+    }
+}
+
 TEST(the_latest_zebin_counts_from_memory_or_a_file)
 {
     size_t size;
@@ -388,6 +413,7 @@ int main(void)
         CONNECTED(a_read_past_the_end_refuses_the_whole_job),
         CONNECTED(each_kind_of_argument_reaches_the_kernel),
         CONNECTED(an_image_is_read_as_its_sampler_says),
+        CONNECTED(described_images_and_samplers_have_levels),
         CONNECTED(the_latest_zebin_counts_from_memory_or_a_file),
         CONNECTED(callbacks_tell_of_hints_output_and_progress),
         CONNECTED(a_timeout_names_the_dispatch_and_the_connection_lives_on),
