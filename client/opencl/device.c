@@ -173,6 +173,11 @@ bool device_has_feature(cl_device_id device, const char *feature)
            json_object_get(device->description, feature);
 }
 
+bool device_has_mipmaps(cl_device_id device)
+{
+    return json_is_true(json_object_get(device->images, "levels3d"));
+}
+
 int device_connect(cl_device_id device, struct zebind_context **connection,
                    struct zebind_error *error)
 {

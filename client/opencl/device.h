@@ -43,6 +43,7 @@ bool member_lists(const json_t *object, const char *key, const char *word);
 
 /* One of its "features", or a part of its description that not all have, such as "compiler". */
 bool device_has_feature(cl_device_id device, const char *feature);
+bool device_has_mipmaps(cl_device_id device); /* of every kind, as OpenCL demands */
 
 static inline uint64_t device_number(cl_device_id device, const char *key)
 {

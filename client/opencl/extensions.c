@@ -46,6 +46,8 @@ static const struct extension {
     {DRIVER(cl_khr_image2d_from_buffer), NEEDS(images)},
     {DRIVER(cl_khr_depth_images), NEEDS(images)},
     {DRIVER(cl_khr_3d_image_writes), NEEDS(images)},
+    {DRIVER(cl_khr_mipmap_image), .suits = device_has_mipmaps},
+    {DRIVER(cl_khr_mipmap_image_writes), .suits = device_has_mipmaps},
     {DRIVER(cl_khr_byte_addressable_store)},
     {DRIVER(cl_khr_global_int32_base_atomics)},
     {DRIVER(cl_khr_global_int32_extended_atomics)},

@@ -58,7 +58,24 @@ static struct box whole_box(cl_mem memory)
 static struct place host_place(cl_mem memory, void *pointer)
 {
     return (struct place){span_of_host(pointer), memory->image.row_pitch,
-                          memory->image.slice_pitch};
+                          .slice_pitch = memory->image.slice_pitch};
+}
+
+struct place memory_level(cl_mem memory, unsigned level, size_t extent[3])
+{
+    const struct image *image = &memory->image;
+
+    for (size_t i = 0; i < 3; i++) {
+        const bool is_layers = i == 2 && memory->type != CL_MEM_OBJECT_IMAGE3D;
+
+        extent[i] = is_layers ? image->extent[i] : MAX(image->extent[i] >> level, 1);
+    }
+    if (!memory_is_mipmapped(memory))
+        return memory->data;
+
+    const uint64_t row_bytes = extent[0] * image->pixel_bytes;
+    return (struct place){
+        {.buffer = image->view}, row_bytes, row_bytes * extent[1], level, image->pixel_bytes};
 }
 
 /* By the rules for an image over a buffer: see Images in io.zebind. */
@@ -93,6 +110,7 @@ static cl_int create_view(cl_mem memory)
         .layers = is_3d ? 0 : extent[2],
         .row_pitch = memory->data.row_pitch,
         .slice_pitch = memory->data.slice_pitch,
+        .levels = memory->image.levels,
     };
     const struct zebind_buffer_info info = {
         .image = &shape, .parent = memory->data.span.buffer, .offset = memory->data.span.offset};
@@ -110,6 +128,8 @@ cl_int memory_allocate(cl_mem memory, void *host_pointer)
     const struct box box = whole_box(memory);
     struct zebind_error error;
 
+    if (memory_is_mipmapped(memory))
+        return create_view(memory);
     if (memory->flags & CL_MEM_USE_HOST_PTR)
         memory->host_pointer = host_pointer;
     if (memory->host_pointer && !memory_is_image(memory) &&
@@ -149,19 +169,18 @@ static void destroy_mapping(void *object)
 
 static const struct object_type mapping_type = {CL_INVALID_VALUE, destroy_mapping, NULL};
 
-struct mapping *memory_map(cl_mem memory, const uint64_t origin[3], struct box box,
-                           cl_map_flags flags)
+struct mapping *memory_map(cl_mem memory, const struct part *part, cl_map_flags flags)
 {
     CLEANUP(object_drop) struct mapping *mapping = object_new(&mapping_type, sizeof *mapping);
+    const struct box box = part->box;
 
     if (!mapping)
         return NULL;
     mapping->box = box;
     mapping->flags = flags;
-    mapping->seen = mapping->data = place_at(memory->data, origin[0], origin[1], origin[2]);
+    mapping->seen = mapping->data = place_of_part(part->start, part);
     if (memory->host_pointer) {
-        mapping->seen =
-            place_at(host_place(memory, memory->host_pointer), origin[0], origin[1], origin[2]);
+        mapping->seen = place_of_part(host_place(memory, memory->host_pointer), part);
     } else if (!mapping->data.span.host) {
         if (posix_memalign(&mapping->own_bytes, LARGEST_TYPE_BYTES,
                            box.width * box.rows * box.slices))

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Buffers and images. An image is a view of plain bytes, in rows that the hardware can use, so that
- * every transfer is a copy between two boxes. */
+ * every transfer is a copy between two boxes. A mipmapped one is an image of the daemon's own. */
 #pragma once
 
 #include "opencl/allocation.h"
@@ -10,6 +10,7 @@ struct image {
     size_t pixel_bytes;
     size_t extent[3];              /* pixels, rows, and slices or layers */
     size_t row_pitch, slice_pitch; /* as the program sees them */
+    cl_uint levels;                /* as the program gave it, so 0 is one too */
     bool is_writable;              /* by kernels */
     struct zebind_buffer *view;
 };
@@ -25,7 +26,7 @@ struct _cl_mem {
     struct image image;
 
     struct place data;
-    /* What the data lies in: one of these. */
+    /* What the data lies in: one of these, unless it is mipmapped. */
     struct block block;
     struct allocation *allocation;
     cl_mem parent;
@@ -62,6 +63,14 @@ static inline bool memory_has_slices(cl_mem memory)
            memory->type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
 }
 
+static inline bool memory_is_mipmapped(cl_mem memory)
+{
+    return memory->image.levels > 1;
+}
+
+/* Gives the place of an image's level, and its pixels, rows, and slices or layers. */
+struct place memory_level(cl_mem memory, unsigned level, size_t extent[3]);
+
 /* It has no data yet. Returns NULL if memory has run out. */
 cl_mem memory_new(cl_context context, cl_mem_object_type type, cl_mem_flags flags);
 
@@ -69,9 +78,20 @@ cl_mem memory_new(cl_context context, cl_mem_object_type type, cl_mem_flags flag
 cl_int memory_allocate(cl_mem memory, void *host_pointer);
 cl_int memory_place_over(cl_mem memory, cl_mem parent, size_t offset);
 
-/* The box that starts at an origin of bytes, rows and slices. Returns a reference, or NULL. */
-struct mapping *memory_map(cl_mem memory, const uint64_t origin[3], struct box box,
-                           cl_map_flags flags);
+/* A box within a buffer, or within a level of an image. */
+struct part {
+    struct place start; /* of that buffer or level */
+    uint64_t origin[3]; /* in bytes, rows and slices */
+    struct box box;
+};
+
+static inline struct place place_of_part(struct place start, const struct part *part)
+{
+    return place_at(start, part->origin[0], part->origin[1], part->origin[2]);
+}
+
+/* Returns a reference, or NULL. */
+struct mapping *memory_map(cl_mem memory, const struct part *part, cl_map_flags flags);
 /* Takes the latest mapping at that pointer off the list, and returns it or NULL. */
 struct mapping *memory_unmap(cl_mem memory, const void *pointer);
 cl_uint memory_map_count(cl_mem memory);

@@ -7,6 +7,21 @@
 /* A fill copies from what it has filled, so much of which stays in the processor's cache. */
 #define FILL_SOURCE_BYTES (16 * KIB)
 
+struct zebind_place place_for_daemon(struct place place)
+{
+    const uint64_t offset = place.span.offset;
+
+    if (!place.pixel_bytes)
+        return (struct zebind_place){place.span.buffer, offset, place.row_pitch,
+                                     .slice_pitch = place.slice_pitch};
+    return (struct zebind_place){
+        place.span.buffer,
+        .origin = {offset % place.row_pitch / place.pixel_bytes,
+                   offset % place.slice_pitch / place.row_pitch, offset / place.slice_pitch},
+        .level = place.level,
+    };
+}
+
 void stage_clear(struct stage *stage)
 {
     zebind_queue_free(stage->queue);

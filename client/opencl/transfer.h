@@ -6,10 +6,15 @@
 
 #define MAX_PATTERN_BYTES LARGEST_TYPE_BYTES
 
-/* Where a box of bytes begins, and how far apart its rows and slices are. */
+/* Where a box of bytes begins, and how far apart its rows and slices are.
+ *
+ * Only the daemon knows where the pixels of a mipmapped image lie. A place in one counts bytes as
+ * if its level were alone and tightly packed, and the daemon is told the pixel that this comes to.
+ */
 struct place {
     struct span span;
     uint64_t row_pitch, slice_pitch;
+    uint32_t level, pixel_bytes; /* 0 but in such an image */
 };
 
 struct box {
@@ -26,7 +31,7 @@ static inline struct place place_at(struct place place, uint64_t byte, uint64_t 
 /* With no gaps. */
 static inline struct place place_packed(struct span span, struct box box)
 {
-    return (struct place){span, box.width, box.width * box.rows};
+    return (struct place){span, box.width, .slice_pitch = box.width * box.rows};
 }
 
 static inline struct span span_of_host(const void *pointer)
@@ -39,11 +44,7 @@ static inline struct box box_of_bytes(uint64_t size)
     return (struct box){size, 1, 1};
 }
 
-static inline struct zebind_place place_for_daemon(struct place place)
-{
-    return (struct zebind_place){place.span.buffer, place.span.offset, place.row_pitch,
-                                 .slice_pitch = place.slice_pitch};
-}
+struct zebind_place place_for_daemon(struct place place);
 
 /* Takes bytes between the program and a card's memory, by way of a buffer that both can reach. */
 struct stage {

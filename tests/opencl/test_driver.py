@@ -76,7 +76,8 @@ def test_an_unknown_device_is_explained(run, daemon):
 
 @plain_only
 @pytest.mark.parametrize("target, present, absent", [
-    ("tgllp", {"cl_khr_fp16", "cl_intel_subgroups"}, {"cl_khr_fp64", "cl_khr_mipmap_image"}),
+    ("tgllp", {"cl_khr_fp16", "cl_intel_subgroups", "cl_khr_mipmap_image"}, {"cl_khr_fp64"}),
+    ("bdw", {"cl_khr_3d_image_writes"}, {"cl_khr_mipmap_image"}),
     ("pvc", {"cl_khr_fp64", "cl_intel_subgroup_matrix_multiply_accumulate"},
      {"cl_khr_3d_image_writes"}),
 ])

@@ -132,6 +132,51 @@ TEST(bad_arguments_get_the_specifications_codes)
         CL_INVALID_VALUE);
 }
 
+static cl_mem mipmapped(cl_mem_object_type type)
+{
+    const cl_image_desc shape = {type, 16, 8, 8, 3, .num_mip_levels = 3};
+
+    return MAKE(clCreateImage, context, 0, &words, &shape, NULL);
+}
+
+TEST(each_level_keeps_its_own_pixels)
+{
+    static const struct {
+        cl_mem_object_type type;
+        size_t level_axis, regions[3][3];
+    } kinds[] = {
+        {CL_MEM_OBJECT_IMAGE1D, 1, {{16, 1, 1}, {8, 1, 1}, {4, 1, 1}}},
+        {CL_MEM_OBJECT_IMAGE1D_ARRAY, 2, {{16, 3, 1}, {8, 3, 1}, {4, 3, 1}}},
+        {CL_MEM_OBJECT_IMAGE2D, 2, {{16, 8, 1}, {8, 4, 1}, {4, 2, 1}}},
+        {CL_MEM_OBJECT_IMAGE2D_ARRAY, 3, {{16, 8, 3}, {8, 4, 3}, {4, 2, 3}}},
+        {CL_MEM_OBJECT_IMAGE3D, 3, {{16, 8, 8}, {8, 4, 4}, {4, 2, 2}}},
+    };
+    CLEANUP(free) int *pixels = counting(LARGE);
+
+    for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+        OWNED_MEMORY image = mipmapped(kinds[i].type);
+        OWNED_MEMORY copy = mipmapped(kinds[i].type);
+        size_t origin[4] = {0}, *level = &origin[kinds[i].level_axis], row_pitch, slice_pitch;
+
+        for (*level = 0; *level < 3; ++*level)
+            OK(clEnqueueWriteImage(queue, image, CL_FALSE, origin, kinds[i].regions[*level], 0, 0,
+                                   pixels + 2000 * *level, NO_EVENTS));
+        assert_int_equal(
+            clEnqueueFillImage(queue, image, pixels, origin, SIZES(1, 1, 1), NO_EVENTS),
+            CL_INVALID_MIP_LEVEL);
+        for (*level = 0; *level < 3; ++*level) {
+            const size_t *region = kinds[i].regions[*level];
+
+            OK(clEnqueueCopyImage(queue, image, copy, origin, origin, region, NO_EVENTS));
+            int *seen = MAKE(clEnqueueMapImage, queue, copy, CL_TRUE, CL_MAP_READ, origin, region,
+                             &row_pitch, &slice_pitch, NO_EVENTS);
+            assert_counts_from(seen, region[0] * region[1] * region[2], 2000 * *level);
+            OK(clEnqueueUnmapMemObject(queue, copy, seen, NO_EVENTS));
+        }
+        assert_int_equal(QUERY(cl_uint, clGetImageInfo, image, CL_IMAGE_NUM_MIP_LEVELS), 3);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +185,7 @@ int main(void)
         RIGGED(an_image_over_a_buffer_has_its_bytes),
         RIGGED(a_fill_converts_its_colour),
         RIGGED(every_listed_format_makes_an_image),
+        RIGGED(each_level_keeps_its_own_pixels),
         RIGGED(bad_arguments_get_the_specifications_codes),
     };
 

@@ -101,7 +101,7 @@ TEST(objects_and_libraries_are_saved_and_linked)
 TEST(source_sees_the_extensions_that_the_device_lists)
 {
     OWNED_PROGRAM built =
-        program_of("#if defined cl_khr_mipmap_image || defined __opencl_c_pipes || !defined "
+        program_of("#if defined cl_khr_gl_msaa_sharing || defined __opencl_c_pipes || !defined "
                    "__opencl_c_images\n"
                    "#error\n"
                    "#endif\n"
@@ -203,6 +203,42 @@ TEST(printf_has_reached_standard_output_when_a_wait_returns)
     fclose(capture);
 }
 
+TEST(a_program_can_read_the_levels_that_its_sampler_allows)
+{
+    const union {
+        float value;
+        cl_sampler_properties property;
+    } one = {1};
+    const cl_sampler_properties properties[] = {CL_SAMPLER_LOD_MIN_KHR, (uint32_t)one.property, 0};
+    cl_sampler sampler = MAKE(clCreateSamplerWithProperties, context, properties);
+    const cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, 16, 8, .num_mip_levels = 3};
+    OWNED_MEMORY image =
+        MAKE(clCreateImage, context, 0, &(cl_image_format){CL_R, CL_UNSIGNED_INT32}, &shape, NULL);
+    OWNED_MEMORY out = counting_buffer(SMALL);
+    OWNED_PROGRAM own = program_of(
+        "kernel void read_levels(read_only image2d_t from, sampler_t sampler, global uint *to)"
+        "{"
+        "    size_t level = get_global_id(0);"
+        "    to[level] = read_imageui(from, sampler, (float2)(0, 0), level + 0.25f).x;"
+        "}");
+
+    OK(clBuildProgram(own, 0, NULL, "-cl-std=CL3.0", NULL, NULL));
+    OWNED_KERNEL kernel = MAKE(clCreateKernel, own, "read_levels");
+
+    for (cl_uint level = 0; level < 3; level++)
+        OK(clEnqueueFillImage(queue, image, (cl_uint[4]){10 + level}, SIZES(0, 0, level),
+                              SIZES(4, 2, 1), NO_EVENTS));
+    SET_ARGUMENT(kernel, 0, image);
+    SET_ARGUMENT(kernel, 1, sampler);
+    SET_ARGUMENT(kernel, 2, out);
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(3), NULL, NO_EVENTS));
+
+    int seen[3];
+    OK(clEnqueueReadBuffer(queue, out, CL_TRUE, 0, sizeof seen, seen, NO_EVENTS));
+    assert_memory_equal(seen, ((int[]){11, 11, 12}), sizeof seen);
+    OK(clReleaseSampler(sampler));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -215,6 +251,7 @@ int main(void)
         RIGGED(a_launch_is_checked_against_its_kernel),
         RIGGED(a_kernel_describes_its_parameters),
         RIGGED(printf_has_reached_standard_output_when_a_wait_returns),
+        RIGGED(a_program_can_read_the_levels_that_its_sampler_allows),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

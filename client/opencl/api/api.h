@@ -86,7 +86,7 @@ bool boxes_overlap(struct place a, struct place b, struct box box);
 
 /* For a box that has been checked. `seen` is where the program finds it. */
 cl_int enqueue_map(cl_command_queue queue, cl_command_type type, cl_mem memory,
-                   const uint64_t origin[3], struct box box, cl_map_flags flags, struct order order,
+                   const struct part *part, cl_map_flags flags, struct order order,
                    struct place *seen);
 
 static inline struct operand host_operand(const void *pointer)

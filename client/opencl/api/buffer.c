@@ -146,8 +146,9 @@ static cl_int map_buffer(cl_command_queue queue, cl_mem buffer, cl_map_flags fla
     TRY(check_range(queue, buffer, offset, size));
     if (!size)
         return CL_INVALID_VALUE;
-    return enqueue_map(queue, CL_COMMAND_MAP_BUFFER, buffer, (uint64_t[]){offset, 0, 0},
-                       box_of_bytes(size), flags, order, seen);
+    return enqueue_map(queue, CL_COMMAND_MAP_BUFFER, buffer,
+                       &(struct part){buffer->data, {offset}, box_of_bytes(size)}, flags, order,
+                       seen);
 }
 
 void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -190,8 +191,8 @@ static cl_int locate(struct operand *operand, size_t total, struct rectangle rec
                 (origin[2] + region[2] - 1) * slice >
             total)
         return CL_INVALID_VALUE;
-    operand->place =
-        place_at((struct place){operand->place.span, row, slice}, origin[0], origin[1], origin[2]);
+    operand->place = place_at((struct place){operand->place.span, row, .slice_pitch = slice},
+                              origin[0], origin[1], origin[2]);
     return CL_SUCCESS;
 }
 

@@ -114,13 +114,28 @@ static cl_int take_pitches(cl_mem memory, const cl_image_desc *shape, bool has_d
     return CL_SUCCESS;
 }
 
+static cl_int take_levels(cl_mem memory, const cl_image_desc *shape, bool has_data)
+{
+    cl_device_id device = memory->context->device;
+    const cl_uint levels = memory->image.levels = shape->num_mip_levels;
+
+    if (levels > (device_has_mipmaps(device) ? device_image_limit(device, "maxLevels") : 0))
+        return CL_INVALID_IMAGE_DESCRIPTOR;
+    if (levels > 1 && (has_data || memory->image.format.image_channel_order == CL_DEPTH))
+        return context_refuse(memory->context, CL_INVALID_IMAGE_DESCRIPTOR,
+                              "a mipmapped image takes no host pointer, lies over no other object, "
+                              "and is no depth image");
+    return CL_SUCCESS;
+}
+
 static cl_int place_over_image(cl_mem memory, cl_mem parent)
 {
     struct image *image = &memory->image;
     const struct image *original = &parent->image;
 
     if (memory->type != CL_MEM_OBJECT_IMAGE2D || parent->type != memory->type ||
-        image->extent[0] != original->extent[0] || image->extent[1] != original->extent[1])
+        memory_is_mipmapped(parent) || image->extent[0] != original->extent[0] ||
+        image->extent[1] != original->extent[1])
         return CL_INVALID_IMAGE_DESCRIPTOR;
     if (image->format.image_channel_data_type != original->format.image_channel_data_type ||
         !format_orders_match(image->format.image_channel_order,
@@ -164,8 +179,8 @@ static cl_int create_image(cl_context context, const cl_mem_properties *properti
     TRY(check_memory_flags(&flags, host_pointer, parent));
     if (!format || !format_pixel_bytes(*format))
         return CL_INVALID_IMAGE_FORMAT_DESCRIPTOR;
-    if (!shape || !is_image_type(shape->image_type) || shape->num_mip_levels ||
-        shape->num_samples || (shape->image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER && !parent))
+    if (!shape || !is_image_type(shape->image_type) || shape->num_samples ||
+        (shape->image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER && !parent))
         return CL_INVALID_IMAGE_DESCRIPTOR;
 
     cl_mem memory = *made = memory_new(context, shape->image_type, flags);
@@ -176,6 +191,7 @@ static cl_int create_image(cl_context context, const cl_mem_properties *properti
     memory->image.pixel_bytes = format_pixel_bytes(*format);
     TRY(take_extent(memory, shape));
     TRY(take_pitches(memory, shape, host_pointer || parent));
+    TRY(take_levels(memory, shape, host_pointer || parent));
     TRY(check_format(memory));
     if (!parent)
         return memory_allocate(memory, host_pointer);
@@ -267,6 +283,7 @@ cl_int clGetImageInfo(cl_mem memory, cl_image_info name, size_t room, void *valu
     case CL_IMAGE_BUFFER:
         return answer_pointer(answer, memory->parent);
     case CL_IMAGE_NUM_MIP_LEVELS:
+        return answer_uint(answer, image->levels);
     case CL_IMAGE_NUM_SAMPLES:
         return answer_uint(answer, 0);
     default:

@@ -5,33 +5,53 @@
 #include "opencl/api/api.h"
 #include "opencl/format.h"
 
-/* A part of an image, in bytes, rows and slices. */
-struct part {
-    uint64_t origin[3];
-    struct box box;
-    struct operand operand;
-};
+/* The level follows the coordinates that the kind has, and takes the place of a 0. */
+static cl_int take_level(cl_mem image, const size_t *given, size_t origin[3], unsigned *level)
+{
+    const bool is_1d =
+        image->type == CL_MEM_OBJECT_IMAGE1D || image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+    const size_t count = (is_1d ? 1 : 2) + memory_has_slices(image);
 
-static cl_int find_part(cl_command_queue queue, cl_mem memory, const size_t *origin,
+    memcpy(origin, given, 3 * sizeof *origin);
+    *level = 0;
+    if (!memory_is_mipmapped(image))
+        return CL_SUCCESS;
+    if (given[count] >= image->image.levels)
+        return CL_INVALID_MIP_LEVEL;
+    *level = given[count];
+    if (count < 3)
+        origin[count] = 0;
+    return CL_SUCCESS;
+}
+
+static cl_int find_part(cl_command_queue queue, cl_mem memory, const size_t *given_origin,
                         const size_t *region, struct part *part)
 {
+    size_t origin[3], extent[3];
+    unsigned level;
+
     TRY(check_image(queue, memory));
-    if (!origin || !region)
+    if (!given_origin || !region)
         return CL_INVALID_VALUE;
+    TRY(take_level(memory, given_origin, origin, &level));
+    part->start = memory_level(memory, level, extent);
 
     /* OpenCL gives the layer of a 1D array second, and we keep all layers third. */
     const bool is_swapped = memory->type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
     const size_t axes[] = {0, is_swapped ? 2 : 1, is_swapped ? 1 : 2};
     const struct image *image = &memory->image;
     for (size_t i = 0; i < 3; i++) {
-        if (!region[axes[i]] || !range_fits(origin[axes[i]], region[axes[i]], image->extent[i]))
+        if (!region[axes[i]] || !range_fits(origin[axes[i]], region[axes[i]], extent[i]))
             return CL_INVALID_VALUE;
         part->origin[i] = origin[axes[i]] * (i ? 1 : image->pixel_bytes);
     }
     part->box = (struct box){region[0] * image->pixel_bytes, region[axes[1]], region[axes[2]]};
-    part->operand = (struct operand){
-        place_at(memory->data, part->origin[0], part->origin[1], part->origin[2]), memory};
     return CL_SUCCESS;
+}
+
+static struct operand operand_of(cl_mem image, const struct part *part)
+{
+    return (struct operand){place_of_part(part->start, part), image};
 }
 
 static cl_int transfer(cl_command_queue queue, cl_command_type type, cl_mem image,
@@ -52,9 +72,9 @@ static cl_int transfer(cl_command_queue queue, cl_command_type type, cl_mem imag
         return CL_INVALID_VALUE;
     TRY(check_host_access(image, reads, !reads));
 
-    const struct operand other = {.place = host};
-    return enqueue_copy(queue, type, reads ? other : part.operand, reads ? part.operand : other,
-                        part.box, order);
+    const struct operand pixels = operand_of(image, &part), other = {.place = host};
+    return enqueue_copy(queue, type, reads ? other : pixels, reads ? pixels : other, part.box,
+                        order);
 }
 
 cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
@@ -63,7 +83,8 @@ cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking
                           const cl_event *wait_list, cl_event *event)
 {
     return transfer(queue, CL_COMMAND_READ_IMAGE, image, origin, region,
-                    (struct place){span_of_host(pointer), row_pitch, slice_pitch}, ORDER(blocking));
+                    (struct place){span_of_host(pointer), row_pitch, .slice_pitch = slice_pitch},
+                    ORDER(blocking));
 }
 
 cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
@@ -72,7 +93,8 @@ cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blockin
                            const cl_event *wait_list, cl_event *event)
 {
     return transfer(queue, CL_COMMAND_WRITE_IMAGE, image, origin, region,
-                    (struct place){span_of_host(pointer), row_pitch, slice_pitch}, ORDER(blocking));
+                    (struct place){span_of_host(pointer), row_pitch, .slice_pitch = slice_pitch},
+                    ORDER(blocking));
 }
 
 /* OpenCL's second axis is a 1D array's layers, but any other image's rows. */
@@ -99,10 +121,11 @@ cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem target,
         return CL_IMAGE_FORMAT_MISMATCH;
     TRY(find_part(queue, source, source_origin, region, &from));
     TRY(find_part(queue, target, target_origin, region, &to));
-    if (source == target && boxes_overlap(to.operand.place, from.operand.place, to.box))
+    if (source == target &&
+        boxes_overlap(place_of_part(to.start, &to), place_of_part(from.start, &from), to.box))
         return CL_MEM_COPY_OVERLAP;
-    return enqueue_copy(queue, CL_COMMAND_COPY_IMAGE, with_layers_as_rows(to.operand),
-                        with_layers_as_rows(from.operand),
+    return enqueue_copy(queue, CL_COMMAND_COPY_IMAGE, with_layers_as_rows(operand_of(target, &to)),
+                        with_layers_as_rows(operand_of(source, &from)),
                         (struct box){to.box.width, region[1], region[2]}, ORDER(false));
 }
 
@@ -121,10 +144,11 @@ static cl_int copy_with_buffer(cl_command_queue queue, cl_command_type type, cl_
     if (!range_fits(offset, part.box.width * part.box.rows * part.box.slices, buffer->size))
         return CL_INVALID_VALUE;
 
+    const struct operand pixels = operand_of(image, &part);
     const struct operand other = {place_packed(span_from(buffer->data.span, offset), part.box),
                                   buffer};
-    return enqueue_copy(queue, type, reads ? other : part.operand, reads ? part.operand : other,
-                        part.box, order);
+    return enqueue_copy(queue, type, reads ? other : pixels, reads ? pixels : other, part.box,
+                        order);
 }
 
 cl_int clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem buffer,
@@ -155,7 +179,7 @@ cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *colo
     if (!colour)
         return CL_INVALID_VALUE;
     format_pack(image->image.format, colour, pixel);
-    return enqueue_fill(queue, CL_COMMAND_FILL_IMAGE, part.operand, part.box, pixel,
+    return enqueue_fill(queue, CL_COMMAND_FILL_IMAGE, operand_of(image, &part), part.box, pixel,
                         image->image.pixel_bytes, ORDER(false));
 }
 
@@ -169,7 +193,7 @@ static cl_int map_image(cl_command_queue queue, cl_mem image, cl_map_flags flags
     TRY(find_part(queue, image, origin, region, &part));
     if (!row_pitch || (!slice_pitch && memory_has_slices(image)))
         return CL_INVALID_VALUE;
-    TRY(enqueue_map(queue, CL_COMMAND_MAP_IMAGE, image, part.origin, part.box, flags, order, seen));
+    TRY(enqueue_map(queue, CL_COMMAND_MAP_IMAGE, image, &part, flags, order, seen));
     *row_pitch = seen->row_pitch;
     if (slice_pitch)
         *slice_pitch = memory_has_slices(image) ? seen->slice_pitch : 0;

@@ -44,7 +44,7 @@ cl_int check_memory_flags(cl_mem_flags *flags, const void *host_pointer, cl_mem 
 
 bool boxes_overlap(struct place a, struct place b, struct box box)
 {
-    if (a.span.buffer != b.span.buffer)
+    if (a.span.buffer != b.span.buffer || a.level != b.level)
         return false;
 
     /* A byte of the one is so many slices, rows and bytes from a byte of the other. Since a pitch
@@ -64,20 +64,21 @@ bool boxes_overlap(struct place a, struct place b, struct box box)
 }
 
 cl_int enqueue_map(cl_command_queue queue, cl_command_type type, cl_mem memory,
-                   const uint64_t origin[3], struct box box, cl_map_flags flags, struct order order,
+                   const struct part *part, cl_map_flags flags, struct order order,
                    struct place *seen)
 {
     TRY(check_map_flags(flags));
     TRY(check_host_access(memory, flags & CL_MAP_READ, flags & ~CL_MAP_READ));
 
-    CLEANUP(object_drop) struct mapping *mapping = memory_map(memory, origin, box, flags);
+    CLEANUP(object_drop) struct mapping *mapping = memory_map(memory, part, flags);
     if (!mapping)
         return CL_OUT_OF_HOST_MEMORY;
 
-    const cl_int status = mapping_is_copy(mapping) && flags != CL_MAP_WRITE_INVALIDATE_REGION
-                              ? enqueue_copy(queue, type, (struct operand){mapping->seen, mapping},
-                                             (struct operand){mapping->data, memory}, box, order)
-                              : enqueue_nothing(queue, type, order);
+    const cl_int status =
+        mapping_is_copy(mapping) && flags != CL_MAP_WRITE_INVALIDATE_REGION
+            ? enqueue_copy(queue, type, (struct operand){mapping->seen, mapping},
+                           (struct operand){mapping->data, memory}, part->box, order)
+            : enqueue_nothing(queue, type, order);
     if (status == CL_SUCCESS)
         *seen = mapping->seen;
     else
