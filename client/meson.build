@@ -44,6 +44,7 @@ zebinctl = executable(
     'zebinctl/job/execute.c',
     'zebinctl/job/findings.c',
     'zebinctl/job/geometry.c',
+    'zebinctl/job/image.c',
     'zebinctl/job/job.c',
     'zebinctl/job/kernel.c',
     'zebinctl/job/number.c',

@@ -52,7 +52,11 @@ run:
 	One that looks like text gets a warning.
 
 *image*
-	A map of *kind*, *order* and *channel*, where the defaults do not suit.
+	A map of *kind*, *order* and *channel*, where the defaults do not suit, and
+	of *levels*: a number, or *all*.
+
+*level*
+	The one level of the image to save, print or compare, from 0.
 
 *save*, *print*
 	Write the result as .npy, .png or raw bytes; or print it. A name that

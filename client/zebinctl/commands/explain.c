@@ -93,8 +93,7 @@ static json_t *explain(const struct job *job, const struct step *step, struct ze
     for (const struct buffer *buffer = job->buffers; buffer < job->buffers + job->buffer_count;
          buffer++) {
         if (buffer->image.kind)
-            zebind_job_add_image(call, buffer->name, buffer->image.kind, buffer->image.order,
-                                 buffer->image.channel, buffer->image.extents, NULL, buffer->size);
+            zebind_job_add_described_image(call, buffer->name, &buffer->image, NULL, buffer->size);
         else
             zebind_job_add_buffer(call, buffer->name, NULL, buffer->size);
     }

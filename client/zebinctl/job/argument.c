@@ -6,6 +6,7 @@
 
 #include "proto/base64.h"
 #include "zebinctl/job/buffer.h"
+#include "zebinctl/job/image.h"
 #include "zebinctl/job/number.h"
 #include "zebinctl/process_arena.h"
 
@@ -260,21 +261,6 @@ static void read_bytes(const struct job *job, struct value *value, const struct 
     }
 }
 
-static void read_sampler(struct value *value, const struct tree_node *node)
-{
-    node_check_keys(node, "a sampler", NAMES("filter", "addressing", "normalized"));
-    const struct tree_node *filter = node_member(node, "filter");
-    const struct tree_node *addressing = node_member(node, "addressing");
-    const struct tree_node *normalized = node_member(node, "normalized");
-
-    value->kind = VALUE_OF_SAMPLER;
-    value->normalized = normalized && node_bool(normalized);
-    value->filter = filter ? node_choice(filter, NAMES("nearest", "linear")) : "nearest";
-    value->addressing = addressing ? node_choice(addressing, NAMES("none", "clamp_to_edge", "clamp",
-                                                                   "repeat", "mirrored_repeat"))
-                                   : "clamp_to_edge";
-}
-
 static void read_value(const struct job *job, struct value *value, const struct tree_node *node,
                        const struct parameter *parameter)
 {
@@ -291,7 +277,8 @@ static void read_value(const struct job *job, struct value *value, const struct 
         value->kind = VALUE_OF_LOCAL;
         value->size = size_evaluate(job, node_member(node, "local") ?: node, 1);
     } else if (is_kind(parameter, "sampler")) {
-        read_sampler(value, node);
+        value->kind = VALUE_OF_SAMPLER;
+        value->sampler = sampler_read(node);
     } else {
         read_bytes(job, value, node, parameter);
     }
@@ -349,7 +336,7 @@ void argument_describe(const struct argument *argument, uint64_t repetition,
         zebind_job_arg_local(call, value->size);
         break;
     case VALUE_OF_SAMPLER:
-        zebind_job_arg_sampler(call, value->normalized, value->addressing, value->filter);
+        zebind_job_arg_described_sampler(call, &value->sampler);
         break;
     }
 }

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "zebinctl/data/raw.h"
+#include "zebinctl/job/image.h"
+#include "zebinctl/process_arena.h"
 
 struct buffer *buffer_find(const struct job *job, const char *name)
 {
@@ -34,9 +36,10 @@ struct buffer *buffer_define(struct job *job, const char *name, const struct tre
     if (node->kind != TREE_LIST)
         node_check_keys(node, "a buffer",
                         NAMES("type", "count", "shape", "width", "height", "depth", "like",
-                              CONTENTS_KEYS, "image", "save", "print", "expect", "tolerance"));
+                              CONTENTS_KEYS, "image", "level", "save", "print", "expect",
+                              "tolerance"));
     if ((part = node_member(node, "image")) && part->kind != TREE_SCALAR)
-        node_check_keys(part, "'image'", NAMES("kind", "order", "channel"));
+        node_check_keys(part, "'image'", NAMES("kind", "order", "channel", "levels"));
     if ((part = node_member(node, "expect")) && part->kind == TREE_MAP)
         node_check_keys(part, "'expect'", NAMES(CONTENTS_KEYS));
     if ((part = node_member(node, "tolerance")) && part->kind != TREE_SCALAR)
@@ -45,11 +48,6 @@ struct buffer *buffer_define(struct job *job, const char *name, const struct tre
     struct buffer *buffer = &job->buffers[job->buffer_count++];
     *buffer = (struct buffer){.name = name, .node = node};
     return buffer;
-}
-
-static bool passed_as_image(const struct buffer *buffer)
-{
-    return buffer->parameter && strcmp(buffer->parameter->kind, "image") == 0;
 }
 
 /* "uint8" is eight uints to OpenCL and one byte to NumPy, so the kernel has to settle it. */
@@ -75,7 +73,8 @@ static struct element_type type_for_npy(const struct buffer *buffer, struct elem
 {
     const struct npy *npy = &buffer->contents.npy;
     uint64_t row = shape_along(&npy->shape, 0);
-    bool has_pixels = passed_as_image(buffer) && npy->shape.rank > 2 && (row == 2 || row == 4);
+    bool has_pixels =
+        buffer_is_passed_as_image(buffer) && npy->shape.rank > 2 && (row == 2 || row == 4);
 
     if (!wanted.scalar)
         return (struct element_type){npy->scalar, has_pixels ? row : 1};
@@ -122,7 +121,7 @@ static struct element_type choose_type(const struct buffer *buffer, const struct
         return model->type;
     if (wanted.scalar)
         return wanted;
-    if (buffer->contents.kind == CONTENTS_RAW && !passed_as_image(buffer))
+    if (buffer->contents.kind == CONTENTS_RAW && !buffer_is_passed_as_image(buffer))
         return element_type_by_name("uchar");
     JOB_MISTAKE(buffer->node, "buffer '%s' needs a 'type', since no kernel's parameter gives one",
                 buffer->name);
@@ -153,14 +152,29 @@ static struct shape given_shape(const struct tree_node *node)
     return shape;
 }
 
-static void check_count(const struct buffer *buffer, const struct contents *contents)
+/* Returns the count that the contents give, which must be one of these two. */
+static uint64_t check_count(const struct buffer *buffer, const struct contents *contents,
+                            uint64_t least, uint64_t most)
 {
-    struct shape shape = contents_shape(contents, buffer->type);
+    const struct shape shape = contents_shape(contents, buffer->type);
+    const uint64_t count = shape.rank ? shape_count(&shape) : most;
 
-    if (shape.rank && shape_count(&shape) != shape_count(&buffer->shape))
-        JOB_MISTAKE(contents->node, "this gives %" PRIu64 " of %s, but buffer '%s' has %" PRIu64,
-                    shape_count(&shape), element_type_name(buffer->type), buffer->name,
-                    shape_count(&buffer->shape));
+    if (count != least && count != most)
+        JOB_MISTAKE(
+            contents->node, "this gives %" PRIu64 " of %s, but buffer '%s' has %" PRIu64 "%s",
+            count, element_type_name(buffer->type), buffer->name, most,
+            least == most ? ""
+                          : arena_printf(&process_arena, ", and its first level %" PRIu64, least));
+    return count;
+}
+
+static void check_counts(struct buffer *buffer)
+{
+    const uint64_t results = shape_count(&buffer->result_shape);
+
+    buffer->contents_count = check_count(buffer, &buffer->contents, shape_count(&buffer->shape),
+                                         buffer->size / element_size(buffer->type));
+    check_count(buffer, &buffer->expected, results, results);
 }
 
 static void choose_shape(const struct job *job, struct buffer *buffer, const struct buffer *model)
@@ -184,66 +198,7 @@ static void choose_shape(const struct job *job, struct buffer *buffer, const str
         die_at(buffer->node, EXIT_LIMIT_EXCEEDED, "buffer '%s' is larger than the limit of %s",
                buffer->name, format_bytes(job->max_buffer_bytes));
     buffer->size = count * element_size(buffer->type);
-    check_count(buffer, &buffer->contents);
-    check_count(buffer, &buffer->expected);
-}
-
-/* "image2d_t" and "image2d_media_block_t" are both of the kind "image2d". */
-static const char *kind_of_parameter(const struct parameter *parameter, const char *const *kinds)
-{
-    const char *found = NULL;
-
-    for (; *kinds && parameter->type_name; kinds++)
-        if (strncmp(parameter->type_name, *kinds, strlen(*kinds)) == 0)
-            found = *kinds;
-    return found;
-}
-
-static const char *choose_image_kind(const struct buffer *buffer, const struct tree_node *image)
-{
-    static const char *const kinds[] = {
-        "image1d", "image1d_array", "image1d_buffer", "image2d", "image2d_array", "image3d", NULL,
-    };
-    static const char *const by_rank[] = {"image1d", "image2d", "image3d"};
-    const struct tree_node *given =
-        image && image->kind == TREE_SCALAR ? image : node_member(image, "kind");
-    const char *kind = passed_as_image(buffer) ? kind_of_parameter(buffer->parameter, kinds) : NULL;
-
-    if (given)
-        return node_choice(given, kinds);
-    return kind ?: by_rank[CLAMP(buffer->shape.rank, 1, ARRAY_SIZE(by_rank)) - 1];
-}
-
-static void choose_image(struct buffer *buffer, const struct buffer *model)
-{
-    static const char *const orders[] = {[1] = "r", [2] = "rg", [4] = "rgba"};
-    const struct tree_node *image = node_member(buffer->node, "image");
-    const struct tree_node *order = node_member(image, "order");
-    const struct tree_node *channel = node_member(image, "channel");
-
-    if (!image && !passed_as_image(buffer))
-        return;
-    if (model && model->image.kind && !node_member(buffer->node, "type")) {
-        buffer->image = model->image;
-    } else {
-        buffer->image.order =
-            buffer->type.lanes < ARRAY_SIZE(orders) ? orders[buffer->type.lanes] : NULL;
-        buffer->image.channel = buffer->type.scalar->image_channel;
-    }
-    buffer->image.kind = choose_image_kind(buffer, image);
-    buffer->image.order = order ? node_text(order) : buffer->image.order;
-    buffer->image.channel = channel ? node_text(channel) : buffer->image.channel;
-    if (!buffer->image.order || !buffer->image.channel)
-        JOB_MISTAKE(buffer->node, "no image has pixels of %s", element_type_name(buffer->type));
-
-    unsigned rank =
-        buffer->image.kind[strlen("image")] - '0' + !!strstr(buffer->image.kind, "array");
-    if (buffer->shape.rank != rank)
-        JOB_MISTAKE(buffer->node, "an %s has %u dimension%s, but buffer '%s' has %u",
-                    buffer->image.kind, rank, rank == 1 ? "" : "s", buffer->name,
-                    buffer->shape.rank);
-    for (unsigned axis = 0; axis < rank; axis++)
-        buffer->image.extents[axis] = shape_along(&buffer->shape, axis);
+    buffer->result_shape = buffer->shape;
 }
 
 static long double tolerance_part(const struct tree_node *node)
@@ -292,8 +247,11 @@ static void choose_outputs(const struct job *job, struct buffer *buffer)
         print ? node_bool(print) : !buffer->contents.kind && !save && !buffer->expected.kind;
     if (save)
         warn_of_raw_output(buffer, save);
-    if (save && has_extension(buffer->save_path, ".png") &&
-        (buffer->shape.rank != 2 || !picture_can_hold(buffer->type)))
+    if (!save || !has_extension(buffer->save_path, ".png"))
+        return;
+    if (buffer->image.levels > 1 && !node_member(buffer->node, "level"))
+        JOB_MISTAKE(save, "a PNG holds one level: say which with 'level'");
+    if (buffer->result_shape.rank != 2 || !picture_can_hold(buffer->type))
         JOB_MISTAKE(save,
                     "a PNG needs a width, a height, and uchar, ushort or floats in up to 4 lanes");
 }
@@ -322,7 +280,8 @@ void buffer_resolve(const struct job *job, struct buffer *buffer)
     contents_warn(&buffer->contents, buffer->type);
     contents_warn(&buffer->expected, buffer->type);
     choose_shape(job, buffer, model);
-    choose_image(buffer, model);
+    image_choose(buffer, model);
+    check_counts(buffer);
     choose_outputs(job, buffer);
     buffer->state = BUFFER_RESOLVED;
 }

@@ -2,6 +2,9 @@
  */
 #pragma once
 
+#include <string.h>
+
+#include "libzebind/zebind.h"
 #include "zebinctl/job/contents.h"
 #include "zebinctl/job/program.h"
 
@@ -26,12 +29,13 @@ struct buffer {
     } state;
 
     struct element_type type;
-    struct shape shape;
-    uint64_t size;
-    struct {
-        const char *kind, *order, *channel; /* all NULL for a plain buffer */
-        uint64_t extents[3];
-    } image;
+    struct shape shape;        /* of a mipmapped image, that of its first level */
+    uint64_t size;             /* with all its levels */
+    struct zebind_image image; /* of no kind for a plain buffer */
+    uint64_t contents_count;   /* of the elements that its contents give */
+    /* The part that is printed, saved and compared. */
+    struct shape result_shape;
+    uint64_t result_offset;
 
     struct contents contents, expected;
     struct tolerance tolerance;
@@ -40,6 +44,11 @@ struct buffer {
     int save_fd;
     struct region result;
 };
+
+static inline bool buffer_is_passed_as_image(const struct buffer *buffer)
+{
+    return buffer->parameter && strcmp(buffer->parameter->kind, "image") == 0;
+}
 
 static inline bool buffer_is_result(const struct buffer *buffer)
 {
@@ -57,8 +66,7 @@ struct value {
     uint64_t offset;
     uint8_t *bytes;
     uint64_t size;
-    bool normalized;
-    const char *addressing, *filter;
+    struct zebind_sampler sampler;
 };
 
 /* One of the last three is set, unless it stands still. */

@@ -34,7 +34,7 @@ static bool agrees(const struct buffer *buffer, const uint8_t *got, const uint8_
 
 static struct shape shape_of_scalars(const struct buffer *buffer)
 {
-    struct shape shape = buffer->shape;
+    struct shape shape = buffer->result_shape;
 
     if (buffer->type.lanes > 1)
         shape.extents[shape.rank++] = buffer->type.lanes;
@@ -64,7 +64,8 @@ static const char *describe_difference(const struct buffer *buffer, uint64_t ind
 const char *result_differ(const struct buffer *buffer, const struct region *other,
                           const char *preposition)
 {
-    uint64_t count = shape_count(&buffer->shape), scalars = count * buffer->type.lanes, wrong = 0;
+    uint64_t count = shape_count(&buffer->result_shape), scalars = count * buffer->type.lanes,
+             wrong = 0;
     uint8_t *got = region_map(&buffer->result, false), *wanted = region_map(other, false);
     const char *first = NULL;
 
@@ -88,7 +89,7 @@ const char *result_compare(struct buffer *buffer)
         return NULL;
 
     const struct region *expected =
-        contents_produce(&buffer->expected, buffer->type, shape_count(&buffer->shape));
+        contents_produce(&buffer->expected, buffer->type, shape_count(&buffer->result_shape));
     const char *difference = result_differ(buffer, expected, "expected");
 
     contents_drop(&buffer->expected);
@@ -98,8 +99,8 @@ const char *result_compare(struct buffer *buffer)
 void result_print(const struct buffer *buffer)
 {
     unsigned lanes = buffer->type.lanes;
-    uint64_t row = shape_along(&buffer->shape, 0) * lanes;
-    uint64_t scalars = shape_count(&buffer->shape) * lanes;
+    uint64_t row = shape_along(&buffer->result_shape, 0) * lanes;
+    uint64_t scalars = shape_count(&buffer->result_shape) * lanes;
     uint8_t *bytes = region_map(&buffer->result, false);
 
     progress_clear();
@@ -108,7 +109,7 @@ void result_print(const struct buffer *buffer)
         char text[SCALAR_TEXT_BYTES];
 
         scalar_format(buffer->type.scalar, bytes + element_scalar_offset(buffer->type, i), text);
-        if (buffer->shape.rank > 1 && i % row == 0)
+        if (buffer->result_shape.rank > 1 && i % row == 0)
             fputs("\n ", stdout);
         putchar(i % lanes ? ',' : ' ');
         fputs(text, stdout);
