@@ -64,7 +64,7 @@ bool soft_gpu_watch(struct soft_gpu *gpu, uint64_t batch_address, struct soft_wa
 
 /* From now on, while `request` is true, a batch is preempted at the next point that it allows:
  * between groups, after a walker, at MI_ARB_CHECK, or in a semaphore wait. A group that has begun
- * always runs to its end. */
+ * runs to its end, unless the batch has all that hardware needs to stop in mid-thread. */
 void soft_gpu_allow_preemption(struct soft_gpu *gpu, const atomic_bool *request);
 
 /* Goes on with the batch that was preempted. It gets some way before it is preempted again. */

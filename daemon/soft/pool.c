@@ -200,8 +200,7 @@ static bool is_draining(const struct soft_pool *pool)
 {
     const struct soft_walk *walk = pool->walk;
 
-    return walk->preemption_request && *walk->preemption_request &&
-           pool->next_group > walk->finished_groups;
+    return walk->preemption_request && *walk->preemption_request && pool->used_residents;
 }
 
 /* A group that only takes long could still be waiting, in a way that does not show. It lets new
@@ -216,7 +215,7 @@ static struct resident *park_and_take_another(struct soft_pool *pool, struct res
 
     bool admits = waits || ++pool->patient_turns >= pool->used_residents;
     /* Hardware would have begun the groups that this one waits for, before it was asked to stop. */
-    if (is_draining(pool))
+    if (is_draining(pool) && !pool->walk->stops_mid_thread)
         admits = waits && pool->late_groups++ < pool->walk->max_resident_groups;
     resident = admits ? admit(pool, resident) : NULL;
     if (!resident && waits)
@@ -225,6 +224,13 @@ static struct resident *park_and_take_another(struct soft_pool *pool, struct res
         pool->patient_turns = 0;
     else
         resident = unpark(pool);
+
+    /* The choice stands until the walk is resumed, so that every group gets its turn. */
+    if (is_draining(pool) && pool->walk->stops_mid_thread) {
+        STAILQ_INSERT_HEAD(&pool->parked, resident, link);
+        pool->parked_count++;
+        resident = NULL;
+    }
     pthread_mutex_unlock(&pool->lock);
     return resident;
 }
@@ -425,6 +431,14 @@ static void free_residents_from(struct soft_pool *pool, size_t kept)
     }
 }
 
+static void forget_groups(struct soft_pool *pool)
+{
+    pool->reserved_groups = 0;
+    pool->used_residents = pool->parked_count = pool->patient_turns = 0;
+    STAILQ_INIT(&pool->parked);
+    STAILQ_INIT(&pool->vacant);
+}
+
 bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const atomic_bool *cancel,
                    struct soft_fault *fault)
 {
@@ -437,12 +451,13 @@ bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const a
     pool->cancel = cancel;
     pool->fault = fault;
     pool->next_group = MIN(walk->finished_groups, pool->group_count);
-    pool->reserved_groups = pool->late_groups = 0;
-    pool->used_residents = pool->parked_count = pool->patient_turns = 0;
+    pool->late_groups = 0;
     pool->refusal.kind = ERROR_NONE;
+    if (!walk->finished_groups || !soft_pool_holds_groups(pool))
+        forget_groups(pool);
+    for (size_t slot = 0; slot < pool->used_residents; slot++)
+        pool->residents[slot]->group.walk = walk;
     atomic_init(&pool->stopped, false);
-    STAILQ_INIT(&pool->parked);
-    STAILQ_INIT(&pool->vacant);
 
     if (!pool->thread_count) {
         *fault = (struct soft_fault){0};
@@ -458,13 +473,19 @@ bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const a
     work_on_walk(pool, &pool->threads[0]->core);
     wait_for_helpers(pool);
     *pool->host->busy_threads -= pool->wanted_threads;
-    free_residents_from(pool, pool->thread_count);
+    if (!soft_pool_holds_groups(pool))
+        free_residents_from(pool, pool->thread_count);
     return !pool->stopped;
+}
+
+bool soft_pool_holds_groups(const struct soft_pool *pool)
+{
+    return pool->parked_count && !pool->stopped;
 }
 
 uint64_t soft_pool_preempted_after(const struct soft_pool *pool)
 {
-    return pool->next_group < pool->group_count ? pool->next_group : 0;
+    return pool->next_group < pool->group_count || pool->parked_count ? pool->next_group : 0;
 }
 
 struct soft_pool *soft_pool_new(const struct hw_gpu *gpu, struct soft_space *space,

@@ -17,5 +17,9 @@ void soft_pool_trim(struct soft_pool *pool);
 bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const atomic_bool *cancel,
                    struct soft_fault *fault);
 
-/* If that walk was preempted, how many of its groups have run, which is at least 1; else 0. */
+/* If that walk was preempted, how many of its groups have begun, which is at least 1; else 0. */
 uint64_t soft_pool_preempted_after(const struct soft_pool *pool);
+
+/* Whether some of those have not ended. The same walk, with them as `finished_groups`, ends them.
+ */
+bool soft_pool_holds_groups(const struct soft_pool *pool);

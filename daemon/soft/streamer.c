@@ -123,10 +123,8 @@ static command_handler *const handlers[HW_UNKNOWN_COMMAND + 1] = {
     [HW_MI_USER_INTERRUPT] = no_effect,
     [HW_MI_MEM_FENCE] = no_effect,
     [HW_STATE_PREFETCH] = no_effect,
-    [HW_STATE_SIP] = no_effect,
     [HW_GPGPU_CSR_BASE_ADDRESS] = no_effect,
     [HW_STATE_SYSTEM_MEM_FENCE_ADDRESS] = no_effect,
-    [HW_STATE_CONTEXT_DATA_BASE_ADDRESS] = no_effect,
     [HW_MEDIA_STATE_FLUSH] = no_effect,
     [HW_RESOURCE_BARRIER] = no_effect,
 
@@ -159,6 +157,8 @@ static command_handler *const handlers[HW_UNKNOWN_COMMAND + 1] = {
     [HW_CFE_STATE] = soft_cfe_state,
     [HW_MEDIA_INTERFACE_DESCRIPTOR_LOAD] = soft_media_descriptor_load,
     [HW_MEDIA_CURBE_LOAD] = soft_media_curbe_load,
+    [HW_STATE_SIP] = soft_state_sip,
+    [HW_STATE_CONTEXT_DATA_BASE_ADDRESS] = soft_state_context_data_base_address,
 
     [HW_GPGPU_WALKER] = soft_gpgpu_walker,
     [HW_COMPUTE_WALKER] = soft_compute_walker,
@@ -182,14 +182,13 @@ static unsigned least_dwords(enum hw_layout_id id, enum hw_isa isa)
 }
 
 /* `id` is set as soon as it is known. */
-static bool run_command(struct soft_gpu *gpu, enum hw_layout_id *id)
+static bool fetch_command(struct soft_gpu *gpu, enum hw_layout_id *id)
 {
     struct soft_memory *memory = &gpu->memory;
+    struct command *command = &gpu->command;
     uint64_t address = gpu->this_command, header;
-    struct command command;
 
-    soft_view_refresh(&memory->view);
-    if (!soft_check_cancel(gpu) || !soft_load(gpu, address, sizeof(uint32_t), &header))
+    if (!soft_load(gpu, address, sizeof(uint32_t), &header))
         return false;
 
     *id = hw_command_id(gpu->isa, header);
@@ -199,20 +198,34 @@ static bool run_command(struct soft_gpu *gpu, enum hw_layout_id *id)
     if (!handlers[*id])
         return COMMAND_FAULT(gpu, "not implemented");
 
-    command.dwords[0] = header;
-    command.dword_count = hw_command_dwords(header);
-    for (unsigned i = command.dword_count; i < hw_layout_dwords(*id, gpu->isa); i++) {
+    command->dwords[0] = header;
+    command->dword_count = hw_command_dwords(header);
+    for (unsigned i = command->dword_count; i < hw_layout_dwords(*id, gpu->isa); i++) {
         if (i < least_dwords(*id, gpu->isa))
-            return COMMAND_FAULT(gpu, "it has %u dwords, and needs %u", command.dword_count,
+            return COMMAND_FAULT(gpu, "it has %u dwords, and needs %u", command->dword_count,
                                  least_dwords(*id, gpu->isa));
-        command.dwords[i] = 0;
+        command->dwords[i] = 0;
     }
-    if (!soft_view_read(&memory->view, address + sizeof(uint32_t), &command.dwords[1],
-                        (command.dword_count - 1) * sizeof(uint32_t), &memory->error))
+    return soft_view_read(&memory->view, address + sizeof(uint32_t), &command->dwords[1],
+                          (command->dword_count - 1) * sizeof(uint32_t), &memory->error);
+}
+
+static bool run_command(struct soft_gpu *gpu, enum hw_layout_id *id)
+{
+    const struct command *command = &gpu->command;
+
+    soft_view_refresh(&gpu->memory.view);
+    if (!soft_check_cancel(gpu))
         return false;
 
-    gpu->next_command += command.dword_count * sizeof(uint32_t);
-    return is_skipped(gpu, *id, &command) || handlers[*id](gpu, &command);
+    /* Saved threads go on under the walker that began them, whatever is in its place by now. */
+    if (gpu->saved_mark)
+        *id = hw_command_id(gpu->isa, command->dwords[0]);
+    if (!(gpu->saved_mark ? soft_restore_threads(gpu) : fetch_command(gpu, id)))
+        return false;
+
+    gpu->next_command += command->dword_count * sizeof(uint32_t);
+    return is_skipped(gpu, *id, command) || handlers[*id](gpu, command);
 }
 
 static bool run_batch(struct soft_gpu *gpu)
@@ -253,7 +266,7 @@ bool soft_gpu_execute(struct soft_gpu *gpu, uint64_t batch_address, const atomic
 {
     gpu->next_command = batch_address;
     gpu->in_second_level = gpu->skipping = gpu->ended = gpu->arbitration_is_off = false;
-    gpu->finished_groups = 0;
+    gpu->finished_groups = gpu->saved_mark = 0;
     return soft_gpu_resume(gpu, cancel, fault);
 }
 

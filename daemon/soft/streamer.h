@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hw/layout.h"
+#include "hw/save_area.h"
 #include "soft/pool.h"
 
 enum {
@@ -32,6 +33,9 @@ struct pipeline_state {
     uint32_t max_threads; /* 0 until MEDIA_VFE_STATE or CFE_STATE */
     uint32_t scratch_surface;
     struct loaded_data descriptors, constants;
+
+    struct hw_save_area save_area;
+    bool has_system_routine; /* its address may be 0 */
 };
 
 struct soft_gpu {
@@ -57,10 +61,12 @@ struct soft_gpu {
     struct checker *checker; /* NULL unless it is watched */
     bool fault_is_complete;  /* it needs nothing more from the streamer */
     uint64_t this_command, next_command, return_address;
+    struct command command;
     bool in_second_level, skipping, ended, arbitration_is_off;
 
-    /* Of the walker that runs, which is read again after a preemption. */
+    /* Of the walker that runs, which is decoded again after a preemption. */
     uint64_t finished_groups, walker_start_ticks;
+    uint64_t saved_mark; /* 0 unless it stopped in mid-thread */
 };
 
 /* False leaves an error in gpu->memory.error. */
@@ -104,6 +110,12 @@ command_handler soft_pipeline_select, soft_state_base_address, soft_binding_tabl
 command_handler soft_state_compute_mode, soft_media_vfe_state, soft_cfe_state;
 command_handler soft_media_descriptor_load, soft_media_curbe_load;
 uint8_t *soft_reserve_data(struct loaded_data *data, size_t size);
+
+/* save_area.c */
+command_handler soft_state_sip, soft_state_context_data_base_address;
+bool soft_can_save_threads(struct soft_gpu *gpu, const struct hw_interface_descriptor *descriptor);
+bool soft_save_threads(struct soft_gpu *gpu);
+bool soft_restore_threads(struct soft_gpu *gpu);
 
 /* walker.c */
 command_handler soft_gpgpu_walker, soft_compute_walker;

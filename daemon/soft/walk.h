@@ -20,6 +20,7 @@ struct soft_walk {
     uint32_t first_group[3], group_counts[3];
     uint64_t finished_groups;              /* before a preemption */
     const atomic_bool *preemption_request; /* NULL unless it may stop between groups */
+    bool stops_mid_thread;                 /* and within them */
     struct checker *checker;               /* NULL unless it is watched */
 
     uint32_t thread_count; /* in a group */

@@ -77,6 +77,7 @@ static bool decode_descriptor(struct soft_gpu *gpu,
     walk->bindings.binding_table_offset = descriptor->binding_table_offset;
     walk->bindings.sampler_table_offset = descriptor->sampler_offset;
     walk->kernel_offset = descriptor->kernel_offset;
+    walk->stops_mid_thread = soft_can_save_threads(gpu, descriptor);
     /* Denormals start flushed: the descriptor only says whether the kernel will change that. */
     walk->control = descriptor->rounding_mode << EU_CONTROL_ROUNDING_SHIFT |
                     (descriptor->alternate_float_mode ? EU_CONTROL_ALTERNATE_FLOAT : 0);
@@ -106,7 +107,7 @@ static bool run_walk(struct soft_gpu *gpu, struct soft_walk *walk, const uint32_
         walk->group_counts[axis] = past > start[axis] ? past - start[axis] : 0;
     }
 
-    /* Preemption in mid-thread is not modelled: it waits for the groups too. */
+    /* Before Xe2, preemption in mid-thread is not modelled: it waits for the groups too. */
     if (gpu->preemption < HW_PREEMPTION_COMMAND && !gpu->arbitration_is_off)
         walk->preemption_request = gpu->preemption_request;
     walk->finished_groups = gpu->finished_groups;
@@ -119,6 +120,8 @@ static bool run_walk(struct soft_gpu *gpu, struct soft_walk *walk, const uint32_
         return false;
 
     gpu->finished_groups = soft_pool_preempted_after(gpu->pool);
+    if (soft_pool_holds_groups(gpu->pool) && !soft_save_threads(gpu))
+        return false;
     return !gpu->finished_groups || soft_preempt(gpu, gpu->this_command);
 }
 

@@ -53,6 +53,7 @@ struct part {
     X(early_resets, "early-resets") \
     X(no_fence, "no-fence")         \
     X(slow_stop, "slow-stop")       \
+    X(contended, "contended")       \
     X(unplug, "unplug")             \
     X(small_bar, "small-bar")       \
     X(no_llc, "no-llc")             \

@@ -7,6 +7,7 @@
 /* The drivers' time limits. */
 #define XE_SLOW_KILL_NS (300 * NS_PER_MS)
 #define I915_HEARTBEAT_NS (3500 * NS_PER_MS) /* until it first asks a batch to yield */
+#define TIME_SLICE_NS NS_PER_MS
 #define I915_REQUEST_TIMEOUT_NS (20 * NS_PER_S)
 #define XE_JOB_TIMEOUT_NS (5 * NS_PER_S)
 
@@ -27,10 +28,11 @@ static uint64_t after(uint64_t limit_ns)
     return monotonic_ns() + limit_ns / settings.faults.clock_speed;
 }
 
-/* When i915 gives up on a batch that it has asked to yield. */
+/* When the driver gives up on a batch that it has asked to yield. */
 static uint64_t reset_at_ns(const struct queue *queue)
 {
-    uint64_t timeout_ns = (settings.version >= 1200 ? 7500 : 640) * NS_PER_MS;
+    uint64_t i915_timeout_ms = settings.version >= 1200 ? 7500 : 640;
+    uint64_t timeout_ns = (settings.faults.contended ?: i915_timeout_ms) * NS_PER_MS;
 
     if (queue->yield_at_ns == FOREVER)
         return FOREVER;
@@ -108,9 +110,9 @@ bool queues_have_jobs_from(uint64_t before_ns)
 
 void queue_begin_turn(struct queue *queue)
 {
-    if (asks_to_yield() && !queue->is_closed) {
+    if ((asks_to_yield() || settings.faults.contended) && !queue->is_closed) {
         queue->yield = false;
-        queue->yield_at_ns = after(I915_HEARTBEAT_NS);
+        queue->yield_at_ns = after(settings.faults.contended ? TIME_SLICE_NS : I915_HEARTBEAT_NS);
         node_wake();
     }
 }

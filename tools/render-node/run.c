@@ -108,15 +108,17 @@ static bool take_turn(struct queue *queue, const struct job *job, struct soft_fa
 static int execute(struct queue *queue, const struct job *job)
 {
     struct soft_fault fault = {0};
-    bool succeeded;
 
     if (!queue->gpu) {
         queue->gpu = soft_gpu_new(&settings.gpu, space_soft(space_of(queue)), 2);
         soft_gpu_allow_preemption(queue->gpu, &queue->yield);
     }
-    do
+
+    bool succeeded = take_turn(queue, job, &fault);
+    if (fault.preempted && settings.faults.contended)
+        report("yielded: a batch made way for another client");
+    while (!succeeded && fault.preempted && !queue->is_closed)
         succeeded = take_turn(queue, job, &fault);
-    while (!succeeded && fault.preempted && !queue->is_closed);
 
     if (succeeded)
         return inject_after(queue, job) ?: 1;
