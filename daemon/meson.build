@@ -18,3 +18,13 @@ zebind = executable(
   link_args: '-Wl,-z,relro,-z,now',
   install: true,
 )
+
+# No sanitizer can start where this runs.
+executable(
+  'zebind-igc',
+  'compiler/igc.c',
+  include_directories: includes,
+  override_options: ['b_sanitize=none'],
+  install: true,
+  install_dir: get_option('libexecdir'),
+)

@@ -37,7 +37,8 @@ zebinctl - run compute kernels on Intel GPUs, through zebind
 	the payload layout. It needs no daemon.
 
 *devices*
-	List the devices, best first.
+	List the devices, best first, and say why any from Xe2 on is not preempted
+	in mid-thread.
 
 *selftest*
 	Check a device with built-in kernels, and print a report for a bug.

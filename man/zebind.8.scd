@@ -99,6 +99,10 @@ _/run/zebind-tenant/NAME/io.zebind_
 _/etc/zebind.yaml_
 	The configuration.
 
+_/usr/libexec/zebind-igc_
+	Asks Intel's compiler for the routines that preempt kernels in mid-thread.
+	Only the daemon starts it.
+
 # SEE ALSO
 
 *zebind.yaml*(5), *zebinctl*(1), *libzebind*(3)

@@ -106,6 +106,12 @@ An entry inherits all but *allow* from the defaults.
 *priority*: low, normal or high (normal)
 	Its place in the GPU's scheduler. For high, the daemon needs CAP_SYS_NICE.
 
+*mid_thread_preemption*: true or false (true)
+	Whether, from Xe2 on, its kernels can be stopped within a group when others
+	want the GPU. That takes a routine from the product's compiler, and up to
+	62 MiB of *memory* for each queue at work. Without it, a long group can get
+	the GPU reset.
+
 *strikes*: _count_ (20), *strike_period*: _time_ (5min)
 	After so many strikes within the period, new connections are refused until
 	enough have expired; 0 turns this off. A strike is a crash of a worker, a

@@ -60,6 +60,34 @@ bool control_receive(int socket, struct control_packet *packet, int *fd)
     return true;
 }
 
+static off_t routine_offset(uint64_t product)
+{
+    return (off_t)(product * (sizeof(struct control_routine) + CONTROL_MAX_ROUTINE_BYTES));
+}
+
+static off_t code_offset(uint64_t product)
+{
+    return routine_offset(product) + (off_t)sizeof(struct control_routine);
+}
+
+bool control_write_routine(int fd, uint64_t product, const struct control_routine *routine,
+                           const void *code)
+{
+    const ssize_t size = (ssize_t)routine->code_bytes;
+
+    return pwrite(fd, code, size, code_offset(product)) == size &&
+           pwrite(fd, routine, sizeof *routine, routine_offset(product)) == sizeof *routine;
+}
+
+bool control_read_routine(int fd, uint64_t product, struct control_routine *routine, void *code)
+{
+    if (pread(fd, routine, sizeof *routine, routine_offset(product)) != sizeof *routine)
+        return false;
+
+    const ssize_t size = (ssize_t)routine->code_bytes;
+    return size && (!code || pread(fd, code, size, code_offset(product)) == size);
+}
+
 static void log_to_supervisor(enum log_level level, UNUSED const struct log_field *fields,
                               const char *message)
 {

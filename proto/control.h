@@ -26,9 +26,11 @@ enum {
 
 enum control_kind {
     CONTROL_READY,       /* worker: confined, with the devices listed in the page */
+    CONTROL_ROUTINES,    /* supervisor: the file of those, for the survey or a worker to come */
     CONTROL_HAND_OVER,   /* supervisor: the client's socket, and a first lease of `bytes` */
     CONTROL_TAKEN,       /* worker: has the socket, and is about to read from it */
     CONTROL_LEASE,       /* worker: needs a lease of `bytes` in all; the page gets the answer */
+    CONTROL_LEASE_SPARE, /* worker: the same, if that leaves room; the answer is always a grant */
     CONTROL_GRANT,       /* supervisor: the lease is now `bytes` */
     CONTROL_TENANT_FULL, /* supervisor: the tenant's limit leaves this worker only `bytes` */
     CONTROL_DAEMON_FULL, /* supervisor: the daemon's does */
@@ -67,6 +69,7 @@ struct tenant_limits {
     uint32_t max_timeout_ms;
     uint32_t default_timeout_ms; /* for a run that gives none */
     int32_t priority;            /* for device_start() */
+    bool mid_thread_preemption;
 };
 
 enum {
@@ -91,6 +94,7 @@ enum {
     CONTROL_MAX_COMPILERS = 8,
     CONTROL_MAX_WAITING_COMPILES = 256, /* of one tenant */
     CONTROL_PATH_BYTES = 256,
+    CONTROL_MAX_ROUTINE_BYTES = 256 * KIB,
 };
 
 /* An installation of ocloc. */
@@ -125,6 +129,17 @@ struct control_survey {
     struct control_toolchain toolchains[CONTROL_MAX_COMPILERS];
     struct control_compilers compilers;
 };
+
+/* System routines are too large for a page that every worker has. The survey writes them to a
+ * sparse memfd, with a place for each of hw_products, and the supervisor seals that. */
+struct control_routine {
+    uint64_t code_bytes, save_area_bytes;
+};
+
+bool control_write_routine(int fd, uint64_t product, const struct control_routine *routine,
+                           const void *code);
+/* False if there is none, as when `fd` is -1. `code` may be NULL. */
+bool control_read_routine(int fd, uint64_t product, struct control_routine *routine, void *code);
 
 struct control_compile {
     struct control_toolchain toolchain;
@@ -171,6 +186,13 @@ struct control_page {
 static inline uint64_t control_lease_step_bytes(uint64_t limit_bytes)
 {
     return MIN(limit_bytes / 512, 16 * MIB);
+}
+
+/* Memory that a job can do without is taken only in pieces no larger than this, and only while as
+ * much stays free. */
+static inline uint64_t control_spare_bytes(uint64_t limit_bytes)
+{
+    return limit_bytes / 4;
 }
 
 /* These wait if the socket is a blocking one, and set errno on failure: EPIPE once the other end

@@ -30,6 +30,7 @@ defaults:
   run_time: 10min
   default_run_time: 1min
   priority: normal
+  mid_thread_preemption: true
   strikes: 20
   strike_period: 5min
   compiles: 4

@@ -1,7 +1,7 @@
 #include "batch/emit.h"
 
 /* Upper bounds on what is emitted around a launch's walkers, and for each of them. */
-#define MAX_LAUNCH_COMMAND_BYTES 640
+#define MAX_LAUNCH_COMMAND_BYTES 672
 #define MAX_REGION_COMMAND_BYTES 384
 #define MAX_MODE_STATE_BYTES (SCRATCH_SLOTS * HW_SURFACE_STATE_BYTES)
 
@@ -88,7 +88,9 @@ bool batch_add(struct batch *batch, const struct launch *launch)
     const struct batch_mode mode = choose_mode(launch, old);
 
     if (!old) {
+        emit_save_area(batch);
         family_of(batch)->emit_mode(batch, NULL, &mode);
+        emit_system_routine(batch);
         emit_start(batch);
     } else {
         /* The sampler has its own part of the cache. */

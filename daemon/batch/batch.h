@@ -8,6 +8,7 @@
 #pragma once
 
 #include "hw/layout.h"
+#include "hw/save_area.h"
 #include "launch/launch.h"
 
 /* A larger block is used only up to here. */
@@ -44,8 +45,9 @@ struct batch_slot {
 struct batch {
     const struct hw_gpu *gpu;
     struct gpu_span memory;
-    uint64_t start_address; /* of the first command */
-    uint32_t command_bytes; /* once it has ended */
+    struct hw_save_area save_area; /* for the caller to set, before the first launch */
+    uint64_t start_address;        /* of the first command */
+    uint32_t command_bytes;        /* once it has ended */
     size_t launch_count;
     struct batch_slot last; /* of the latest launch; keep a copy to rewrite it */
 

@@ -44,6 +44,12 @@ static inline bool needs_workaround(const struct batch *batch, enum hw_workaroun
     return batch_generation(batch)->workarounds & workaround;
 }
 
+/* The compiler forbids it for kernels that it knows to be short, and where it would go wrong. */
+static inline bool stops_mid_thread(const struct batch *batch, const struct program_kernel *kernel)
+{
+    return batch->save_area.address && !kernel->disable_mid_thread_preemption;
+}
+
 static inline uint32_t allocate_state(struct batch *batch, uint64_t bytes)
 {
     return batch->at.state -= align_up(bytes, STATE_ALIGNMENT);
@@ -97,6 +103,8 @@ HW_INLINE bool bytes_changed(const void *old, const void *mode, size_t offset, s
 void emit_register(struct batch *batch, enum hw_register offset, uint32_t value);
 void emit_pipeline_select(struct batch *batch, enum hw_pipeline pipeline, bool systolic);
 void emit_preemption(struct batch *batch, enum hw_preemption preemption);
+void emit_save_area(struct batch *batch);
+void emit_system_routine(struct batch *batch);
 void emit_base_addresses(struct batch *batch, uint64_t general_base, enum hw_l1_policy l1_policy);
 void emit_start(struct batch *batch);
 void emit_invalidation(struct batch *batch, const struct launch *launch);

@@ -34,7 +34,7 @@ static enum hw_scheduling scheduling(const struct hw_generation *generation,
     return HW_SCHEDULING_ROUND_ROBIN_ON_STALL;
 }
 
-/* Preemption in mid-thread would need a system routine, and memory to save every thread in. */
+/* For the register that generations before Xe2 have. */
 static enum hw_preemption preemption(const struct hw_generation *generation,
                                      const struct program_kernel *kernel)
 {

@@ -34,6 +34,20 @@ void emit_preemption(struct batch *batch, enum hw_preemption preemption)
                       .preemption_mask = true);
 }
 
+/* Intel's driver and IGT both name the area before the front end, and the routine after the bases.
+ */
+void emit_save_area(struct batch *batch)
+{
+    if (batch->save_area.address)
+        EMIT(batch, state_context_data_base_address, .address = batch->save_area.address);
+}
+
+void emit_system_routine(struct batch *batch)
+{
+    if (batch->save_area.address)
+        EMIT(batch, state_sip, .system_routine = batch->save_area.routine_address);
+}
+
 /* Every heap is the block, but for code, which has its own addresses below 4 GiB. */
 static void emit_state_base_address(struct batch *batch, uint64_t general_base,
                                     enum hw_l1_policy l1_policy)

@@ -261,6 +261,19 @@ enum ocloc_event ocloc_wait(struct ocloc *ocloc, int socket, int timeout_ms)
     return OCLOC_AT_WORK;
 }
 
+bool ocloc_run_alone(struct ocloc *ocloc, const struct control_toolchain *toolchain,
+                     const struct ocloc_command *command)
+{
+    if (!ocloc_start(ocloc, toolchain, GIB))
+        return false;
+    ocloc_execute(ocloc, command);
+    for (enum ocloc_event event; (event = ocloc_wait(ocloc, -1, -1)) != OCLOC_EXITED;) {
+        if (event == OCLOC_WANTS_HEADER)
+            trap_fail(&ocloc->trap, ENOENT);
+    }
+    return true;
+}
+
 uint64_t ocloc_result_bytes(const struct ocloc *ocloc)
 {
     struct stat status;

@@ -65,6 +65,11 @@ enum ocloc_event {
 /* Serves ocloc until something happens: also when `socket`, which may be -1, hangs up. */
 enum ocloc_event ocloc_wait(struct ocloc *ocloc, int socket, int timeout_ms);
 
+/* Starts it and serves it to its end, with no client: there are no headers. ocloc_finish() must
+ * follow either way. */
+bool ocloc_run_alone(struct ocloc *ocloc, const struct control_toolchain *toolchain,
+                     const struct ocloc_command *command);
+
 /* Memory that it has written to, and its files so far. */
 uint64_t ocloc_memory_bytes(const struct ocloc *ocloc);
 uint64_t ocloc_result_bytes(const struct ocloc *ocloc);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "compiler/survey.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "compiler/ocloc.h"
+#include "compiler/routines.h"
 #include "hw/product.h"
 #include "sandbox/compiler.h"
 
@@ -39,15 +39,9 @@ static char *ask(const struct control_toolchain *toolchain, const char *verb, co
     struct ocloc ocloc;
 
     OCLOC_ADD(&command, verb, topic);
-    if (ocloc_start(&ocloc, toolchain, GIB)) {
-        ocloc_execute(&ocloc, &command);
-        for (enum ocloc_event event; (event = ocloc_wait(&ocloc, -1, -1)) != OCLOC_EXITED;) {
-            if (event == OCLOC_WANTS_HEADER)
-                trap_fail(&ocloc.trap, ENOENT);
-        }
-        if (size && pread(ocloc.result_fd, written, size, 0) < 0)
-            written[0] = '\0';
-    }
+    if (ocloc_run_alone(&ocloc, toolchain, &command) && size &&
+        pread(ocloc.result_fd, written, size, 0) < 0)
+        written[0] = '\0';
 
     char *printed = xasprintf("%.*s", (int)ocloc.log.length, ocloc.log.bytes ?: "");
     ocloc_finish(&ocloc);
@@ -120,10 +114,12 @@ static uint64_t examine(struct control_toolchain *toolchain, struct control_comp
 int survey_main(void)
 {
     struct control_page *page = control_attach(CONTROL_SURVEY_NAME);
+    CLEANUP(close) int routines_fd = -1;
+    struct control_packet packet;
     const char *missing;
     uint64_t taken = 0;
 
-    if (!page)
+    if (!page || !control_receive(CONTROL_SOCKET_FD, &packet, &routines_fd))
         return EXIT_FAILURE;
 
     struct control_survey *survey = &page->survey;
@@ -137,6 +133,8 @@ int survey_main(void)
         compiler->products &= survey->compilers.cannot_confine ? 0 : ~taken;
         if (compiler->products)
             compiler->products &= examine(&survey->toolchains[i], compiler);
+        if (compiler->products)
+            routines_collect(routines_fd, &survey->toolchains[i], compiler->products);
         taken |= compiler->products;
     }
     return EXIT_SUCCESS;

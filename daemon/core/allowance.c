@@ -85,14 +85,14 @@ static void trim(struct allowance *allowance)
     refund(allowance, bytes);
 }
 
-static void request(struct allowance *allowance, uint64_t bytes)
+static void request(struct allowance *allowance, enum control_kind kind, uint64_t bytes)
 {
     struct control_page *page = allowance->page;
     const uint64_t limit_bytes = page->limits.memory_bytes;
 
     allowance->requested_bytes = bytes;
     allowance->request_count++;
-    tell(allowance, CONTROL_LEASE, bytes);
+    tell(allowance, kind, bytes);
     if (allowance->control_fd >= 0)
         return;
     page->lease_answer.kind = bytes <= limit_bytes ? CONTROL_GRANT : CONTROL_TENANT_FULL;
@@ -190,7 +190,7 @@ static bool make_room(struct allowance *allowance, uint64_t bytes, const struct 
             continue;
         }
         if (!allowance->requested_bytes)
-            request(allowance, needed);
+            request(allowance, CONTROL_LEASE, needed);
         if (!await_answer(allowance))
             return FAIL(error, ERROR_LIMIT_EXCEEDED, "memory", "the supervisor has not answered");
     }
@@ -239,6 +239,26 @@ bool allowance_charge(struct allowance *allowance, uint64_t bytes, struct error 
     HOLD_MUTEX(&allowance->lock);
 
     if (!make_room(allowance, bytes, NULL, error))
+        return false;
+    set_charged_bytes(allowance, allowance->charged_bytes + bytes);
+    return true;
+}
+
+static bool lease_covers(const struct allowance *allowance, uint64_t more_bytes)
+{
+    return range_fits(allowance->charged_bytes, more_bytes, allowance->lease_bytes);
+}
+
+/* Only one request can be under way, so an earlier one is awaited first. */
+bool allowance_charge_if_spare(struct allowance *allowance, uint64_t bytes)
+{
+    HOLD_MUTEX(&allowance->lock);
+
+    if (await_answer(allowance) && !lease_covers(allowance, bytes)) {
+        request(allowance, CONTROL_LEASE_SPARE, allowance->charged_bytes + bytes);
+        await_answer(allowance);
+    }
+    if (!lease_covers(allowance, bytes))
         return false;
     set_charged_bytes(allowance, allowance->charged_bytes + bytes);
     return true;

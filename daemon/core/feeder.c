@@ -46,6 +46,7 @@ bool feeder_reserve(struct feeder *feeder, uint64_t batch_bytes, struct error *e
 void feeder_trim(struct feeder *feeder)
 {
     memory_release(TAKE_POINTER(feeder->block));
+    save_area_release(&feeder->save_area);
     memory_release(TAKE_POINTER(feeder->avoided));
     memory_release(TAKE_POINTER(feeder->batch_memory));
     watch_free(feeder->context, TAKE_POINTER(feeder->submission.watch));
@@ -103,7 +104,7 @@ static bool use_recording(struct feeder *feeder, struct task *task)
     if (count < SHORTEST_LONE_RECORDING &&
         (task->total - task->finished > count || follower_of(feeder, task)))
         return false;
-    if (!recording_cue(recording, task->list->launches))
+    if (!recording_cue(recording, task->list->launches, save_area_addresses(&feeder->save_area)))
         return false;
 
     task->in_batch = count;
@@ -155,6 +156,7 @@ static void encode(struct feeder *feeder)
     feeder->batch = &feeder->own_batch;
     feeder->batch_memory = memory_hold(feeder->block);
     batch_begin(feeder->batch, &feeder->context->device->gpu, feeder->block->span);
+    feeder->batch->save_area = save_area_addresses(&feeder->save_area);
     while (encode_task(feeder, task) && (task = follower_of(feeder, task))) {
         if (list_recording(task->list) && task->list->count >= SHORTEST_LONE_RECORDING)
             break;
@@ -218,12 +220,22 @@ static bool begin_watch(struct feeder *feeder, struct error *error)
     return feeder->submission.watch;
 }
 
+/* A software device can stop anywhere without one. */
+static void prepare_save_area(struct feeder *feeder, uint64_t now_ns)
+{
+    if (!tenant_limits(feeder->context->tenant)->mid_thread_preemption)
+        save_area_release(&feeder->save_area);
+    else if (feeder->wants_save_area && !feeder->context->device->is_software)
+        save_area_provide(&feeder->save_area, feeder->context, now_ns);
+}
+
 bool feeder_submit(struct feeder *feeder, uint64_t now_ns, struct error *error)
 {
     struct device_submission *submission = &feeder->submission;
 
     if (now_ns >= feeder->avoided_until_ns)
         memory_release(TAKE_POINTER(feeder->avoided));
+    prepare_save_area(feeder, now_ns);
     feeder->portion.group_count = 0;
     encode(feeder);
     if (feeder->context->device->debug_batches)
@@ -467,6 +479,9 @@ const struct error *feeder_complete(struct feeder *feeder)
         feeder->start_secret = 0;
     if (error->kind == ERROR_CANCELLED && !device->is_software)
         avoid_batch_memory(feeder);
+    /* A kernel may have damaged the routine, and a cancelled one may yet be saved or restored. */
+    if (error->kind)
+        save_area_release(&feeder->save_area);
 
     if (was_interrupted && (!error->kind || error->kind == ERROR_CANCELLED))
         error->kind = ERROR_NONE;

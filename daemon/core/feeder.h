@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/portion.h"
+#include "core/save_area.h"
 #include "core/task.h"
 
 struct feeder {
@@ -18,6 +19,8 @@ struct feeder {
     void (*finished)(struct feeder *feeder);
     void (*done)(struct feeder *feeder); /* the state has become FEEDER_DONE */
 
+    bool wants_save_area; /* for one of the tasks */
+
     enum feeder_state {
         FEEDER_IDLE,
         FEEDER_RUNNING,
@@ -29,6 +32,7 @@ struct feeder {
     /* The rest is private. */
     enum feeder_state last_state; /* before it was done */
     struct memory *block;
+    struct save_area save_area;
     struct batch own_batch;
     uint64_t start_secret; /* 0 if a kernel may have seen the last */
 

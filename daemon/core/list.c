@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "core/save_area.h"
 
 enum {
     EXPLAINED_BATCH_BYTES = 1 * MIB,
@@ -60,6 +61,7 @@ struct list *list_derive(struct list *base)
     list->batch_bytes = base->batch_bytes;
     list->has_global_atomics = base->has_global_atomics;
     list->prints = base->prints;
+    list->wants_save_area = base->wants_save_area;
     return list;
 }
 
@@ -122,6 +124,8 @@ struct command *list_set(struct list *list, size_t index, struct module *module,
     list->launches[index] = &command->launch;
     list->has_global_atomics |= own.kernel->has_global_atomics;
     list->prints |= command->launch.memory_bytes[LAUNCH_MEMORY_PRINTF] > 0;
+    list->wants_save_area |=
+        !own.kernel->disable_mid_thread_preemption && module != list->context->builtin;
     return command;
 }
 
@@ -236,16 +240,20 @@ size_t list_explain(const struct list *list, size_t first, const struct explain_
     CLEANUP(memory_release)
     struct memory *block = memory_allocate(
         list->context, MAX(list->batch_bytes, EXPLAINED_BATCH_BYTES), DEVICE_MEMORY_CONTROL, error);
+    struct save_area save_area = {0};
     struct batch batch;
 
     if (!block)
         return 0;
+    save_area_provide(&save_area, list->context, 0);
     batch_begin(&batch, &list->context->device->gpu, block->span);
+    batch.save_area = save_area_addresses(&save_area);
     for (size_t i = first; i < list->count; i++) {
         if (!batch_add(&batch, list->launches[i]) || launch_ends_batch(list->launches[i]))
             break;
     }
     batch_end(&batch);
     batch_explain(&batch, (const struct launch *const *)list->launches + first, visitor);
+    save_area_release(&save_area);
     return batch.launch_count;
 }

@@ -30,6 +30,7 @@ struct list {
     uint64_t batch_bytes; /* that hold any one of them */
     bool has_global_atomics;
     bool prints;
+    bool wants_save_area; /* a group of it may run for long, and can be stopped in mid-thread */
 
     /* The rest is private. */
     bool is_pinned;
@@ -84,7 +85,7 @@ static inline const struct command *list_command(const struct list *list, size_t
 /* Its own or its base's; NULL if there is none. */
 struct recording *list_recording(struct list *list);
 
-/* Encodes the batch that would begin with this command, and reads it back. Returns how many
- * commands it holds, or 0. */
+/* Encodes the batch that would begin with this command, on a queue that has its save area, and
+ * reads it back. Returns how many commands it holds, or 0. */
 size_t list_explain(const struct list *list, size_t first, const struct explain_visitor *visitor,
                     struct error *error);

@@ -20,6 +20,7 @@ struct memory_request {
     enum device_memory_use use;
     uint64_t address;       /* that the client has chosen; else 0 */
     uint64_t prepaid_bytes; /* are left out of the charge, because the caller holds one for them */
+    bool is_optional;       /* it is refused unless the tenant has memory to spare */
 };
 
 /* An InvalidJob's field is "address". */

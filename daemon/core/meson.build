@@ -26,6 +26,7 @@ core = declare_dependency(
       'queue.c',
       'recording.c',
       'report.c',
+      'save_area.c',
       'share.c',
       'storage.c',
       'tenant.c',

@@ -415,6 +415,8 @@ bool queue_submit(struct queue *queue, struct task *task, struct error *error)
     task->may_take_longest =
         task->timeout_ms >= tenant_limits(queue->context->tenant)->max_timeout_ms;
     task->sequence = ++queue->submitted;
+    queue->feeder.wants_save_area = task->list->wants_save_area ||
+                                    (queue->feeder.wants_save_area && !TAILQ_EMPTY(&queue->tasks));
     TAILQ_INSERT_TAIL(&queue->tasks, task, link);
     return true;
 }

@@ -4,11 +4,13 @@ enum {
     TYPICAL_LAUNCH_BYTES = 1 * KIB
 };
 
-static bool encode(struct recording *recording)
+static bool encode(struct recording *recording, struct hw_save_area save_area)
 {
     struct batch *batch = &recording->batch;
 
     batch_begin(batch, &recording->memory->context->device->gpu, recording->memory->span);
+    batch->save_area = save_area;
+    recording->needs_encoding = true;
     for (size_t i = 0; i < recording->count; i++) {
         if (!batch_add(batch, recording->launches[i]))
             return false;
@@ -41,7 +43,7 @@ bool recording_make(struct recording *recording, struct launch *const *launches,
         recording->memory = memory_allocate(context, size, DEVICE_MEMORY_CONTROL, error);
         if (!recording->memory)
             return false;
-        if (encode(recording))
+        if (encode(recording, (struct hw_save_area){0}))
             break;
         memory_release(TAKE_POINTER(recording->memory));
     }
@@ -63,9 +65,12 @@ static bool replace(struct recording *recording, struct launch *const *launches)
     return true;
 }
 
-bool recording_cue(struct recording *recording, struct launch *const *launches)
+bool recording_cue(struct recording *recording, struct launch *const *launches,
+                   struct hw_save_area save_area)
 {
-    if (recording->needs_encoding && !encode(recording))
+    const bool has_moved = memcmp(&recording->batch.save_area, &save_area, sizeof save_area) != 0;
+
+    if ((recording->needs_encoding || has_moved) && !encode(recording, save_area))
         return false;
     if ((recording->any_replaced || launches != recording->launches) &&
         !replace(recording, launches))

@@ -12,7 +12,7 @@ struct recording {
     struct batch_slot *slots;
     bool *replaced; /* for each launch */
     bool any_replaced;
-    bool needs_encoding; /* a stopped kernel may have overwritten the batch */
+    bool needs_encoding; /* a stopped kernel may have overwritten the batch, or it is half done */
 };
 
 /* Whether we must look at what it has left in memory before another launch runs. */
@@ -26,4 +26,5 @@ bool recording_make(struct recording *recording, struct launch *const *launches,
                     struct context *context, struct arena *arena, struct error *error);
 
 /* Readies the batch to run these in place of its own launches. False if one does not fit there. */
-bool recording_cue(struct recording *recording, struct launch *const *launches);
+bool recording_cue(struct recording *recording, struct launch *const *launches,
+                   struct hw_save_area save_area);

@@ -9,6 +9,7 @@
 struct tenant {
     int control_fd; /* -1 with no supervisor; the page is then our own */
     struct control_page *page;
+    int routines_fd;
     struct allowance allowance;
 };
 
@@ -17,7 +18,7 @@ struct tenant *tenant_new_supervised(int control_fd, struct control_page *page,
 {
     struct tenant *tenant = XNEW(struct tenant);
 
-    *tenant = (struct tenant){.control_fd = control_fd, .page = page};
+    *tenant = (struct tenant){.control_fd = control_fd, .page = page, .routines_fd = -1};
     allowance_init(&tenant->allowance, control_fd, page, lease_bytes);
     return tenant;
 }
@@ -52,6 +53,12 @@ static void tell(const struct tenant *tenant, enum control_kind kind, uint64_t b
 bool tenant_charge(struct tenant *tenant, uint64_t bytes, struct error *error)
 {
     return allowance_charge(&tenant->allowance, bytes, error);
+}
+
+bool tenant_charge_if_spare(struct tenant *tenant, uint64_t bytes, struct error *error)
+{
+    return allowance_charge_if_spare(&tenant->allowance, bytes) ||
+           FAIL(error, ERROR_LIMIT_EXCEEDED, "memory", "there is no memory to spare");
 }
 
 void tenant_refund(struct tenant *tenant, uint64_t bytes)
@@ -110,6 +117,16 @@ struct device_sharing tenant_sharing(struct tenant *tenant)
 const struct control_compilers *tenant_compilers(const struct tenant *tenant)
 {
     return &tenant->page->compilers;
+}
+
+void tenant_set_routines_fd(struct tenant *tenant, int fd)
+{
+    tenant->routines_fd = fd;
+}
+
+int tenant_routines_fd(const struct tenant *tenant)
+{
+    return tenant->routines_fd;
 }
 
 bool tenant_open_compiler(struct tenant *tenant, uint64_t product, int socket, struct error *error)

@@ -20,6 +20,8 @@ const struct tenant_limits *tenant_limits(const struct tenant *tenant);
 
 /* Charge mapped memory before allocating it. This fails with LimitExceeded. */
 bool tenant_charge(struct tenant *tenant, uint64_t bytes, struct error *error);
+/* For memory that a job can do without. See control_spare_bytes(). */
+bool tenant_charge_if_spare(struct tenant *tenant, uint64_t bytes, struct error *error);
 void tenant_refund(struct tenant *tenant, uint64_t bytes);
 
 /* For memory from the heap. */
@@ -39,6 +41,10 @@ struct device_sharing tenant_sharing(struct tenant *tenant);
 
 /* A reload can change these too. */
 const struct control_compilers *tenant_compilers(const struct tenant *tenant);
+
+/* The file of system routines, which is borrowed; else -1. */
+void tenant_set_routines_fd(struct tenant *tenant, int fd);
+int tenant_routines_fd(const struct tenant *tenant);
 
 /* Has a compiler for one of hw_products serve a duplicate of `socket`, now or in its turn. */
 bool tenant_open_compiler(struct tenant *tenant, uint64_t product, int socket, struct error *error);

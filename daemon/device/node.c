@@ -90,11 +90,13 @@ void node_close_object(const struct node *node, struct allocation *allocation)
 void node_report_hang(struct device_queue *queue)
 {
     queue->pending->hung = true;
-    error_set(&queue->pending->error, ERROR_FAULT, NULL,
-              "%s reset the GPU during this run: a kernel faulted, or one group ran on for too "
-              "long after the driver had asked for the GPU, which can be as little as 640 ms. "
-              "A reset stalls other clients, so it is a strike against this tenant",
-              queue->backend->device.driver);
+    error_set(
+        &queue->pending->error, ERROR_FAULT, NULL,
+        "%s reset the GPU during this run: a kernel faulted, or did not yield when the driver "
+        "asked for the GPU. Unless it is preempted in mid-thread, each group must then end "
+        "within as little as 640 ms. "
+        "A reset stalls other clients, so it is a strike against this tenant",
+        queue->backend->device.driver);
 }
 
 unsigned count_bits(const uint8_t *mask, size_t size)

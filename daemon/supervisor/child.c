@@ -135,6 +135,7 @@ static void apply_policy(struct child *child)
         .max_timeout_ms = policy->run_time_ms,
         .default_timeout_ms = policy->default_run_time_ms,
         .priority = (int)policy->priority - PRIORITY_NORMAL,
+        .mid_thread_preemption = policy->mid_thread_preemption,
     };
     child->process.page->compilers = child->children->compilers->found.compilers;
 }
@@ -166,6 +167,11 @@ void child_hand_over(struct child *child, struct client *client)
     if (policy_niceness(&client->policy))
         setpriority(PRIO_PROCESS, child->process.pid,
                     getpriority(PRIO_PROCESS, 0) + policy_niceness(&client->policy));
+
+    const int routines_fd = child->children->compilers->routines_fd;
+    if (routines_fd >= 0)
+        process_send(&child->process, (struct control_packet){.kind = CONTROL_ROUTINES},
+                     routines_fd);
 
     struct control_packet packet = {CONTROL_HAND_OVER, client->lease.bytes};
     if (!process_send(&child->process, packet, client->fd)) {
@@ -218,6 +224,9 @@ static void on_packet(struct process *process, struct control_packet packet)
         break;
     case CONTROL_LEASE:
         process_answer_lease(process, lease_extend(&client->lease, packet.bytes));
+        break;
+    case CONTROL_LEASE_SPARE:
+        process_answer_lease(process, lease_extend_if_spare(&client->lease, packet.bytes));
         break;
     case CONTROL_RETURN:
         lease_shrink(&client->lease, packet.bytes);

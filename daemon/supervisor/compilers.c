@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "supervisor/compilers.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "base/alloc.h"
@@ -26,6 +28,7 @@ struct compile {
 
     /* The client's socket waits in here. Closing a descriptor that a client chose could block. */
     int relay;
+    int routines_fd; /* that a survey fills */
     struct process process;
     uv_timer_t timer;
 };
@@ -34,7 +37,7 @@ static struct compile *compile_new(struct compilers *compilers)
 {
     struct compile *compile = XNEW(struct compile);
 
-    *compile = (struct compile){.compilers = compilers, .relay = -1};
+    *compile = (struct compile){.compilers = compilers, .relay = -1, .routines_fd = -1};
     TAILQ_INSERT_TAIL(&compilers->list, compile, link);
     uv_timer_init(compilers->loop, &compile->timer);
     return compile;
@@ -60,6 +63,7 @@ static void compile_end(struct compile *compile)
     uv_timer_stop(&compile->timer);
     if (compile->relay >= 0)
         discard_socket(compile->relay);
+    close_at_exit(&compile->routines_fd);
     if (account) {
         lease_shrink(&compile->lease, 0);
         account->running_compiles -= was_started;
@@ -218,10 +222,23 @@ static void announce(const struct control_survey *found)
         log_info("compiling with nothing: there is no ocloc to use, so clients must send zebins");
 }
 
-/* A survey has read nothing from a client, so its page can be believed. */
-static void end_survey(struct compilers *compilers, const struct control_page *page)
+/* Every tenant runs this code, so no worker must be able to change it. */
+static int seal_routines(struct compile *survey)
 {
-    compilers->found = page ? page->survey : (struct control_survey){0};
+    const int seals = F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL;
+
+    if (lseek(survey->routines_fd, 0, SEEK_END) <= 0 ||
+        fcntl(survey->routines_fd, F_ADD_SEALS, seals) < 0)
+        return -1;
+    return take_fd(&survey->routines_fd);
+}
+
+/* A survey has read nothing from a client, so it can be believed. It is NULL if it has failed. */
+static void end_survey(struct compilers *compilers, struct compile *survey)
+{
+    close_at_exit(&compilers->routines_fd);
+    compilers->routines_fd = survey ? seal_routines(survey) : -1;
+    compilers->found = survey ? survey->process.page->survey : (struct control_survey){0};
     compilers->known = true;
     announce(&compilers->found);
     compilers->callbacks->surveyed(compilers);
@@ -239,7 +256,11 @@ void compilers_survey(struct compilers *compilers, const struct config *config,
     if (!spawn(survey, CONTROL_SURVEY_NAME, &page, COMPILERS_SURVEY_TIMEOUT_MS)) {
         compile_end(survey);
         end_survey(compilers, NULL);
+        return;
     }
+    survey->routines_fd = memfd_create("zebind-routines", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    process_send(&survey->process, (struct control_packet){.kind = CONTROL_ROUTINES},
+                 survey->routines_fd);
 }
 
 /* Whatever befalls a compiler is no strike: Intel's crashes on some valid code. */
@@ -259,7 +280,7 @@ void compilers_note_exit(struct compilers *compilers, pid_t pid, int status)
         client_log(compile->client, LOG_LEVEL_WARNING, "compiler",
                    "compiler %d ended with signal %d", pid, WTERMSIG(status));
     if (!compile->lease.account && compile->state == COMPILE_RUNNING)
-        end_survey(compilers, status == 0 ? compile->process.page : NULL);
+        end_survey(compilers, status == 0 ? compile : NULL);
     compile_end(compile);
     start_waiting(compilers);
 }
@@ -267,6 +288,11 @@ void compilers_note_exit(struct compilers *compilers, pid_t pid, int status)
 void compilers_init(struct compilers *compilers, uv_loop_t *loop,
                     const struct compilers_callbacks *callbacks)
 {
-    *compilers = (struct compilers){.callbacks = callbacks, .loop = loop};
+    *compilers = (struct compilers){.callbacks = callbacks, .loop = loop, .routines_fd = -1};
     TAILQ_INIT(&compilers->list);
+}
+
+void compilers_finish(struct compilers *compilers)
+{
+    close_at_exit(&compilers->routines_fd);
 }

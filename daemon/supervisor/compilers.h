@@ -25,12 +25,14 @@ struct compilers {
 
     bool known; /* a survey has ended */
     struct control_survey found;
+    int routines_fd; /* sealed; -1 if it found none */
 
     TAILQ_HEAD(, compile) list; /* in order of arrival, with the surveys */
 };
 
 void compilers_init(struct compilers *compilers, uv_loop_t *loop,
                     const struct compilers_callbacks *callbacks);
+void compilers_finish(struct compilers *compilers);
 
 /* What was found before holds until the survey has ended. */
 void compilers_survey(struct compilers *compilers, const struct config *config,

@@ -31,6 +31,7 @@ struct policy {
     uint64_t run_time_ms;
     uint64_t default_run_time_ms;
     uint64_t priority;
+    uint64_t mid_thread_preemption;
     uint64_t strikes; /* 0: never suspend */
     uint64_t strike_period_ms;
     uint64_t compiles; /* at once */

@@ -111,6 +111,23 @@ struct control_packet lease_extend(struct lease *lease, uint64_t needed_bytes)
     return (struct control_packet){CONTROL_GRANT, lease->bytes};
 }
 
+static bool leaves_spare(uint64_t limit_bytes, uint64_t leased_bytes, uint64_t more_bytes)
+{
+    return range_fits(more_bytes, control_spare_bytes(limit_bytes),
+                      unleased(limit_bytes, leased_bytes));
+}
+
+struct control_packet lease_extend_if_spare(struct lease *lease, uint64_t wanted_bytes)
+{
+    const struct ledger *ledger = lease->ledger;
+    const uint64_t more_bytes = wanted_bytes - MIN(wanted_bytes, lease->bytes);
+
+    if (leaves_spare(lease->limit_bytes, lease->account->leased_bytes, more_bytes) &&
+        leaves_spare(ledger->max_memory_bytes, ledger->leased_bytes, more_bytes))
+        return lease_extend(lease, wanted_bytes);
+    return (struct control_packet){CONTROL_GRANT, lease->bytes};
+}
+
 void lease_shrink(struct lease *lease, uint64_t kept_bytes)
 {
     resize(lease, MIN(kept_bytes, lease->bytes));

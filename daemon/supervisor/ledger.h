@@ -71,6 +71,8 @@ void lease_begin(struct lease *lease);
 
 /* Returns the answer for the worker. */
 struct control_packet lease_extend(struct lease *lease, uint64_t needed_bytes);
+/* The answer to CONTROL_LEASE_SPARE. */
+struct control_packet lease_extend_if_spare(struct lease *lease, uint64_t wanted_bytes);
 void lease_shrink(struct lease *lease, uint64_t kept_bytes);
 
 void account_add_strike(struct account *account, uint64_t now_ms);

@@ -253,5 +253,6 @@ bool pool_is_empty(const struct pool *pool)
 void pool_close(struct pool *pool)
 {
     children_close(&pool->children);
+    compilers_finish(&pool->compilers);
     uv_close((uv_handle_t *)&pool->refill_timer, NULL);
 }

@@ -167,7 +167,7 @@ bool buffer_place(struct buffer *buffer, struct context *context, struct error *
 
     const struct memory_request request = {share.image ? image.bytes : buffer->size,
                                            DEVICE_MEMORY_BUFFER, buffer->address,
-                                           buffer->host_charge};
+                                           .prepaid_bytes = buffer->host_charge};
     if (request.size > most)
         return FAIL(error, ERROR_LIMIT_EXCEEDED, "buffer-size",
                     "buffer \"%s\" needs %" PRIu64 " bytes, and the device's limit is %" PRIu64,

@@ -18,6 +18,7 @@ enum {
 struct worker {
     struct control_page *page;
     struct control_setup setup;
+    int routines_fd;
     struct device_list devices;
     uv_loop_t loop;
     uv_signal_t terminate, wake;
@@ -130,6 +131,7 @@ static void serve(struct worker *worker, int client_fd, uint64_t lease_bytes)
 {
     struct tenant *tenant = tenant_new_supervised(CONTROL_SOCKET_FD, worker->page, lease_bytes);
 
+    tenant_set_routines_fd(tenant, worker->routines_fd);
     close_forbidden_devices(&worker->devices, &worker->page->chosen_devices);
     uv_signal_start(&worker->terminate, on_terminate, SIGTERM);
     uv_signal_start(&worker->wake, on_wake, CONTROL_WAKE_SIGNAL);
@@ -148,13 +150,28 @@ static void finish(struct worker *worker)
     uv_run(&worker->loop, UV_RUN_DEFAULT);
     device_list_close(&worker->devices);
     uv_loop_close(&worker->loop);
+    close_at_exit(&worker->routines_fd);
+}
+
+/* The supervisor closes the socket of a spare that it does not need. */
+static void await_client(struct worker *worker)
+{
+    struct control_packet packet;
+
+    for (int fd; control_receive(CONTROL_SOCKET_FD, &packet, &fd);) {
+        if (packet.kind == CONTROL_ROUTINES) {
+            worker->routines_fd = fd;
+            continue;
+        }
+        if (fd >= 0)
+            serve(worker, fd, packet.bytes);
+        return;
+    }
 }
 
 int worker_main(void)
 {
-    struct worker worker = {.page = control_attach(CONTROL_WORKER_NAME)};
-    struct control_packet packet;
-    int client_fd;
+    struct worker worker = {.page = control_attach(CONTROL_WORKER_NAME), .routines_fd = -1};
 
     if (!worker.page)
         return EXIT_FAILURE;
@@ -162,10 +179,8 @@ int worker_main(void)
     if (!get_ready(&worker))
         return EXIT_FAILURE;
 
-    /* The supervisor closes the socket of a spare that it does not need. */
-    if (control_send(CONTROL_SOCKET_FD, (struct control_packet){.kind = CONTROL_READY}, -1) &&
-        control_receive(CONTROL_SOCKET_FD, &packet, &client_fd) && client_fd >= 0)
-        serve(&worker, client_fd, packet.bytes);
+    if (control_send(CONTROL_SOCKET_FD, (struct control_packet){.kind = CONTROL_READY}, -1))
+        await_client(&worker);
     finish(&worker);
 
     /* Exit handlers, such as a leak checker's, need calls that confinement refuses. */

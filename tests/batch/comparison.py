@@ -4,6 +4,7 @@ A batch is a list of (name, {field: value}), in the order in which the decoder m
 """
 
 import collections
+import math
 import re
 import struct
 import subprocess
@@ -17,7 +18,9 @@ DISPATCH = (*WALKERS, "MEDIA_STATE_FLUSH", "MEDIA_INTERFACE_DESCRIPTOR_LOAD", "S
 END = ("MI_MEM_FENCE", "MI_BATCH_BUFFER_END")
 WALKER_OPCODES = (0x7105, 0x7208)
 BATCH_START_OPCODE = 0x31
-LOCATION = re.compile(r"(address|base|offset|scratch_surface)$")
+BASES_OPCODE, SIP_OPCODE, SAVE_AREA_OPCODE = 0x6101, 0x6102, 0x610b
+INSTRUCTION_BASE_DWORD = 10
+LOCATION = re.compile(r"(address|base|offset|scratch_surface|system_routine)$")
 PAYLOAD_LOCATION = re.compile(r"\+\d+ (arg_bypointer|inline_sampler|\w+_(address|base\w*|buffer))")
 
 Difference = collections.namedtuple("Difference", "structure field ours theirs")
@@ -126,6 +129,26 @@ def differences(our_batch, their_batch, context):
             a, b = (comparable(field, side[key].get(field, "0")) for side in (mine, intel))
             if a != b and (" " in field or not LOCATION.search(field)):
                 yield Difference(structure, field.split()[1] if " " in field else field, a, b)
+
+
+def preemption_memory(folder):
+    """The system routine that some dumped submission names, and its save area in 64 KiB pages."""
+    for submission in sorted(folder.iterdir()):
+        named = {command[0] >> 16: command for command in commands(submission)}
+        if SIP_OPCODE in named:
+            break
+
+    def memory_from(address):
+        file = max(file for file in submission.glob("*.bin") if int(file.stem, 16) <= address)
+        return file.read_bytes()[address - int(file.stem, 16):]
+
+    def address_in(opcode, dword):
+        low, high = named[opcode][dword:dword + 2]
+        return (high << 32 | low) % (1 << 48) & ~0xfff
+
+    routine = address_in(BASES_OPCODE, INSTRUCTION_BASE_DWORD) + address_in(SIP_OPCODE, 1)
+    area = memory_from(address_in(SAVE_AREA_OPCODE, 1))
+    return memory_from(routine).rstrip(b"\0"), math.ceil(len(area) / 65536)
 
 
 def scratch_size(batch):

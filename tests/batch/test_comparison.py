@@ -6,10 +6,15 @@ import fnmatch
 import pytest
 
 from batch import comparison, jobs
-from support import daemon, paths
+from support import calls, opencl, paths, render_node, service, wire
 
 BUILDS = """bdw-22 skl-22 icllp-22 tgllp-22 dg2-22
             dg2-26 pvc-26 mtl-26 lnl-26 bmg-26 ptl-26""".split()
+
+# Intel's driver 22.43 would preempt these in mid-thread. We do that from Xe2 on, as 26.27 does.
+MID_THREAD_BEFORE_XE2 = "skl-22", "icllp-22", "tgllp-22"
+MID_THREAD = "lnl-26", "bmg-26", "ptl-26"
+BETWEEN_GROUPS = {"ForcePreemptionMode": "3"}
 
 pytestmark = pytest.mark.skipif(paths.SANITIZED, reason="Python cannot preload a sanitized node")
 
@@ -39,13 +44,16 @@ def compare(tmp_path_factory):
         if (build, bindless) not in results:
             chosen = jobs.bindless(build, bindless) if bindless else jobs.with_binding_tables(build)
             assert bindless or 15 <= len(chosen) <= 19
+            settings = {"UseBindlessMode": "1"} if bindless else {}
+            settings |= BETWEEN_GROUPS if build in MID_THREAD_BEFORE_XE2 else {}
             found = comparison.compare(connection, chosen, build, tmp_path_factory.mktemp(build),
-                                       {"UseBindlessMode": "1"} if bindless else {})
+                                       settings)
             results[build, bindless] = [(each.structure, each.field, build, job.name, each.ours,
                                          each.theirs) for job, each in found]
         return results[build, bindless]
 
-    with daemon.started() as running, running.connect() as connection:
+    with service.started(service.all_compilers()) as running:
+        connection = running.connect()
         yield run
 
 
@@ -60,6 +68,23 @@ def test_each_difference_has_its_reason(compare, build):
 
 def test_bindless_images_differ_no_more(compare):
     assert unexplained(compare("bmg-26", bindless="slices")) == []
+
+
+@pytest.mark.parametrize("build", MID_THREAD)
+def test_the_system_routine_and_the_size_of_the_save_area_are_intels(build, tmp_path):
+    zebin = calls.zebin(build)
+    job = {"buffers": [{"name": "open", "data": wire.inline(calls.words(1, 0))}],
+           "dispatches": [calls.dispatch("hold", "open")]}
+    opencl.dump(jobs.compiled(build, "bindful"),
+                {"buffers": jobs.BUFFERS[:2], "dispatches": [jobs.DISPATCHES["line"]]}, build,
+                tmp_path / "theirs")
+    env = render_node.environment(comparison.target_of(build), null=True)
+    with service.started(service.all_compilers(), confined=False,
+                         env={**env, "RENDER_NODE_DUMP": str(tmp_path / "ours")}) as running:
+        running.connect().run({"zebin": wire.inline(zebin), **job})
+
+    ours, theirs = (comparison.preemption_memory(tmp_path / side) for side in ("ours", "theirs"))
+    assert ours == theirs and len(ours[0]) > 16384
 
 
 def test_each_row_still_applies(compare):

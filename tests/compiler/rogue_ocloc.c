@@ -29,7 +29,7 @@ static int answer_survey(const char *topic)
 {
     int fd = open(topic, O_WRONLY | O_CREAT, S_IRWXU);
 
-    puts("<device_type> can be: tgllp");
+    puts("<device_type> can be: tgllp, lnl");
     return write(fd, "1.0", 3) < 0;
 }
 

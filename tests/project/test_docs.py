@@ -90,4 +90,4 @@ def test_what_is_installed(installed):
     assert names >= {"zebind", "zebinctl", "libzebind.so.1", "zebind.h", "zebind.pc",
                      "zebind.service", "zebind.socket", "io.zebind.varlink", "zebind.yaml",
                      "libzebind-opencl.so.1", "zebind.icd", "zebind.8",
-                     "zebinctl.1", "completions"}
+                     "zebinctl.1", "completions", "zebind-igc"}

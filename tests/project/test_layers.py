@@ -31,10 +31,11 @@ LIBRARIES = {"jansson": "jansson.h", "uv": "uv.h", "elf": "libelf.h|gelf.h",
 ORDER = {
     "daemon/soft": """bits lines isa watch host gpu space message image router eu walk check place
                       group pool streamer walker pipeline registers save_area signals""",
-    "daemon/core": """allowance tenant context storage share memory module view recording list
-                      builtin terms findings profile diagnosis task portion report watch feeder
-                      queue""",
-    "daemon/compiler": "trap temporary ocloc request constants caller job survey main",
+    "daemon/core": """allowance tenant context storage share memory save_area module view
+                      recording list builtin terms findings profile diagnosis task portion report
+                      watch feeder queue""",
+    "daemon/compiler": """trap temporary ocloc request constants caller job igc routines survey
+                          main""",
     "daemon/worker": """bounds request registry files buffer copier transfer client_queue ring
                         session commands record submission call intake reply reply_diagnosis reading
                         methods calls inbox connection main""",

@@ -25,9 +25,11 @@ PATIENCE_S = 900
 PCI_ADDRESS = "0000:00:02.0"
 ALL_ENGINES = 0xffffffff
 RENDER_NODE = "/dev/dri/renderD128"
+INTEL_CURRENT = "/opt/intel-current"
 PATH = f"/usr/local/bin:/usr/bin:/usr/sbin:{paths.ZEBIND.parent}:{paths.ZEBINCTL.parent}"
 
-SHARES = {"usr": "/usr", "source": paths.ROOT, "build": paths.BUILD}
+SHARES = {"usr": "/usr", "source": paths.ROOT, "build": paths.BUILD,
+          "intel": paths.INTEL_CURRENT_ROOT}
 SYSTEMD = "/lib/systemd/systemd --unit=agent.service --show-status=no"
 
 KERNEL_OPTIONS = [
@@ -132,15 +134,18 @@ class Guest:
             self.path(folder, "gt0/force_reset").read_text()
 
     @contextlib.contextmanager
-    def longest_time_slices(self):
-        """On xe, a queue that is made meanwhile keeps its engine for 10 s at a time."""
+    def longest(self, setting):
+        """On xe, a queue that is made meanwhile has 10 s as its "timeslice_duration", for which it
+        keeps its engine, or as its "preempt_timeout", within which it must yield."""
         def set_to(source):
             self.run(f"for engine in /sys/bus/pci/devices/{PCI_ADDRESS}/tile0/gt0/engines/*; do "
-                     f"cat $engine/{source} > $engine/timeslice_duration_us; done")
+                     f"cat $engine/{source} > $engine/{setting}_us; done")
 
-        set_to("timeslice_duration_max")
-        yield
-        set_to(".defaults/timeslice_duration_us")
+        set_to(f"{setting}_max")
+        try:
+            yield
+        finally:
+            set_to(f".defaults/{setting}_us")
 
     def unplug_gpu(self):
         self.kernel_log.occasions.add("unplugging")
@@ -198,16 +203,15 @@ def booted(machine, folder, count_reads=False, installed=False):
     """A guest with its driver loaded. The logs stay in `folder`.
 
     `count_reads` enables card_bytes_read(), and makes a card slow. With `installed`, zebind is in
-    /usr/local, Intel's current tools are in /opt/intel-current, and the first process is systemd.
+    /usr/local, and the first process is systemd.
     """
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    shares, mounts = dict(SHARES), dict(SHARES)
+    shares, mounts = dict(SHARES), {**SHARES, "intel": INTEL_CURRENT}
     if installed:
         subprocess.run(["meson", "install", "--quiet", "--no-rebuild", "-C", paths.BUILD,
                         "--destdir", folder], check=True)
         shares["local"], mounts["local"] = folder / "usr/local", "/usr/local"
-        shares["intel"], mounts["intel"] = paths.INTEL_CURRENT_ROOT, "/opt/intel-current"
     init = SYSTEMD if installed else initramfs.AGENT
     kernel = linux.kernel(machine.linux)
     initramfs.write(folder / "initramfs", kernel, machine.driver, mounts)

@@ -16,7 +16,8 @@ kernel void poke(ulong address)
     *(global uint *)address = 1;
 }
 
-/* Sets flags[1] again and again, until the client sets flags[0]. It cannot be preempted. */
+/* Sets flags[1] again and again, until the client sets flags[0]. Only in mid-thread can it be
+ * preempted. */
 kernel void hold(volatile global uint *flags)
 {
     do
@@ -24,7 +25,20 @@ kernel void hold(volatile global uint *flags)
     while (!flags[0]);
 }
 
-/* The same, but each group soon makes way for the next, and counts its visit. */
+/* The same, while the group's other threads wait, with their values in registers and in SLM. */
+kernel void hold_values(volatile global uint *flags, global uint *data)
+{
+    local uint shared[64];
+    uint id = get_local_id(0), own = data[id];
+
+    shared[id] = own;
+    while (id == 0 && !flags[0])
+        flags[1] = 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    data[id] = 1000 * own + shared[63 - id];
+}
+
+/* As hold, but each group soon makes way for the next, and counts its visit. */
 kernel void hold_in_turns(volatile global uint *flags, global uint *visits)
 {
     for (uint turn = 0; turn < 50000 && !flags[0]; turn++)

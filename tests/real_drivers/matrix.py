@@ -19,6 +19,10 @@ class Machine:
     def is_card(self):
         return self.product == "bmg"
 
+    @property
+    def can_save_threads(self):
+        return self.product in ("lnl", "bmg", "ptl")
+
 
 # xe came with Linux 6.8, and its support for Panther Lake with 6.13.
 MACHINES = [

@@ -12,8 +12,8 @@ import subprocess
 import tempfile
 import time
 
-from real_drivers.guest import GuestDied
-from support import calls, kernels, paths, wire
+from real_drivers.guest import INTEL_CURRENT, GuestDied
+from support import calls, compiler, kernels, paths, wire
 
 SOURCE = pathlib.Path(__file__).with_name("kernels.cl").read_text()
 
@@ -32,6 +32,11 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def compilers():
+    """A configuration with both of Intel's compilers, where a guest has them."""
+    return compiler.both_versions().replace(str(paths.INTEL_CURRENT_ROOT), INTEL_CURRENT)
 
 
 def builds(product):
@@ -132,10 +137,12 @@ class Daemon:
         self.folder = guest.call(tempfile.mkdtemp)
         self.socket = f"{self.folder}/socket"
         self.clients = contextlib.ExitStack()
+        self.process = None
 
-    def connect(self):
-        """The connection is closed at the end, if the test has not done it."""
-        return self.clients.enter_context(Client(self.guest, self.socket))
+    def connect(self, second=False):
+        """The connection is closed at the end, if the test has not done it. The second socket's
+        clients are another tenant."""
+        return self.clients.enter_context(Client(self.guest, self.socket + "2" * second))
 
     def log(self):
         return self.guest.path(self.folder, "log").read_text(errors="replace")
@@ -150,9 +157,10 @@ def daemon(guest, config=CONFIG):
     """Its log is printed at the end, for pytest to show if the test has failed."""
     it = Daemon(guest)
     guest.path(it.folder, "config").write_text(config)
-    command = f"exec {paths.ZEBIND} --socket socket --admin-socket admin --config config 2>>log"
+    command = (f"exec {paths.ZEBIND} --socket socket --socket socket2 --admin-socket admin "
+               "--config config 2>>log")
     guest.path(it.folder, "log").touch()
-    process = guest.make(subprocess.Popen, command, shell=True, cwd=it.folder, env={})
+    process = it.process = guest.make(subprocess.Popen, command, shell=True, cwd=it.folder, env={})
     try:
         wait_until(lambda: "offer" in it.log() or process.poll() is not None)
         assert process.poll() is None

@@ -72,7 +72,7 @@ def test_a_reset_is_a_fault_and_the_very_next_run_works(client, guest, yields):
 def test_a_reset_spares_a_run_that_waits_for_its_turn(client, daemon, guest):
     client.check_adding()
     client.create("x", size=4)
-    with guest.longest_time_slices():
+    with guest.longest("timeslice_duration"):
         holder = daemon.connect()
         holder.load()
         remote.Hold(holder).start()

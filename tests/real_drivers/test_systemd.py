@@ -9,7 +9,6 @@ import pytest
 from real_drivers import remote
 from support import compiler, paths
 
-GUESTS_INTEL = "/opt/intel-current"
 ENDLESS_JOB = """\
 zebin: kernels.zebin
 buffers:
@@ -31,8 +30,7 @@ def test_the_units(guest, machine):
 @pytest.mark.only(lambda machine: str(machine) == "6.1-i915-tgllp")
 @pytest.mark.boot(installed=True)
 def test_a_sandbox_compiles_through_the_units(guest):
-    guest.path("/etc/zebind.yaml").write_text(f"soft_devices: on\n{compiler.both_versions()}"
-                                              .replace(str(paths.INTEL_CURRENT_ROOT), GUESTS_INTEL))
+    guest.path("/etc/zebind.yaml").write_text(f"soft_devices: on\n{remote.compilers()}")
     guest.run("udevadm settle; systemctl enable --now zebind.socket")
     for device in ("pci-0000:00:02.0", "soft-bmg"):
         command = compiler.sandboxed("/usr/local/bin/zebinctl", "/run/zebind", "run", "-d", device,
@@ -40,3 +38,4 @@ def test_a_sandbox_compiles_through_the_units(guest):
         result = guest.attempt(f"setpriv --reuid 1000 --regid 1000 --clear-groups "
                                f"{shlex.join(command)} || journalctl --unit zebind")
         assert f"sum is as expected\nRan on {device}" in result.stdout, result.stdout
+    assert "system routines, to preempt in mid-thread" in guest.run("journalctl --unit zebind")

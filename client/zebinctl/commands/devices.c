@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <string.h>
 
 #include "zebinctl/commands/commands.h"
@@ -16,7 +17,7 @@ void command_devices(void)
     json_t *devices = json_object_get(reply, "devices"), *device;
     struct table table = {
         .headings = NAMES("NAME", "TARGET", "GENERATION", "DRIVER", "GROUP", "LOCAL", "BUFFER",
-                          "COMPILER", "FEATURES"),
+                          "COMPILER", "PREEMPTION", "FEATURES"),
     };
     size_t i;
 
@@ -39,7 +40,13 @@ void command_devices(void)
         table_add(&table, "%s", format_bytes(json_member_integer(device, "maxLocalMemory")));
         table_add(&table, "%s", format_bytes(json_member_integer(device, "maxBufferSize")));
         table_add(&table, "%s", json_string_value(json_object_get(device, "compiler")) ?: "none");
+        table_add_member(&table, device, "preemption");
         table_add_member(&table, device, "features");
     }
     table_print(&table);
+    json_array_foreach(devices, i, device) {
+        if (json_object_get(device, "whyNotMidThread"))
+            printf("%s is not preempted in mid-thread: %s\n", json_member_text(device, "name"),
+                   json_member_text(device, "whyNotMidThread"));
+    }
 }

@@ -1,8 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 /* ListDevices and DescribeDevice. */
 #include "base/clock.h"
+#include "core/save_area.h"
 #include "hw/encoding.h"
 #include "worker/methods/methods.h"
+
+/* A software device stops anywhere, and needs nothing for it. */
+static void write_preemption(struct writer *writer, const struct device *device,
+                             const struct tenant *tenant)
+{
+    const struct hw_generation *generation = device->gpu.product->generation;
+    const char *obstacle = device->is_software ? NULL : save_area_obstacle(tenant, &device->gpu);
+    const char *coarser = generation->can_preempt ? "group" : "dispatch";
+
+    writer_string(writer, "preemption", obstacle ? coarser : "mid-thread");
+    if (obstacle && hw_can_save_threads(generation))
+        writer_string(writer, "whyNotMidThread", obstacle);
+}
 
 static void write_device(struct writer *writer, const char *key, const struct device *device,
                          const struct tenant *tenant)
@@ -38,6 +52,7 @@ static void write_device(struct writer *writer, const char *key, const struct de
     writer_integer(writer, "maxTimeoutMs", limits->max_timeout_ms);
     if (compiler)
         writer_string(writer, "compiler", compiler->version);
+    write_preemption(writer, device, tenant);
     writer_end_object(writer);
 }
 
