@@ -21,6 +21,8 @@ static struct batch_control *control_of(const struct batch *batch)
 
 static const struct walker_family *family_of(const struct batch *batch)
 {
+    if (batch_generation(batch)->is_heapless)
+        return &heapless_family;
     return batch_generation(batch)->has_compute_walker ? &compute_walker_family
                                                        : &gpgpu_walker_family;
 }
@@ -68,7 +70,7 @@ void batch_begin(struct batch *batch, const struct hw_gpu *gpu, struct gpu_span 
 static void emit_launch(struct batch *batch, const struct launch *launch,
                         const struct batch_mode *mode)
 {
-    struct launch_states states = write_states(batch, launch, mode->l1_policy);
+    struct launch_states states = write_states(batch, launch, mode);
 
     for (size_t i = 0; i < launch->region_count; i++)
         family_of(batch)->emit_region(batch, launch, &launch->regions[i], &states, mode);

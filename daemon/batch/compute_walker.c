@@ -1,4 +1,5 @@
-/* Dispatch from Xe-HPG on: the compute front end and COMPUTE_WALKER. */
+/* Dispatch from Xe-HPG on: COMPUTE_WALKER, after the compute front end and the heaps are set up.
+ * From Xe3p on there are neither, and the walker says it all. */
 #include "batch/emit.h"
 #include "hw/encoding.h"
 
@@ -12,6 +13,7 @@ enum {
 };
 
 #define GROUP_BATCH_OF_4 2
+#define SLM_INCREASE_TO_ALL 1 /* hardware may take more SLM than the descriptor prefers */
 
 static uint32_t max_threads(const struct hw_gpu *gpu)
 {
@@ -37,19 +39,6 @@ static void emit_compute_mode(struct batch *batch, const struct batch_mode *mode
          .uav_coherency_mask = true);
 }
 
-/* The second slot's state follows the first's. */
-static uint32_t write_scratch_surfaces(struct batch *batch, const struct batch_mode *mode)
-{
-    uint32_t states[SCRATCH_SLOTS][HW_SURFACE_STATE_DWORDS];
-    uint32_t offset = allocate_state(batch, sizeof(states));
-
-    for (unsigned slot = 0; slot < SCRATCH_SLOTS; slot++)
-        hw_encode_scratch(batch->gpu, states[slot], mode->scratch_address[slot],
-                          mode->scratch_bytes[slot]);
-    memcpy(batch->memory.map + offset, states, sizeof(states));
-    return offset;
-}
-
 static void emit_front_end(struct batch *batch, const struct batch_mode *mode)
 {
     bool has_scratch = mode->scratch_bytes[0] || mode->scratch_bytes[1];
@@ -62,14 +51,20 @@ static void emit_front_end(struct batch *batch, const struct batch_mode *mode)
          .dispatch_all = mode->cooperative && !batch_traits(batch)->walker_dispatches_all);
 }
 
+static void emit_system_fence(struct batch *batch)
+{
+    if (batch_generation(batch)->has_system_fence)
+        EMIT(batch, state_system_mem_fence_address,
+             .address = batch->memory.address + batch->memory.size - HW_PAGE_BYTES);
+}
+
 static void emit_mode(struct batch *batch, const struct batch_mode *old,
                       const struct batch_mode *mode)
 {
     const struct hw_generation *generation = batch_generation(batch);
 
-    if (!old && generation->has_system_fence)
-        EMIT(batch, state_system_mem_fence_address,
-             .address = batch->memory.address + batch->memory.size - HW_PAGE_BYTES);
+    if (!old)
+        emit_system_fence(batch);
     if (CHANGED(old, mode, systolic) && generation->commands.needs_pipeline_select)
         emit_pipeline_select(batch, HW_PIPELINE_GPGPU, mode->systolic);
     if (CHANGED(old, mode, large_grf) ||
@@ -82,6 +77,17 @@ static void emit_mode(struct batch *batch, const struct batch_mode *old,
         emit_preemption(batch, mode->preemption);
     if (CHANGED(old, mode, l1_policy))
         emit_base_addresses(batch, batch->memory.address, mode->l1_policy);
+}
+
+static void emit_heapless_mode(struct batch *batch, const struct batch_mode *old,
+                               const struct batch_mode *mode)
+{
+    if (!old) {
+        emit_system_fence(batch);
+        emit_compute_mode(batch, mode);
+    }
+    if (CHANGED(old, mode, l1_policy))
+        emit_no_bases(batch, mode->l1_policy);
 }
 
 static uint64_t group_total(const struct launch_region *region)
@@ -150,7 +156,7 @@ static void pack_descriptor(const struct batch *batch, uint32_t *dwords,
          .slm_size = hw_slm_encode(generation, launch->slm_bytes),
          .preferred_slm_size =
              hw_preferred_slm_encode(generation, subslice_slm_bytes(batch, launch, region)),
-         .barriers = hw_barriers_encode(kernel->barrier_count),
+         .slm_increase = SLM_INCREASE_TO_ALL, .barriers = hw_barriers_encode(kernel->barrier_count),
          .group_dispatch_size = MAX_DISPATCH_SIZE_LOG2 - size_log2);
 }
 
@@ -180,7 +186,7 @@ static void emit_region(struct batch *batch, const struct launch *launch,
     const bool spread = needs_workaround(batch, HW_WA_SPREAD_SMALL_LAUNCH) && !size_log2 &&
                         group_total(region) * region->threads_per_group < max_threads(batch->gpu);
     const uint32_t simd = hw_simd_encode(kernel->simd);
-    uint8_t inline_data[HW_INLINE_DATA_BYTES] = {0};
+    uint8_t inline_data[HW_MAX_INLINE_BYTES] = {0};
     uint32_t dwords[HW_MAX_LAYOUT_DWORDS];
     struct hw_compute_walker walker = {
         .indirect_offset = write_payload(batch, launch, region, states, inline_data),
@@ -190,6 +196,10 @@ static void emit_region(struct batch *batch, const struct launch *launch,
         .message_simd = simd,
         .right_mask = region->last_thread_mask,
         .dispatch_all = batch_traits(batch)->walker_dispatches_all && (mode->cooperative || spread),
+        .max_threads = max_threads(batch->gpu),
+        .overdispatch = HW_OVERDISPATCH_NORMAL,
+        .disable_overdispatch = true,
+        .dynamic_stack_ids = true,
         .start_x = first[0],
         .start_y = first[1],
         .start_z = first[2],
@@ -209,8 +219,9 @@ static void emit_region(struct batch *batch, const struct launch *launch,
 
     pack_descriptor(batch, dwords + parts.descriptor, launch, region, states, mode->scheduling,
                     size_log2);
-    memcpy(dwords + parts.inline_data, inline_data, sizeof(inline_data));
+    memcpy(dwords + parts.inline_data, inline_data, kernel->inline_bytes);
     emit_dwords(batch, dwords, length);
 }
 
 const struct walker_family compute_walker_family = {emit_mode, emit_region};
+const struct walker_family heapless_family = {emit_heapless_mode, emit_region};

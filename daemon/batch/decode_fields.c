@@ -105,7 +105,8 @@ static void show_number(struct decoder *decoder, const char *name, uint32_t valu
          hw_slm_decode(decoder->source->generation, value, &amount)) ||
         (strcmp(name, "scratch_size") == 0 && hw_scratch_decode(value, &amount)))
         decoder_field(decoder, name, "%u (%u bytes)", value, amount);
-    else if (strcmp(name, "grf_count") == 0 && hw_grf_count_decode(value, &amount))
+    else if (strcmp(name, "grf_count") == 0 &&
+             hw_grf_count_decode(decoder->source->generation, value, &amount))
         decoder_field(decoder, name, "%u (%u registers)", value, amount);
     else
         decoder_field(decoder, name, "%u", value);
@@ -151,7 +152,8 @@ void decoder_fields(struct decoder *decoder, enum hw_layout_id layout, const uin
         unnamed[0] ^= hw_layouts[layout].opcode | (MAX(hw_command_dwords(dwords[0]), 2) - 2);
 
     for (size_t i = 0; i < hw_layouts[layout].field_count; i++) {
-        const struct hw_field *field = &hw_layouts[layout].fields[i];
+        const struct hw_field here = hw_field_on(hw_layouts[layout].fields[i], decoder->isa);
+        const struct hw_field *field = &here;
         uint64_t mask = hw_field_mask(*field);
 
         if (!hw_field_exists(*field, decoder->isa))

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "batch/decoder.h"
+#include "hw/state.h"
 
 #define MAX_SHOWN_BYTES 128
 #define MAX_LANES 32
@@ -33,6 +34,8 @@ static bool holds_location(const struct payload_field *field)
     case PAYLOAD_ASSERT_BUFFER:
     case PAYLOAD_SYNC_BUFFER:
     case PAYLOAD_IMPLICIT_ARGUMENTS:
+    case PAYLOAD_INDIRECT_DATA:
+    case PAYLOAD_SCRATCH_SURFACE:
     case PAYLOAD_FLAT_IMAGE_BASE:
     case PAYLOAD_INLINE_SAMPLER:
         return true;
@@ -74,7 +77,7 @@ static void show_field(struct decoder *decoder, const struct program_kernel *ker
 
 static uint32_t inline_bytes(const struct decoded_walker *walker)
 {
-    return walker->inline_data ? MIN(walker->kernel->cross_thread_bytes, HW_INLINE_DATA_BYTES) : 0;
+    return walker->inline_data ? walker->kernel->inline_bytes : 0;
 }
 
 /* The cross-thread payload in one piece, whether or not its start travels in the walker. */
@@ -82,10 +85,13 @@ static bool gather_cross_thread(struct decoder *decoder, const struct decoded_wa
                                 uint8_t *payload)
 {
     const uint32_t in_memory = walker->kernel->cross_thread_bytes - inline_bytes(walker);
-    const uint8_t *rest = decoder_read(decoder, walker->indirect_address, in_memory);
 
     if (walker->inline_data)
         memcpy(payload, walker->inline_data, inline_bytes(walker));
+    if (!in_memory)
+        return true;
+
+    const uint8_t *rest = decoder_read(decoder, walker->indirect_address, in_memory);
     if (rest)
         memcpy(payload + inline_bytes(walker), rest, in_memory);
     return rest;
@@ -183,11 +189,55 @@ static bool show_bindless_surfaces(struct decoder *decoder, const struct program
 static bool show_samplers(struct decoder *decoder, const struct decoded_walker *walker)
 {
     uint64_t table = decoder->bases.dynamic_base + walker->descriptor.sampler_offset;
+    size_t size = hw_sampler_state_bytes(decoder->source->generation);
 
     for (size_t i = 0; i < walker->kernel->sampler_count; i++)
         if (walker->kernel->samplers[i].source != SLOT_UNUSED &&
-            !decoder_state(decoder, HW_SAMPLER_STATE, table + i * HW_SAMPLER_STATE_BYTES, i))
+            !decoder_state(decoder, HW_SAMPLER_STATE, table + i * size, i))
             return false;
+    return true;
+}
+
+bool decode_scratch(struct decoder *decoder, uint64_t address)
+{
+    for (unsigned slot = 0; slot < SCRATCH_SLOTS; slot++, address += HW_SURFACE_STATE_BYTES) {
+        const uint32_t *state = decoder_read(decoder, address, HW_SURFACE_STATE_BYTES);
+
+        if (!state)
+            return false;
+        if (hw_surface_state_unpack(decoder->isa, state).address) {
+            decoder_begin(decoder, EXPLAIN_STATE, address, "SCRATCH_SURFACE[%u]", slot);
+            decoder_fields(decoder, HW_SURFACE_STATE, state, HW_SURFACE_STATE_DWORDS);
+            decoder_end(decoder);
+        }
+    }
+    return true;
+}
+
+static bool show_states_in_heaps(struct decoder *decoder, const struct decoded_walker *walker,
+                                 const uint8_t *payload)
+{
+    return show_binding_table(decoder, walker) &&
+           show_bindless_surfaces(decoder, walker->kernel, payload) &&
+           show_samplers(decoder, walker);
+}
+
+static bool show_heapless_states(struct decoder *decoder, const struct decoded_walker *walker,
+                                 const uint8_t *payload)
+{
+    const struct program_kernel *kernel = walker->kernel;
+
+    for (size_t i = 0; i < kernel->field_count; i++) {
+        const struct payload_field *field = &kernel->fields[i];
+        const uint64_t address = little_endian(payload + field->offset, field->size);
+
+        if (field->kind == PAYLOAD_SCRATCH_SURFACE && address && !decode_scratch(decoder, address))
+            return false;
+        if (field->addressing == ADDRESSING_BINDLESS && field->slot != NO_INDEX &&
+            !decoder_state(decoder, is_sampler(kernel, field) ? HW_SAMPLER_STATE : HW_SURFACE_STATE,
+                           address, field->slot))
+            return false;
+    }
     return true;
 }
 
@@ -196,8 +246,9 @@ bool decode_walker_data(struct decoder *decoder, const struct decoded_walker *wa
     const struct program_kernel *kernel = walker->kernel;
     CLEANUP(free) uint8_t *payload = XNEW_ARRAY(uint8_t, kernel->cross_thread_bytes + 1);
 
-    if (!gather_cross_thread(decoder, walker, payload) || !show_binding_table(decoder, walker) ||
-        !show_bindless_surfaces(decoder, kernel, payload) || !show_samplers(decoder, walker))
+    if (!gather_cross_thread(decoder, walker, payload) ||
+        !(decoder->source->generation->is_heapless ? show_heapless_states : show_states_in_heaps)(
+            decoder, walker, payload))
         return false;
 
     decoder_begin(decoder, EXPLAIN_PAYLOAD, walker->indirect_address, "CROSS_THREAD");

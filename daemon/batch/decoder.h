@@ -46,5 +46,8 @@ void decoder_fields(struct decoder *decoder, enum hw_layout_id layout, const uin
 const uint32_t *decoder_state(struct decoder *decoder, enum hw_layout_id layout, uint64_t address,
                               long index);
 
+/* Those slots that are in use, of the states at that address. */
+bool decode_scratch(struct decoder *decoder, uint64_t address);
+
 /* The states and payloads of a walker. */
 bool decode_walker_data(struct decoder *decoder, const struct decoded_walker *walker);

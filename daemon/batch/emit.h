@@ -17,6 +17,7 @@ struct batch_control {
 /* The offsets in the block of a launch's states; 0 where it has none. */
 struct launch_states {
     uint32_t binding_table, surfaces, samplers;
+    uint32_t scratch; /* only for a heapless kernel */
 };
 
 static inline const struct hw_generation *batch_generation(const struct batch *batch)
@@ -78,7 +79,7 @@ HW_INLINE void emit_stalling(struct batch *batch, struct hw_pipe_control fields)
 {
     uint32_t dwords[HW_MAX_LAYOUT_DWORDS];
 
-    fields.cs_stall = true;
+    fields.cs_stall = fields.drain_queue = true;
     fields.data_cache_flush |= needs_workaround(batch, HW_WA_STALL_NEEDS_FLUSH);
     emit_dwords(batch, dwords, hw_pipe_control_pack(batch_isa(batch), dwords, &fields));
 }
@@ -106,6 +107,7 @@ void emit_preemption(struct batch *batch, enum hw_preemption preemption);
 void emit_save_area(struct batch *batch);
 void emit_system_routine(struct batch *batch);
 void emit_base_addresses(struct batch *batch, uint64_t general_base, enum hw_l1_policy l1_policy);
+void emit_no_bases(struct batch *batch, enum hw_l1_policy l1_policy);
 void emit_start(struct batch *batch);
 void emit_invalidation(struct batch *batch, const struct launch *launch);
 void emit_code_prefetch(struct batch *batch, const struct launch *launch);
@@ -115,7 +117,7 @@ void emit_finish(struct batch *batch, uint64_t mark_address, bool flush_l3);
 struct batch_mode choose_mode(const struct launch *launch, const struct batch_mode *old);
 bool same_mode(const struct batch_mode *a, const struct batch_mode *b);
 
-/* A family of generations: those with GPGPU_WALKER, or those with COMPUTE_WALKER. */
+/* A family of generations: those with GPGPU_WALKER, with COMPUTE_WALKER, or with no heaps. */
 struct walker_family {
     void (*emit_mode)(struct batch *batch, const struct batch_mode *old,
                       const struct batch_mode *mode);
@@ -124,13 +126,16 @@ struct walker_family {
                         const struct batch_mode *mode);
 };
 
-extern const struct walker_family gpgpu_walker_family, compute_walker_family;
+extern const struct walker_family gpgpu_walker_family, compute_walker_family, heapless_family;
 
 /* states.c */
 uint64_t launch_table_bytes(const struct launch *launch);
 uint64_t launch_state_bytes(const struct launch *launch);
 struct launch_states write_states(struct batch *batch, const struct launch *launch,
-                                  enum hw_l1_policy l1_policy);
+                                  const struct batch_mode *mode);
+
+/* Returns the offset of the first slot's state. The second's follows it. */
+uint32_t write_scratch_surfaces(struct batch *batch, const struct batch_mode *mode);
 
 /* Returns the offset of the walker's indirect data. */
 uint32_t write_payload(struct batch *batch, const struct launch *launch,

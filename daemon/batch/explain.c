@@ -121,30 +121,24 @@ static bool follow_compute_walker(struct decoder *decoder, uint64_t address, con
         .hardware_local_ids = fields.generate_local_ids,
     };
 
-    if (hw_post_sync_unpack(decoder->isa, &dwords[parts.post_sync]).operation)
-        decoder_state(decoder, HW_POST_SYNC, address + parts.post_sync * sizeof(*dwords), -1);
+    if (decoder->source->generation->is_heapless)
+        memcpy(&walker.indirect_address, &dwords[parts.inline_data], sizeof(uint64_t));
+    for (unsigned i = 0; i < parts.post_sync_count; i++) {
+        const unsigned start = parts.post_syncs[i];
+
+        if (hw_post_sync_unpack(decoder->isa, &dwords[start]).operation)
+            decoder_state(decoder, HW_POST_SYNC, address + start * sizeof(*dwords), -1);
+    }
     return follow_walker(decoder, &walker, address + parts.descriptor * sizeof(*dwords));
 }
 
 /* The surface state base may be set after the front end, so this waits for the next walker. */
-static bool show_scratch(struct decoder *decoder, uint32_t *surface)
+static bool show_new_scratch(struct decoder *decoder)
 {
-    uint64_t address = decoder->bases.surface_base + (uint64_t)*surface * HW_SURFACE_STATE_BYTES;
+    const uint64_t offset = (uint64_t)decoder->new_scratch_surface * HW_SURFACE_STATE_BYTES;
 
-    for (unsigned slot = 0; *surface && slot < SCRATCH_SLOTS; slot++) {
-        const uint32_t *state = decoder_read(decoder, address, HW_SURFACE_STATE_BYTES);
-
-        if (!state)
-            return false;
-        if (hw_surface_state_unpack(decoder->isa, state).address) {
-            decoder_begin(decoder, EXPLAIN_STATE, address, "SCRATCH_SURFACE[%u]", slot);
-            decoder_fields(decoder, HW_SURFACE_STATE, state, HW_SURFACE_STATE_BYTES / 4);
-            decoder_end(decoder);
-        }
-        address += HW_SURFACE_STATE_BYTES;
-    }
-    *surface = 0;
-    return true;
+    decoder->new_scratch_surface = 0;
+    return !offset || decode_scratch(decoder, decoder->bases.surface_base + offset);
 }
 
 static bool follow(struct decoder *decoder, enum hw_layout_id id, uint64_t address,
@@ -168,8 +162,7 @@ static bool follow(struct decoder *decoder, enum hw_layout_id id, uint64_t addre
     case HW_GPGPU_WALKER:
         return follow_gpgpu_walker(decoder, dwords);
     case HW_COMPUTE_WALKER:
-        return show_scratch(decoder, &decoder->new_scratch_surface) &&
-               follow_compute_walker(decoder, address, dwords);
+        return show_new_scratch(decoder) && follow_compute_walker(decoder, address, dwords);
     default:
         return true;
     }

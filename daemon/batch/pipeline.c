@@ -119,6 +119,12 @@ void emit_base_addresses(struct batch *batch, uint64_t general_base, enum hw_l1_
              .pages = batch->memory.size / HW_PAGE_BYTES, .mocs = generation->mocs_cached);
 }
 
+void emit_no_bases(struct batch *batch, enum hw_l1_policy l1_policy)
+{
+    EMIT(batch, state_base_address, .disable_bases = true,
+         .stateless_mocs = batch_generation(batch)->mocs_cached, .stateless_l1_policy = l1_policy);
+}
+
 static void prepare_post_sync(struct batch *batch)
 {
     if (needs_workaround(batch, HW_WA_STALL_BEFORE_POST_SYNC))

@@ -27,10 +27,15 @@ static const struct scale gen9_slm =
 static const struct scale xe_hpc_slm =
     SCALE({0, 0}, {1, 1}, {2, 2}, {4, 3}, {8, 4}, {16, 5}, {24, 8}, {32, 6}, {48, 9}, {64, 7},
           {96, 10}, {128, 11});
+static const struct scale xe3p_slm =
+    SCALE({0, 0}, {1, 1}, {2, 2}, {3, 16}, {4, 3}, {5, 17}, {6, 18}, {7, 19}, {8, 4}, {9, 20},
+          {10, 21}, {11, 22}, {12, 23}, {13, 24}, {14, 25}, {15, 26}, {16, 5}, {24, 8}, {32, 6},
+          {48, 9}, {64, 7}, {96, 10}, {128, 11}, {192, 12}, {256, 13}, {320, 14}, {384, 15});
 static const struct scale xe_hpg_preferred_slm =
     SCALE({0, 8}, {16, 9}, {32, 10}, {64, 11}, {96, 12}, {128, 13});
 static const struct scale xe2_preferred_slm =
-    SCALE({0, 0}, {16, 1}, {32, 2}, {64, 3}, {96, 4}, {128, 5}, {160, 6}, {192, 7});
+    SCALE({0, 0}, {16, 1}, {32, 2}, {64, 3}, {96, 4}, {128, 5}, {160, 6}, {192, 7}, {256, 8},
+          {320, 9}, {384, 10});
 
 static const struct {
     const struct scale *group, *preferred;
@@ -39,12 +44,13 @@ static const struct {
     [HW_SLM_GEN9] = {&gen9_slm, &xe_hpg_preferred_slm},
     [HW_SLM_XE_HPC] = {&xe_hpc_slm, &xe_hpg_preferred_slm},
     [HW_SLM_XE2] = {&xe_hpc_slm, &xe2_preferred_slm},
+    [HW_SLM_XE3P] = {&xe3p_slm, &xe2_preferred_slm},
 };
 
 static const struct scale barriers =
     SCALE({0, 0}, {1, 1}, {2, 2}, {4, 3}, {8, 4}, {16, 5}, {24, 6}, {32, 7});
 static const struct scale grf_counts =
-    SCALE({32, 0}, {64, 1}, {96, 2}, {128, 3}, {160, 4}, {192, 5}, {256, 7});
+    SCALE({32, 0}, {64, 1}, {96, 2}, {128, 3}, {160, 4}, {192, 5}, {256, 7}, {512, 15});
 static const struct scale simd_widths = SCALE({8, 0}, {16, 1}, {32, 2});
 
 static const uint8_t walk_orders[][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2},
@@ -154,9 +160,9 @@ uint32_t hw_grf_count_encode(uint32_t count)
     return round_up(&grf_counts, count).field;
 }
 
-bool hw_grf_count_decode(uint32_t field, uint32_t *count)
+bool hw_grf_count_decode(const struct hw_generation *generation, uint32_t field, uint32_t *count)
 {
-    return decode(&grf_counts, field, count);
+    return decode(&grf_counts, field, count) && *count <= generation->max_grf_count;
 }
 
 unsigned hw_threads_per_eu(const struct hw_gpu *gpu, uint32_t grf_count)
@@ -168,7 +174,8 @@ unsigned hw_threads_per_eu(const struct hw_gpu *gpu, uint32_t grf_count)
 
     if (generation->has_variable_grf)
         allotted = round_up(&grf_counts, grf_count).value;
-    return MIN(gpu->topology.threads_per_eu, eu_registers / allotted);
+    return MIN(gpu->topology.threads_per_eu,
+               MAX(eu_registers / allotted, generation->fewest_threads_per_eu));
 }
 
 uint32_t hw_simd_encode(uint32_t lanes)

@@ -34,7 +34,7 @@ bool hw_barriers_decode(const struct hw_generation *generation, uint32_t field, 
 
 /* The interface descriptor's registers per thread, where the generation has_variable_grf. */
 uint32_t hw_grf_count_encode(uint32_t count);
-bool hw_grf_count_decode(uint32_t field, uint32_t *count);
+bool hw_grf_count_decode(const struct hw_generation *generation, uint32_t field, uint32_t *count);
 
 /* How many threads with this many registers an EU holds at once. */
 unsigned hw_threads_per_eu(const struct hw_gpu *gpu, uint32_t grf_count);

@@ -16,6 +16,7 @@
     .isa = HW_ISA_GEN8,                                            \
     .core_family = 11,                                             \
     .drivers = HW_DRIVER_I915,                                     \
+    .max_grf_count = 128,                                          \
     .grf_bytes = 32,                                               \
     .has_images = true,                                            \
     .images.max_samples = 8,                                       \
@@ -44,7 +45,8 @@
     .messages.has_sampler_cache_port = true,                       \
     .messages.has_gen8_sampler = true,                             \
     .messages.has_channel_mode = true,                             \
-    .messages.shifts_surface_offsets = true
+    .messages.shifts_surface_offsets = true,                       \
+    .eu.thread_ids = 7
 
 #define GEN9 GEN8,                                                              \
     .name = "Gen9",                                                             \
@@ -70,25 +72,26 @@
 #define GEN9_LP GEN9, \
     .has_llc = false
 
-#define GEN11 GEN9,                        \
-    .name = "Gen11",                       \
-    .isa = HW_ISA_GEN11,                   \
-    .core_family = 15,                     \
-    .has_fp64 = false,                     \
-    .thread_ids_per_eu = 8,                \
-    .workarounds = 0,                      \
-    .has_bindless_samplers = true,         \
-    .commands.has_media_power_gate = true, \
-    .commands.has_slm_in_l3 = false,       \
-    .commands.prefetches_states = false,   \
-    .commands.needs_bindless_mocs = true,  \
-    .images.needs_zero_taps = true,        \
-    .eu.goto_inverts_predicate = false,    \
-    .eu.mach_can_be_macl = true,           \
-    .eu.src1_length_bits = 5,              \
-    .messages.has_channel_mode = false,    \
-    .messages.has_slm_fence = true,        \
-    .messages.has_wide_barrier_count = true
+#define GEN11 GEN9,                          \
+    .name = "Gen11",                         \
+    .isa = HW_ISA_GEN11,                     \
+    .core_family = 15,                       \
+    .has_fp64 = false,                       \
+    .thread_ids_per_eu = 8,                  \
+    .workarounds = 0,                        \
+    .has_bindless_samplers = true,           \
+    .commands.has_media_power_gate = true,   \
+    .commands.has_slm_in_l3 = false,         \
+    .commands.prefetches_states = false,     \
+    .commands.needs_bindless_mocs = true,    \
+    .images.needs_zero_taps = true,          \
+    .eu.goto_inverts_predicate = false,      \
+    .eu.mach_can_be_macl = true,             \
+    .eu.src1_length_bits = 5,                \
+    .messages.has_channel_mode = false,      \
+    .messages.has_slm_fence = true,          \
+    .messages.has_wide_barrier_count = true, \
+    .eu.thread_ids = 8
 
 #define XE_LP GEN11,                          \
     .name = "Xe-LP",                          \
@@ -113,7 +116,8 @@
     .name = "Xe-HPG",                                               \
     .isa = HW_ISA_XE_HPG,                                           \
     .core_family = 3079,                                            \
-    .has_large_grf = true,                                          \
+    .max_grf_count = 256,                                           \
+    .inline_bytes = 32,                                             \
     .has_compute_walker = true,                                     \
     .has_lsc = true,                                                \
     .has_llc = false,                                               \
@@ -211,16 +215,39 @@
     .workarounds = HW_WA_STALE_STATE_CACHE | HW_WA_STALL_BEFORE_POST_SYNC | \
                    HW_WA_DOUBLE_SCRATCH | HW_WA_SPREAD_SMALL_LAUNCH
 
-#define XE3 XE2_LPG,                  \
-    .name = "Xe3",                    \
-    .isa = HW_ISA_XE3,                \
-    .core_family = 7680,              \
-    .has_variable_grf = true,         \
-    .subslice_slm_bytes = 192 * KIB,  \
-    .l1_write_back = true,            \
-    .commands.has_morton_walk = true, \
-    .images.max_samples = 8,          \
-    .messages.scratch_through_lsc = false
+#define XE3 XE2_LPG,                       \
+    .name = "Xe3",                         \
+    .isa = HW_ISA_XE3,                     \
+    .core_family = 7680,                   \
+    .has_variable_grf = true,              \
+    .subslice_slm_bytes = 192 * KIB,       \
+    .l1_write_back = true,                 \
+    .commands.has_morton_walk = true,      \
+    .images.max_samples = 8,               \
+    .messages.scratch_through_lsc = false, \
+    .eu.thread_ids = 10
+
+#define XE3P_LPG XE3,                     \
+    .name = "Xe3p",                       \
+    .isa = HW_ISA_XE3P,                   \
+    .core_family = 8960,                  \
+    .is_heapless = true,                  \
+    .max_grf_count = 512,                 \
+    .inline_bytes = 64,                   \
+    .max_slm_bytes = 192 * KIB,           \
+    .max_scratch_bytes = 16 * MIB,        \
+    .workarounds = 0,                     \
+    .commands.slm_encoding = HW_SLM_XE3P, \
+    .messages.has_extended_scratch = true
+
+#define XE3P_XPC XE3P_LPG,           \
+    .fewest_threads_per_eu = 4,      \
+    .has_images = false,             \
+    .max_slm_bytes = 384 * KIB,      \
+    .subslice_slm_bytes = 384 * KIB, \
+    .has_system_fence = true,        \
+    .needs_l3_flush = false,         \
+    .eu.thread_ids = 8
 // clang-format on
 
 const struct hw_generation hw_gen8 = {GEN8};
@@ -239,3 +266,5 @@ const struct hw_generation hw_xe_hpc = {XE_HPC};
 const struct hw_generation hw_xe2_lpg = {XE2_LPG};
 const struct hw_generation hw_xe2_hpg = {XE2_HPG};
 const struct hw_generation hw_xe3 = {XE3};
+const struct hw_generation hw_xe3p_lpg = {XE3P_LPG};
+const struct hw_generation hw_xe3p_xpc = {XE3P_XPC};

@@ -47,13 +47,24 @@ enum hw_layout_id hw_command_id(enum hw_isa isa, uint32_t header)
     }
 }
 
+/* These never needed more than four bits, and Xe3p has a cache policy in the others. */
+static bool has_short_length(uint32_t header)
+{
+    const uint32_t opcode = opcode_of(header);
+
+    return opcode == hw_layouts[HW_PIPE_CONTROL].opcode ||
+           opcode == hw_layouts[HW_MI_ATOMIC].opcode ||
+           opcode == hw_layouts[HW_MI_SEMAPHORE_WAIT].opcode ||
+           opcode == hw_layouts[HW_MI_SEMAPHORE_WAIT_64].opcode;
+}
+
 unsigned hw_command_dwords(uint32_t header)
 {
     if (header < FIRST_MI_WITH_LENGTH)
         return 1;
     if (header >> 29 == TYPE_GFX && (header >> 27 & 3) == SINGLE_DWORD_PIPELINE)
         return 1;
-    return (header & low_bits(8)) + 2;
+    return (header & low_bits(has_short_length(header) ? 4 : 8)) + 2;
 }
 
 unsigned hw_layout_dwords(enum hw_layout_id id, enum hw_isa isa)

@@ -49,6 +49,7 @@
     X(MI_BATCH_BUFFER_START, mi_batch_buffer_start, mi_batch_buffer_start, HW_MI(0x31), 3, ALL)    \
     X(MI_CONDITIONAL_BATCH_BUFFER_END, mi_conditional_batch_buffer_end,                            \
       mi_conditional_batch_buffer_end, HW_MI(0x36), 4, ALL)                                        \
+    X(MI_SEMAPHORE_WAIT_64, mi_semaphore_wait_64, mi_semaphore_wait_64, HW_MI(0x3b), 7, FROM(XE3P))\
     X(STATE_PREFETCH, state_prefetch, state_prefetch, HW_GFX(0, 0, 3), 4, FROM(XE_HPC))            \
     X(STATE_BASE_ADDRESS, state_base_address, state_base_address, HW_GFX(0, 1, 1),                 \
       isa >= HW_ISA_GEN11 ? 22 : isa == HW_ISA_GEN9 ? 19 : 16, ALL)                                \
@@ -69,9 +70,9 @@
       HW_GFX(2, 0, 2), 4, UNTIL(XE_LP))                                                            \
     X(MEDIA_STATE_FLUSH, media_state_flush, media_state_flush, HW_GFX(2, 0, 4), 2, UNTIL(XE_LP))   \
     X(GPGPU_WALKER, gpgpu_walker, gpgpu_walker, HW_GFX(2, 1, 5), 15, UNTIL(XE_LP))                 \
-    X(CFE_STATE, cfe_state, cfe_state, HW_GFX(2, 2, 0), 6, FROM(XE_HPG))                           \
+    X(CFE_STATE, cfe_state, cfe_state, HW_GFX(2, 2, 0), 6, RANGE(XE_HPG, XE3))                     \
     X(COMPUTE_WALKER, compute_walker, compute_walker, HW_GFX(2, 2, 8),                             \
-      isa >= HW_ISA_XE2 ? 40 : 39, FROM(XE_HPG))                                                   \
+      isa >= HW_ISA_XE3P ? 64 : isa >= HW_ISA_XE2 ? 40 : 39, FROM(XE_HPG))                         \
     X(3DSTATE_BINDING_TABLE_POOL_ALLOC, binding_table_pool_alloc, binding_table_pool_alloc,        \
       HW_GFX(3, 1, 25), 4, ALL)                                                                    \
     X(PIPE_CONTROL, pipe_control, pipe_control, HW_GFX(3, 2, 0), 6, ALL)                           \
@@ -83,7 +84,7 @@
     X(POST_SYNC, post_sync, post_sync, 0, 5, FROM(XE_HPG))                                         \
     X(BINDING_TABLE_ENTRY, binding_table_entry, binding_table_entry, 0, 1, ALL)                    \
     X(SURFACE_STATE, surface_state, surface_state, 0, 16, ALL)                                     \
-    X(SAMPLER_STATE, sampler_state, sampler_state, 0, 4, ALL)                                      \
+    X(SAMPLER_STATE, sampler_state, sampler_state, 0, isa >= HW_ISA_XE3P ? 8 : 4, ALL)             \
     X(GEN8_PREEMPTION, gen8_preemption, gen8_preemption, HW_REGISTER_GEN8_PREEMPTION, 1,           \
       ONLY(GEN8))                                                                                  \
     X(CS_CHICKEN1, cs_chicken1, cs_chicken1, HW_REGISTER_CS_CHICKEN1, 1, FROM(GEN9))               \
@@ -96,12 +97,13 @@
 #define HW_LAYOUTS(X) HW_COMMANDS(X) HW_STATES(X)
 // clang-format on
 
-#define HW_MAX_LAYOUT_DWORDS 40
+#define HW_MAX_LAYOUT_DWORDS 64
 #define HW_INTERFACE_DESCRIPTOR_BYTES 32
 #define HW_SURFACE_STATE_BYTES 64
-#define HW_SAMPLER_STATE_BYTES 16
+#define HW_MAX_SAMPLER_STATE_DWORDS 8
 #define HW_BORDER_COLOR_BYTES 64
-#define HW_INLINE_DATA_BYTES 32
+#define HW_MAX_INLINE_BYTES 64
+#define HW_MAX_POST_SYNCS 4
 #define HW_PAGE_BYTES 4096
 
 enum hw_layout_id {
@@ -135,14 +137,15 @@ unsigned hw_layout_dwords(enum hw_layout_id id, enum hw_isa isa);
 
 /* The dwords of a COMPUTE_WALKER at which its other parts begin. */
 struct hw_walker_parts {
-    unsigned descriptor, post_sync, inline_data;
+    unsigned descriptor, inline_data;
+    unsigned post_sync_count, post_syncs[HW_MAX_POST_SYNCS];
 };
 
 static inline struct hw_walker_parts hw_walker_parts(enum hw_isa isa)
 {
-    unsigned descriptor = isa >= HW_ISA_XE2 ? 19 : 18;
-
-    return (struct hw_walker_parts){descriptor, descriptor + 8, descriptor + 13};
+    return isa >= HW_ISA_XE3P  ? (struct hw_walker_parts){18, 31, 4, {26, 47, 52, 57}}
+           : isa >= HW_ISA_XE2 ? (struct hw_walker_parts){19, 32, 1, {27}}
+                               : (struct hw_walker_parts){18, 31, 1, {26}};
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types. */
@@ -153,12 +156,14 @@ static inline struct hw_walker_parts hw_walker_parts(enum hw_isa isa)
 
 #define HW_SKIP(...)
 #define HW_MEMBER(name, kind, ...) HW_TYPE_##kind name;
-#define HW_PUT(name, ...)                                                   \
-    if (hw_field_exists((struct hw_field)HW_FIELD(name, __VA_ARGS__), isa)) \
-        hw_field_put((struct hw_field)HW_FIELD(name, __VA_ARGS__), dwords, fields->name);
+#define HW_PUT(name, ...)                                                                    \
+    if (hw_field_exists((struct hw_field)HW_FIELD(name, __VA_ARGS__), isa))                  \
+        hw_field_put(hw_field_on((struct hw_field)HW_FIELD(name, __VA_ARGS__), isa), dwords, \
+                     fields->name);
 #define HW_GET(name, ...)                                                   \
     if (hw_field_exists((struct hw_field)HW_FIELD(name, __VA_ARGS__), isa)) \
-        fields.name = hw_field_get((struct hw_field)HW_FIELD(name, __VA_ARGS__), dwords);
+        fields.name =                                                       \
+            hw_field_get(hw_field_on((struct hw_field)HW_FIELD(name, __VA_ARGS__), isa), dwords);
 
 #define HW_DEFINE_LAYOUT(id, name, list, opcode, length, generations)             \
     struct hw_##name {                                                            \

@@ -102,6 +102,11 @@ const struct hw_product hw_products[] = {
      .aliases = "nvl-hx nvl-ul", .also_runs = "ptl", PCI_IDS(0xd740, 0xd743, 0xd744)},
     {PRODUCT("nvl-u", "Nova Lake U", xe3, 1340), IP(30, 5, 4), TOPOLOGY(4, 4, 8, 10),
      .aliases = "nvl-h", .also_runs = "ptl", PCI_IDS(0xd741, 0xd742, 0xd745)},
+    {PRODUCT("nvl-p", "Nova Lake P", xe3p_lpg, 1360), IP(35, 10, 4), TOPOLOGY(12, 12, 8, 10),
+     PCI_IDS(0xd74a, 0xd74b, 0xd750, 0xd751, 0xd752, 0xd753, 0xd754, 0xd755, 0xd756, 0xd757,
+             0xd75f)},
+    {PRODUCT("cri", "Crescent Island", xe3p_xpc, 1380), IP(35, 11, 0), TOPOLOGY(32, 32, 8, 8),
+     .discrete = true, PCI_IDS(0x674c, 0x674d, 0x674e, 0x674f, 0x6750)},
 };
 
 const size_t hw_product_count = ARRAY_SIZE(hw_products);

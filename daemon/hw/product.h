@@ -14,7 +14,8 @@ enum hw_isa {
     HW_ISA_XE_HPC,
     HW_ISA_XE2,
     HW_ISA_XE3,
-    HW_ISA_LATEST = HW_ISA_XE3,
+    HW_ISA_XE3P,
+    HW_ISA_LATEST = HW_ISA_XE3P,
 };
 
 /* The kernel drivers of mainline Linux, as a mask. */
@@ -56,6 +57,7 @@ enum hw_slm_encoding {
     HW_SLM_GEN9,
     HW_SLM_XE_HPC,
     HW_SLM_XE2,
+    HW_SLM_XE3P,
 };
 
 /* Beyond which commands and fields there are, which layout.h says. */
@@ -96,6 +98,7 @@ struct hw_eu_traits {
     bool implies_accumulator;    /* there is no AccWrEn: mach, addc and subb always write it */
     bool dpas_flushes_denormals; /* unless cr0 says otherwise */
     uint8_t flag_registers;
+    uint8_t thread_ids;       /* that compiled code counts for each EU */
     uint8_t src1_length_bits; /* in an extended descriptor */
 };
 
@@ -115,6 +118,7 @@ struct hw_message_traits {
     bool
         shifts_surface_offsets; /* a kernel gets a bindless one in an extended descriptor's place */
     bool scratch_through_lsc;
+    bool has_extended_scratch; /* its pitch counts cache lines */
 };
 
 struct hw_generation {
@@ -124,9 +128,11 @@ struct hw_generation {
     unsigned drivers;
 
     unsigned grf_bytes;
-    bool has_large_grf;    /* 256 registers, for half as many threads */
-    bool has_variable_grf; /* 32 to 256, chosen by each kernel */
+    unsigned max_grf_count;
+    unsigned fewest_threads_per_eu; /* where that is more than 1,024 registers make; else 0 */
+    bool has_variable_grf;          /* from 32 on, chosen by each kernel */
     bool has_compute_walker;
+    bool is_heapless; /* kernels get addresses for their payload and states, and no tables */
     bool has_lsc;
     bool has_images;
     bool has_bindless_surfaces;
@@ -146,6 +152,7 @@ struct hw_generation {
     uint32_t max_slm_bytes;      /* for one group */
     uint32_t subslice_slm_bytes; /* for all the groups on a subslice */
     uint32_t max_scratch_bytes;  /* for one thread */
+    unsigned inline_bytes;       /* of a payload, that a walker can carry */
     unsigned max_barriers;
     unsigned subslice_barriers;
     unsigned page_table_levels;

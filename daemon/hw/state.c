@@ -9,6 +9,8 @@
 /* The pitch between slices is given in fours of rows, or of pixels. */
 #define SLICE_PITCH_UNIT 4
 
+#define EXTENDED_SCRATCH_UNIT 64
+
 #define ALIGN_4_PIXELS 1
 #define ALIGN_128_BYTES 3
 #define NO_MIP_TAIL 15
@@ -64,6 +66,11 @@ uint64_t hw_surface_elements(const struct hw_surface_state *state)
            1;
 }
 
+uint32_t hw_surface_scratch_bytes(const struct hw_surface_state *state)
+{
+    return (state->pitch_minus_1 + 1) * (state->extended_scratch ? EXTENDED_SCRATCH_UNIT : 1);
+}
+
 void hw_encode_buffer(const struct hw_generation *generation, uint32_t *state, uint64_t address,
                       uint64_t size, enum hw_l1_policy l1_policy)
 {
@@ -83,7 +90,10 @@ void hw_encode_scratch(const struct hw_gpu *gpu, uint32_t *state, uint64_t addre
     struct hw_surface_state fields =
         linear_surface(generation, thread_bytes ? HW_SURFACE_SCRATCH : HW_SURFACE_NULL, address);
 
-    set_elements(&fields, hw_thread_id_count(gpu), MAX(thread_bytes, 1));
+    fields.extended_scratch = generation->messages.has_extended_scratch && thread_bytes;
+    set_elements(&fields, hw_thread_id_count(gpu),
+                 fields.extended_scratch ? thread_bytes / EXTENDED_SCRATCH_UNIT
+                                         : MAX(thread_bytes, 1));
     fields.l1_policy = HW_L1_WRITE_BACK;
     fields.sampler_through_lsc = generation->messages.scratch_through_lsc;
     hw_surface_state_pack(generation->isa, state, &fields);

@@ -88,8 +88,9 @@ static void fill_structure(struct implicit_structure *structure, const struct la
 }
 
 uint8_t *implicit_write(const struct launch *launch, const struct launch_region *region,
-                        struct gpu_span memory)
+                        const struct launch_placement *placement)
 {
+    const struct gpu_span memory = placement->payload;
     const struct program_kernel *kernel = launch->request.kernel;
     uint32_t offset = implicit_structure_offset(launch, region);
     uint32_t room = implicit_arguments_bytes(launch->request.program);
@@ -97,6 +98,8 @@ uint8_t *implicit_write(const struct launch *launch, const struct launch_region 
 
     memset(&structure, 0, sizeof structure);
     fill_structure(&structure, launch, region);
+    if (structure.version == 1)
+        structure.version1.scratch = placement->scratch_surface;
     memset(memory.map, 0, offset + room);
     if (offset) {
         structure.local_id_table = memory.address;

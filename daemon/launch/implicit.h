@@ -10,4 +10,4 @@ uint32_t implicit_structure_offset(const struct launch *launch, const struct lau
 
 /* Returns the end of what it wrote. */
 uint8_t *implicit_write(const struct launch *launch, const struct launch_region *region,
-                        struct gpu_span memory);
+                        const struct launch_placement *placement);

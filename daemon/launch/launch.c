@@ -19,10 +19,17 @@
 
 static bool has_register_count(const struct hw_generation *generation, uint32_t count)
 {
-    if (count <= HW_DEFAULT_GRF_COUNT)
-        return true;
-    return generation->has_variable_grf ? count <= HW_LARGE_GRF_COUNT
-                                        : generation->has_large_grf && count == HW_LARGE_GRF_COUNT;
+    if (generation->has_variable_grf)
+        return count <= generation->max_grf_count;
+    return count <= HW_DEFAULT_GRF_COUNT || count == generation->max_grf_count;
+}
+
+static bool needs_heaps(const struct program_kernel *kernel)
+{
+    bool reads_memory = kernel->cross_thread_bytes > kernel->inline_bytes ||
+                        kernel->scratch_bytes[0] || kernel->scratch_bytes[1];
+
+    return kernel->binding_table_count || (reads_memory && !kernel->is_heapless);
 }
 
 /* The compiler asks for none of these in vain, but the metadata is the client's. */
@@ -39,11 +46,16 @@ static bool check_capabilities(const struct launch_request *request, struct erro
         return LACKS(error, "images", request, "images");
     if (kernel->surface_count > kernel->binding_table_count && !generation->has_bindless_surfaces)
         return LACKS(error, "bindless", request, "bindless surfaces");
-    if (generation->has_compute_walker)
-        return true;
-    if (kernel->inline_bytes)
-        return LACKS(error, "inline-data", request, "inline data");
-    if (kernel->scratch_bytes[1])
+    if (kernel->is_heapless && !generation->is_heapless)
+        return LACKS(error, "heapless", request, "heapless dispatch");
+    if (needs_heaps(kernel) && generation->is_heapless)
+        return FAIL(error, ERROR_UNSUPPORTED, "heaps",
+                    "kernel %s needs heaps, and on %s zebind runs only heapless kernels",
+                    SHORT_NAME(kernel->name), request->gpu->product->target);
+    if (kernel->inline_bytes && kernel->inline_bytes != generation->inline_bytes)
+        return LACKS(error, "inline-data", request, "%u bytes of inline data",
+                     kernel->inline_bytes);
+    if (kernel->scratch_bytes[1] && !generation->has_compute_walker)
         return LACKS(error, "scratch", request, "a second scratch space");
     return true;
 }

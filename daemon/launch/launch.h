@@ -151,8 +151,10 @@ struct launch_occupancy launch_occupancy(const struct launch *launch);
 struct launch_placement {
     struct gpu_span payload; /* region->payload_bytes, aligned to 64 */
     uint8_t *inline_data;    /* kernel->inline_bytes, in the walker */
-    uint32_t surface_offset; /* of the first surface state, from the bindless surface base */
-    uint32_t sampler_offset; /* of the first sampler state, from the bindless sampler base */
+
+    /* Of the first state of each kind: from the bindless base, which is 0 with no heaps. */
+    uint64_t surface_offset, sampler_offset;
+    uint64_t scratch_surface; /* the address of its states, for a heapless kernel; else 0 */
 };
 
 /* Writes every byte of the payload and the inline data, and never reads them. */

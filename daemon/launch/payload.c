@@ -3,13 +3,12 @@
 #include <string.h>
 
 #include "base/half.h"
+#include "hw/state.h"
 #include "launch/arguments.h"
 #include "launch/implicit.h"
 #include "launch/local_ids.h"
 
 #define INDIRECT_ALIGNMENT 64
-#define SURFACE_STATE_BYTES 64
-#define SAMPLER_STATE_BYTES 16
 
 /* Before LSC, a message's extended descriptor has the index of a surface state from this bit on. */
 #define SURFACE_INDEX_SHIFT 12
@@ -101,16 +100,17 @@ static void write_value(uint8_t *out, const struct payload_field *field,
 
 static uint64_t bindless_surface(const struct sources *sources, uint16_t slot)
 {
-    uint64_t offset = sources->placement->surface_offset + slot * SURFACE_STATE_BYTES;
+    uint64_t offset = sources->placement->surface_offset + slot * HW_SURFACE_STATE_BYTES;
 
     if (sources->launch->request.gpu->product->generation->has_lsc)
         return offset;
-    return offset / SURFACE_STATE_BYTES << SURFACE_INDEX_SHIFT;
+    return offset / HW_SURFACE_STATE_BYTES << SURFACE_INDEX_SHIFT;
 }
 
 static uint64_t bindless_sampler(const struct sources *sources, uint16_t slot)
 {
-    return sources->placement->sampler_offset + slot * SAMPLER_STATE_BYTES;
+    return sources->placement->sampler_offset +
+           slot * hw_sampler_state_bytes(sources->launch->request.gpu->product->generation);
 }
 
 static uint64_t buffer_number(enum payload_kind kind, const struct program_parameter *parameter,
@@ -232,6 +232,10 @@ static uint64_t field_number(const struct sources *sources, const struct payload
     case PAYLOAD_IMPLICIT_ARGUMENTS:
         return sources->placement->payload.address +
                implicit_structure_offset(launch, sources->region);
+    case PAYLOAD_INDIRECT_DATA:
+        return sources->placement->payload.address + sources->region->indirect_offset;
+    case PAYLOAD_SCRATCH_SURFACE:
+        return sources->placement->scratch_surface;
     case PAYLOAD_INLINE_SAMPLER:
         return bindless_sampler(sources, field->slot);
     default:
@@ -289,7 +293,7 @@ static uint8_t *write_cross_thread_data(uint8_t *out, const struct sources *sour
         write_field(data + kernel->fields[i].offset, sources, &kernel->fields[i]);
 
     if (kernel->inline_bytes)
-        memcpy(sources->placement->inline_data, data, KERNEL_INLINE_BYTES);
+        memcpy(sources->placement->inline_data, data, kernel->inline_bytes);
     if (kernel->cross_thread_bytes == kernel->inline_bytes)
         return out;
     return mempcpy(out, data + kernel->inline_bytes,
@@ -305,7 +309,7 @@ void launch_write_payload(const struct launch *launch, const struct launch_regio
     uint8_t *out = placement->payload.map;
 
     if (kernel->implicit_arguments)
-        out = implicit_write(launch, region, placement->payload);
+        out = implicit_write(launch, region, placement);
     out = write_cross_thread_data(out, &sources);
     if (region->per_thread_bytes) {
         struct local_id_layout layout = {

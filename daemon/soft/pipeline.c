@@ -78,6 +78,13 @@ bool soft_state_base_address(struct soft_gpu *gpu, const struct command *command
         if (changes[kind].sets_size)
             heap->size = changes[kind].heap.size;
     }
+
+    gpu->state.has_no_bases = f.disable_bases;
+    if (f.disable_bases) {
+        struct soft_heap *heaps = gpu->memory.bindings.heaps;
+
+        heaps[SOFT_HEAP_SURFACE] = heaps[SOFT_HEAP_DYNAMIC] = (struct soft_heap){0, UINT64_MAX};
+    }
     return true;
 }
 

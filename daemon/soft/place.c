@@ -21,28 +21,27 @@ enum {
 
 /* Compiled code finds its private memory by packing sr0.0 into a thread id. The thread's number
  * within its EU comes first; the EU's number within the GPU is spread over these ranges. */
-static const struct {
-    unsigned ids_per_eu;
-    unsigned eu_ranges[3];
-} state_layouts[] = {
-    [HW_ISA_GEN8] = {7, {BIT_RANGE(10, 8), BIT_RANGE(15, 12)}},
-    [HW_ISA_GEN9] = {7, {BIT_RANGE(10, 8), BIT_RANGE(15, 12)}},
-    [HW_ISA_GEN11] = {8, {BIT_RANGE(6, 4), BIT_RANGE(14, 8)}},
-    [HW_ISA_XE_LP] = {8, {BIT_RANGE(5, 4), BIT_RANGE(13, 7)}},
-    [HW_ISA_XE_HPG] = {8, {BIT_RANGE(5, 4), BIT_RANGE(13, 7)}},
-    [HW_ISA_XE_HPC] = {8, {BIT_RANGE(5, 4), BIT_RANGE(14, 8)}},
-    [HW_ISA_XE2] = {8, {BIT_RANGE(6, 4), BIT_RANGE(9, 8), BIT_RANGE(15, 11)}},
-    [HW_ISA_XE3] = {10, {BIT_RANGE(6, 4), BIT_RANGE(11, 8), BIT_RANGE(17, 14)}},
+static const unsigned eu_ranges[][3] = {
+    [HW_ISA_GEN8] = {BIT_RANGE(10, 8), BIT_RANGE(15, 12)},
+    [HW_ISA_GEN9] = {BIT_RANGE(10, 8), BIT_RANGE(15, 12)},
+    [HW_ISA_GEN11] = {BIT_RANGE(6, 4), BIT_RANGE(14, 8)},
+    [HW_ISA_XE_LP] = {BIT_RANGE(5, 4), BIT_RANGE(13, 7)},
+    [HW_ISA_XE_HPG] = {BIT_RANGE(5, 4), BIT_RANGE(13, 7)},
+    [HW_ISA_XE_HPC] = {BIT_RANGE(5, 4), BIT_RANGE(14, 8)},
+    [HW_ISA_XE2] = {BIT_RANGE(6, 4), BIT_RANGE(9, 8), BIT_RANGE(15, 11)},
+    [HW_ISA_XE3] = {BIT_RANGE(6, 4), BIT_RANGE(11, 8), BIT_RANGE(17, 14)},
+    [HW_ISA_XE3P] = {BIT_RANGE(6, 4), BIT_RANGE(11, 8), BIT_RANGE(17, 14)},
 };
 
-static void locate(struct eu_start *start, enum hw_isa isa, uint32_t thread_id)
+static void locate(struct eu_start *start, const struct hw_generation *generation,
+                   uint32_t thread_id)
 {
-    uint32_t eu = thread_id / state_layouts[isa].ids_per_eu;
+    uint32_t eu = thread_id / generation->eu.thread_ids;
 
     start->message = eu / EUS_PER_SUBSLICE_ID;
-    start->state = thread_id % state_layouts[isa].ids_per_eu;
-    for (size_t i = 0; i < ARRAY_SIZE(state_layouts[isa].eu_ranges); i++) {
-        unsigned range = state_layouts[isa].eu_ranges[i];
+    start->state = thread_id % generation->eu.thread_ids;
+    for (size_t i = 0; i < ARRAY_SIZE(*eu_ranges); i++) {
+        unsigned range = eu_ranges[generation->isa][i];
 
         start->state |= range_put(eu, range);
         eu >>= range_width(range);
@@ -62,10 +61,11 @@ void soft_place_thread(struct soft_thread_place *place, const struct soft_walk *
         .thread_id = thread_id,
         .start = {.ip = walk->kernel_offset, .lanes = walk->lanes[index], .control = walk->control},
     };
-    locate(&place->start, bindings->generation->isa, thread_id);
+    locate(&place->start, bindings->generation, thread_id);
 
     if (bindings->generation->has_compute_walker) {
         header[R0_INDIRECT_DATA] = walk->indirect_offset;
+        memcpy(&header[R0_INDIRECT_ADDRESS], &walk->indirect_address, sizeof(uint64_t));
         header[R0_THREAD] = range_put(index, THREAD_IN_GROUP);
         header[R0_BARRIER] = header[R0_THREAD] | range_put(walk->thread_count, GROUP_THREADS);
         header[R0_SCRATCH] |= range_put(walk->scratch_surface, SCRATCH_POINTER);

@@ -13,11 +13,13 @@ enum {
     R0_SCRATCH,
     R0_GROUP_Y,
     R0_GROUP_Z,
+    R0_INDIRECT_ADDRESS = 14,
+    R0_DWORDS = 16,
 };
 
 /* What is the same for a group's nth thread, whichever group it is. */
 struct soft_thread_place {
-    uint32_t header[8]; /* r0, without the group's id */
+    uint32_t header[R0_DWORDS]; /* r0, without the group's id */
     uint32_t thread_id;
     struct eu_start start;
 };

@@ -63,7 +63,7 @@ bool soft_store(struct soft_gpu *gpu, uint64_t address, unsigned bytes, uint64_t
     return true;
 }
 
-bool soft_compare(struct soft_gpu *gpu, unsigned operation, uint32_t value, uint32_t data,
+bool soft_compare(struct soft_gpu *gpu, unsigned operation, uint64_t value, uint64_t data,
                   bool *holds)
 {
     const bool outcomes[] = {
@@ -141,10 +141,27 @@ bool soft_atomic(struct soft_gpu *gpu, const struct command *command)
     return true;
 }
 
-bool soft_semaphore_wait(struct soft_gpu *gpu, const struct command *command)
+bool soft_post_sync_atomic(struct soft_gpu *gpu, const struct hw_post_sync *post_sync)
 {
-    struct hw_mi_semaphore_wait fields = hw_mi_semaphore_wait_unpack(gpu->isa, command->dwords);
-    uint32_t data = fields.indirect_data ? soft_general_register(gpu, 0) : fields.data;
+    const uint32_t opcode = post_sync->atomic_opcode;
+    const enum soft_atomic operation = soft_atomic_from_legacy(range_get(opcode, ATOMIC_OPERATION));
+    const unsigned bytes = sizeof(uint32_t) << range_get(opcode, ATOMIC_SIZE);
+
+    if (!operation || bytes > sizeof(uint64_t) || soft_atomic_source_count(operation) > 1 ||
+        opcode & ~(range_mask(ATOMIC_OPERATION) | range_mask(ATOMIC_SIZE)))
+        return COMMAND_FAULT(gpu, "atomic opcode 0x%" PRIx32 " is not implemented", opcode);
+
+    void *host = locate(gpu, post_sync->address, bytes, SOFT_WRITE_ATOMICALLY);
+    if (host)
+        soft_atomic_apply(operation, bytes, host, post_sync->data, 0);
+    return host;
+}
+
+static bool wait_for_semaphore(struct soft_gpu *gpu, struct hw_mi_semaphore_wait_64 fields)
+{
+    const unsigned bytes = fields.compare_dwords ? sizeof(uint32_t) : sizeof(uint64_t);
+    const uint64_t mask = low_bits(8 * bytes);
+    const uint64_t data = fields.indirect_data ? soft_general_register(gpu, 0) : fields.data;
 
     if (!soft_check_per_process(gpu, fields.global_gtt))
         return false;
@@ -154,10 +171,11 @@ bool soft_semaphore_wait(struct soft_gpu *gpu, const struct command *command)
         bool signalled;
 
         if (fields.register_poll)
-            value = soft_register_read(gpu, fields.address);
-        else if (!soft_load(gpu, fields.address, sizeof(uint32_t), &value))
+            value = soft_register_read(gpu, fields.address) |
+                    (uint64_t)soft_register_read(gpu, fields.address + sizeof(uint32_t)) << 32;
+        else if (!soft_load(gpu, fields.address, bytes, &value))
             return false;
-        if (!soft_compare(gpu, fields.compare_operation, value, data, &signalled))
+        if (!soft_compare(gpu, fields.compare_operation, value & mask, data & mask, &signalled))
             return false;
         if (signalled)
             return true;
@@ -171,6 +189,26 @@ bool soft_semaphore_wait(struct soft_gpu *gpu, const struct command *command)
     return false;
 }
 
+bool soft_semaphore_wait(struct soft_gpu *gpu, const struct command *command)
+{
+    struct hw_mi_semaphore_wait fields = hw_mi_semaphore_wait_unpack(gpu->isa, command->dwords);
+
+    return wait_for_semaphore(gpu, (struct hw_mi_semaphore_wait_64){
+                                       .compare_operation = fields.compare_operation,
+                                       .register_poll = fields.register_poll,
+                                       .indirect_data = fields.indirect_data,
+                                       .compare_dwords = true,
+                                       .global_gtt = fields.global_gtt,
+                                       .data = fields.data,
+                                       .address = fields.address,
+                                   });
+}
+
+bool soft_semaphore_wait_64(struct soft_gpu *gpu, const struct command *command)
+{
+    return wait_for_semaphore(gpu, hw_mi_semaphore_wait_64_unpack(gpu->isa, command->dwords));
+}
+
 static bool write_post_sync(struct soft_gpu *gpu, enum hw_pipe_control_operation operation,
                             bool global_gtt, uint64_t address, uint64_t data)
 {
@@ -178,8 +216,13 @@ static bool write_post_sync(struct soft_gpu *gpu, enum hw_pipe_control_operation
         return true;
     if (operation == HW_PIPE_CONTROL_WRITE_DEPTH_COUNT)
         return COMMAND_FAULT(gpu, "the depth count is not implemented");
-    return soft_check_per_process(gpu, global_gtt) &&
-           soft_store(gpu, align_down(address, sizeof(data)), sizeof(data),
+    if (operation > HW_PIPE_CONTROL_WRITE_DWORD)
+        return COMMAND_FAULT(gpu, "post-sync operation %u is reserved", operation);
+    if (!soft_check_per_process(gpu, global_gtt))
+        return false;
+    if (operation == HW_PIPE_CONTROL_WRITE_DWORD)
+        return soft_store(gpu, address, sizeof(uint32_t), data);
+    return soft_store(gpu, align_down(address, sizeof(data)), sizeof(data),
                       operation == HW_PIPE_CONTROL_WRITE_DATA ? data : soft_timestamp(gpu));
 }
 

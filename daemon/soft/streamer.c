@@ -146,6 +146,7 @@ static command_handler *const handlers[HW_UNKNOWN_COMMAND + 1] = {
     [HW_MI_COPY_MEM_MEM] = soft_copy_mem_mem,
     [HW_MI_ATOMIC] = soft_atomic,
     [HW_MI_SEMAPHORE_WAIT] = soft_semaphore_wait,
+    [HW_MI_SEMAPHORE_WAIT_64] = soft_semaphore_wait_64,
     [HW_MI_FLUSH_DW] = soft_flush_dw,
     [HW_PIPE_CONTROL] = soft_pipe_control,
 

@@ -28,6 +28,7 @@ struct loaded_data {
 struct pipeline_state {
     enum hw_pipeline pipeline;
     bool large_grf, variable_grf;
+    bool has_no_bases;
     uint32_t l3_control;
 
     uint32_t max_threads; /* 0 until MEDIA_VFE_STATE or CFE_STATE */
@@ -95,11 +96,15 @@ uint64_t soft_timestamp(const struct soft_gpu *gpu);
 bool soft_predicate_allows(const struct soft_gpu *gpu, bool predicated);
 
 /* signals.c */
-command_handler soft_store_data_imm, soft_copy_mem_mem, soft_atomic, soft_semaphore_wait;
+command_handler soft_store_data_imm, soft_copy_mem_mem, soft_atomic;
+command_handler soft_semaphore_wait, soft_semaphore_wait_64;
 command_handler soft_pipe_control, soft_flush_dw;
 bool soft_check_per_process(struct soft_gpu *gpu, bool global_gtt);
-bool soft_compare(struct soft_gpu *gpu, unsigned operation, uint32_t value, uint32_t data,
+bool soft_compare(struct soft_gpu *gpu, unsigned operation, uint64_t value, uint64_t data,
                   bool *holds);
+
+/* Has a walker's post-sync operation combine memory with its data. */
+bool soft_post_sync_atomic(struct soft_gpu *gpu, const struct hw_post_sync *post_sync);
 
 /* These move 4 or 8 aligned bytes in one access, since the processor may be watching. */
 bool soft_load(struct soft_gpu *gpu, uint64_t address, unsigned bytes, uint64_t *value);

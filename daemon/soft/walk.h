@@ -36,6 +36,7 @@ struct soft_walk {
     /* What r0 points to. */
     uint32_t indirect_offset;
     uint32_t scratch_surface;
+    uint64_t indirect_address; /* with no heaps: the first qword of the inline data */
     /* They follow r0. */
     struct soft_payload payloads[2];
 };

@@ -10,12 +10,18 @@
 /* Not 0, which could pass for a right value. */
 #define UNDEFINED_PAYLOAD_BYTE 0xa5
 
+#define CODE_BYTES (4 * GIB)
+
 static bool check_pipeline(struct soft_gpu *gpu)
 {
     const struct hw_generation *generation = gpu->hw.product->generation;
 
     if (generation->commands.needs_pipeline_select && gpu->state.pipeline != HW_PIPELINE_GPGPU)
         return COMMAND_FAULT(gpu, "PIPELINE_SELECT has not selected the GPGPU pipeline");
+    if (generation->is_heapless && !gpu->state.has_no_bases)
+        return COMMAND_FAULT(gpu, "STATE_BASE_ADDRESS has not disabled the bases");
+    if (generation->is_heapless && !gpu->state.max_threads)
+        return COMMAND_FAULT(gpu, "it allows no threads");
     if (!gpu->state.max_threads)
         return COMMAND_FAULT(gpu, "%s has not given it any threads",
                              generation->has_compute_walker ? "CFE_STATE" : "MEDIA_VFE_STATE");
@@ -59,7 +65,8 @@ static bool decode_resources(struct soft_gpu *gpu, const struct hw_interface_des
         return COMMAND_FAULT(gpu, "barrier count %" PRIu32 " is reserved", descriptor->barriers);
 
     walk->grf_count = gpu->state.large_grf ? HW_LARGE_GRF_COUNT : HW_DEFAULT_GRF_COUNT;
-    if (gpu->state.variable_grf && !hw_grf_count_decode(descriptor->grf_count, &walk->grf_count))
+    if (gpu->state.variable_grf &&
+        !hw_grf_count_decode(generation, descriptor->grf_count, &walk->grf_count))
         return COMMAND_FAULT(gpu, "register count %" PRIu32 " is reserved", descriptor->grf_count);
 
     walk->thread_count = descriptor->threads;
@@ -73,6 +80,10 @@ static bool decode_descriptor(struct soft_gpu *gpu,
     if (descriptor->ray_tracing)
         return COMMAND_FAULT(gpu, "ray tracing is not implemented");
 
+    /* A thread's ip has 32 bits here, so a heapless kernel's code is what shares the others. */
+    if (gpu->state.has_no_bases)
+        gpu->memory.bindings.heaps[SOFT_HEAP_INSTRUCTION] =
+            (struct soft_heap){align_down(descriptor->kernel_offset, CODE_BYTES), CODE_BYTES};
     walk->bindings = gpu->memory.bindings;
     walk->bindings.binding_table_offset = descriptor->binding_table_offset;
     walk->bindings.sampler_table_offset = descriptor->sampler_offset;
@@ -81,7 +92,9 @@ static bool decode_descriptor(struct soft_gpu *gpu,
     /* Denormals start flushed: the descriptor only says whether the kernel will change that. */
     walk->control = descriptor->rounding_mode << EU_CONTROL_ROUNDING_SHIFT |
                     (descriptor->alternate_float_mode ? EU_CONTROL_ALTERNATE_FLOAT : 0);
-    return soft_heap_check(&gpu->memory, SOFT_HEAP_INSTRUCTION, descriptor->kernel_offset, 1) &&
+    return soft_heap_check(
+               &gpu->memory, SOFT_HEAP_INSTRUCTION,
+               gpu->state.has_no_bases ? walk->kernel_offset : descriptor->kernel_offset, 1) &&
            decode_resources(gpu, descriptor, walk);
 }
 
@@ -276,24 +289,39 @@ static bool write_post_sync(struct soft_gpu *gpu, const struct hw_post_sync *pos
         }
         return true;
     default:
+        if (gpu->hw.product->generation->is_heapless)
+            return soft_post_sync_atomic(gpu, post_sync);
         return COMMAND_FAULT(gpu, "post-sync operation %" PRIu32 " is reserved",
                              post_sync->operation);
     }
 }
 
+static bool write_post_syncs(struct soft_gpu *gpu, const uint32_t *dwords)
+{
+    const struct hw_walker_parts parts = hw_walker_parts(gpu->isa);
+
+    for (unsigned i = 0; i < parts.post_sync_count; i++) {
+        struct hw_post_sync post_sync = hw_post_sync_unpack(gpu->isa, dwords + parts.post_syncs[i]);
+
+        if (!write_post_sync(gpu, &post_sync, gpu->walker_start_ticks))
+            return false;
+    }
+    return true;
+}
+
 bool soft_compute_walker(struct soft_gpu *gpu, const struct command *command)
 {
+    const struct hw_generation *generation = gpu->hw.product->generation;
     const uint32_t *dwords = command->dwords;
     struct hw_walker_parts parts = hw_walker_parts(gpu->isa);
     struct hw_compute_walker walker = hw_compute_walker_unpack(gpu->isa, dwords);
     struct hw_interface_descriptor descriptor =
         hw_interface_descriptor_unpack(gpu->isa, dwords + parts.descriptor);
-    struct hw_post_sync post_sync = hw_post_sync_unpack(gpu->isa, dwords + parts.post_sync);
     struct soft_walk walk = {
         .indirect_offset = walker.indirect_offset,
         .scratch_surface = gpu->state.scratch_surface,
         .payloads[1] = {(const uint8_t *)(dwords + parts.inline_data),
-                        walker.emit_inline_data ? HW_INLINE_DATA_BYTES : 0, 0},
+                        walker.emit_inline_data ? generation->inline_bytes : 0, 0},
     };
     uint32_t lanes;
 
@@ -301,6 +329,10 @@ bool soft_compute_walker(struct soft_gpu *gpu, const struct command *command)
         return true;
     if (walker.partitioned)
         return COMMAND_FAULT(gpu, "partitions are not implemented");
+    if (generation->is_heapless) {
+        gpu->state.max_threads = walker.max_threads;
+        memcpy(&walk.indirect_address, dwords + parts.inline_data, sizeof(walk.indirect_address));
+    }
     if (!check_pipeline(gpu) || !decode_descriptor(gpu, &descriptor, &walk) ||
         !decode_simd(gpu, walker.simd, &lanes))
         return false;
@@ -310,7 +342,7 @@ bool soft_compute_walker(struct soft_gpu *gpu, const struct command *command)
     if (walker.generate_local_ids && !generate_local_ids(gpu, &walker, lanes, &walk))
         return false;
 
-    if (post_sync.operation && !gpu->finished_groups)
+    if (!gpu->finished_groups)
         gpu->walker_start_ticks = soft_timestamp(gpu);
     for (uint32_t i = 0; i < walk.thread_count; i++)
         walk.lanes[i] = low_bits(lanes);
@@ -319,6 +351,5 @@ bool soft_compute_walker(struct soft_gpu *gpu, const struct command *command)
     return run_walk(gpu, &walk, (const uint32_t[]){walker.start_x, walker.start_y, walker.start_z},
                     (const uint32_t[]){walker.end_x, walker.end_y, walker.end_z},
                     walker.indirect_parameters) &&
-           write_post_sync(gpu, &post_sync, gpu->walker_start_ticks) &&
-           soft_arb_check(gpu, command);
+           write_post_syncs(gpu, dwords) && soft_arb_check(gpu, command);
 }

@@ -301,6 +301,7 @@ static void note_runtime_memory(struct program_kernel *kernel, enum payload_kind
     kernel->has_printf |= kind == PAYLOAD_PRINTF_BUFFER;
     kernel->has_assert |= kind == PAYLOAD_ASSERT_BUFFER;
     kernel->has_sync_buffer |= kind == PAYLOAD_SYNC_BUFFER;
+    kernel->is_heapless |= kind == PAYLOAD_INDIRECT_DATA || kind == PAYLOAD_SCRATCH_SURFACE;
     if (kind == PAYLOAD_IMPLICIT_ARGUMENTS)
         kernel->implicit_arguments = IMPLICIT_ARGUMENTS_BY_POINTER;
 }

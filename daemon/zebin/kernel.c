@@ -220,10 +220,10 @@ static bool check_environment(struct decoder *decoder, const struct tree_node *n
     if (kernel->simd != 1 && kernel->simd != 8 && kernel->simd != 16 && kernel->simd != 32)
         return decoder_invalid(decoder, node, "simd_size is %u, not 1, 8, 16 or 32", kernel->simd);
     kernel->grf_count = kernel->grf_count ?: HW_DEFAULT_GRF_COUNT;
-    if (kernel->inline_bytes && kernel->inline_bytes != KERNEL_INLINE_BYTES)
+    if (kernel->inline_bytes && kernel->inline_bytes != 32 && kernel->inline_bytes != 64)
         decoder_refuse(decoder, kernel, "inline-data",
-                       "has %u bytes of inline data, where a walker has %d", kernel->inline_bytes,
-                       KERNEL_INLINE_BYTES);
+                       "has %u bytes of inline data, where a walker has 32 or 64",
+                       kernel->inline_bytes);
     if (!complete_walk_order(kernel->walk_order))
         decoder_cannot_run(decoder, node, "the walk order has a dimension above 2");
     if (required[0] || required[1] || required[2])

@@ -23,6 +23,8 @@
     X(ASSERT_BUFFER, "assert_buffer", LAUNCH, 8)               \
     X(SYNC_BUFFER, "sync_buffer", LAUNCH, 8)                   \
     X(IMPLICIT_ARGUMENTS, "implicit_arg_buffer", LAUNCH, 8)    \
+    X(INDIRECT_DATA, "indirect_data_pointer", LAUNCH, 8)       \
+    X(SCRATCH_SURFACE, "scratch_pointer", LAUNCH, 8)           \
     X(IMAGE_WIDTH, "image_width", IMAGE, 4)                    \
     X(IMAGE_HEIGHT, "image_height", IMAGE, 4)                  \
     X(IMAGE_DEPTH, "image_depth", IMAGE, 4)                    \
@@ -63,7 +65,7 @@ enum payload_addressing {
     ADDRESSING_NONE,
     ADDRESSING_STATELESS, /* by address */
     ADDRESSING_STATEFUL,  /* through the binding table, or the table of samplers */
-    ADDRESSING_BINDLESS,  /* by the offset of its state */
+    ADDRESSING_BINDLESS,  /* by the offset of its state, or with no heaps its address */
     ADDRESSING_SLM,
 };
 

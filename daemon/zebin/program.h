@@ -112,7 +112,6 @@ enum kernel_use {
 };
 
 #define SCRATCH_SLOTS 2
-#define KERNEL_INLINE_BYTES 32
 
 struct program_kernel {
     const char *name;
@@ -151,6 +150,7 @@ struct program_kernel {
     bool has_printf;
     bool has_assert;
     bool has_sync_buffer;
+    bool is_heapless; /* it takes the address of its payload, or of its scratch */
     bool asks_for_implicit_arguments;
     enum implicit_arguments implicit_arguments;
 

@@ -34,8 +34,6 @@ const struct refused_name refused_payload_kinds[] = {
     {"rt_local_buffer_pointer", REFUSAL_RAY_TRACING},
     {"rt_inlined_data", REFUSAL_RAY_TRACING},
     {"rt_stack_id", REFUSAL_RAY_TRACING},
-    {"indirect_data_pointer", REFUSAL_HEAPLESS},
-    {"scratch_pointer", REFUSAL_HEAPLESS},
     {"region_group_size", REFUSAL_REGION_GROUPS},
     {"region_group_dimension", REFUSAL_REGION_GROUPS},
     {"region_group_wg_count", REFUSAL_REGION_GROUPS},

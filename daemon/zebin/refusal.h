@@ -17,7 +17,6 @@
     X(CUBE_IMAGES, "cube-images", "a cube image, which a job cannot make")                        \
     X(MEDIA_SAMPLERS, "media-samplers", "a media sampler, which needs a media runtime")           \
     X(IMAGE_HANDLES, "image-handles", "image handles, which a job has no way to get")             \
-    X(HEAPLESS, "heapless", "heapless dispatch, which none of our products runs")                 \
     X(REGION_GROUPS, "region-groups", "region groups, which none of our products has")            \
     X(QUANTUM_DISPATCH, "quantum-dispatch", "quantum dispatch, which none of our products has")
 

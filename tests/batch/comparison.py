@@ -28,7 +28,7 @@ Difference = collections.namedtuple("Difference", "structure field ours theirs")
 
 def target_of(build):
     """The product that the render node is for a build."""
-    target = build.split("-")[0]
+    target = build.rsplit("-", 1)[0]
     return "mtl-h" if target == "mtl" else target
 
 

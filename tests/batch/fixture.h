@@ -33,6 +33,13 @@ static inline void job_init(struct job *job, const char *target)
         {PAYLOAD_BUFFER_ADDRESS, ADDRESSING_NONE, 24, 8, 0, 0, NO_INDEX},
         {PAYLOAD_VALUE, ADDRESSING_NONE, 32, 4, 0, 1, NO_INDEX},
     };
+    static const struct payload_field heapless_fields[] = {
+        {PAYLOAD_INDIRECT_DATA, ADDRESSING_NONE, 0, 8, 0, NO_INDEX, NO_INDEX},
+        {PAYLOAD_SCRATCH_SURFACE, ADDRESSING_NONE, 8, 8, 0, NO_INDEX, NO_INDEX},
+        {PAYLOAD_BUFFER_ADDRESS, ADDRESSING_NONE, 24, 8, 0, 0, NO_INDEX},
+        {PAYLOAD_VALUE, ADDRESSING_NONE, 32, 4, 0, 1, NO_INDEX},
+        {PAYLOAD_LOCAL_SIZE, ADDRESSING_NONE, 64, 12, 0, NO_INDEX, NO_INDEX},
+    };
     const struct hw_generation *generation = generation_of(target);
 
     *job = (struct job){
@@ -48,7 +55,7 @@ static inline void job_init(struct job *job, const char *target)
                    .fields = fields,
                    .field_count = ARRAY_SIZE(fields),
                    .cross_thread_bytes = 64,
-                   .inline_bytes = generation->has_compute_walker ? 32 : 0,
+                   .inline_bytes = generation->inline_bytes,
                    .local_id_bytes = 192,
                    .skip_local_id_bytes = generation->has_compute_walker ? 192 : 0,
                    .surfaces = &surface,
@@ -57,6 +64,13 @@ static inline void job_init(struct job *job, const char *target)
         .arguments = {{LAUNCH_ARGUMENT_BUFFER, .buffer = &buffer},
                       {LAUNCH_ARGUMENT_INTEGER, .integer = 0}},
     };
+    if (generation->is_heapless) {
+        job->kernel.is_heapless = true;
+        job->kernel.fields = heapless_fields;
+        job->kernel.field_count = ARRAY_SIZE(heapless_fields);
+        job->kernel.cross_thread_bytes = 128;
+        job->kernel.binding_table_count = 0;
+    }
 }
 
 /* The launch lasts until the next one is planned. */

@@ -58,6 +58,8 @@ IMAGE_DISPATCHES = {
     "in-place": dispatch("in_place", [64, 8], [8, 8], GREY),
 }
 
+HEAPLESS = "nvl-p-26", "cri-26"
+
 # Conformance cases with what jobs.cl cannot ask for.
 STORED = "large_grf", "dpas_8", "dpas_16", "spill_large", "calls_stack"
 
@@ -84,8 +86,9 @@ def bindless(build, name):
     return [job(name, compiled(build, "bindless"), BUFFERS, (DISPATCHES | IMAGE_DISPATCHES)[name])]
 
 
-def with_binding_tables(build):
-    zebin = compiled(build, "bindful")
-    dispatches = DISPATCHES | ({} if build.startswith("pvc") else IMAGE_DISPATCHES)
+def usual(build):
+    """With binding tables, where a product has those."""
+    zebin = compiled(build, "bindless" if build in HEAPLESS else "bindful")
+    dispatches = DISPATCHES | ({} if build.startswith(("pvc", "cri")) else IMAGE_DISPATCHES)
     jobs = [job(name, zebin, BUFFERS, each) for name, each in dispatches.items()]
     return jobs + ([] if build in ("dg2-26", "mtl-26") else stored(build, STORED))

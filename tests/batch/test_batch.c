@@ -82,6 +82,7 @@ TEST(a_like_launch_sets_no_state)
         {"tgllp", "MI_CONDITIONAL_BATCH_BUFFER_END;MEDIA_INTERFACE_DESCRIPTOR_LOAD;GPGPU_WALKER;"
                   "MEDIA_STATE_FLUSH;PIPE_CONTROL;"},
         {"dg2", "MI_CONDITIONAL_BATCH_BUFFER_END;COMPUTE_WALKER;PIPE_CONTROL;"},
+        {"cri", "MI_CONDITIONAL_BATCH_BUFFER_END;COMPUTE_WALKER;PIPE_CONTROL;"},
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
@@ -149,7 +150,7 @@ static const struct launch *plan_demanding(struct job *job, uint64_t local, int 
     job->kernel.scratch_bytes[0] = odd ? 1024 : 2048;
     job->kernel.slm_bytes = odd ? 1024 : 0;
     job->kernel.thread_scheduling = odd ? THREAD_SCHEDULING_AGE_BASED : THREAD_SCHEDULING_DEFAULT;
-    job->kernel.grf_count = odd && generation->has_large_grf ? 256 : 128;
+    job->kernel.grf_count = odd && generation->max_grf_count > 128 ? 256 : 128;
     job->kernel.has_images = job->kernel.has_image_fence = generation->has_images;
     job->kernel.has_dpas = odd && generation->has_dpas;
     job->program.l1_cache_policy = odd ? L1_CACHE_UNCACHED : L1_CACHE_DEFAULT;

@@ -9,7 +9,7 @@ from batch import comparison, jobs
 from support import calls, opencl, paths, render_node, service, wire
 
 BUILDS = """bdw-22 skl-22 icllp-22 tgllp-22 dg2-22
-            dg2-26 pvc-26 mtl-26 lnl-26 bmg-26 ptl-26""".split()
+            dg2-26 pvc-26 mtl-26 lnl-26 bmg-26 ptl-26 nvl-p-26 cri-26""".split()
 
 # Intel's driver 22.43 would preempt these in mid-thread. We do that from Xe2 on, as 26.27 does.
 MID_THREAD_BEFORE_XE2 = "skl-22", "icllp-22", "tgllp-22"
@@ -42,7 +42,7 @@ def compare(tmp_path_factory):
 
     def run(build, bindless=None):
         if (build, bindless) not in results:
-            chosen = jobs.bindless(build, bindless) if bindless else jobs.with_binding_tables(build)
+            chosen = jobs.bindless(build, bindless) if bindless else jobs.usual(build)
             assert bindless or 15 <= len(chosen) <= 19
             settings = {"UseBindlessMode": "1"} if bindless else {}
             settings |= BETWEEN_GROUPS if build in MID_THREAD_BEFORE_XE2 else {}

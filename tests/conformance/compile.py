@@ -19,14 +19,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 BUILDS = """bdw-22 skl-22 icllp-22 tgllp-22 dg2-22 pvc-22
-            tgllp-26 dg2-26 pvc-26 mtl-26 lnl-26 bmg-26 ptl-26""".split()
+            tgllp-26 dg2-26 pvc-26 mtl-26 lnl-26 bmg-26 ptl-26 nvl-p-26 cri-26""".split()
 
 # Feature, the source text that gives it away, and the targets without it.
 MISSING = [
-    ("images", r"\bimage[123]d\w*_t\b", "pvc"),
+    ("images", r"\bimage[123]d\w*_t\b", "pvc cri"),
     ("doubles", r"\bdouble", "icllp tgllp dg2"),
-    ("media block messages", r"_media_block_", "pvc lnl bmg ptl"),
-    ("8-wide sub-groups", r"reqd_sub_group_size\(8\)", "pvc lnl bmg ptl"),
+    ("media block messages", r"_media_block_", "pvc lnl bmg ptl nvl-p cri"),
+    ("8-wide sub-groups", r"reqd_sub_group_size\(8\)", "pvc lnl bmg ptl nvl-p cri"),
     ("DPAS", r"_matrix_mad_", "bdw skl icllp tgllp mtl"),
     ("16-wide DPAS", r"(?s)reqd_sub_group_size\(16\).*_matrix_mad_", "dg2"),
 ]
@@ -44,7 +44,7 @@ def unresolved(binary):
 
 def compile_one(source, build, keep):
     """Return (binary, None), or (None, the reason that there is none)."""
-    target, compiler = build.split("-")
+    target, compiler = build.rsplit("-", 1)
     text = source.read_text()
     for feature, pattern, targets in MISSING:
         if target in targets.split() and re.search(pattern, text):

@@ -44,7 +44,7 @@ class Client(calls.Client):
 
 @contextlib.contextmanager
 def on_card(build, driver, *flags):
-    environment = render_node.environment(build.split("-")[0], driver, "small-bar", meter=True)
+    environment = render_node.environment(build.rsplit("-", 1)[0], driver, "small-bar", meter=True)
     with daemon.started(*flags, env=environment) as running:
         with Client(running.socket) as client:
             client.build = build

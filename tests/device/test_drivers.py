@@ -13,7 +13,7 @@ import pytest
 from support import conformance, daemon, kernels, render_node, wire
 
 I915_BUILDS = "bdw-22 skl-22 icllp-22 tgllp-22 tgllp-26 dg2-22 dg2-26 mtl-26".split()
-XE_BUILDS = "tgllp-22 tgllp-26 dg2-22 dg2-26 mtl-26 lnl-26 bmg-26 ptl-26".split()
+XE_BUILDS = "tgllp-22 tgllp-26 dg2-22 dg2-26 mtl-26 lnl-26 bmg-26 ptl-26 nvl-p-26 cri-26".split()
 NO_LEAK = "0 handles, 0 mappings, 0 descriptors"
 
 SOURCE = """
@@ -84,7 +84,7 @@ def error_of(function):
                          + [("xe", build) for build in XE_BUILDS])
 def test_conformance(driver, build):
     flags = ["--allow-unpreemptible"] if build.startswith("bdw") else []
-    with on_node(build.split("-")[0], driver, flags=flags) as running:
+    with on_node(build.rsplit("-", 1)[0], driver, flags=flags) as running:
         assert conformance.failures(running, build, driver=driver) == {}
 
 
@@ -98,7 +98,7 @@ def test_conformance(driver, build):
     ("bmg-26", "xe", ""),
 ])
 def test_shared_buffers_on_awkward_parts(build, driver, faults):
-    with on_node(build.split("-")[0], driver, faults) as running, running.connect() as connection:
+    with on_node(build.rsplit("-", 1)[0], driver, faults) as running, running.connect() as connection:
         client = Client(connection, build)
         client.check_counting()
         client.check_counting()
@@ -253,7 +253,7 @@ def test_debugging_logs_each_launch_as_a_batch_of_its_own():
 @pytest.mark.parametrize("driver, build", [("i915", "skl-22"), ("xe", "bmg-26")])
 def test_a_job_passes_through_the_null_device(driver, build):
     case = next(conformance.cases(build))
-    with on_node(build.split("-")[0], driver, null=True) as running, running.connect() as link:
+    with on_node(build.rsplit("-", 1)[0], driver, null=True) as running, running.connect() as link:
         result = link.run({"zebin": wire.inline(case.zebin), **case.content["run"]})
         assert result["summary"]["device"] == "pci-0000:00:02.0"
 

@@ -8,7 +8,7 @@ from support import conformance, opencl, paths
 
 GROUPS = ["core", "memory", "image"]
 SYSTEM_BUILDS = ["skl-22", "tgllp-22", "dg2-22"]
-CURRENT_BUILDS = ["tgllp-26", "mtl-26", "bmg-26"]
+CURRENT_BUILDS = ["tgllp-26", "mtl-26", "bmg-26", "nvl-p-26", "cri-26"]
 
 # By release; docs/hardware.md gives the reason.
 UNLOADABLE = {"22": {"constants"}, "26": set()}
@@ -23,6 +23,6 @@ def test_intels_driver_gets_the_expected_values(build):
     problems = {case.name: result.get("error") or conformance.difference(case.content, result)
                 for case, result in zip(cases, results, strict=True)}
     assert len(cases) > 50
-    for name in UNLOADABLE[build.split("-")[1]]:
+    for name in UNLOADABLE[build.rsplit("-", 1)[1]]:
         assert "unmapped address" in problems.pop(name)
     assert {name: problem for name, problem in problems.items() if problem} == {}

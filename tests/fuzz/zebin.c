@@ -3,6 +3,7 @@
  * Editing text inside an ELF file mostly breaks the file, so an input that starts with "#" is taken
  * as .ze_info alone, and gets a zebin built around it. Its next byte picks the product. */
 #include "base/alloc.h"
+#include "hw/layout.h"
 #include "launch/launch.h"
 #include "tests/fuzz/target.h"
 #include "zebin/forge.h"
@@ -51,8 +52,9 @@ static struct launch_argument make_argument(const struct program_parameter *para
 static void write_region(const struct launch *launch, const struct launch_region *region)
 {
     CLEANUP(free) uint8_t *payload = xcalloc(MAX(region->payload_bytes, 1), 1);
-    uint8_t inline_data[KERNEL_INLINE_BYTES];
-    struct launch_placement placement = {{0, region->payload_bytes, payload}, inline_data, 0, 0};
+    uint8_t inline_data[HW_MAX_INLINE_BYTES];
+    struct launch_placement placement = {.payload = {0, region->payload_bytes, payload},
+                                         .inline_data = inline_data};
 
     CHECK(region->threads_per_group >= 1 && region->threads_per_group <= 128);
     CHECK(region->indirect_offset + region->indirect_bytes == region->payload_bytes);

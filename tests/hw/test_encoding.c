@@ -30,6 +30,10 @@ TEST(slm_sizes_at_every_boundary)
     static const struct step gen9[] = {{1, 1}, {2, 2}, {4, 3}, {8, 4}, {16, 5}, {32, 6}, {64, 7}};
     static const struct step xe_hpc[] = {{1, 1},  {2, 2},  {4, 3},  {8, 4},   {16, 5},  {24, 8},
                                          {32, 6}, {48, 9}, {64, 7}, {96, 10}, {128, 11}};
+    static const struct step xe3p[] = {
+        {1, 1},   {2, 2},   {3, 16},  {4, 3},    {5, 17},   {6, 18},   {7, 19},   {8, 4},   {9, 20},
+        {10, 21}, {11, 22}, {12, 23}, {13, 24},  {14, 25},  {15, 26},  {16, 5},   {24, 8},  {32, 6},
+        {48, 9},  {64, 7},  {96, 10}, {128, 11}, {192, 12}, {256, 13}, {320, 14}, {384, 15}};
     uint32_t bytes;
 
     for (size_t i = 0; i < hw_product_count; i++) {
@@ -39,9 +43,11 @@ TEST(slm_sizes_at_every_boundary)
             check_slm(hw_products[i].target, gen8, ARRAY_SIZE(gen8));
         else if (isa < HW_ISA_XE_HPC)
             check_slm(hw_products[i].target, gen9, ARRAY_SIZE(gen9));
-        else
+        else if (isa < HW_ISA_XE3P)
             check_slm(hw_products[i].target, xe_hpc, ARRAY_SIZE(xe_hpc));
     }
+    check_slm("nvl-p", xe3p, ARRAY_SIZE(xe3p) - 3);
+    check_slm("cri", xe3p, ARRAY_SIZE(xe3p));
     assert_false(hw_slm_decode(generation_of("bdw"), 3, &bytes));
     assert_false(hw_slm_decode(generation_of("dg2"), 8, &bytes));
 }
@@ -56,6 +62,7 @@ TEST(preferred_slm_stops_at_what_a_subslice_has)
     assert_int_equal(hw_preferred_slm_encode(generation_of("lnl"), GIB), 5);
     assert_int_equal(hw_preferred_slm_encode(generation_of("bmg"), GIB), 6);
     assert_int_equal(hw_preferred_slm_encode(generation_of("ptl"), GIB), 7);
+    assert_int_equal(hw_preferred_slm_encode(generation_of("cri"), GIB), 10);
 }
 
 TEST(scratch_is_a_power_of_two_counted_from_one_kib)
@@ -64,19 +71,23 @@ TEST(scratch_is_a_power_of_two_counted_from_one_kib)
 
     for (size_t i = 0; i < hw_product_count; i++) {
         const struct hw_generation *generation = hw_products[i].generation;
-        uint32_t previous = 0, field = 0;
+        uint32_t previous = 0;
 
         assert_int_equal(hw_scratch_round(generation, 0), 0);
-        for (uint32_t size = KIB; size <= generation->max_scratch_bytes; size *= 2, field++) {
+        for (uint32_t size = KIB; size <= generation->max_scratch_bytes; size *= 2) {
             assert_int_equal(hw_scratch_round(generation, previous + 1), size);
             assert_int_equal(hw_scratch_round(generation, size), size);
-            assert_int_equal(hw_scratch_encode(previous + 1), field);
-            assert_int_equal(hw_scratch_encode(size), field);
-            assert_true(hw_scratch_decode(field, &bytes));
-            assert_int_equal(bytes, size);
             previous = size;
         }
-        assert_int_equal(previous, generation->has_compute_walker ? 256 * KIB : 2 * MIB);
+        assert_int_equal(previous, generation->is_heapless          ? 16 * MIB
+                                   : generation->has_compute_walker ? 256 * KIB
+                                                                    : 2 * MIB);
+    }
+    for (uint32_t field = 0; field < 12; field++) {
+        assert_int_equal(hw_scratch_encode((KIB << field) / 2 + 1), field);
+        assert_int_equal(hw_scratch_encode(KIB << field), field);
+        assert_true(hw_scratch_decode(field, &bytes));
+        assert_int_equal(bytes, KIB << field);
     }
     assert_false(hw_scratch_decode(12, &bytes));
 }
@@ -123,11 +134,11 @@ TEST(register_counts_at_every_boundary)
     for (size_t i = 0; i < ARRAY_SIZE(steps); previous = steps[i++].value) {
         assert_int_equal(hw_grf_count_encode(previous + 1), steps[i].field);
         assert_int_equal(hw_grf_count_encode(steps[i].value), steps[i].field);
-        assert_true(hw_grf_count_decode(steps[i].field, &count));
+        assert_true(hw_grf_count_decode(generation_of("ptl"), steps[i].field, &count));
         assert_int_equal(count, steps[i].value);
         assert_int_equal(hw_threads_per_eu(&ptl, count), threads[i]);
     }
-    assert_false(hw_grf_count_decode(6, &count));
+    assert_false(hw_grf_count_decode(generation_of("ptl"), 6, &count));
     assert_int_equal(hw_threads_per_eu(&dg2, 128), 8);
     assert_int_equal(hw_threads_per_eu(&dg2, 129), 4);
     assert_int_equal(hw_threads_per_eu(&skl, 128), 7);

@@ -49,7 +49,7 @@ HW_LAYOUTS(X)
 
 TEST(fields_never_overlap_and_survive_a_round_trip)
 {
-    for (enum hw_isa isa = HW_ISA_GEN8; isa <= HW_ISA_XE3; isa++) {
+    for (enum hw_isa isa = HW_ISA_GEN8; isa <= HW_ISA_LATEST; isa++) {
 #define X(id, name, ...) check_layout(HW_##id, isa, repack_##name);
         HW_LAYOUTS(X)
 #undef X

@@ -15,7 +15,7 @@ struct heap {
     uint32_t binding_table[16];
     uint32_t surface[HW_SURFACE_STATE_DWORDS];
     float border[16];
-    uint32_t sampler[HW_SAMPLER_STATE_DWORDS];
+    uint32_t sampler[HW_MAX_SAMPLER_STATE_DWORDS];
 } __attribute__((aligned(4096)));
 
 struct image_sender sender;

@@ -295,7 +295,8 @@ TEST(what_cannot_be_done_is_a_fault_that_names_it)
     sender.surface.base_mip_level = 1;
     assert_fault(to_sampler(LD_LZ | NARROW, 1, 4), "mipmapped");
     sender.surface.samples_log2 = 1;
-    assert_fault(to_sampler(LD_LZ | NARROW, 1, 4), "multisampled");
+    sender.surface.interleaves_samples = true;
+    assert_fault(to_sampler(LD_LZ | NARROW, 1, 4), "interleaved samples");
 
     sender_reset("bdw", "rgba", "unorm_int8", 4, 4);
     assert_fault(to_sampler(LD_LZ | NARROW, 1, 4), "type 26");

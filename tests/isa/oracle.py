@@ -64,6 +64,7 @@ GENERATIONS = [
     Generation("xe-hpc", 5, "12p72", ("pvc",)),
     Generation("xe2", 6, "2", ("lnl", "bmg"), needs_current=True),
     Generation("xe3", 7, "3", ("ptl",), needs_current=True),
+    Generation("xe3p", 8, "3pxpc", ("nvl-p", "cri"), needs_current=True),
 ]
 
 
@@ -102,6 +103,18 @@ def restate_send(generation, theirs):
                           descriptor if "a0" in descriptor else f"0x{int(descriptor, 0):X}"]
 
 
+def general_send_operands(texts):
+    """Of a sendg. iga64 shows no second source after a list of registers."""
+    dst, src0, *rest = texts
+    if "[s0" in src0 and not re.search(r":\d+$", rest[0]):
+        rest.insert(0, "null:0")
+    src1, *scalars, descriptor = rest
+    sources = [source.rpartition(":") for source in (src0, src1)]
+    return [syntax.register(dst), *(syntax.register(place) for place, _, _ in sources),
+            sources[0][2], None if src1.startswith("null") else sources[1][2], " ".join(scalars),
+            int(descriptor, 0)]
+
+
 def agrees(theirs, ours):
     if isinstance(theirs, dict):
         return theirs.keys() == ours.keys() and all(agrees(theirs[key], ours[key]) for key in ours)
@@ -115,7 +128,10 @@ def same(generation, their_line, our_line):
         return False
     ours = syntax.parse(our_line)
     theirs = syntax.parse(their_line, (ours["lanes"] or [1])[0])
-    if theirs["opcode"].startswith("send"):
+    if theirs["opcode"].startswith("sendg") and ours["opcode"].startswith("sendg"):
+        for line in theirs, ours:
+            line["operands"] = general_send_operands(line["operands"])
+    elif theirs["opcode"].startswith("send"):
         restate_send(generation, theirs)
         *registers, extended, descriptor = ours["operands"]
         length = registers[2].partition(":")[2]

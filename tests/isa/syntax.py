@@ -9,7 +9,7 @@ import re
 import struct
 
 BITS = {"ub": 8, "b": 8, "bf8": 8, "hf8": 8, "uw": 16, "w": 16, "hf": 16, "bf": 16,
-        "uq": 64, "q": 64, "df": 64, "u4": 4, "s4": 4, "u2": 2, "s2": 2}
+        "uq": 64, "q": 64, "df": 64, "e2m1": 4, "u4": 4, "s4": 4, "u2": 2, "s2": 2}
 BRANCHES = set("jmpi brd brc if else endif while break cont halt goto join call calla ret".split())
 LINE = re.compile(
     r"(?:\((?P<predicate>[^)]*)\))?\s*(?P<opcode>[\w.]+)\s*"

@@ -34,7 +34,7 @@ def text_sections(zebin):
 def compiled(generation):
     """Each distinct instruction in the conformance binaries."""
     return sorted({instruction for (build, _), zebin in kernels.stored().items()
-                   if build.split("-")[0] in generation.targets
+                   if build.rsplit("-", 1)[0] in generation.targets
                    for code in text_sections(zebin) for instruction in oracle.split(code)})
 
 
@@ -61,6 +61,8 @@ def assert_same_where_valid(generation, instructions, at_least):
     for (instruction, ours), theirs in zip(decoded, generation.theirs([i for i, _ in decoded])):
         if theirs is None or re.search(r"INVALID|\?\s+\(", theirs):
             continue
+        if theirs.split()[0] == "illegal" and "Opcode" in ours:
+            continue  # its name for two opcodes of Xe3p that it does not know either
         if re.search(r"math.*r\[", ours) and generation.is_xe:
             continue  # iga64 ignores AddrMode on those operands of math that cannot be indirect
         compared += 1
@@ -114,23 +116,23 @@ def test_mutated_instructions(generation):
 
 # Forms that the compiled cases lack, with the first and last generation that has each.
 FORMS = [
-    (0, 7, "(~f1.1) avg (8|M8) (ov)f1.1 (sat)r[a0.3,-64]<2>:w -(abs)r[a0.1,30]<4;2,1>:b -3:w"),
-    (0, 7, "mov (8|M0) r1.0<1>:uw 0x76543210:uv"),
+    (0, 8, "(~f1.1) avg (8|M8) (ov)f1.1 (sat)r[a0.3,-64]<2>:w -(abs)r[a0.1,30]<4;2,1>:b -3:w"),
+    (0, 8, "mov (8|M0) r1.0<1>:uw 0x76543210:uv"),
     (0, 7, "mov (4|M0) r1.0<1>:f 0x30201000:vf"),
-    (0, 7, "mov (1|M0) r1.1<1>:df 0x400921FB54442D18:df"),
-    (0, 7, "mov (8|M0) r1.0<1>:ud r[a0.2,4]<4,1>:ud"),
-    (0, 7, "mov (1|M0) r1.0<1>:ud tm0.1<0;1,0>:ud"),
-    (0, 7, "mov (1|M0) r1.0<1>:ud ce0.0<0;1,0>:ud"),
-    (0, 7, "cmpn (8|M0) (un)f0.1 null<1>:f acc1.0<8;8,1>:f r2.0<8;8,1>:f"),
-    (0, 7, "bfrev (8|M0) r1.0<1>:ud r2.0<8;8,1>:ud"),
-    (0, 7, "bfi1 (8|M0) r1.0<1>:ud r2.0<8;8,1>:ud 3:ud"),
-    (0, 7, "bfi2 (8|M0) r1.0<1>:ud r2.0<4;1>:ud r3.1<0;0>:ud r4.0<1>:ud"),
-    (0, 7, "subb (8|M0) r1.0<1>:ud r2.0<8;8,1>:ud r3.0<8;8,1>:ud"),
-    (0, 7, "(f0.1) cont (16|M16) 32 64"),
-    (0, 7, "(f0.1) halt (16|M0) 32 64"),
-    (0, 7, "goto.b (16|M0) 32 64"),
-    (0, 7, "(W) jmpi r3.2:d"),
-    (0, 7, "calla (8|M0) r4.2 32"),
+    (0, 8, "mov (1|M0) r1.1<1>:df 0x400921FB54442D18:df"),
+    (0, 8, "mov (8|M0) r1.0<1>:ud r[a0.2,4]<4,1>:ud"),
+    (0, 8, "mov (1|M0) r1.0<1>:ud tm0.1<0;1,0>:ud"),
+    (0, 8, "mov (1|M0) r1.0<1>:ud ce0.0<0;1,0>:ud"),
+    (0, 8, "cmpn (8|M0) (un)f0.1 null<1>:f acc1.0<8;8,1>:f r2.0<8;8,1>:f"),
+    (0, 8, "bfrev (8|M0) r1.0<1>:ud r2.0<8;8,1>:ud"),
+    (0, 8, "bfi1 (8|M0) r1.0<1>:ud r2.0<8;8,1>:ud 3:ud"),
+    (0, 8, "bfi2 (8|M0) r1.0<1>:ud r2.0<4;1>:ud r3.1<0;0>:ud r4.0<1>:ud"),
+    (0, 8, "subb (8|M0) r1.0<1>:ud r2.0<8;8,1>:ud r3.0<8;8,1>:ud"),
+    (0, 8, "(f0.1) cont (16|M16) 32 64"),
+    (0, 8, "(f0.1) halt (16|M0) 32 64"),
+    (0, 8, "goto.b (16|M0) 32 64"),
+    (0, 8, "(W) jmpi r3.2:d"),
+    (0, 8, "calla (8|M0) r4.2 32"),
     (0, 6, "brd (1|M0) 32"),
     (0, 6, "brc (1|M0) 32 48"),
     (0, 4, "(f0.0.any4h) mov (8|M4) r1.0<1>:d r2.0<8;8,1>:d"),
@@ -143,20 +145,37 @@ FORMS = [
     (1, 1, "mad (8|M0) r1.0<1>:f r2.0<2;1>:f r3.1<0;0>:hf r4.0<1>:hf"),
     (1, 2, "sends (8|M0) r1:ud r2 r4 a0.2 a0.0"),
     (2, 7, "mad (8|M0) r1.0<2>:w -3:w r3.0<4;0>:w 0xFFF0:uw"),
-    (2, 7, "movi (8|M0) r1.0<1>:ud r[a0.0]<1,0>:ud null<0;1,0>:ud"),
-    (3, 7, "dp4a (8|M0) r1.0<1>:d r2.0<8;1>:d r3.0<8;1>:ud r4.0<1>:d"),
-    (4, 7, "mov (8|M0) r1.0<1>:bf r2.0<1;1,0>:f"),
-    (4, 7, "bfn.0x96 (8|M0) (lt)f0.0 r1.0<1>:ud r2.0<1;0>:ud r3.0<1;0>:ud r4.0<1>:ud"),
+    (2, 8, "movi (8|M0) r1.0<1>:ud r[a0.0]<1,0>:ud null<0;1,0>:ud"),
+    (3, 8, "dp4a (8|M0) r1.0<1>:d r2.0<8;1>:d r3.0<8;1>:ud r4.0<1>:d"),
+    (4, 8, "mov (8|M0) r1.0<1>:bf r2.0<1;1,0>:f"),
+    (4, 8, "bfn.0x96 (8|M0) (lt)f0.0 r1.0<1>:ud r2.0<1;0>:ud r3.0<1;0>:ud r4.0<1>:ud"),
     (4, 4, "dpasw.8x4 (8|M0) r10:d null:d r20:u4 r30:s2"),
-    (4, 7, "dpas.8x8 (8|M0) r10:d r10:d r20:b r30:b {Atomic}"),
-    (5, 7, "dpas.8x3 (16|M0) r10:f r14:f r20:tf32 r30:tf32"),
-    (5, 7, "(f3.1.all) mov (16|M16) r1.33<1>:ub r[a0.1,-513]<1;1,0>:ub"),
+    (4, 8, "dpas.8x8 (8|M0) r10:d r10:d r20:b r30:b {Atomic}"),
+    (5, 8, "dpas.8x3 (16|M0) r10:f r14:f r20:tf32 r30:tf32"),
+    (5, 8, "(f3.1.all) mov (16|M16) r1.33<1>:ub r[a0.1,-513]<1;1,0>:ub"),
     (5, 7, "srnd (16|M0) r1.0<1>:hf r2.0<1;1,0>:f r3.0<1;1,0>:f"),
-    (5, 7, "sync.bar f1.0:ud"),
-    (6, 7, "send.ugm (16|M0) r1 r2 r4:2 0x12380000:a0.2 0x22100500"),
-    (7, 7, "mov (16|M0) r1.0<1>:hf8 r2.0<1;1,0>:hf"),
-    (7, 7, "mov (1|M0) s0.1<1>:uq 0x0504030201:uq"),
-    (7, 7, "send.ugm (16|M0) null r[s0.8] 0x0 0x06000504"),
+    (8, 8, "srnd (16|M0) r1.0<2>:hf r2.0<1;1,0>:f r3.0<2;1,0>:uw"),
+    (5, 8, "sync.bar f1.0:ud"),
+    (6, 8, "send.ugm (16|M0) r1 r2 r4:2 0x12380000:a0.2 0x22100500"),
+    (7, 8, "mov (16|M0) r1.0<1>:hf8 r2.0<1;1,0>:hf"),
+    (7, 8, "mov (1|M0) s0.1<1>:uq 0x0504030201:uq"),
+    (7, 8, "send.ugm (16|M0) null r[s0.8] 0x0 0x06000504"),
+    (8, 8, "add (16|M0) r30.0<1>:q r[a0.20,8]<1;1,0>:q r511.1<2;1,0>:d"),
+    (8, 8, "add (16|M0) r30.0<1>:d r400.0<1;1,0>:d 7:w"),
+    (8, 8, "mad (16|M0) r30.0<1>:f r310.0<1;0>:f r320.1<0;0>:f r330.0<1>:f"),
+    (8, 8, "math.inv (16|M0) r30.0<1>:f 0x40000000:f"),
+    (8, 8, "math.sigm (16|M0) r1.0<1>:bf r2.0<1;1,0>:bf"),
+    (8, 8, "calla (16|M0) r127.4 r510.4"),
+    (8, 8, "shfl.idx4 (16|M0) r1.0<1>:ud r2.0<1;1,0>:ud r3.1<4;1,0>:ub"),
+    *((8, 8, f"lfsr.{width} (16|M0) r1.0<1>:ud r2.0<1;1,0>:ud r3.0<1;1,0>:ud")
+      for width in ("b32", "b16v2", "b8v4")),
+    *((8, 8, f"dnscl.{function} (16|M0) r1.0<1>:ud r2.0<1;0>:ud r3.0<1;0>:ud r4.0<1>:ud")
+      for function in ("hftoe2m1.mode1.srnd", "bftoint4.mode2.rne")),
+    (8, 8, "dpas.8x8 (16|M0) r10:f r20:f r30:e2m1 r40:e2m1"),
+    (8, 8, "bdpas.8x8 (16|M0) r10:f r20:f r30:bf8 r40:hf8 r300.32:ub r301.8:ub"),
+    (8, 8, "bdpas.8x8 (16|M0) r10:f null:f r30:e2m1 r40:e2m1 null:ub r155.24:ub"),
+    (8, 8, "sendgx.ugm (16|M0) r300 r400:2 r500:2 s0.16 0x9000"),
+    (8, 8, "sendgx.slm (16|M0) null r40:1 null:0 0x1000"),
 ]
 
 

@@ -108,7 +108,7 @@ TEST(any_bytes_give_an_instruction_or_an_error)
 {
     unsigned short seed[3] = {1};
 
-    for (enum hw_isa isa = HW_ISA_GEN8; isa <= HW_ISA_XE3; isa++) {
+    for (enum hw_isa isa = HW_ISA_GEN8; isa <= HW_ISA_LATEST; isa++) {
         unsigned valid = 0;
 
         for (unsigned i = 0; i < 20000; i++) {

@@ -1,6 +1,7 @@
 /* Plans a launch of a forged kernel, and writes its payload where a test can read it. */
 #pragma once
 
+#include "hw/layout.h"
 #include "launch/launch.h"
 #include "zebin/forge.h"
 
@@ -43,7 +44,7 @@ struct planner {
     struct arena arena;
     struct launch launch;
     struct error error;
-    uint8_t inline_data[KERNEL_INLINE_BYTES];
+    uint8_t inline_data[HW_MAX_INLINE_BYTES];
     uint8_t *payload;
 };
 

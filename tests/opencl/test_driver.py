@@ -50,7 +50,7 @@ def test_on_a_software_device(run, daemon, subject):
 def test_on_a_card_whose_memory_the_processor_cannot_reach(run, tmp_path, build):
     zebin = tmp_path / "kernels.zebin"
     zebin.write_bytes(kernels.compile_source((HERE / "kernels.cl").read_text(), build))
-    with daemons.started(env=render_node.environment(build.partition("-")[0])) as card:
+    with daemons.started(env=render_node.environment(build.rpartition("-")[0])) as card:
         for subject in "buffers", "events", "images", "shared_memory":
             run(card.socket, program(subject), KERNELS_ZEBIN=zebin)
         assert render_node.reports(card.log(), "(?:refused|fault)") == []

@@ -76,8 +76,9 @@ void sender_begin(const char *target)
 
 bool sender_try(struct soft_send send)
 {
-    struct soft_operands operands = {sender.src0.bytes, sender.src1.bytes, sender.dst.bytes,
-                                     sender.lanes & low_bits(send.lane_count), sender.extended};
+    struct soft_operands operands = {sender.src0.bytes, sender.src1.bytes,
+                                     sender.dst.bytes,  sender.lanes & low_bits(send.lane_count),
+                                     sender.extended,   NULL};
     struct soft_message message;
 
     send.extended_descriptor = sender.extended;

@@ -58,7 +58,7 @@ static void walk(void)
     EMIT(compute_walker, .simd = 1, .right_mask = 1, .end_x = GROUPS, .end_y = 1, .end_z = 1);
     hw_interface_descriptor_pack(batch.isa, command + parts.descriptor,
                                  &(struct hw_interface_descriptor){.threads = 1});
-    hw_post_sync_pack(batch.isa, command + parts.post_sync,
+    hw_post_sync_pack(batch.isa, command + parts.post_syncs[0],
                       &(struct hw_post_sync){HW_POST_SYNC_WRITE_DATA, .data = 1,
                                              .address = ADDRESS_OF(data) + MARK * sizeof(*data)});
 }

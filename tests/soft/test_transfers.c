@@ -441,7 +441,8 @@ static bool send_random_message(void)
     CLEANUP(free) uint32_t *src0 = calloc(1, send.src0_length * grf_bytes + 1);
     CLEANUP(free) uint8_t *src1 = calloc(1, send.src1_length * grf_bytes + 1);
     CLEANUP(free) uint8_t *dst = calloc(1, send.dst_length * grf_bytes + 1);
-    struct soft_operands operands = {(uint8_t *)src0, src1, dst, low_bits(send.lane_count), 0};
+    struct soft_operands operands = {(uint8_t *)src0, src1, dst,
+                                     .lanes = low_bits(send.lane_count)};
     struct soft_message message;
     bool wide = below(2);
 

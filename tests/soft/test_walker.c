@@ -52,7 +52,7 @@ static void walk(void)
     batch.next += hw_compute_walker_pack(batch.isa, command, &new_walker);
     hw_interface_descriptor_pack(batch.isa, command + hw_walker_parts(batch.isa).descriptor,
                                  &descriptor);
-    hw_post_sync_pack(batch.isa, command + hw_walker_parts(batch.isa).post_sync, &post_sync);
+    hw_post_sync_pack(batch.isa, command + hw_walker_parts(batch.isa).post_syncs[0], &post_sync);
 }
 
 static void expect_refusal(const char *text)

@@ -13,7 +13,7 @@ import pytest
 from support import paths
 
 BUILDS = """bdw-22 skl-22 icllp-22 tgllp-22 dg2-22 pvc-22
-            tgllp-26 dg2-26 pvc-26 mtl-26 lnl-26 bmg-26 ptl-26""".split()
+            tgllp-26 dg2-26 pvc-26 mtl-26 lnl-26 bmg-26 ptl-26 nvl-p-26 cri-26""".split()
 CACHE = paths.ROOT / "build/kernel-cache"
 
 

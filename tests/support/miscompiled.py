@@ -23,6 +23,11 @@ def merged_divisions(inputs, out):
     out[5:7] = out[3:5]
 
 
+def merged_high_products(inputs, out):
+    """Row 12, the unsigned mul_hi, is worked out as the signed one before it."""
+    out[12] = out[11]
+
+
 def mad_sat_of_a_zero_product(inputs, out):
     x, y = inputs[:2]
     out[25, ((x == 0) | (y == 0)) & ((x < 0) != (y < 0))] = LONG.min
@@ -36,7 +41,9 @@ def add_sat_that_wraps_to_zero(inputs, out):
 # Case, the type of its buffers, the builds or their common ending, and what the code does instead.
 FAULTS = [
     ("generic_pointers", "<u4", "skl-22 icllp-22 tgllp-22 dg2-22 pvc-22", untagged_private_pointer),
-    ("int32", "<i4", "dg2-22 dg2-26 mtl-26 lnl-26 bmg-26 ptl-26", merged_divisions),
+    ("int32", "<i4", "dg2-22 dg2-26 mtl-26 lnl-26 bmg-26 ptl-26 nvl-p-26 cri-26",
+     merged_divisions),
+    ("int64", "<i8", "nvl-p-26 cri-26", merged_high_products),
     ("int64", "<i8", "-22 -26", mad_sat_of_a_zero_product),
     ("int64", "<i8", "-22", add_sat_that_wraps_to_zero),
 ]

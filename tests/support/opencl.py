@@ -18,6 +18,8 @@ DRIVER_SETTINGS = {
     "NEOReadDebugKeys": "1",
     # Otherwise the driver submits one endless ring on xe, and feeds it with no ioctl.
     "EnableDirectSubmission": "0",
+    # On Xe3p it would ask for groups of queues, which the render node does not have.
+    "ContextGroupSize": "0",
     # The software GPU has no copy engine, and no tiled surfaces.
     "EnableBlitterOperationsSupport": "0",
     "EnableBlitterForEnqueueOperations": "0",
@@ -31,7 +33,7 @@ def run_all(jobs, build, env=None, driver=None, null=False, timeout=600):
 
     One process takes them all, until one fails, since that may have cost it its context.
     """
-    target, compiler = build.split("-")
+    target, compiler = build.rsplit("-", 1)
     command = [sys.executable, "-I", os.path.join(os.path.dirname(__file__), "opencl_host.py")]
     root = "/"
     if compiler == "22" and paths.INTEL_22_ROOT:

@@ -15,7 +15,7 @@ def load(client, zebin, **fields):
 
 def test_every_device_is_described(fresh):
     devices = {device["target"]: device for device in fresh.call("ListDevices")["devices"]}
-    assert {build.split("-")[0] for build in kernels.BUILDS} <= set(devices)
+    assert {build.rsplit("-", 1)[0] for build in kernels.BUILDS} <= set(devices)
     for target, device in devices.items():
         assert (device["name"], device["driver"]) == (f"soft-{target}", "soft")
         assert all(device[key] > 0 for key in
@@ -44,7 +44,7 @@ def test_load_describes_the_kernels(fresh):
 
 @pytest.mark.parametrize("build", kernels.BUILDS)
 def test_a_zebin_selects_its_own_product(fresh, build):
-    assert load(fresh, kernels.zebin("ids_1d", build))["device"] == "soft-" + build.split("-")[0]
+    assert load(fresh, kernels.zebin("ids_1d", build))["device"] == "soft-" + build.rsplit("-", 1)[0]
 
 
 def test_an_archive_serves_the_named_device(fresh):
@@ -132,7 +132,7 @@ def test_release_is_all_or_nothing(client):
                                            ("dg2-22", "COMPUTE_WALKER")])
 def test_explain_decodes_a_job_for_any_product_and_takes_no_device(fresh, build, walker):
     fresh.create("x", size=4096)
-    target = build.split("-")[0]
+    target = build.rsplit("-", 1)[0]
     job = {"zebin": wire.inline(calls.zebin(build)), "buffers": [{"name": "y", "size": 64}],
            "dispatches": [dispatch("add", "x", 12345, size=64), dispatch("say", 1),
                           dispatch("add", "y", 1)]}

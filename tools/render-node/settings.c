@@ -22,6 +22,8 @@ static const struct part parts[] = {
     {"lnl", 0x64a0, 4, {20, 4, 4}, 2, 8, 8, 8, 128, 8, 1, 0},
     {"bmg", 0xe20b, 0, {20, 1, 0}, 5, 20, 8, 8, 160, 18, 1, 12},
     {"ptl", 0xb080, 4, {30, 0, 4}, 2, 12, 8, 10, 192, 16, 1, 0},
+    {"nvl-p", 0xd750, 4, {35, 10, 4}, 2, 12, 8, 10, 192, 16, 1, 0},
+    {"cri", 0x674c, 0, {35, 11, 0}, 8, 32, 8, 8, 384, 32, 4, 160},
 };
 
 static void (*listener)(const char *report);
@@ -104,6 +106,7 @@ void settings_read(void)
     const struct part *part = find_part(getenv("RENDER_NODE_PRODUCT") ?: "tgllp");
     const struct hw_product *product = hw_product_by_pci_id(part->pci_id);
     unsigned version = part->ip_version[0] * 100 + part->ip_version[1];
+    unsigned address_bits = version == XE3P_XPC_VERSION ? 57 : 48;
     const char *driver = getenv("RENDER_NODE_DRIVER")
                              ?: (product->generation->drivers & HW_DRIVER_I915 ? "i915" : "xe");
 
@@ -116,7 +119,7 @@ void settings_read(void)
         .meters = getenv("RENDER_NODE_METER"),
         .dump_folder = getenv("RENDER_NODE_DUMP"),
         .local_bytes = part->local_gib * GIB,
-        .faults = {.address_bits = 48, .pci_id = part->pci_id, .clock_speed = 1},
+        .faults = {.address_bits = address_bits, .pci_id = part->pci_id, .clock_speed = 1},
     };
     if (settings.is_xe ? version < 1200 : strcmp(driver, "i915") != 0 || version >= 2000)
         die("RENDER_NODE_DRIVER: \"%s\" does not drive %s", driver, part->name);
@@ -130,7 +133,7 @@ void settings_read(void)
                      .max_subslices = part->subslices,
                      .eus_per_subslice = part->eus_per_subslice,
                      .threads_per_eu = part->threads_per_eu},
-        .address_bits = 48,
+        .address_bits = address_bits,
         .timestamp_hz = TIMESTAMP_HZ,
     };
 }

@@ -18,6 +18,11 @@ struct pat_table {
 #define XE2_COMPRESSED (BITS(9, 12) | BITS(14, 15) | BIT(21) | BIT(25) | BIT(29))
 
 static const struct pat_table newest_pat_first[] = {
+    {XE3P_XPC_VERSION, BITS(0, 10) | BITS(23, 31),
+     BITS(1, 2) | BIT(4) | BITS(6, 7) | BITS(9, 10) | BITS(24, 25) | BITS(27, 28) | BITS(30, 31),
+     0},
+    {3510, XE2_VALID | BIT(16) | BITS(18, 19), XE2_SNOOPING | BIT(16) | BIT(19),
+     XE2_COMPRESSED | BIT(16)},
     {3000, XE2_VALID | BIT(16), XE2_SNOOPING | BIT(16), XE2_COMPRESSED | BIT(16)},
     {2004, XE2_VALID, XE2_SNOOPING, XE2_COMPRESSED},
     {2001, XE2_VALID & ~BITS(28, 31), XE2_SNOOPING, XE2_COMPRESSED},

@@ -13,7 +13,7 @@
  *     BITS     the same, but best read in hexadecimal
  *     QWORD    up to 64 bits
  *     OFFSET   bytes from a base: not shifted, so the bits below the field must be 0
- *     ADDRESS  the same, from 0
+ *     ADDRESS  the same, from 0. From Xe3p on, one that ends at bit 47 goes on to bit 63.
  */
 #pragma once
 
@@ -58,6 +58,13 @@ struct hw_field {
 HW_INLINE bool hw_field_exists(struct hw_field field, enum hw_isa isa)
 {
     return field.generations == HW_IN_ALL || (field.generations >> isa & 1);
+}
+
+HW_INLINE struct hw_field hw_field_on(struct hw_field field, enum hw_isa isa)
+{
+    if (field.kind == HW_FIELD_ADDRESS && field.high == 47 && HW_IN_FROM(XE3P) >> isa & 1)
+        field.high = 63;
+    return field;
 }
 
 HW_INLINE uint64_t hw_field_mask(struct hw_field field)

@@ -23,14 +23,18 @@ enum hw_pipe_control_operation {
     HW_PIPE_CONTROL_WRITE_DATA,
     HW_PIPE_CONTROL_WRITE_DEPTH_COUNT,
     HW_PIPE_CONTROL_WRITE_TIMESTAMP,
+    HW_PIPE_CONTROL_WRITE_DWORD,
 };
 
 #define HW_FIELDS_pipe_control(FIELD, MOVED)                                       \
+    FIELD(mocs_index,                   NUMBER,   0,  7,  4, FROM(XE3P))           \
     FIELD(predicated,                   FLAG,     0,  8,  8, FROM(XE_HPG))         \
     FIELD(data_port_flush,              FLAG,     0,  9,  9, FROM(XE_LP))          \
     FIELD(l3_read_only_invalidate,      FLAG,     0, 10, 10, FROM(XE2))            \
     FIELD(untyped_cache_flush,          FLAG,     0, 11, 11, FROM(XE_HPG))         \
+    FIELD(drain_queue,                  FLAG,     0, 12, 12, FROM(XE3P))           \
     FIELD(compression_surface_flush,    FLAG,     0, 13, 13, FROM(XE_HPG))         \
+    FIELD(skip_walker_post_sync,        FLAG,     0, 15, 15, FROM(XE3P))           \
     FIELD(depth_cache_flush,            FLAG,     1,  0,  0, ALL)                  \
     FIELD(stall_at_pixel_scoreboard,    FLAG,     1,  1,  1, ALL)                  \
     FIELD(state_cache_invalidate,       FLAG,     1,  2,  2, ALL)                  \
@@ -43,7 +47,8 @@ enum hw_pipe_control_operation {
     FIELD(instruction_cache_invalidate, FLAG,     1, 11, 11, ALL)                  \
     FIELD(render_target_flush,          FLAG,     1, 12, 12, ALL)                  \
     FIELD(depth_stall,                  FLAG,     1, 13, 13, ALL)                  \
-    FIELD(post_sync_operation,          NUMBER,   1, 15, 14, ALL)                  \
+    FIELD(post_sync_operation,          NUMBER,   1, 15, 14, UNTIL(XE3))           \
+    MOVED(post_sync_operation,          NUMBER,   1, 16, 14, FROM(XE3P))           \
     FIELD(media_state_clear,            FLAG,     1, 16, 16, UNTIL(XE_HPC))        \
     FIELD(tlb_invalidate,               FLAG,     1, 18, 18, ALL)                  \
     FIELD(cs_stall,                     FLAG,     1, 20, 20, ALL)                  \
@@ -57,16 +62,19 @@ enum hw_pipe_control_operation {
     FIELD(address,                      ADDRESS,  2, 47,  2, ALL)                  \
     FIELD(data,                         QWORD,    4, 63,  0, ALL)
 
-#define HW_FIELDS_resource_barrier(FIELD, MOVED)               \
-    FIELD(predicated,                FLAG,     0, 24, 24, ALL) \
-    FIELD(wait_stage,                BITS,     1, 11,  0, ALL) \
-    FIELD(signal_stage,              BITS,     1, 23, 12, ALL) \
-    FIELD(barrier_type,              NUMBER,   1, 31, 30, ALL) \
-    FIELD(l1_invalidate,             FLAG,     2, 21, 21, ALL) \
-    FIELD(l1_flush,                  FLAG,     2, 24, 24, ALL) \
-    FIELD(texture_cache_invalidate,  FLAG,     2, 25, 25, ALL) \
-    FIELD(state_cache_invalidate,    FLAG,     2, 26, 26, ALL) \
-    FIELD(constant_cache_invalidate, FLAG,     2, 29, 29, ALL) \
+#define HW_FIELDS_resource_barrier(FIELD, MOVED)                      \
+    FIELD(drain_queue,               FLAG,     0, 12, 12, FROM(XE3P)) \
+    FIELD(skip_walker_post_sync,     FLAG,     0, 15, 15, FROM(XE3P)) \
+    FIELD(mocs_index,                NUMBER,   0, 19, 16, FROM(XE3P)) \
+    FIELD(predicated,                FLAG,     0, 24, 24, ALL)        \
+    FIELD(wait_stage,                BITS,     1, 11,  0, ALL)        \
+    FIELD(signal_stage,              BITS,     1, 23, 12, ALL)        \
+    FIELD(barrier_type,              NUMBER,   1, 31, 30, ALL)        \
+    FIELD(l1_invalidate,             FLAG,     2, 21, 21, ALL)        \
+    FIELD(l1_flush,                  FLAG,     2, 24, 24, ALL)        \
+    FIELD(texture_cache_invalidate,  FLAG,     2, 25, 25, ALL)        \
+    FIELD(state_cache_invalidate,    FLAG,     2, 26, 26, ALL)        \
+    FIELD(constant_cache_invalidate, FLAG,     2, 29, 29, ALL)        \
     FIELD(address,                   ADDRESS,  3, 47,  3, ALL)
 
 enum hw_l1_policy {
@@ -86,6 +94,7 @@ enum hw_l1_policy {
     FIELD(single_tile_writes,       FLAG,     3, 15, 15, RANGE(XE_HPG, XE_HPC)) \
     FIELD(stateless_mocs,           NUMBER,   3, 22, 16, ALL)                   \
     FIELD(stateless_l1_policy,      NUMBER,   3, 25, 23, FROM(XE_HPG))          \
+    FIELD(disable_bases,            FLAG,     3, 30, 30, FROM(XE3P))            \
     FIELD(surface_modify,           FLAG,     4,  0,  0, ALL)                   \
     FIELD(surface_mocs,             NUMBER,   4, 10,  4, ALL)                   \
     FIELD(surface_base,             ADDRESS,  4, 47, 12, ALL)                   \
@@ -137,22 +146,27 @@ enum hw_scheduling {
 
 #define HW_FIELDS_state_compute_mode(FIELD, MOVED)                              \
     FIELD(coherency,                 NUMBER,   1,  4,  3, RANGE(XE_LP, XE_HPC)) \
-    FIELD(variable_grf,              FLAG,     1, 10, 10, ONLY(XE3))            \
-    FIELD(pipelined_scheduling,      FLAG,     1, 12, 12, ONLY(XE3))            \
+    FIELD(sampler_backing,           NUMBER,   1,  6,  5, FROM(XE3P))           \
+    FIELD(variable_grf,              FLAG,     1, 10, 10, FROM(XE3))            \
+    FIELD(pipelined_scheduling,      FLAG,     1, 12, 12, FROM(XE3))            \
     FIELD(scheduling,                NUMBER,   1, 14, 13, FROM(XE_HPC))         \
     FIELD(large_grf,                 FLAG,     1, 15, 15, FROM(XE_HPG))         \
     FIELD(coherency_mask,            MASK,     1, 20, 19, RANGE(XE_LP, XE_HPC)) \
-    FIELD(variable_grf_mask,         MASK,     1, 26, 26, ONLY(XE3))            \
-    FIELD(pipelined_scheduling_mask, MASK,     1, 28, 28, ONLY(XE3))            \
+    FIELD(sampler_backing_mask,      MASK,     1, 22, 21, FROM(XE3P))           \
+    FIELD(variable_grf_mask,         MASK,     1, 26, 26, FROM(XE3))            \
+    FIELD(pipelined_scheduling_mask, MASK,     1, 28, 28, FROM(XE3))            \
     FIELD(scheduling_mask,           MASK,     1, 30, 29, FROM(XE_HPC))         \
     FIELD(large_grf_mask,            MASK,     1, 31, 31, FROM(XE_HPG))         \
     FIELD(uav_coherency,             FLAG,     2,  6,  6, FROM(XE2))            \
     FIELD(extended_scratch,          FLAG,     2, 11, 11, ONLY(XE2))            \
+    FIELD(system_read_fence,         FLAG,     2, 11, 11, FROM(XE3P))           \
     FIELD(uav_coherency_mask,        MASK,     2, 22, 22, FROM(XE2))            \
-    FIELD(extended_scratch_mask,     MASK,     2, 27, 27, ONLY(XE2))
+    FIELD(extended_scratch_mask,     MASK,     2, 27, 27, ONLY(XE2))            \
+    FIELD(system_read_fence_mask,    MASK,     2, 27, 27, FROM(XE3P))
 
-#define HW_FIELDS_state_sip(FIELD, MOVED) \
-    FIELD(system_routine, OFFSET,   1, 47,  4, ALL)
+#define HW_FIELDS_state_sip(FIELD, MOVED)                  \
+    FIELD(system_routine, OFFSET,   1, 47,  4, UNTIL(XE3)) \
+    MOVED(system_routine, OFFSET,   1, 63,  4, FROM(XE3P))
 
 /* Of the commands that give one page's address and nothing else. */
 #define HW_FIELDS_page_address(FIELD, MOVED) \

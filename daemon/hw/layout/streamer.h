@@ -75,6 +75,19 @@ enum hw_alu_operand {
     FIELD(data,              NUMBER,   1, 31,  0, ALL)          \
     FIELD(address,           ADDRESS,  2, 47,  2, ALL)
 
+#define HW_FIELDS_mi_semaphore_wait_64(FIELD, MOVED)   \
+    FIELD(mocs_index,        NUMBER,   0,  7,  4, ALL) \
+    FIELD(switch_queue,      FLAG,     0, 11, 11, ALL) \
+    FIELD(compare_operation, NUMBER,   0, 14, 12, ALL) \
+    FIELD(keep_context,      FLAG,     0, 15, 15, ALL) \
+    FIELD(register_poll,     FLAG,     0, 16, 16, ALL) \
+    FIELD(indirect_data,     FLAG,     0, 17, 17, ALL) \
+    FIELD(compare_dwords,    FLAG,     0, 19, 19, ALL) \
+    FIELD(interrupt,         FLAG,     0, 20, 20, ALL) \
+    FIELD(global_gtt,        FLAG,     0, 22, 22, ALL) \
+    FIELD(data,              QWORD,    1, 63,  0, ALL) \
+    FIELD(address,           ADDRESS,  3, 47,  2, ALL)
+
 /* A qword takes one more dword, with its high half. */
 #define HW_FIELDS_mi_store_data_imm(FIELD, MOVED)                   \
     FIELD(force_write_completion, FLAG,     0, 10, 10, FROM(XE_LP)) \

@@ -67,6 +67,7 @@ enum hw_select {
     FIELD(mip_tail_start,          NUMBER,   5, 11,  8, FROM(GEN9))            \
     FIELD(coherency,               NUMBER,   5, 14, 14, UNTIL(XE_LP))          \
     MOVED(coherency,               NUMBER,   5, 15, 14, RANGE(XE_HPG, XE_HPC)) \
+    FIELD(extended_scratch,        FLAG,     5, 14, 14, FROM(XE3P))            \
     FIELD(l1_policy,               NUMBER,   5, 18, 16, FROM(XE_HPG))          \
     FIELD(tiled_resource_mode,     NUMBER,   5, 19, 18, RANGE(GEN9, XE_LP))    \
     FIELD(quarter_y_offset,        NUMBER,   5, 23, 21, ALL)                   \
@@ -104,30 +105,34 @@ enum hw_wrap {
 };
 
 /* The border colour, four floats, is relative to the dynamic state base. */
-#define HW_FIELDS_sampler_state(FIELD, MOVED)                      \
-    FIELD(lod_algorithm,       NUMBER,   0,  0,  0, ALL)           \
-    FIELD(lod_bias,            NUMBER,   0, 13,  1, ALL)           \
-    FIELD(min_filter,          NUMBER,   0, 16, 14, ALL)           \
-    FIELD(mag_filter,          NUMBER,   0, 19, 17, ALL)           \
-    FIELD(mip_filter,          NUMBER,   0, 21, 20, ALL)           \
-    FIELD(lod_preclamp,        NUMBER,   0, 28, 27, ALL)           \
-    FIELD(border_color_8bit,   FLAG,     0, 29, 29, UNTIL(XE_HPG)) \
-    FIELD(disable,             FLAG,     0, 31, 31, ALL)           \
-    FIELD(max_lod,             NUMBER,   1, 19,  8, ALL)           \
-    FIELD(min_lod,             NUMBER,   1, 31, 20, ALL)           \
-    FIELD(skip_srgb_decode,    FLAG,     2,  1,  1, FROM(GEN11))   \
-    FIELD(border_color_offset, OFFSET,   2, 23,  6, UNTIL(GEN11))  \
-    MOVED(border_color_offset, OFFSET,   2, 31,  6, FROM(XE_LP))   \
-    FIELD(wrap_z,              NUMBER,   3,  2,  0, ALL)           \
-    FIELD(wrap_y,              NUMBER,   3,  5,  3, ALL)           \
-    FIELD(wrap_x,              NUMBER,   3,  8,  6, ALL)           \
-    FIELD(unnormalized,        FLAG,     3, 10, 10, ALL)           \
-    FIELD(round_z_min,         FLAG,     3, 13, 13, ALL)           \
-    FIELD(round_z_mag,         FLAG,     3, 14, 14, ALL)           \
-    FIELD(round_y_min,         FLAG,     3, 15, 15, ALL)           \
-    FIELD(round_y_mag,         FLAG,     3, 16, 16, ALL)           \
-    FIELD(round_x_min,         FLAG,     3, 17, 17, ALL)           \
-    FIELD(round_x_mag,         FLAG,     3, 18, 18, ALL)           \
-    FIELD(max_anisotropy,      NUMBER,   3, 21, 19, ALL)           \
-    FIELD(low_quality_filter,  FLAG,     3, 26, 26, FROM(XE_LP))
+#define HW_FIELDS_sampler_state(FIELD, MOVED)                          \
+    FIELD(lod_algorithm,       NUMBER,   0,  0,  0, ALL)               \
+    FIELD(lod_bias,            NUMBER,   0, 13,  1, ALL)               \
+    FIELD(min_filter,          NUMBER,   0, 16, 14, ALL)               \
+    FIELD(mag_filter,          NUMBER,   0, 19, 17, ALL)               \
+    FIELD(mip_filter,          NUMBER,   0, 21, 20, ALL)               \
+    FIELD(lod_preclamp,        NUMBER,   0, 28, 27, ALL)               \
+    FIELD(border_color_8bit,   FLAG,     0, 29, 29, UNTIL(XE_HPG))     \
+    FIELD(disable,             FLAG,     0, 31, 31, ALL)               \
+    FIELD(max_lod,             NUMBER,   1, 19,  8, ALL)               \
+    FIELD(min_lod,             NUMBER,   1, 31, 20, ALL)               \
+    FIELD(skip_srgb_decode,    FLAG,     2,  1,  1, FROM(GEN11))       \
+    FIELD(border_color_offset, OFFSET,   2, 23,  6, UNTIL(GEN11))      \
+    MOVED(border_color_offset, OFFSET,   2, 31,  6, RANGE(XE_LP, XE3)) \
+    FIELD(wrap_z,              NUMBER,   3,  2,  0, ALL)               \
+    FIELD(wrap_y,              NUMBER,   3,  5,  3, ALL)               \
+    FIELD(wrap_x,              NUMBER,   3,  8,  6, ALL)               \
+    FIELD(unnormalized,        FLAG,     3, 10, 10, ALL)               \
+    FIELD(round_z_min,         FLAG,     3, 13, 13, ALL)               \
+    FIELD(round_z_mag,         FLAG,     3, 14, 14, ALL)               \
+    FIELD(round_y_min,         FLAG,     3, 15, 15, ALL)               \
+    FIELD(round_y_mag,         FLAG,     3, 16, 16, ALL)               \
+    FIELD(round_x_min,         FLAG,     3, 17, 17, ALL)               \
+    FIELD(round_x_mag,         FLAG,     3, 18, 18, ALL)               \
+    FIELD(max_anisotropy,      NUMBER,   3, 21, 19, ALL)               \
+    FIELD(low_quality_filter,  FLAG,     3, 26, 26, FROM(XE_LP))       \
+    FIELD(border_red,          BITS,     4, 31,  0, FROM(XE3P))        \
+    FIELD(border_green,        BITS,     5, 31,  0, FROM(XE3P))        \
+    FIELD(border_blue,         BITS,     6, 31,  0, FROM(XE3P))        \
+    FIELD(border_alpha,        BITS,     7, 31,  0, FROM(XE3P))
 // clang-format on

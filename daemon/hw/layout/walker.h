@@ -65,59 +65,100 @@ enum hw_overdispatch {
     FIELD(overdispatch,             NUMBER,   3, 15, 14, ALL)                   \
     FIELD(max_threads,              NUMBER,   3, 31, 16, ALL)
 
-/* A descriptor, a post-sync operation and inline data follow: see hw_walker_parts(). */
-#define HW_FIELDS_compute_walker(FIELD, MOVED)                             \
-    FIELD(predicated,          FLAG,     0,  8,  8, ALL)                   \
-    FIELD(partitioned,         FLAG,     0,  9,  9, ALL)                   \
-    FIELD(indirect_parameters, FLAG,     0, 10, 10, ALL)                   \
-    FIELD(systolic_mode,       FLAG,     0, 14, 14, RANGE(XE_HPG, XE_HPC)) \
-    FIELD(indirect_bytes,      NUMBER,   2, 16,  0, ALL)                   \
-    FIELD(disable_l3_prefetch, FLAG,     2, 17, 17, ALL)                   \
-    FIELD(partition_type,      NUMBER,   2, 31, 30, ALL)                   \
-    FIELD(indirect_offset,     OFFSET,   3, 31,  6, ALL)                   \
-    FIELD(dispatch_all,        FLAG,     4,  0,  0, FROM(XE_HPC))          \
-    FIELD(group_batch_size,    NUMBER,   4,  4,  3, ONLY(XE3))             \
-    FIELD(group_walk_order,    NUMBER,   4,  6,  5, ALL)                   \
-    FIELD(message_simd,        NUMBER,   4, 18, 17, ALL)                   \
-    FIELD(tile_layout,         NUMBER,   4, 21, 19, ALL)                   \
-    FIELD(walk_order,          NUMBER,   4, 24, 22, ALL)                   \
-    FIELD(emit_inline_data,    FLAG,     4, 25, 25, ALL)                   \
-    FIELD(emit_local_ids,      BITS,     4, 28, 26, ALL)                   \
-    FIELD(generate_local_ids,  FLAG,     4, 29, 29, ALL)                   \
-    FIELD(simd,                NUMBER,   4, 31, 30, ALL)                   \
-    FIELD(right_mask,          BITS,     5, 31,  0, ALL)                   \
-    FIELD(last_local_x,        NUMBER,   6,  9,  0, ALL)                   \
-    FIELD(last_local_y,        NUMBER,   6, 19, 10, ALL)                   \
-    FIELD(last_local_z,        NUMBER,   6, 29, 20, ALL)                   \
-    FIELD(end_x,               NUMBER,   7, 31,  0, ALL)                   \
-    FIELD(end_y,               NUMBER,   8, 31,  0, ALL)                   \
-    FIELD(end_z,               NUMBER,   9, 31,  0, ALL)                   \
-    FIELD(start_x,             NUMBER,  10, 31,  0, ALL)                   \
-    FIELD(start_y,             NUMBER,  11, 31,  0, ALL)                   \
-    FIELD(start_z,             NUMBER,  12, 31,  0, ALL)                   \
-    FIELD(partition_id,        NUMBER,  13, 31,  0, ALL)                   \
-    FIELD(partition_size,      NUMBER,  14, 31,  0, ALL)
+/* A descriptor, post-sync operations and inline data follow: see hw_walker_parts(). Intel calls
+ * Xe3p's COMPUTE_WALKER_2. It has the same opcode, and takes over the fields of CFE_STATE. */
+#define HW_FIELDS_compute_walker(FIELD, MOVED)                              \
+    FIELD(predicated,           FLAG,     0,  8,  8, ALL)                   \
+    FIELD(partitioned,          FLAG,     0,  9,  9, ALL)                   \
+    FIELD(indirect_parameters,  FLAG,     0, 10, 10, ALL)                   \
+    FIELD(systolic_mode,        FLAG,     0, 14, 14, RANGE(XE_HPG, XE_HPC)) \
+    FIELD(indirect_bytes,       NUMBER,   2, 16,  0, UNTIL(XE3))            \
+    FIELD(disable_l3_prefetch,  FLAG,     2, 17, 17, UNTIL(XE3))            \
+    FIELD(partition_type,       NUMBER,   2, 31, 30, UNTIL(XE3))            \
+    FIELD(indirect_offset,      OFFSET,   3, 31,  6, UNTIL(XE3))            \
+    FIELD(dispatch_all,         FLAG,     4,  0,  0, RANGE(XE_HPC, XE3))    \
+    FIELD(group_batch_size,     NUMBER,   4,  4,  3, ONLY(XE3))             \
+    FIELD(group_walk_order,     NUMBER,   4,  6,  5, UNTIL(XE3))            \
+    FIELD(message_simd,         NUMBER,   4, 18, 17, UNTIL(XE3))            \
+    FIELD(tile_layout,          NUMBER,   4, 21, 19, UNTIL(XE3))            \
+    FIELD(walk_order,           NUMBER,   4, 24, 22, UNTIL(XE3))            \
+    FIELD(emit_inline_data,     FLAG,     4, 25, 25, UNTIL(XE3))            \
+    FIELD(emit_local_ids,       BITS,     4, 28, 26, UNTIL(XE3))            \
+    FIELD(generate_local_ids,   FLAG,     4, 29, 29, UNTIL(XE3))            \
+    FIELD(simd,                 NUMBER,   4, 31, 30, UNTIL(XE3))            \
+    FIELD(right_mask,           BITS,     5, 31,  0, UNTIL(XE3))            \
+    FIELD(last_local_x,         NUMBER,   6,  9,  0, UNTIL(XE3))            \
+    FIELD(last_local_y,         NUMBER,   6, 19, 10, UNTIL(XE3))            \
+    FIELD(last_local_z,         NUMBER,   6, 29, 20, UNTIL(XE3))            \
+    FIELD(end_x,                NUMBER,   7, 31,  0, UNTIL(XE3))            \
+    FIELD(end_y,                NUMBER,   8, 31,  0, UNTIL(XE3))            \
+    FIELD(end_z,                NUMBER,   9, 31,  0, UNTIL(XE3))            \
+    FIELD(start_x,              NUMBER,  10, 31,  0, UNTIL(XE3))            \
+    FIELD(start_y,              NUMBER,  11, 31,  0, UNTIL(XE3))            \
+    FIELD(start_z,              NUMBER,  12, 31,  0, UNTIL(XE3))            \
+    FIELD(partition_id,         NUMBER,  13, 31,  0, UNTIL(XE3))            \
+    FIELD(partition_size,       NUMBER,  14, 31,  0, UNTIL(XE3))            \
+    FIELD(depth_first,          FLAG,     2,  0,  0, FROM(XE3P))            \
+    FIELD(stack_id_control,     NUMBER,   2,  3,  2, FROM(XE3P))            \
+    FIELD(dynamic_stack_ids,    FLAG,     2,  5,  5, FROM(XE3P))            \
+    FIELD(disable_overdispatch, FLAG,     2,  7,  7, FROM(XE3P))            \
+    FIELD(overdispatch,         NUMBER,   2, 10,  9, FROM(XE3P))            \
+    FIELD(arbitration,          NUMBER,   2, 13, 12, FROM(XE3P))            \
+    FIELD(max_threads,          NUMBER,   2, 31, 16, FROM(XE3P))            \
+    MOVED(dispatch_all,         FLAG,     3,  0,  0, FROM(XE3P))            \
+    MOVED(group_batch_size,     NUMBER,   3,  4,  3, FROM(XE3P))            \
+    MOVED(group_walk_order,     NUMBER,   3,  7,  5, FROM(XE3P))            \
+    MOVED(message_simd,         NUMBER,   3, 18, 17, FROM(XE3P))            \
+    MOVED(tile_layout,          NUMBER,   3, 21, 19, FROM(XE3P))            \
+    MOVED(walk_order,           NUMBER,   3, 24, 22, FROM(XE3P))            \
+    MOVED(emit_inline_data,     FLAG,     3, 25, 25, FROM(XE3P))            \
+    MOVED(emit_local_ids,       BITS,     3, 28, 26, FROM(XE3P))            \
+    MOVED(generate_local_ids,   FLAG,     3, 29, 29, FROM(XE3P))            \
+    MOVED(simd,                 NUMBER,   3, 31, 30, FROM(XE3P))            \
+    MOVED(right_mask,           BITS,     4, 31,  0, FROM(XE3P))            \
+    MOVED(last_local_x,         NUMBER,   5,  9,  0, FROM(XE3P))            \
+    MOVED(last_local_y,         NUMBER,   5, 19, 10, FROM(XE3P))            \
+    MOVED(last_local_z,         NUMBER,   5, 29, 20, FROM(XE3P))            \
+    MOVED(end_x,                NUMBER,   6, 31,  0, FROM(XE3P))            \
+    MOVED(end_y,                NUMBER,   7, 31,  0, FROM(XE3P))            \
+    MOVED(end_z,                NUMBER,   8, 31,  0, FROM(XE3P))            \
+    MOVED(start_x,              NUMBER,   9, 31,  0, FROM(XE3P))            \
+    MOVED(start_y,              NUMBER,  10, 31,  0, FROM(XE3P))            \
+    MOVED(start_z,              NUMBER,  11, 31,  0, FROM(XE3P))            \
+    MOVED(partition_id,         NUMBER,  12,  7,  0, FROM(XE3P))            \
+    MOVED(partition_type,       NUMBER,  12,  9,  8, FROM(XE3P))            \
+    MOVED(partition_size,       NUMBER,  13, 31,  0, FROM(XE3P))
 
 enum hw_post_sync_operation {
     HW_POST_SYNC_NO_WRITE = 0,
     HW_POST_SYNC_WRITE_DATA = 1,
+    HW_POST_SYNC_ATOMIC = 2, /* from Xe3p on */
     HW_POST_SYNC_WRITE_TIMESTAMPS = 3,
 };
 
-#define HW_FIELDS_post_sync(FIELD, MOVED)                 \
-    FIELD(operation,            NUMBER,   0,  1,  0, ALL) \
-    FIELD(data_port_flush,      FLAG,     0,  2,  2, ALL) \
-    FIELD(mocs,                 NUMBER,   0, 10,  4, ALL) \
-    FIELD(system_memory_fence,  FLAG,     0, 11, 11, ALL) \
-    FIELD(subslice_cache_flush, FLAG,     0, 12, 12, ALL) \
-    FIELD(address,              ADDRESS,  1, 47,  0, ALL) \
+#define HW_FIELDS_post_sync(FIELD, MOVED)                        \
+    FIELD(operation,            NUMBER,   0,  1,  0, UNTIL(XE3)) \
+    MOVED(operation,            NUMBER,   0, 17, 16, FROM(XE3P)) \
+    FIELD(data_port_flush,      FLAG,     0,  2,  2, ALL)        \
+    FIELD(interrupt,            FLAG,     0,  3,  3, FROM(XE3P)) \
+    FIELD(mocs,                 NUMBER,   0, 10,  4, ALL)        \
+    FIELD(system_memory_fence,  FLAG,     0, 11, 11, ALL)        \
+    FIELD(subslice_cache_flush, FLAG,     0, 12, 12, ALL)        \
+    FIELD(l2_flush,             FLAG,     0, 13, 13, FROM(XE3P)) \
+    FIELD(l2_transient_flush,   FLAG,     0, 14, 14, FROM(XE3P)) \
+    FIELD(serialized,           FLAG,     0, 19, 19, FROM(XE3P)) \
+    FIELD(atomic_is_qword,      FLAG,     0, 20, 20, FROM(XE3P)) \
+    FIELD(atomic_opcode,        BITS,     0, 31, 24, FROM(XE3P)) \
+    FIELD(address,              ADDRESS,  1, 47,  0, ALL)        \
     FIELD(data,                 QWORD,    3, 63,  0, ALL)
 
-/* The sampler and binding table counts only say how much to prefetch. */
+/* The sampler and binding table counts only say how much to prefetch. With no heaps, the
+ * kernel's offset is its address. */
 #define HW_FIELDS_interface_descriptor(FIELD, MOVED)                                 \
     FIELD(kernel_offset,                 OFFSET,   0, 47,  6, UNTIL(XE_LP))          \
-    MOVED(kernel_offset,                 OFFSET,   0, 31,  6, FROM(XE_HPG))          \
-    FIELD(scheduling,                    NUMBER,   2,  1,  0, ONLY(XE3))             \
+    MOVED(kernel_offset,                 OFFSET,   0, 31,  6, RANGE(XE_HPG, XE3))    \
+    MOVED(kernel_offset,                 OFFSET,   0, 63,  6, FROM(XE3P))            \
+    FIELD(scheduling,                    NUMBER,   2,  1,  0, FROM(XE3))             \
     FIELD(software_exception,            FLAG,     2,  7,  7, ALL)                   \
     FIELD(mask_stack_exception,          FLAG,     2, 11, 11, UNTIL(XE2))            \
     FIELD(illegal_opcode_exception,      FLAG,     2, 13, 13, ALL)                   \
@@ -127,26 +168,30 @@ enum hw_post_sync_operation {
     FIELD(retain_denormals,              FLAG,     2, 19, 19, ALL)                   \
     FIELD(disable_mid_thread_preemption, FLAG,     2, 20, 20, RANGE(GEN11, XE_HPC))  \
     FIELD(mid_thread_preemption,         FLAG,     2, 20, 20, FROM(XE2))             \
-    FIELD(grf_count,                     NUMBER,   2, 30, 26, ONLY(XE3))             \
-    FIELD(sampler_prefetch,              NUMBER,   3,  4,  2, ALL)                   \
-    FIELD(sampler_offset,                OFFSET,   3, 31,  5, ALL)                   \
-    FIELD(binding_table_prefetch,        NUMBER,   4,  4,  0, ALL)                   \
+    FIELD(grf_count,                     NUMBER,   2, 30, 26, FROM(XE3))             \
+    FIELD(sampler_prefetch,              NUMBER,   3,  4,  2, UNTIL(XE3))            \
+    FIELD(sampler_offset,                OFFSET,   3, 31,  5, UNTIL(XE3))            \
+    FIELD(binding_table_prefetch,        NUMBER,   4,  4,  0, UNTIL(XE3))            \
     FIELD(binding_table_offset,          OFFSET,   4, 15,  5, UNTIL(XE_LP))          \
-    MOVED(binding_table_offset,          OFFSET,   4, 20,  5, FROM(XE_HPG))          \
+    MOVED(binding_table_offset,          OFFSET,   4, 20,  5, RANGE(XE_HPG, XE3))    \
     FIELD(per_thread_read_offset,        NUMBER,   5, 15,  0, UNTIL(XE_LP))          \
     FIELD(per_thread_registers,          NUMBER,   5, 31, 16, UNTIL(XE_LP))          \
     FIELD(cross_thread_registers,        NUMBER,   7,  7,  0, UNTIL(XE_LP))          \
     FIELD(threads,                       NUMBER,   6,  9,  0, UNTIL(XE_LP))          \
-    MOVED(threads,                       NUMBER,   5,  9,  0, FROM(XE_HPG))          \
+    MOVED(threads,                       NUMBER,   5,  9,  0, RANGE(XE_HPG, XE3))    \
+    MOVED(threads,                       NUMBER,   5,  7,  0, FROM(XE3P))            \
     FIELD(slm_size,                      NUMBER,   6, 20, 16, UNTIL(XE_LP))          \
     MOVED(slm_size,                      NUMBER,   5, 20, 16, FROM(XE_HPG))          \
     FIELD(barriers,                      NUMBER,   6, 21, 21, UNTIL(XE_LP))          \
-    MOVED(barriers,                      NUMBER,   5, 30, 28, FROM(XE_HPG))          \
+    MOVED(barriers,                      NUMBER,   5, 30, 28, RANGE(XE_HPG, XE3))    \
+    MOVED(barriers,                      NUMBER,   5, 31, 28, FROM(XE3P))            \
     FIELD(rounding_mode,                 NUMBER,   6, 23, 22, UNTIL(XE_LP))          \
     MOVED(rounding_mode,                 NUMBER,   5, 23, 22, FROM(XE_HPG))          \
     FIELD(forward_progress,              FLAG,     5, 13, 13, FROM(XE2))             \
     FIELD(group_dispatch_size,           NUMBER,   5, 27, 26, FROM(XE_HPG))          \
-    FIELD(ray_tracing,                   FLAG,     5, 31, 31, FROM(XE_HPG))          \
+    FIELD(ray_tracing,                   FLAG,     5, 31, 31, RANGE(XE_HPG, XE3))    \
+    MOVED(ray_tracing,                   FLAG,     5, 15, 15, FROM(XE3P))            \
     FIELD(preferred_slm_size,            NUMBER,   6,  3,  0, RANGE(XE_HPG, XE_HPC)) \
-    MOVED(preferred_slm_size,            NUMBER,   7,  3,  0, FROM(XE2))
+    MOVED(preferred_slm_size,            NUMBER,   7,  3,  0, FROM(XE2))             \
+    FIELD(slm_increase,                  NUMBER,   7, 11, 10, FROM(XE3P))
 // clang-format on

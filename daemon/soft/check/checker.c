@@ -127,7 +127,7 @@ static void synchronise(struct check_thread *thread, const struct soft_message *
     if (message->form != SOFT_FORM_BARRIER || !operands->lanes)
         return;
 
-    const unsigned id = soft_barrier_named(thread->eu->port, operands);
+    const unsigned id = soft_barrier_named(message, operands);
     if (id < thread->checker->walk->barrier_count) {
         barrier_signal(thread);
         order_signal_barrier(thread, id);

@@ -304,7 +304,7 @@ static bool touches_taint(const struct check_thread *thread)
             return true;
     }
     return may_be_tainted(thread, &instruction->dst) || instruction->writes_accumulator ||
-           eu_reads_accumulator(instruction->opcode) || eu_gives_remainder(instruction) ||
+           eu_reads_accumulator(instruction->opcode) || eu_has_second_result(instruction) ||
            ((instruction->predicate || instruction->condition) && flag_taint(thread).bits);
 }
 
@@ -316,7 +316,7 @@ static void through_arithmetic(struct check_thread *thread)
     const uint32_t lanes = eu_op_enabled(thread->eu, thread->step) &
                            (instruction->opcode == ISA_OP_SEL ? UINT32_MAX : predicate | doubtful);
     const struct isa_operand accumulator = eu_implicit_accumulator(instruction);
-    const struct isa_operand remainder = eu_remainder_operand(thread->eu->target, instruction);
+    const struct isa_operand second = eu_second_result(thread->eu->target, instruction);
     struct taint results[EU_MAX_LANES];
 
     FOR_EACH_BIT(lane, lanes) {
@@ -329,8 +329,8 @@ static void through_arithmetic(struct check_thread *thread)
 
         if (instruction->writes_accumulator)
             write_result(thread, &accumulator, lane, result);
-        if (eu_gives_remainder(instruction))
-            write_result(thread, &remainder, lane, result);
+        if (eu_has_second_result(instruction))
+            write_result(thread, &second, lane, result);
         write_result(thread, &instruction->dst, lane, result);
         result.bits &= low_bits(isa_type_bits(instruction->dst.type));
         if (eu_writes_flag(instruction))

@@ -70,6 +70,14 @@ static bool may_overlap(const struct eu_target *target, const struct isa_operand
                              eu_operand_offset(target, b), eu_operand_extent(b, b_lanes));
 }
 
+static void forget_if_overwritten(struct eu_product *product, const struct eu_target *target,
+                                  const struct isa_operand *dst, unsigned lanes)
+{
+    for (unsigned i = 0; i < 2; i++)
+        product->is_held &=
+            !may_overlap(target, dst, lanes, &product->mul.src[i], product->mul.lanes);
+}
+
 void eu_follow_product(struct eu_product *product, const struct eu_target *target,
                        const struct isa_instruction *instruction)
 {
@@ -77,9 +85,12 @@ void eu_follow_product(struct eu_product *product, const struct eu_target *targe
         *product = (struct eu_product){*instruction, .is_held = true};
         return;
     }
-    for (unsigned i = 0; i < 2; i++)
-        product->is_held &= !may_overlap(target, &instruction->dst, instruction->lanes,
-                                         &product->mul.src[i], product->mul.lanes);
+    forget_if_overwritten(product, target, &instruction->dst, instruction->lanes);
+    if (eu_has_second_result(instruction)) {
+        const struct isa_operand second = eu_second_result(target, instruction);
+
+        forget_if_overwritten(product, target, &second, instruction->lanes);
+    }
     product->is_held &=
         instruction->dst.file != ISA_FILE_ACCUMULATOR && !instruction->writes_accumulator;
 }

@@ -18,6 +18,8 @@ enum {
     MAX_INNER = EU_DPAS_MAX_DEPTH * EU_DPAS_MAX_PER_STAGE,
     MAX_PER_DWORD = 16,
     COLUMNS_AT_ONCE = 8,
+    SCALED_RUN = 32, /* elements that share a scale; the next run's lie as many bytes on */
+    SCALE_BIAS = 127,
     /* Elements are read a dword at a time, so past the last of them. */
     SPARE_BYTES = EU_DPAS_OPERAND_BYTES + sizeof(uint32_t),
 };
@@ -129,6 +131,38 @@ static void write_row(uint8_t *bytes, const struct isa_instruction *instruction,
     }
 }
 
+static struct isa_operand scales_operand(const struct isa_scales *scales)
+{
+    return (struct isa_operand){ISA_FILE_GRF, .number = scales->number, .byte = scales->byte};
+}
+
+/* For element `k` of a column of src1, or of a row of src2. */
+static double scale_of(struct eu_thread *thread, const struct isa_scales *scales, unsigned line,
+                       unsigned k)
+{
+    const struct isa_operand operand = scales_operand(scales);
+
+    if (!scales->are_present)
+        return 1;
+
+    uint8_t exponent = *eu_at(thread, eu_operand_offset(thread->target, &operand) +
+                                          align_down(k, SCALED_RUN) + line);
+    return exponent == UINT8_MAX ? NAN : ldexp(1, exponent - SCALE_BIAS);
+}
+
+static void apply_scales(struct eu_thread *thread, const struct isa_instruction *instruction,
+                         double columns[][MAX_COLUMNS], double *rows)
+{
+    const struct eu_dpas_shape shape = eu_dpas_shape(instruction);
+
+    for (unsigned k = 0; k < shape.inner; k++) {
+        for (unsigned n = 0; n < shape.columns; n++)
+            columns[k][n] *= scale_of(thread, &instruction->dpas.scales[0], n, k);
+        for (unsigned m = 0; m < shape.rows; m++)
+            rows[m * shape.inner + k] *= scale_of(thread, &instruction->dpas.scales[1], m, k);
+    }
+}
+
 static bool flushes_denormals(const struct eu_thread *thread)
 {
     return thread->target->generation->eu.dpas_flushes_denormals &&
@@ -157,6 +191,8 @@ static void execute_by_lane(struct eu_thread *thread, const struct eu_op *op,
         for (unsigned k = 0; k < shape.inner; k++)
             flush_denormals(columns[k], shape.columns);
     }
+    if (instruction->dpas.is_scaled)
+        apply_scales(thread, instruction, columns, rows);
 
     eu_chain_advance(thread, op, sums_bytes(&shape, instruction->dst.type));
     for (unsigned m = 0; m < shape.rows; m++) {
@@ -268,11 +304,31 @@ static eu_multiplier *choose_multiplier(const struct eu_builder *builder,
                      instruction->dst.type == ISA_TYPE_F;
 
     if (!handlers || !(are_bytes || are_words) || instruction->saturate ||
+        instruction->dpas.is_scaled ||
         (src[0].file != ISA_FILE_NULL && src[0].type != instruction->dst.type))
         return NULL;
     if (instruction->lanes * sizeof(uint32_t) < handlers->vector_bytes)
         handlers = handlers->narrower;
     return handlers->multiply;
+}
+
+static bool check_scales(const struct eu_target *target, const struct isa_instruction *instruction,
+                         struct error *error)
+{
+    const struct eu_dpas_shape shape = eu_dpas_shape(instruction);
+    const unsigned lines[] = {shape.columns, shape.rows};
+
+    if (instruction->dpas.is_scaled && !eu_type_is_float(instruction->dst.type))
+        return FAIL(error, ERROR_FAULT, NULL, "bdpas does not take integers");
+    for (unsigned i = 0; i < ARRAY_SIZE(lines); i++) {
+        const struct isa_operand operand = scales_operand(&instruction->dpas.scales[i]);
+
+        if (instruction->dpas.scales[i].are_present &&
+            !eu_check_range(target, &operand, align_down(shape.inner - 1, SCALED_RUN) + lines[i],
+                            error))
+            return false;
+    }
+    return true;
 }
 
 bool eu_translate_dpas(struct eu_builder *builder, const struct isa_instruction *instruction,
@@ -289,7 +345,7 @@ bool eu_translate_dpas(struct eu_builder *builder, const struct isa_instruction 
     };
     uint16_t offsets[ARRAY_SIZE(operands)] = {0};
 
-    if (!check_types(instruction, error))
+    if (!check_types(instruction, error) || !check_scales(builder->target, instruction, error))
         return false;
     if (shape.rows > EU_DPAS_MAX_ROWS || instruction->dpas.depth > EU_DPAS_MAX_DEPTH ||
         shape.columns * sizeof(uint32_t) != builder->target->grf_bytes)

@@ -78,6 +78,10 @@ float eu_math(enum isa_math function, float a, float b)
         return sinf(a);
     case ISA_MATH_COS:
         return cosf(a);
+    case ISA_MATH_TANH:
+        return tanhf(a);
+    case ISA_MATH_SIGMOID:
+        return (float)(1 / (1 + exp(-(double)a)));
     case ISA_MATH_FDIV:
         return a / b;
     default:

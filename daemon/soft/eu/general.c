@@ -53,7 +53,7 @@ struct isa_operand eu_implicit_accumulator(const struct isa_instruction *instruc
 /* Whether a lane's result depends on the sources of its neighbours. */
 static bool reads_across_lanes(enum isa_opcode opcode)
 {
-    return opcode >= ISA_OP_SAD2 && opcode <= ISA_OP_PLN;
+    return opcode >= ISA_OP_SHFL && opcode <= ISA_OP_PLN;
 }
 
 uint32_t eu_effective_control(const struct isa_instruction *instruction, uint32_t control)
@@ -61,11 +61,11 @@ uint32_t eu_effective_control(const struct isa_instruction *instruction, uint32_
     /* The extended math unit has one way of rounding, and keeps denormal halves. */
     if (instruction->opcode == ISA_OP_MATH && !eu_is_macro(instruction))
         return (control & ~EU_CONTROL_ROUNDING) | EU_CONTROL_HALF_DENORMALS;
-    return control;
+    return instruction->opcode == ISA_OP_DNSCL ? control & ~EU_CONTROL_ROUNDING : control;
 }
 
-struct isa_operand eu_remainder_operand(const struct eu_target *target,
-                                        const struct isa_instruction *instruction)
+struct isa_operand eu_second_result(const struct eu_target *target,
+                                    const struct isa_instruction *instruction)
 {
     struct isa_operand operand = instruction->dst;
 
@@ -162,13 +162,13 @@ bool eu_prepare_arithmetic(const struct eu_target *target, struct isa_instructio
         if (!eu_check_operand(target, operands[i], in_fours ? MAX(lanes, 4) : lanes, error))
             return false;
     }
-    if (!check_types(instruction, error))
+    if (!check_types(instruction, error) || !eu_check_nibble_form(instruction, error))
         return false;
 
     struct isa_operand accumulator = eu_implicit_accumulator(instruction);
-    struct isa_operand remainder = eu_remainder_operand(target, instruction);
+    struct isa_operand second = eu_second_result(target, instruction);
     return eu_check_operand(target, &accumulator, lanes, error) &&
-           (!eu_gives_remainder(instruction) || eu_check_operand(target, &remainder, lanes, error));
+           (!eu_has_second_result(instruction) || eu_check_operand(target, &second, lanes, error));
 }
 
 bool eu_test_result(const struct eu_lanes *lanes, unsigned lane)
@@ -296,10 +296,10 @@ static bool write_results(struct eu_thread *thread, struct eu_lanes *lanes,
         eu_write_operand(thread, accumulator, enabled, lanes->accumulator);
         write_high_halves(thread, accumulator, enabled, lanes->accumulator);
     }
-    if (eu_gives_remainder(instruction)) {
-        struct isa_operand remainder = eu_remainder_operand(thread->target, instruction);
+    if (eu_has_second_result(instruction)) {
+        struct isa_operand second = eu_second_result(thread->target, instruction);
 
-        if (!eu_write_operand(thread, &remainder, enabled, lanes->remainders))
+        if (!eu_write_operand(thread, &second, enabled, lanes->second_results))
             return false;
     }
     /* Only a product fills an accumulator's upper half; other results are extended into it. */

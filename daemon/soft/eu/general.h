@@ -23,13 +23,15 @@ uint32_t eu_effective_control(const struct isa_instruction *instruction, uint32_
 /* The accumulator that mac, mach, addc and AccWrEn use without naming it. */
 struct isa_operand eu_implicit_accumulator(const struct isa_instruction *instruction);
 
-static inline bool eu_gives_remainder(const struct isa_instruction *instruction)
+/* A remainder, or the upper half of a product. It goes to the registers after the destination. */
+static inline bool eu_has_second_result(const struct isa_instruction *instruction)
 {
-    return instruction->opcode == ISA_OP_MATH && instruction->math == ISA_MATH_INT_DIVIDE;
+    return instruction->opcode == ISA_OP_MULLH ||
+           (instruction->opcode == ISA_OP_MATH && instruction->math == ISA_MATH_INT_DIVIDE);
 }
 
-struct isa_operand eu_remainder_operand(const struct eu_target *target,
-                                        const struct isa_instruction *instruction);
+struct isa_operand eu_second_result(const struct eu_target *target,
+                                    const struct isa_instruction *instruction);
 
 static inline bool eu_is_macro(const struct isa_instruction *instruction)
 {

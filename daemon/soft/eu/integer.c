@@ -9,8 +9,7 @@ bool eu_has_integer_form(const struct isa_instruction *instruction)
         return instruction->math >= ISA_MATH_INT_DIVIDE &&
                instruction->math <= ISA_MATH_INT_REMAINDER;
     case ISA_OP_MOV ... ISA_OP_MAD:
-    case ISA_OP_SAD2:
-    case ISA_OP_SADA2:
+    case ISA_OP_DNSCL ... ISA_OP_SADA2:
     case ISA_OP_DP4A:
         return true;
     default:
@@ -154,7 +153,7 @@ static eu_integer divide(struct eu_lanes *lanes, unsigned lane, eu_integer a, eu
     eu_integer by_zero = a < 0 ? eu_type_min(type) : eu_type_max(type);
     eu_integer remainder = b ? a % b : by_zero;
 
-    lanes->remainders[lane] = remainder;
+    lanes->second_results[lane] = remainder;
     if (lanes->instruction->math == ISA_MATH_INT_REMAINDER)
         return remainder;
     return b ? a / b : by_zero;
@@ -193,6 +192,9 @@ static eu_integer compute(struct eu_lanes *lanes, unsigned lane, eu_integer a, e
         return (a + b + 1) >> 1;
     case ISA_OP_MUL:
         return multiply_add(a, b, 0);
+    case ISA_OP_MULLH:
+        lanes->second_results[lane] = multiply_add(a, b, 0) >> 32;
+        return multiply_add(a, b, 0);
     case ISA_OP_MAC:
         return multiply_add(a, b, accumulator);
     case ISA_OP_MACH:
@@ -203,6 +205,8 @@ static eu_integer compute(struct eu_lanes *lanes, unsigned lane, eu_integer a, e
         return multiply_add(b, c, a);
     case ISA_OP_MATH:
         return divide(lanes, lane, a, b);
+    case ISA_OP_DNSCL ... ISA_OP_SHFL:
+        return eu_nibble_result(lanes, lane);
     case ISA_OP_SAD2:
         return sum_of_differences(lanes, lane);
     case ISA_OP_SADA2:

@@ -14,7 +14,7 @@ struct eu_lanes {
      * the implicit source, and then the result before it is cut to the destination's type. */
     uint64_t accumulator[EU_MAX_LANES];
     uint64_t results[EU_MAX_LANES];
-    uint64_t remainders[EU_MAX_LANES];
+    uint64_t second_results[EU_MAX_LANES];
 };
 
 /* Each sets the lane's result and accumulator, and returns whether the condition holds. */
@@ -22,6 +22,10 @@ bool eu_integer_lane(struct eu_lanes *lanes, unsigned lane);
 bool eu_float_lane(struct eu_lanes *lanes, unsigned lane);
 /* For madm, math.invm and math.rsqtm. */
 bool eu_macro_lane(struct eu_lanes *lanes, unsigned lane, struct eu_thread *thread);
+
+/* dnscl, lfsr and shfl, which work on the fields of a dword. Any other passes the check. */
+bool eu_check_nibble_form(const struct isa_instruction *instruction, struct error *error);
+uint32_t eu_nibble_result(const struct eu_lanes *lanes, unsigned lane);
 
 bool eu_has_integer_form(const struct isa_instruction *instruction);
 bool eu_has_float_form(const struct isa_instruction *instruction);

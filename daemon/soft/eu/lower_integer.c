@@ -306,6 +306,22 @@ static struct eu_value whole_product(struct eu_lowering *lowering)
     return high;
 }
 
+/* The destination may be a source too, so the lower half waits for the upper. */
+static struct eu_value both_halves(struct eu_lowering *lowering)
+{
+    const struct isa_instruction *instruction = lowering->instruction;
+    struct isa_operand upper = eu_second_result(lowering->target, instruction);
+
+    if (upper.file != ISA_FILE_GRF || eu_type_bytes(upper.type) != 4)
+        return eu_give_up(lowering);
+
+    struct eu_value a = source(lowering, 0, 4), b = source(lowering, 1, 4);
+    struct eu_value lower = eu_apply2(lowering, EU_MAP_MUL_32, a, b);
+
+    eu_store(lowering, &upper, eu_apply2(lowering, multiply_high_map(lowering), a, b));
+    return eu_apply1(lowering, EU_MAP_MOV_32, lower);
+}
+
 /* mac, macl and mach. */
 static struct eu_value multiply_accumulate(struct eu_lowering *lowering)
 {
@@ -378,6 +394,8 @@ static struct eu_value lower_narrow(struct eu_lowering *lowering)
     case ISA_OP_ADDC:
     case ISA_OP_SUBB:
         return add_with_carry(lowering);
+    case ISA_OP_MULLH:
+        return both_halves(lowering);
     case ISA_OP_MAC:
     case ISA_OP_MACH:
     case ISA_OP_MACL:

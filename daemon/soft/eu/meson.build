@@ -19,6 +19,7 @@ eu_sources = files(
   'lower_transfer.c',
   'macro.c',
   'modes.c',
+  'nibble.c',
   'number.c',
   'op.c',
   'operand.c',

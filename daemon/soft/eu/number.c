@@ -10,6 +10,7 @@ struct float_format {
     uint8_t exponent_bits, fraction_bits;
     uint8_t padding_bits;  /* below the fraction */
     bool finite;           /* the top exponent holds numbers, and only all ones is NaN */
+    bool lacks_nan;        /* even that is a number */
     uint16_t denormal_bit; /* in cr0.0; 0 if denormals are always kept */
 };
 
@@ -27,6 +28,7 @@ static const struct float_format formats[ISA_TYPE_COUNT] = {
     [ISA_TYPE_BF] = {.exponent_bits = 8, .fraction_bits = 7},
     [ISA_TYPE_BF8] = {.exponent_bits = 5, .fraction_bits = 2},
     [ISA_TYPE_HF8] = {.exponent_bits = 4, .fraction_bits = 3, .finite = true},
+    [ISA_TYPE_E2M1] = {.exponent_bits = 2, .fraction_bits = 1, .finite = true, .lacks_nan = true},
 };
 
 bool eu_type_is_float(enum isa_type type)
@@ -87,8 +89,9 @@ static int min_exponent(const struct float_format *format)
 /* The magnitude that follows the largest number: infinity, or NaN in a finite format. */
 static uint64_t overflow_magnitude(const struct float_format *format)
 {
-    return format->finite ? low_bits(format->exponent_bits + format->fraction_bits)
-                          : low_bits(format->exponent_bits) << format->fraction_bits;
+    return format->finite
+               ? low_bits(format->exponent_bits + format->fraction_bits) + format->lacks_nan
+               : low_bits(format->exponent_bits) << format->fraction_bits;
 }
 
 static uint64_t flush_denormal(uint64_t bits, enum isa_type type, uint32_t control)

@@ -30,7 +30,7 @@ static const struct file files[ISA_FILE_COUNT] = {
     [ISA_FILE_THREAD_DEPENDENCY] = FILE_IN(dependencies, 16),
     [ISA_FILE_TIMESTAMP] = FILE_IN(timestamp, 20),
     [ISA_FILE_FLOW_CONTROL] = FILE_IN(flow_control, 32),
-    [ISA_FILE_DEBUG] = FILE_IN(debug, 8),
+    [ISA_FILE_DEBUG] = FILE_IN(debug, 20),
 };
 
 static unsigned file_bytes(const struct eu_target *target, enum isa_file file)

@@ -42,11 +42,52 @@ static bool is_indirect(const struct isa_instruction *instruction)
            instruction->src[1].file == ISA_FILE_INDIRECT;
 }
 
+static bool sends_zeros(const struct isa_instruction *instruction)
+{
+    return instruction->send.is_general && instruction->src[0].file == ISA_FILE_NULL;
+}
+
+/* The descriptor has no lengths. That of a response follows from what it asks for. */
+static struct soft_send describe_general_send(const struct eu_target *target,
+                                              const struct isa_instruction *instruction)
+{
+    const struct isa_send *fields = &instruction->send;
+    const unsigned address_length =
+        div_round_up(instruction->lanes * sizeof(uint64_t), target->grf_bytes);
+    struct soft_send send = {
+        .descriptor = fields->descriptor,
+        .extended_descriptor = fields->extended,
+        .sfid = fields->sfid,
+        .lane_count = instruction->lanes,
+        .src0_length = fields->src0_length,
+        .src1_length = fields->src1_length,
+        .end_of_thread = fields->end_of_thread,
+        .is_general = true,
+        .scalars = {fields->scalars[0], fields->scalars[1]},
+    };
+
+    if (instruction->src[0].file == ISA_FILE_NULL && !send.src0_length)
+        send.src0_length = address_length;
+    if (instruction->dst.file == ISA_FILE_NULL)
+        return send;
+
+    /* The longest get what registers there are, and check for themselves whether those will do. */
+    const unsigned length = soft_general_response_length(&send, target->grf_bytes);
+    const int room = (int)target->grf_count - instruction->dst.number;
+
+    send.dst_length = length < SOFT_MAX_LENGTH ? length : (unsigned)CLAMP(room, 1, SOFT_MAX_LENGTH);
+    return send;
+}
+
 struct soft_send eu_describe_send(const struct eu_target *target,
                                   const struct isa_instruction *instruction, uint32_t descriptor,
                                   uint32_t extended)
 {
     const struct isa_send *send = &instruction->send;
+
+    if (send->is_general)
+        return describe_general_send(target, instruction);
+
     unsigned src1_bits = target->generation->eu.src1_length_bits;
     unsigned src1_length = send->src1_length_in_register
                                ? extended >> SRC1_LENGTH_SHIFT & low_bits(src1_bits)
@@ -128,6 +169,7 @@ static ALWAYS_INLINE bool send_lanes(struct eu_thread *thread, const struct eu_o
         .dst = eu_at(thread, op->dst),
         .lanes = lanes,
         .extended_descriptor = dword_at(eu_at(thread, op->src[2]), 0),
+        .scalars = thread->registers.scalar,
     };
 
     return LIKELY(op->message->handler(op->message, thread->port, &operands)) ||
@@ -150,7 +192,7 @@ static void run_send(struct eu_gang *gang, const struct eu_op *op)
     eu_next(gang, op);
 }
 
-/* Xe3 can collect a payload from the registers that s0 lists. */
+/* From Xe3 on, a send can collect a payload from the registers that s0 lists. */
 static bool gather_payload(struct eu_thread *thread, const struct isa_operand *list,
                            unsigned length, uint8_t *payload)
 {
@@ -181,7 +223,7 @@ static bool send_computed(struct eu_thread *thread, const struct eu_op *op)
     uint32_t descriptor = instruction->send.descriptor_in_register ? address_dword(thread, 0)
                                                                    : instruction->send.descriptor;
     struct soft_send send = eu_describe_send(thread->target, instruction, descriptor, extended);
-    uint8_t payload[(EU_MAX_GRF_BYTES << SRC0_LENGTH_BITS) + SOFT_REGISTER_SLACK_BYTES];
+    uint8_t payload[SOFT_MAX_LENGTH * EU_MAX_GRF_BYTES + SOFT_REGISTER_SLACK_BYTES];
     struct eu_send *last = op->last_send;
 
     if (instruction->send.sfid_in_register &&
@@ -202,11 +244,14 @@ static bool send_computed(struct eu_thread *thread, const struct eu_op *op)
         .dst = eu_at(thread, last->dst),
         .lanes = eu_op_enabled(thread, op),
         .extended_descriptor = extended,
+        .scalars = thread->registers.scalar,
     };
     if (instruction->src[0].file == ISA_FILE_SCALAR) {
         if (!gather_payload(thread, &instruction->src[0], send.src0_length, payload))
             return false;
         operands.src0 = payload;
+    } else if (sends_zeros(instruction)) {
+        operands.src0 = memset(payload, 0, sizeof(payload));
     }
     bool sent = thread->observer ? thread->observer->send(thread, &last->message, &operands)
                                  : last->message.handler(&last->message, thread->port, &operands);
@@ -223,6 +268,17 @@ EU_HANDLER(run_end_of_thread)
     return eu_halt(thread, op, EU_STOP_END);
 }
 
+/* The dword that tells apart the surfaces that threads name. Where they have no say, any will do
+ * that is the same in all of them. */
+static uint16_t surface_name_offset(const struct isa_send *send, const struct soft_message *message)
+{
+    if (send->extended_in_register)
+        return EU_OFFSET(address) + send->extended_dword * sizeof(uint32_t);
+    if (send->is_general && message->transfer.target == SOFT_TARGET_SURFACE)
+        return EU_OFFSET(scalar) + send->scalars[0].byte;
+    return EU_OFFSET(masks[EU_MASK_ALL]);
+}
+
 bool eu_translate_send(struct eu_builder *builder, const struct isa_instruction *instruction,
                        struct error *error)
 {
@@ -231,7 +287,7 @@ bool eu_translate_send(struct eu_builder *builder, const struct isa_instruction 
     struct soft_send send = eu_describe_send(builder->target, instruction, fields->descriptor, 0);
     bool is_computed = fields->descriptor_in_register || fields->src1_length_in_register ||
                        fields->sfid_in_register || instruction->src[0].file == ISA_FILE_SCALAR ||
-                       is_indirect(instruction);
+                       is_indirect(instruction) || sends_zeros(instruction);
 
     if (!is_computed && !resolve(builder->target, NULL, instruction, &send, resolved, error))
         return false;
@@ -251,10 +307,7 @@ bool eu_translate_send(struct eu_builder *builder, const struct isa_instruction 
         op->dst = resolved->dst;
         op->src[0] = resolved->src[0];
         op->src[1] = resolved->src[1];
-        /* Where a0 has no say, any dword will do that is the same in all threads. */
-        op->src[2] = fields->extended_in_register
-                         ? EU_OFFSET(address) + fields->extended_dword * sizeof(uint32_t)
-                         : EU_OFFSET(masks[EU_MASK_ALL]);
+        op->src[2] = surface_name_offset(fields, &resolved->message);
         eu_lower_transfer(builder, instruction, op);
     }
     builder->accumulator.product.is_held &= instruction->dst.file == ISA_FILE_NULL;

@@ -9,7 +9,7 @@
 enum {
     EU_MAX_LANES = 32,
     EU_MAX_GRF_BYTES = 64,
-    EU_MAX_GRF_COUNT = 256,
+    EU_MAX_GRF_COUNT = 512,
     EU_GRF_FILE_BYTES = EU_MAX_GRF_COUNT * EU_MAX_GRF_BYTES,
     EU_ACCUMULATOR_COUNT = 16,
     EU_MACRO_ACCUMULATOR_COUNT = 8,
@@ -89,7 +89,7 @@ struct eu_registers {
     uint32_t stack_pointer[4];
     uint32_t message[16];
     uint32_t flow_control[32];
-    uint32_t debug[2];
+    uint32_t debug[5];
     uint32_t dependencies[4];
     uint32_t masks[EU_MASK_COUNT];
 

@@ -57,7 +57,8 @@ static ALWAYS_INLINE struct soft_window open_window(struct eu_thread *thread,
                                                     const struct eu_op *op, enum soft_target target,
                                                     enum soft_access access, uint64_t address)
 {
-    const struct soft_operands operands = {.extended_descriptor = extended_descriptor(thread, op)};
+    const struct soft_operands operands = {.extended_descriptor = extended_descriptor(thread, op),
+                                           .scalars = thread->registers.scalar};
     struct soft_window window;
 
     if (UNLIKELY(!soft_window_open_on(&window, op->message, thread->port, &operands, address,

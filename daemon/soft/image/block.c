@@ -49,8 +49,8 @@ static bool load_block(struct block *block, const struct soft_message *message,
                           ~(range_mask(header->width_range) | range_mask(header->height_range)),
                           "block's size", error))
         return false;
-    block->x = (int32_t)dword_at(operands->src0, header->x_dword);
-    block->y = (int32_t)dword_at(operands->src0, header->y_dword);
+    block->x = (int64_t)(int32_t)dword_at(operands->src0, header->x_dword) + message->offsets[0];
+    block->y = (int64_t)(int32_t)dword_at(operands->src0, header->y_dword) + message->offsets[1];
     block->width = range_get(size, header->width_range) + 1;
     block->height = range_get(size, header->height_range) + 1;
     block->pitch = MAX(1u << log2_ceil(block->width), sizeof(uint32_t));

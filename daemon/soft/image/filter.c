@@ -2,6 +2,7 @@
 #include "soft/image/filter.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "soft/bits.h"
 
@@ -47,14 +48,14 @@ bool image_sampler_load(struct image_sampler *sampler, const struct image_surfac
                         enum soft_heap_kind heap, uint64_t offset)
 {
     struct soft_memory *memory = surface->memory;
-    uint32_t dwords[HW_SAMPLER_STATE_DWORDS];
+    const struct hw_generation *generation = memory->bindings.generation;
+    uint32_t dwords[HW_MAX_SAMPLER_STATE_DWORDS];
     bool has_border = false;
 
-    if (!soft_heap_read(memory, heap, offset, dwords, sizeof(dwords)))
+    if (!soft_heap_read(memory, heap, offset, dwords, hw_sampler_state_bytes(generation)))
         return false;
 
-    const struct hw_sampler_state state =
-        hw_sampler_state_unpack(memory->bindings.generation->isa, dwords);
+    const struct hw_sampler_state state = hw_sampler_state_unpack(generation->isa, dwords);
 
     if (!check_state(&state, &memory->error))
         return false;
@@ -72,6 +73,13 @@ bool image_sampler_load(struct image_sampler *sampler, const struct image_surfac
         .max_lod = state.max_lod / LOD_ONE,
     };
 
+    if (generation->is_heapless) {
+        memcpy(sampler->border,
+               (uint32_t[]){state.border_red, state.border_green, state.border_blue,
+                            state.border_alpha},
+               sizeof(sampler->border));
+        return true;
+    }
     for (unsigned axis = 0; axis < surface->dimensions; axis++)
         has_border |=
             sampler->wraps[axis] == HW_WRAP_BORDER || sampler->wraps[axis] == HW_WRAP_HALF_BORDER;

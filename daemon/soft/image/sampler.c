@@ -197,19 +197,23 @@ static void read_offsets(const struct request *request, int32_t offsets[AXIS_COU
     static const unsigned ranges[AXIS_COUNT] = {OFFSET_U, OFFSET_V, OFFSET_R};
 
     for (unsigned axis = 0; axis < AXIS_COUNT; axis++)
-        offsets[axis] = axis < request->surface.dimensions
-                            ? range_get_signed(request->control, ranges[axis])
-                            : 0;
+        offsets[axis] =
+            axis < request->surface.dimensions
+                ? range_get_signed(request->control, ranges[axis]) + request->message->offsets[axis]
+                : 0;
 }
 
 static bool load_sampler(const struct request *request, const struct soft_operands *operands,
                          struct image_sampler *sampler)
 {
     const struct soft_message *message = request->message;
-    uint32_t table = request->surface.memory->bindings.sampler_table_offset;
+    const unsigned state_bytes = hw_sampler_state_bytes(request->generation);
+    uint64_t table = request->surface.memory->bindings.sampler_table_offset;
     enum soft_heap_kind heap = SOFT_HEAP_DYNAMIC;
 
-    if (field(message, HAS_HEADER)) {
+    if (message->send.is_general) {
+        table = align_down(soft_scalar(message, operands, 1), state_bytes);
+    } else if (field(message, HAS_HEADER)) {
         uint32_t pointer = dword_at(operands->src0, HEADER_SAMPLER_DWORD);
         bool modern = request->generation->has_bindless_samplers;
 
@@ -218,8 +222,7 @@ static bool load_sampler(const struct request *request, const struct soft_operan
             heap = SOFT_HEAP_BINDLESS_SAMPLER;
     }
     if (!image_sampler_load(sampler, &request->surface, heap,
-                            (uint64_t)table +
-                                field(message, SAMPLER_INDEX) * HW_SAMPLER_STATE_BYTES))
+                            table + field(message, SAMPLER_INDEX) * state_bytes))
         return false;
     read_offsets(request, sampler->offsets);
     return true;
@@ -373,8 +376,8 @@ static bool run(const struct soft_message *message, struct soft_port *port,
     request.message = message;
     request.generation = port->memory->bindings.generation;
     request.type = find_type(message, request.generation);
-    request.control =
-        field(message, HAS_HEADER) ? dword_at(operands->src0, HEADER_CONTROL_DWORD) : 0;
+    request.control = field(message, HAS_HEADER) ? dword_at(operands->src0, HEADER_CONTROL_DWORD)
+                                                 : message->sampler_control;
     if (range_get(request.control, WANTS_NULL_MASK))
         return FAIL(&port->memory->error, ERROR_FAULT, NULL,
                     "the sampler's pixel null mask is not implemented");
@@ -427,4 +430,24 @@ bool soft_sampler_decode(struct soft_message *message, const struct hw_generatio
     message->form = type->action == ACTION_LOAD ? SOFT_FORM_PIXELS : SOFT_FORM_OTHER;
     message->handler = run;
     return true;
+}
+
+bool soft_sampler_decode_general(struct soft_message *message,
+                                 const struct hw_generation *generation,
+                                 const struct soft_sampling *sampling, struct error *error)
+{
+    const bool is_wide = message->send.lane_count * sizeof(uint32_t) > message->grf_bytes;
+
+    if (sampling->type > TYPE_FLUSH)
+        return FAIL(error, ERROR_FAULT, NULL, "sampler message type %u is not implemented on %s",
+                    sampling->type, generation->name);
+    message->send.descriptor =
+        range_put(sampling->type, MESSAGE_TYPE) |
+        range_put(sampling->sampler_index, SAMPLER_INDEX) |
+        range_put(is_wide ? SIMD_TWO_REGISTERS : SIMD_ONE_REGISTER, SIMD_MODE) |
+        range_put(sampling->half_parameters, HALF_PARAMETERS) |
+        range_put(sampling->half_results, HALF_RESULTS);
+    message->sampler_control = range_put(~sampling->channels, DISABLED_CHANNELS) |
+                               range_put(sampling->gather_channel, GATHER_CHANNEL);
+    return soft_sampler_decode(message, generation, error);
 }

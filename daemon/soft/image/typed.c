@@ -1,4 +1,5 @@
 /* Typed reads, writes and atomics: a pixel for each lane, by whole coordinates. */
+#include "base/half.h"
 #include "soft/bits.h"
 #include "soft/image/access.h"
 #include "soft/image/block.h"
@@ -52,6 +53,7 @@ enum {
 };
 
 enum {
+    LSC_D16 = 1,
     LSC_D32 = 2,
     LSC_D16_IN_32 = 5,
 };
@@ -72,6 +74,7 @@ struct typed {
     unsigned atomic_bytes;
     unsigned channels; /* that are written, or returned */
     bool high_slots;
+    bool has_halves; /* its data are 16 bits each: halves, or else integers */
     struct vectors coordinates, data;
 };
 
@@ -114,6 +117,7 @@ static bool parse_lsc(const struct soft_message *message, struct typed *typed, s
     typed->atomic = soft_atomic_from_lsc(opcode);
     typed->atomic_bytes = data_size == LSC_D32 ? sizeof(uint32_t) : sizeof(uint16_t);
     typed->access = opcode == LSC_LOAD_QUAD ? SOFT_READ : SOFT_WRITE;
+    typed->has_halves = data_size == LSC_D16 && message->send.is_general && !typed->atomic;
     typed->channels = typed->atomic ? 1 << RED : field(message, LSC_CHANNELS);
     typed->coordinates = (struct vectors){
         .lane_count = MAX(message->send.lane_count, lanes_in_register),
@@ -128,7 +132,8 @@ static bool parse_lsc(const struct soft_message *message, struct typed *typed, s
                     2 * lanes_in_register);
     if (address_size != LSC_A16 && address_size != LSC_A32)
         return FAIL(error, ERROR_FAULT, NULL, "address size %u is reserved", address_size);
-    if (data_size != LSC_D32 && !(typed->atomic && data_size == LSC_D16_IN_32))
+    if (data_size != LSC_D32 && !typed->has_halves &&
+        !(typed->atomic && data_size == LSC_D16_IN_32))
         return FAIL(error, ERROR_FAULT, NULL, "typed data size %u is not implemented", data_size);
     return true;
 }
@@ -144,7 +149,7 @@ static bool parse(const struct soft_message *message, struct typed *typed, struc
                  : typed->access == SOFT_WRITE ? (unsigned)__builtin_popcount(typed->channels)
                                                : 0,
         .lane_count = typed->coordinates.lane_count,
-        .value_bytes = sizeof(uint32_t),
+        .value_bytes = typed->has_halves ? sizeof(uint16_t) : sizeof(uint32_t),
     };
 
     unsigned header = typed->coordinates.first_register, total = payload_registers(message);
@@ -178,6 +183,31 @@ static void read_data(const struct soft_message *message, const struct typed *ty
 
     FOR_EACH_BIT(channel, typed->atomic ? 1 << RED | 1 << GREEN : typed->channels)
         payload_read(message, operands, typed->data, index++, &texels->channels[channel]);
+}
+
+static void widen_halves(const struct hw_format *format, const struct typed *typed,
+                         struct texels *texels)
+{
+    FOR_EACH_BIT(channel, typed->channels) {
+        union lanes *values = &texels->channels[channel];
+
+        FOR_EACH_LANE(lane, typed->data.lane_count) {
+            if (!pixel_is_integer(format))
+                values->value[lane] = half_to_float(values->bits[lane]);
+            else if (format->number == HW_NUMBER_SINT)
+                values->whole[lane] = (int16_t)values->bits[lane];
+        }
+    }
+}
+
+static void narrow_to_halves(const struct typed *typed, struct texels *texels)
+{
+    FOR_EACH_BIT(channel, typed->channels) {
+        union lanes *values = &texels->channels[channel];
+
+        FOR_EACH_LANE(lane, typed->data.lane_count)
+            values->bits[lane] = half_from_double(values->value[lane]);
+    }
 }
 
 static bool check_writable(const struct image_surface *surface, const struct typed *typed)
@@ -272,15 +302,22 @@ static bool run(const struct soft_message *message, struct soft_port *port,
         return false;
     for (unsigned i = 0; i < COORDINATE_COUNT; i++)
         payload_read(message, operands, typed.coordinates, i, &coordinates[i]);
+    for (unsigned i = U; i <= R; i++)
+        for (unsigned lane = 0; message->offsets[i] && lane < lanes.count; lane++)
+            coordinates[i].bits[lane] += message->offsets[i];
 
     if (typed.atomic || typed.access == SOFT_WRITE) {
         read_data(message, &typed, operands, &texels);
+        if (typed.has_halves)
+            widen_halves(surface.format, &typed, &texels);
         if (!modify(&surface, &typed, lanes, coordinates, &texels))
             return false;
         if (!typed.atomic)
             return true;
     } else if (!image_load(&surface, lanes, &coordinates[U], &coordinates[LOD], &texels)) {
         return false;
+    } else if (typed.has_halves && !pixel_is_integer(surface.format)) {
+        narrow_to_halves(&typed, &texels);
     }
 
     unsigned index = 0;

@@ -151,7 +151,8 @@ enum {
     XE_Q
 };
 enum {
-    XE_BF8 = 8,
+    XE_FLOAT = 8, /* set in all of them */
+    XE_BF8 = XE_FLOAT,
     XE_HF,
     XE_F,
     XE_DF,

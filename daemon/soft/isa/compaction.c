@@ -8,7 +8,7 @@ static const struct compaction *choose_compaction(struct reader *reader)
     reader->layout = encoding->basic;
     switch (reader->opcode->form) {
     case FORM_TERNARY:
-        reader->layout = encoding->ternary ?: encoding->ternary_align16;
+        reader->layout = encoding->expanded_ternary ?: encoding->ternary ?: encoding->ternary_align16;
         return opcode == ISA_OP_DPAS || opcode == ISA_OP_DPASW ? encoding->dpas_compaction
                                                                : encoding->ternary_compaction;
     case FORM_SEND:
@@ -17,7 +17,13 @@ static const struct compaction *choose_compaction(struct reader *reader)
         return encoding->branches_are_arithmetic ? encoding->compaction : NULL;
     case FORM_JUMP_JOIN:
     case FORM_SPLIT_SEND:
+    case FORM_GENERAL_SEND:
+    case FORM_WIDE_SEND:
+    case FORM_SCALED_DPAS:
         return NULL;
+    case FORM_UNARY:
+    case FORM_SYNC:
+        return encoding->unary_compaction ?: encoding->compaction;
     default:
         return encoding->compaction;
     }
@@ -51,6 +57,7 @@ bool isa_expand(struct reader *reader)
                     isa_opcode_name(reader->opcode->opcode));
 
     reader->bits = 0;
+    reader->was_compacted = true;
     for (unsigned i = 0; i < MAX_LOOKUPS && compaction->lookups[i].table; i++) {
         const struct compaction_table *table = compaction->lookups[i].table;
         size_t row = field_extract(&compaction->lookups[i].index, compact);

@@ -43,6 +43,7 @@ extern const struct compaction xe_lp_compaction, xe_lp_ternary_compaction;
 extern const struct compaction xe_hpg_compaction, xe_hpg_ternary_compaction;
 extern const struct compaction xe_hpc_compaction, xe_hpc_ternary_compaction, xe_hpc_dpas_compaction;
 extern const struct compaction xe2_compaction, xe2_ternary_compaction, xe2_dpas_compaction;
+extern const struct compaction xe3p_unary_compaction;
 
 /* Replaces the reader's bits with those of the full instruction. */
 bool isa_expand(struct reader *reader);

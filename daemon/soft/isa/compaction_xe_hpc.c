@@ -1,4 +1,4 @@
-/* The compaction tables of Xe-HPC, Xe2 and Xe3. */
+/* The compaction tables from Xe-HPC on. */
 #include "soft/isa/codes.h"
 #include "soft/isa/compaction.h"
 
@@ -116,6 +116,26 @@ COMPACTION_TABLE(xe2_types, 32,
     {GRF, XE_D,  H1, IMM, ARF, XE_W,  REG, ARF, XE_UB},
     {ARF, XE_F,  H1, REG, ARF, XE_F,  IMM, ARF, XE_F},
     {ARF, XE_UD, H1, REG, GRF, XE_UD, REG, ARF, XE_UB},
+};
+
+COMPACTION_TABLE(xe3p_unary_types, 32,
+    DST(IN_GRF), DST(TYPE), DST(HORIZONTAL), SRC0(IS_IMMEDIATE), SRC0(IN_GRF), SRC0(TYPE)) = {
+    {GRF, XE_F,  H1, REG, GRF, XE_F},  {ARF, XE_F,  H1, REG, GRF, XE_F},
+    {GRF, XE_UD, H1, REG, GRF, XE_UD}, {GRF, XE_F,  H1, REG, ARF, XE_F},
+    {GRF, XE_Q,  H1, REG, GRF, XE_Q},  {ARF, XE_UB, H1, REG, ARF, XE_UB},
+    {GRF, XE_UD, H1, IMM, ARF, XE_UD}, {GRF, XE_D,  H1, REG, GRF, XE_D},
+    {ARF, XE_F,  H1, REG, ARF, XE_F},  {GRF, XE_F,  H1, IMM, ARF, XE_F},
+    {GRF, XE_UQ, H1, REG, GRF, XE_UQ}, {GRF, XE_UD, H2, REG, GRF, XE_UD},
+    {GRF, XE_Q,  H1, REG, GRF, XE_D},  {ARF, XE_D,  H1, REG, GRF, XE_D},
+    {GRF, XE_DF, H1, REG, GRF, XE_DF}, {GRF, XE_UD, H1, REG, ARF, XE_UD},
+    {GRF, XE_D,  H1, IMM, ARF, XE_W},  {ARF, XE_UD, H1, REG, GRF, XE_UD},
+    {ARF, XE_UD, H1, REG, GRF, XE_UD}, {ARF, XE_UD, H1, REG, GRF, XE_UD},
+    {ARF, XE_UD, H1, REG, GRF, XE_UD}, {ARF, XE_UD, H1, REG, GRF, XE_UD},
+    {ARF, XE_UD, H1, REG, GRF, XE_UD}, {ARF, XE_UD, H1, REG, GRF, XE_UD},
+    {ARF, XE_UD, H1, REG, GRF, XE_UD}, {ARF, XE_UD, H1, REG, GRF, XE_UD},
+    {ARF, XE_UD, H1, REG, GRF, XE_UD}, {ARF, XE_UD, H1, REG, GRF, XE_UD},
+    {ARF, XE_UD, H1, REG, GRF, XE_UD}, {ARF, XE_UD, H1, REG, GRF, XE_UD},
+    {ARF, XE_UD, H1, REG, GRF, XE_UD}, {ARF, XE_UD, H1, REG, GRF, XE_UD},
 };
 
 COMPACTION_TABLE(hpc_offsets, 16,
@@ -309,21 +329,21 @@ COMPACTION_TABLE(dpas_sources, 16,
     {GRF, GRF, GRF, REPEAT(8), 0, 0}, {GRF, GRF, GRF, REPEAT(8), 1, 1},
 };
 
-#define BASIC(prefix) {                                       \
-    .lookups = {                                              \
-        {BITS(22, 18), &prefix##_control},                    \
-        {BITS(25, 23), &prefix##_src0_regions},               \
-        {SPLIT(PART(28, 26), PART(31, 30)), &prefix##_types}, \
-        {BITS(51, 48), &prefix##_offsets},                    \
-        {BITS(55, 52), &prefix##_src1_regions},               \
-    },                                                        \
-    .copies = {                                               \
-        {BITS(39, 32), DST(NUMBER)},                          \
-        {BITS(47, 40), SRC0(NUMBER)},                         \
-        {BITS(63, 56), SRC1(NUMBER)},                         \
-    },                                                        \
-    .immediate = BITS(63, 52),                                \
-    .immediate_is_typed = true,                               \
+#define BASIC(prefix, types) {                         \
+    .lookups = {                                       \
+        {BITS(22, 18), &prefix##_control},             \
+        {BITS(25, 23), &prefix##_src0_regions},        \
+        {SPLIT(PART(28, 26), PART(31, 30)), &(types)}, \
+        {BITS(51, 48), &prefix##_offsets},             \
+        {BITS(55, 52), &prefix##_src1_regions},        \
+    },                                                 \
+    .copies = {                                        \
+        {BITS(39, 32), DST(NUMBER)},                   \
+        {BITS(47, 40), SRC0(NUMBER)},                  \
+        {BITS(63, 56), SRC1(NUMBER)},                  \
+    },                                                 \
+    .immediate = BITS(63, 52),                         \
+    .immediate_is_typed = true,                        \
 }
 
 #define TERNARY(kind, prefix) {                                         \
@@ -340,10 +360,11 @@ COMPACTION_TABLE(dpas_sources, 16,
     },                                                                  \
 }
 
-const struct compaction xe_hpc_compaction = BASIC(hpc);
+const struct compaction xe_hpc_compaction = BASIC(hpc, hpc_types);
 const struct compaction xe_hpc_ternary_compaction = TERNARY(hpc_ternary, hpc);
 const struct compaction xe_hpc_dpas_compaction = TERNARY(dpas, hpc);
-const struct compaction xe2_compaction = BASIC(xe2);
+const struct compaction xe2_compaction = BASIC(xe2, xe2_types);
 const struct compaction xe2_ternary_compaction = TERNARY(xe2_ternary, xe2);
 const struct compaction xe2_dpas_compaction = TERNARY(dpas, xe2);
+const struct compaction xe3p_unary_compaction = BASIC(xe2, xe3p_unary_types);
 /* clang-format on */

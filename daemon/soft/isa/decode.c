@@ -12,6 +12,12 @@ static const struct field opcode_field = BITS(6, 0), compacted_field = BIT(29);
 #define EXTENDED_SURFACE_OFFSET_BIT (1u << 15)
 #define EXTENDED_DWORD_BITS (7u << 16)
 
+#define LAST_NULL_REGISTER 15  /* of the architecture's file */
+#define WIDE_NULL_REGISTER 511 /* sendgx names no file, so the last register stands for none */
+
+#define SCALES_ARE_BYTES 3
+#define SHUFFLE_BY_NIBBLES 6 /* the only function of shfl */
+
 static bool read_predicate(const struct reader *reader, struct isa_instruction *out)
 {
     unsigned code = reader_get(reader, FIELD_PREDICATE);
@@ -84,17 +90,53 @@ static bool read_arithmetic(const struct reader *reader, unsigned source_count,
     return isa_read_operands(reader, out);
 }
 
+static bool read_binary(const struct reader *reader, struct isa_instruction *out)
+{
+    unsigned function;
+
+    if (out->opcode == ISA_OP_SHFL && !read_function(reader, 1 << SHUFFLE_BY_NIBBLES, &function))
+        return false;
+    if (out->opcode == ISA_OP_LFSR) {
+        out->lfsr_bits = 32 >> reader_get(reader, FIELD_FUNCTION) % 4;
+        if (out->lfsr_bits < 8)
+            return reader_reserved(reader, FIELD_FUNCTION);
+    }
+    return read_condition(reader, out) && read_arithmetic(reader, 2, out);
+}
+
 static bool read_math(const struct reader *reader, struct isa_instruction *out)
 {
     unsigned function;
 
     if (!read_function(reader, reader->encoding->math_functions, &function))
         return false;
+    if (reader->encoding->has_activations && function == ISA_MATH_FDIV)
+        function = ISA_MATH_TANH;
+    else if (reader->encoding->has_activations && function == ISA_MATH_POW)
+        function = ISA_MATH_SIGMOID;
     out->math = function;
     if (isa_is_macro(out))
         out->condition = ISA_CONDITION_EARLY_OUT;
     return read_arithmetic(reader, function >= ISA_MATH_FDIV && function <= ISA_MATH_INVM ? 2 : 1,
                            out);
+}
+
+static bool read_downscale(const struct reader *reader, struct isa_downscale *out)
+{
+    static const enum isa_type sources[4] = {ISA_TYPE_HF, ISA_TYPE_BF, ISA_TYPE_F};
+    static const enum isa_type results[4] = {ISA_TYPE_NONE, ISA_TYPE_E2M1, ISA_TYPE_S4};
+    unsigned mode = reader_get(reader, FIELD_DOWNSCALE_MODE);
+
+    *out = (struct isa_downscale){
+        .from = sources[reader_get(reader, FIELD_DOWNSCALE_FROM)],
+        .to = results[reader_get(reader, FIELD_DOWNSCALE_TO)],
+        .interleaves = mode % 2,
+        .fills_odd_bytes = mode / 2,
+        .is_stochastic = !reader_get(reader, FIELD_DOWNSCALE_ROUNDS_TO_EVEN),
+    };
+    if (!out->from)
+        return reader_reserved(reader, FIELD_DOWNSCALE_FROM);
+    return out->to || reader_reserved(reader, FIELD_DOWNSCALE_TO);
 }
 
 static bool read_ternary(const struct reader *reader, struct isa_instruction *out)
@@ -110,10 +152,35 @@ static bool read_ternary(const struct reader *reader, struct isa_instruction *ou
         out->dpas.repeat = reader_get(reader, FIELD_DPAS_REPEAT) + 1;
         out->dpas.chained = reader_get(reader, FIELD_DPAS_CHAINED);
         out->dpas.forwards = reader_get(reader, FIELD_DPAS_FORWARDS);
+    } else if (out->opcode == ISA_OP_DNSCL) {
+        if (!read_downscale(reader, &out->downscale))
+            return false;
     } else if (!read_condition(reader, out)) {
         return false;
     }
     return read_arithmetic(reader, 3, out);
+}
+
+static bool read_scales(const struct reader *reader, enum field_id in_grf, enum field_id number,
+                        enum field_id byte, struct isa_scales *out)
+{
+    if (reader_get(reader, in_grf))
+        *out = (struct isa_scales){true, reader_get(reader, byte), reader_get(reader, number)};
+    else if ((uint8_t)reader_get(reader, number) > LAST_NULL_REGISTER)
+        return reader_reserved(reader, number);
+    return true;
+}
+
+static bool read_scaled_dpas(const struct reader *reader, struct isa_instruction *out)
+{
+    out->dpas.is_scaled = true;
+    if (reader_get(reader, FIELD_SCALE_TYPE) != SCALES_ARE_BYTES)
+        return reader_reserved(reader, FIELD_SCALE_TYPE);
+    return read_scales(reader, FIELD_COLUMN_SCALES_IN_GRF, FIELD_COLUMN_SCALES,
+                       FIELD_COLUMN_SCALES_BYTE, &out->dpas.scales[0]) &&
+           read_scales(reader, FIELD_ROW_SCALES_IN_GRF, FIELD_ROW_SCALES, FIELD_ROW_SCALES_BYTE,
+                       &out->dpas.scales[1]) &&
+           read_ternary(reader, out);
 }
 
 /* For operands whose type and region the opcode implies. */
@@ -170,6 +237,35 @@ static void read_descriptors(const struct reader *reader, struct isa_send *out)
         out->src1_length = reader_get(reader, FIELD_SRC1_LENGTH);
 }
 
+static void read_general_descriptor(const struct reader *reader, struct isa_send *out)
+{
+    out->is_general = true;
+    out->reaches_all_registers = reader->opcode->form == FORM_WIDE_SEND;
+    out->descriptor = reader_get(reader, FIELD_DESCRIPTOR);
+    out->extended = reader_get(reader, FIELD_EXTENDED);
+    out->src0_length = reader_get(reader, FIELD_SRC0_LENGTH);
+    out->src1_length = reader_get(reader, FIELD_SRC1_LENGTH);
+    if (reader_get(reader, FIELD_HAS_SCALAR0))
+        out->scalars[0] = (struct isa_send_scalar){true, reader_get(reader, FIELD_SCALAR0)};
+    if (reader_get(reader, FIELD_HAS_SCALAR1))
+        out->scalars[1] = (struct isa_send_scalar){true, reader_get(reader, FIELD_SCALAR1)};
+    else
+        out->extended |= reader_get(reader, FIELD_DESCRIPTOR_TOP);
+}
+
+static bool read_message_operand(const struct reader *reader, enum field_id slot,
+                                 struct isa_operand *out)
+{
+    const bool is_general = reader->opcode->form == FORM_GENERAL_SEND;
+
+    if (reader_get(reader, OF(slot, NUMBER)) == WIDE_NULL_REGISTER ||
+        (is_general && slot != SLOT_SRC0 && !reader_get(reader, OF(slot, IN_GRF)))) {
+        *out = (struct isa_operand){ISA_FILE_NULL, ISA_TYPE_UD, .region = STRIDED_REGION(1)};
+        return true;
+    }
+    return read_plain(reader, slot, ISA_TYPE_UD, out);
+}
+
 static bool check_payload(const struct reader *reader, enum field_id slot,
                           const struct isa_operand *operand)
 {
@@ -189,17 +285,19 @@ static bool read_send(const struct reader *reader, enum hw_isa isa, struct isa_i
     if (!send->sfid_in_register &&
         !isa_decode_sfid(isa, reader_get(reader, FIELD_SFID), &send->sfid))
         return reader_reserved(reader, FIELD_SFID);
-    read_descriptors(reader, send);
+    if (reader_bits(reader, FIELD_SRC0_LENGTH))
+        read_general_descriptor(reader, send);
+    else
+        read_descriptors(reader, send);
 
     out->source_count = 2;
     out->src[1] = (struct isa_operand){ISA_FILE_NULL, ISA_TYPE_UD, .region = STRIDED_REGION(1)};
-    if (!read_plain(reader, SLOT_DST, ISA_TYPE_UD, &out->dst) ||
-        !read_plain(reader, SLOT_SRC0, ISA_TYPE_UD, &out->src[0]))
+    if (!read_message_operand(reader, SLOT_DST, &out->dst) ||
+        !read_message_operand(reader, SLOT_SRC0, &out->src[0]))
         return false;
     if (out->src[0].file != ISA_FILE_SCALAR)
         out->src[0].byte = 0;
-    if (reader->opcode->form == FORM_SPLIT_SEND &&
-        !read_plain(reader, SLOT_SRC1, ISA_TYPE_UD, &out->src[1]))
+    if (reader->opcode->form != FORM_SEND && !read_message_operand(reader, SLOT_SRC1, &out->src[1]))
         return false;
     if (out->src[1].file == ISA_FILE_NULL)
         send->src1_length = 0;
@@ -260,6 +358,21 @@ static bool read_branch(const struct reader *reader, struct isa_instruction *out
     return true;
 }
 
+/* `layouts` are those without and with an immediate, which would be in `slot`. */
+static const struct layout *choose_basic_layout(const struct reader *reader,
+                                                const struct layout *const layouts[2],
+                                                enum field_id slot)
+{
+    struct reader trial = *reader;
+
+    if (reader_get(reader, FIELD_ALIGN16))
+        return reader->encoding->basic_align16;
+    if (!layouts[0] || reader->was_compacted)
+        return reader->encoding->basic;
+    trial.layout = layouts[0];
+    return layouts[reader_get(&trial, OF(slot, IS_IMMEDIATE))];
+}
+
 static const struct layout *choose_layout(const struct reader *reader)
 {
     const struct encoding *encoding = reader->encoding;
@@ -267,15 +380,25 @@ static const struct layout *choose_layout(const struct reader *reader)
 
     switch (reader->opcode->form) {
     case FORM_TERNARY:
+        if (reader->was_compacted && encoding->expanded_ternary)
+            return encoding->expanded_ternary;
         return align16 ? encoding->ternary_align16 : encoding->ternary;
+    case FORM_SCALED_DPAS:
+        return encoding->scaled_dpas;
     case FORM_SEND:
         return encoding->send;
     case FORM_SPLIT_SEND:
         return encoding->split_send;
+    case FORM_GENERAL_SEND:
+        return encoding->general_send;
+    case FORM_WIDE_SEND:
+        return encoding->wide_send;
     case FORM_UNARY:
+        return choose_basic_layout(reader, encoding->unary, SLOT_SRC0);
     case FORM_BINARY:
+        return choose_basic_layout(reader, encoding->binary, SLOT_SRC1);
     case FORM_MATH:
-        return align16 ? encoding->basic_align16 : encoding->basic;
+        return choose_basic_layout(reader, encoding->math, SLOT_SRC0);
     case FORM_JUMP:
     case FORM_JUMP_JOIN:
         return align16 ? NULL : encoding->branch;
@@ -290,9 +413,11 @@ static bool read_form(const struct reader *reader, enum hw_isa isa, struct isa_i
     case FORM_UNARY:
         return read_condition(reader, out) && read_arithmetic(reader, 1, out);
     case FORM_BINARY:
-        return read_condition(reader, out) && read_arithmetic(reader, 2, out);
+        return read_binary(reader, out);
     case FORM_TERNARY:
         return read_ternary(reader, out);
+    case FORM_SCALED_DPAS:
+        return read_scaled_dpas(reader, out);
     case FORM_MATH:
         return read_math(reader, out);
     case FORM_SYNC:
@@ -303,6 +428,8 @@ static bool read_form(const struct reader *reader, enum hw_isa isa, struct isa_i
         return isa_read_source(reader, SLOT_SRC0, out, &out->src[0]);
     case FORM_SEND:
     case FORM_SPLIT_SEND:
+    case FORM_GENERAL_SEND:
+    case FORM_WIDE_SEND:
         return read_send(reader, isa, out);
     default:
         return read_branch(reader, out);

@@ -61,7 +61,12 @@ static const struct opcode_encoding opcodes[] = {
     {ISA_OP_SENDC, FORM_SPLIT_SEND, 50, SINCE(XE_LP), PRED},
     {ISA_OP_SEND, FORM_SPLIT_SEND, 51, FROM_TO(GEN9, GEN11), PRED},
     {ISA_OP_SENDC, FORM_SPLIT_SEND, 52, FROM_TO(GEN9, GEN11), PRED},
+    {ISA_OP_SEND, FORM_GENERAL_SEND, 51, SINCE(XE3P), PRED},
+    {ISA_OP_SENDC, FORM_GENERAL_SEND, 52, SINCE(XE3P), PRED},
+    {ISA_OP_SEND, FORM_WIDE_SEND, 53, SINCE(XE3P), PRED},
+    {ISA_OP_SENDC, FORM_WIDE_SEND, 54, SINCE(XE3P), PRED},
     {ISA_OP_MATH, FORM_MATH, 56, ALL, PRED | SAT | MOD},
+    {ISA_OP_LFSR, FORM_BINARY, 57, SINCE(XE3P), PRED},
     {ISA_OP_ADD, FORM_BINARY, 64, ALL, ANY},
     {ISA_OP_MUL, FORM_BINARY, 65, ALL, ANY},
     {ISA_OP_AVG, FORM_BINARY, 66, ALL, ANY},
@@ -81,6 +86,7 @@ static const struct opcode_encoding opcodes[] = {
     {ISA_OP_ADDC, FORM_BINARY, 78, ALL, PRED | COND},
     {ISA_OP_SUBB, FORM_BINARY, 79, ALL, PRED | COND | SAT},
     {ISA_OP_SAD2, FORM_BINARY, 80, FROM_TO(GEN8, GEN9), ANY},
+    {ISA_OP_SHFL, FORM_BINARY, 80, SINCE(XE3P), PRED},
     {ISA_OP_SADA2, FORM_BINARY, 81, FROM_TO(GEN8, GEN9), ANY},
     {ISA_OP_ADD3, FORM_TERNARY, 82, SINCE(XE_HPG), ANY},
     {ISA_OP_MACL, FORM_BINARY, 83, SINCE(XE_HPC), PRED | MOD},
@@ -89,17 +95,21 @@ static const struct opcode_encoding opcodes[] = {
     {ISA_OP_SRND, FORM_BINARY, 84, FROM_TO(XE2, XE2), 0},
     {ISA_OP_SRND, FORM_BINARY, 84, SINCE(XE3), SAT},
     {ISA_OP_DPH, FORM_BINARY, 85, FROM_TO(GEN8, GEN9), ANY},
+    {ISA_OP_DNSCL, FORM_TERNARY, 85, SINCE(XE3P), PRED | SAT},
     {ISA_OP_DP3, FORM_BINARY, 86, FROM_TO(GEN8, GEN9), ANY},
     {ISA_OP_DP2, FORM_BINARY, 87, FROM_TO(GEN8, GEN9), ANY},
     {ISA_OP_DP4A, FORM_TERNARY, 88, SINCE(XE_LP), PRED | COND | SAT},
     {ISA_OP_LINE, FORM_BINARY, 89, FROM_TO(GEN8, GEN9), ANY},
-    {ISA_OP_DPAS, FORM_TERNARY, 89, SINCE(XE_HPG), 0},
+    {ISA_OP_DPAS, FORM_TERNARY, 89, FROM_TO(XE_HPG, XE3), 0},
+    {ISA_OP_DPAS, FORM_TERNARY, 89, SINCE(XE3P), PRED},
     {ISA_OP_PLN, FORM_BINARY, 90, FROM_TO(GEN8, GEN9), PRED | COND | SAT},
     {ISA_OP_DPASW, FORM_TERNARY, 90, FROM_TO(XE_HPG, XE_HPG), 0},
     {ISA_OP_MAD, FORM_TERNARY, 91, ALL, ANY},
     {ISA_OP_LRP, FORM_TERNARY, 92, FROM_TO(GEN8, GEN9), ANY},
+    {ISA_OP_DPAS, FORM_SCALED_DPAS, 92, SINCE(XE3P), PRED},
     {ISA_OP_MADM, FORM_TERNARY, 93, GEN, ANY},
     {ISA_OP_MADM, FORM_TERNARY, 93, SINCE(XE_HPG), PRED | MOD},
+    {ISA_OP_MULLH, FORM_BINARY, 95, SINCE(XE3P), PRED | MOD},
     {ISA_OP_NOP, FORM_NULLARY, 96, SINCE(XE_LP), 0},
     {ISA_OP_MOV, FORM_UNARY, 97, SINCE(XE_LP), ANY},
     {ISA_OP_SEL, FORM_BINARY, 98, SINCE(XE_LP), ANY},
@@ -267,6 +277,21 @@ static const enum isa_sfid
     .split_send = &xe3_send,                                \
     .register_types = xe3_types,                            \
     .arf_6 = ISA_FILE_SCALAR
+
+#define XE3P XE3,                                           \
+    .unary = {&xe3p_unary, &xe3p_unary_immediate},          \
+    .binary = {&xe3p_binary, &xe3p_binary_immediate},       \
+    .math = {&xe3p_math, &xe3p_math_immediate},             \
+    .ternary = &xe3p_ternary,                               \
+    .expanded_ternary = &xe2_ternary,                       \
+    .scaled_dpas = &xe3p_scaled_dpas,                       \
+    .branch = &xe3p_branch,                                 \
+    .general_send = &xe3p_general_send,                     \
+    .wide_send = &xe3p_wide_send,                           \
+    .unary_compaction = &xe3p_unary_compaction,             \
+    .math_functions = XE_HPG_MATH | MATH(FDIV) | MATH(POW), \
+    .has_activations = true,                                \
+    .src1_is_flat = true
 /* clang-format on */
 
 #pragma GCC diagnostic ignored "-Woverride-init"
@@ -276,7 +301,7 @@ const struct encoding *isa_encoding(enum hw_isa isa)
     static const struct encoding encodings[] = {
         [HW_ISA_GEN8] = {GEN8},   [HW_ISA_GEN9] = {GEN9},     [HW_ISA_GEN11] = {GEN11},
         [HW_ISA_XE_LP] = {XE_LP}, [HW_ISA_XE_HPG] = {XE_HPG}, [HW_ISA_XE_HPC] = {XE_HPC},
-        [HW_ISA_XE2] = {XE2},     [HW_ISA_XE3] = {XE3},
+        [HW_ISA_XE2] = {XE2},     [HW_ISA_XE3] = {XE3},       [HW_ISA_XE3P] = {XE3P},
     };
 
     return &encodings[isa];

@@ -36,7 +36,24 @@
     X(EXTENDED_IN_REGISTER, "ExDesc.IsReg")   \
     X(EXTENDED_DWORD, "ExDesc.AddrSubRegNum") \
     X(EXTENDED_IS_OFFSET, "ExBSO")            \
-    X(SRC1_LENGTH, "Src1.Length")
+    X(SRC1_LENGTH, "Src1.Length")             \
+    X(SRC0_LENGTH, "Src0.Length")             \
+    X(HAS_SCALAR0, "IndMsgDesc0.IsPresent")   \
+    X(HAS_SCALAR1, "IndMsgDesc1.IsPresent")   \
+    X(SCALAR0, "IndMsgDesc0.Addr")            \
+    X(SCALAR1, "IndMsgDesc1.Addr")            \
+    X(DESCRIPTOR_TOP, "Desc")                 \
+    X(SCALE_TYPE, "Src3Src4DataType")         \
+    X(COLUMN_SCALES_IN_GRF, "Src3.RegFile")   \
+    X(COLUMN_SCALES, "Src3.RegNum")           \
+    X(COLUMN_SCALES_BYTE, "Src3.SubRegNum")   \
+    X(ROW_SCALES_IN_GRF, "Src4.RegFile")      \
+    X(ROW_SCALES, "Src4.RegNum")              \
+    X(ROW_SCALES_BYTE, "Src4.SubRegNum")      \
+    X(DOWNSCALE_FROM, "ConvSrcDataType")      \
+    X(DOWNSCALE_TO, "ConvDstDataType")        \
+    X(DOWNSCALE_MODE, "DnsclMode")            \
+    X(DOWNSCALE_ROUNDS_TO_EVEN, "RoundingMode")
 
 #define OPERAND_FIELDS(X)            \
     X(IN_GRF, "RegFile")             \
@@ -51,6 +68,7 @@
     X(VERTICAL, "VertStride")        \
     X(WIDTH, "Width")                \
     X(HORIZONTAL, "HorzStride")      \
+    X(IS_SCALAR, "ScalarReg")        \
     X(INDIRECT, "AddrMode")          \
     X(ADDRESS_WORD, "AddrSubRegNum") \
     X(ADDRESS_OFFSET, "AddrImm")     \
@@ -92,7 +110,8 @@ struct field {
         uint8_t low, count;
     } parts[MAX_FIELD_PARTS];
     uint8_t shift;
-    bool removed; /* the parent layout has it, but this one does not */
+    uint8_t implied; /* bits that are always set */
+    bool removed;    /* the parent layout has it, but this one does not */
 };
 
 /* clang-format off */
@@ -120,6 +139,9 @@ enum form {
     FORM_WAIT,
     FORM_SEND,
     FORM_SPLIT_SEND,
+    FORM_GENERAL_SEND,
+    FORM_WIDE_SEND,
+    FORM_SCALED_DPAS,
     FORM_JUMP,      /* JIP */
     FORM_JUMP_JOIN, /* JIP and UIP */
 };
@@ -146,7 +168,13 @@ struct opcode_encoding {
 struct encoding {
     const struct layout *basic; /* its instruction-wide fields serve the other layouts too */
     const struct layout *basic_align16, *ternary, *ternary_align16, *branch, *send, *split_send;
+    const struct layout *general_send, *wide_send, *scaled_dpas;
     const struct compaction *compaction, *ternary_compaction, *dpas_compaction;
+
+    /* NULL where `basic`, `ternary` and `compaction` serve for these too. */
+    const struct layout *unary[2], *binary[2], *math[2]; /* without an immediate, and with one */
+    const struct layout *expanded_ternary;
+    const struct compaction *unary_compaction;
 
     const enum isa_type *register_types, *immediate_types, *align16_ternary_types;
     const enum isa_sfid *sfids;
@@ -159,6 +187,8 @@ struct encoding {
     bool predicates_span_lanes;   /* any and all have no group size */
     bool sfid_is_in_extended;
     bool sends_have_offsets;
+    bool src1_is_flat;    /* it is a scalar, or each lane is as far from the next as in dst */
+    bool has_activations; /* tanh and sigmoid */
 };
 
 extern const struct layout gen8_basic, gen8_basic_align16, gen8_ternary_align16, gen8_send;
@@ -168,6 +198,9 @@ extern const struct layout xe_lp_basic, xe_lp_ternary, xe_lp_branch, xe_lp_send;
 extern const struct layout xe_hpg_ternary, xe_hpg_send;
 extern const struct layout xe_hpc_basic, xe_hpc_ternary, xe_hpc_branch;
 extern const struct layout xe2_ternary, xe3_send;
+extern const struct layout xe3p_unary, xe3p_unary_immediate, xe3p_binary, xe3p_binary_immediate;
+extern const struct layout xe3p_math, xe3p_math_immediate, xe3p_ternary, xe3p_scaled_dpas;
+extern const struct layout xe3p_branch, xe3p_general_send, xe3p_wide_send;
 
 const struct encoding *isa_encoding(enum hw_isa isa);
 const struct opcode_encoding *isa_find_opcode(enum hw_isa isa, unsigned code);

@@ -63,6 +63,7 @@ const char *isa_math_name(enum isa_math math)
         [ISA_MATH_POW] = "pow",           [ISA_MATH_INT_DIVIDE] = "idiv",
         [ISA_MATH_INT_QUOTIENT] = "iqot", [ISA_MATH_INT_REMAINDER] = "irem",
         [ISA_MATH_INVM] = "invm",         [ISA_MATH_RSQRTM] = "rsqtm",
+        [ISA_MATH_TANH] = "tanh",         [ISA_MATH_SIGMOID] = "sigm",
     };
     return names[math];
 }
@@ -134,6 +135,25 @@ static bool is_branch(const struct isa_instruction *instruction)
     return instruction->opcode >= ISA_OP_JMPI && instruction->opcode <= ISA_OP_RET;
 }
 
+static void add_opcode(struct line *line, const struct isa_instruction *instruction)
+{
+    if (is_send(instruction) && instruction->send.is_general)
+        add(line, "sendg%s%s", instruction->send.reaches_all_registers ? "x" : "",
+            instruction->opcode == ISA_OP_SENDC ? "c" : "");
+    else if (isa_is_dpas(instruction) && instruction->dpas.is_scaled)
+        add(line, "bdpas");
+    else
+        add(line, "%s", isa_opcode_name(instruction->opcode));
+}
+
+static void add_downscale(struct line *line, const struct isa_downscale *downscale)
+{
+    add(line, ".%sto%s.mode%d.%s", isa_type_name(downscale->from),
+        downscale->to == ISA_TYPE_S4 ? "int4" : isa_type_name(downscale->to),
+        downscale->interleaves + 2 * downscale->fills_odd_bytes,
+        downscale->is_stochastic ? "srnd" : "rne");
+}
+
 static void add_mnemonic(struct line *line, const struct isa_instruction *instruction)
 {
     static const char *const syncs[] = {
@@ -142,13 +162,21 @@ static void add_mnemonic(struct line *line, const struct isa_instruction *instru
         [ISA_SYNC_HOST] = "host",
     };
 
-    add(line, "%s", isa_opcode_name(instruction->opcode));
+    add_opcode(line, instruction);
     if (instruction->opcode == ISA_OP_MATH)
         add(line, ".%s", isa_math_name(instruction->math));
     else if (instruction->opcode == ISA_OP_SYNC)
         add(line, ".%s", syncs[instruction->sync]);
     else if (instruction->opcode == ISA_OP_BFN)
         add(line, ".0x%02X", instruction->truth_table);
+    else if (instruction->opcode == ISA_OP_SHFL)
+        add(line, ".idx4");
+    else if (instruction->opcode == ISA_OP_LFSR && instruction->lfsr_bits == 32)
+        add(line, ".b32");
+    else if (instruction->opcode == ISA_OP_LFSR)
+        add(line, ".b%uv%u", instruction->lfsr_bits, 32 / instruction->lfsr_bits);
+    else if (instruction->opcode == ISA_OP_DNSCL)
+        add_downscale(line, &instruction->downscale);
     else if (isa_is_dpas(instruction))
         add(line, ".%ux%u", instruction->dpas.depth, instruction->dpas.repeat);
     else if (is_send(instruction) && !instruction->send.sfid_in_register)
@@ -193,6 +221,20 @@ static void add_source(struct line *line, const struct isa_operand *operand)
     add(line, ":%s", isa_type_name(operand->type));
 }
 
+static void add_dpas(struct line *line, const struct isa_instruction *instruction)
+{
+    for (unsigned i = 0; instruction->dpas.is_scaled && i < 2; i++) {
+        const struct isa_scales *scales = &instruction->dpas.scales[i];
+
+        if (scales->are_present)
+            add(line, " r%u.%u:ub", scales->number, scales->byte);
+        else
+            add(line, " null:ub");
+    }
+    add(line, "%s%s", instruction->dpas.chained ? " {Atomic}" : "",
+        instruction->dpas.forwards ? " {Fwd}" : "");
+}
+
 static void add_arithmetic(struct line *line, const struct isa_instruction *instruction)
 {
     static const char *const conditions[] = {
@@ -217,8 +259,7 @@ static void add_arithmetic(struct line *line, const struct isa_instruction *inst
     if (instruction->writes_accumulator)
         add(line, " {AccWrEn}");
     if (isa_is_dpas(instruction))
-        add(line, "%s%s", instruction->dpas.chained ? " {Atomic}" : "",
-            instruction->dpas.forwards ? " {Fwd}" : "");
+        add_dpas(line, instruction);
 }
 
 static void add_plain(struct line *line, const struct isa_operand *operand)
@@ -232,16 +273,17 @@ static void add_plain(struct line *line, const struct isa_operand *operand)
         add_location(line, operand);
 }
 
-static void add_send(struct line *line, const struct isa_instruction *instruction)
+static void add_general_descriptor(struct line *line, const struct isa_send *send)
 {
-    const struct isa_send *send = &instruction->send;
+    for (unsigned i = 0; i < ARRAY_SIZE(send->scalars); i++) {
+        if (send->scalars[i].is_present)
+            add(line, " s0.%u", send->scalars[i].byte);
+    }
+    add(line, " 0x%" PRIX64, (uint64_t)send->extended << 32 | send->descriptor);
+}
 
-    add_plain(line, &instruction->dst);
-    add_plain(line, &instruction->src[0]);
-    add_plain(line, &instruction->src[1]);
-    if (!send->src1_length_in_register)
-        add(line, ":%u", send->src1_length);
-
+static void add_descriptors(struct line *line, const struct isa_send *send)
+{
     add(line, " 0x%X", send->extended);
     if (send->extended_in_register)
         add(line, ":a0.%u", send->extended_dword);
@@ -249,6 +291,24 @@ static void add_send(struct line *line, const struct isa_instruction *instructio
         add(line, " a0.0");
     else
         add(line, " 0x%X", send->descriptor);
+}
+
+static void add_send(struct line *line, const struct isa_instruction *instruction)
+{
+    const struct isa_send *send = &instruction->send;
+
+    add_plain(line, &instruction->dst);
+    add_plain(line, &instruction->src[0]);
+    if (send->is_general)
+        add(line, ":%u", send->src0_length);
+    add_plain(line, &instruction->src[1]);
+    if (!send->src1_length_in_register)
+        add(line, ":%u", send->src1_length);
+
+    if (send->is_general)
+        add_general_descriptor(line, send);
+    else
+        add_descriptors(line, send);
     add(line, "%s%s", send->extended_is_surface_offset ? " {ExBSO}" : "",
         send->end_of_thread ? " {EOT}" : "");
 }

@@ -7,7 +7,8 @@
 #define ISA_COMPACT_BYTES 8
 #define ISA_FULL_BYTES 16
 
-/* Gen9's sends and sendsc are SEND and SENDC with a second source. */
+/* Gen9's sends and sendsc are SEND and SENDC with a second source, and Xe3p's sendg and sendgx with
+ * another kind of descriptor. bdpas is DPAS with scales. */
 #define ISA_OPCODES(X)    \
     X(ILLEGAL, "illegal") \
     X(NOP, "nop")         \
@@ -64,6 +65,7 @@
     X(MAC, "mac")         \
     X(MACH, "mach")       \
     X(MACL, "macl")       \
+    X(MULLH, "mullh")     \
     X(MAD, "mad")         \
     X(MADM, "madm")       \
     X(MATH, "math")       \
@@ -73,6 +75,9 @@
     X(RNDE, "rnde")       \
     X(RNDZ, "rndz")       \
     X(SRND, "srnd")       \
+    X(DNSCL, "dnscl")     \
+    X(LFSR, "lfsr")       \
+    X(SHFL, "shfl")       \
     X(SAD2, "sad2")       \
     X(SADA2, "sada2")     \
     X(DP2, "dp2")         \
@@ -95,7 +100,7 @@ enum isa_opcode {
 
 /* Type, name, bits. UV and V are immediates of eight 4-bit integers that execute as UW and W; VF
  * is one of four 8-bit floats that executes as F. NF is Gen11's accumulator at its own precision.
- * U4 to S2 are only sources of dpas. */
+ * E2M1 to S2 are only sources of dpas, and results of dnscl. */
 #define ISA_TYPES(X)    \
     X(NONE, "", 0)      \
     X(UB, "ub", 8)      \
@@ -117,6 +122,7 @@ enum isa_opcode {
     X(UV, "uv", 32)     \
     X(V, "v", 32)       \
     X(VF, "vf", 32)     \
+    X(E2M1, "e2m1", 4)  \
     X(U4, "u4", 4)      \
     X(S4, "s4", 4)      \
     X(U2, "u2", 2)      \
@@ -149,7 +155,7 @@ enum isa_file {
     ISA_FILE_CHANNEL_ENABLE, /* ce0 */
     ISA_FILE_MESSAGE,        /* msg0 and up */
     ISA_FILE_STACK_POINTER,  /* sp */
-    ISA_FILE_SCALAR,         /* Xe3's s0 */
+    ISA_FILE_SCALAR,         /* s0, from Xe3 on */
     ISA_FILE_STATE,          /* sr0, sr1 */
     ISA_FILE_CONTROL,        /* cr0 */
     ISA_FILE_NOTIFICATION,   /* n0 */
@@ -179,8 +185,8 @@ struct isa_region {
 struct isa_operand {
     enum isa_file file;
     enum isa_type type;
-    uint8_t number; /* of the register */
-    uint8_t byte;   /* within the register */
+    uint16_t number; /* of the register */
+    uint8_t byte;    /* within the register */
     struct isa_region region;
     bool negate; /* for not, and, or and xor, it inverts the bits */
     bool absolute;
@@ -204,7 +210,7 @@ enum isa_predicate {
     ISA_PREDICATE_ALL,
 };
 
-/* These three have the hardware's values. */
+/* These three have the hardware's values. Xe3p's tanh and sigmoid take those of fdiv and pow. */
 enum isa_condition {
     ISA_CONDITION_NONE,
     ISA_CONDITION_EQ,
@@ -219,14 +225,16 @@ enum isa_condition {
 };
 
 enum isa_math {
-    ISA_MATH_INV = 1,
+    ISA_MATH_SIGMOID,
+    ISA_MATH_INV,
     ISA_MATH_LOG,
     ISA_MATH_EXP,
     ISA_MATH_SQRT,
     ISA_MATH_RSQRT,
     ISA_MATH_SIN,
     ISA_MATH_COS,
-    ISA_MATH_FDIV = 9,
+    ISA_MATH_TANH,
+    ISA_MATH_FDIV,
     ISA_MATH_POW,
     ISA_MATH_INT_DIVIDE, /* the quotient, and the remainder in the registers after it */
     ISA_MATH_INT_QUOTIENT,
@@ -270,8 +278,8 @@ enum isa_sfid {
 };
 
 /* The payload is src[0] and then src[1], which is null if there is no second part. The lengths of
- * src[0] and dst are in the descriptor. On Xe3 src[0] can be ISA_FILE_SCALAR: the bytes of s0 from
- * `byte` on are then the numbers of the payload's registers. */
+ * src[0] and dst are in the descriptor. From Xe3 on src[0] can be ISA_FILE_SCALAR: the bytes of s0
+ * from `byte` on are then the numbers of the payload's registers. */
 struct isa_send {
     enum isa_sfid sfid;
     bool sfid_in_register; /* Gen9 and Gen11: see isa_decode_sfid */
@@ -289,6 +297,33 @@ struct isa_send {
 
     bool src1_length_in_register; /* bits 10:6 of the extended descriptor, before Xe-LP 9:6 */
     uint8_t src1_length;
+
+    /* sendg's descriptor has 47 bits, of which `extended` holds those from 32 on. It has no
+     * lengths, and a0 has no part in it. Qwords of s0 give a base address or a surface state's, and
+     * a sampler state's. A null src[0] stands for zeros. */
+    bool is_general;
+    bool reaches_all_registers; /* sendgx: all 512, and no other file */
+    uint8_t src0_length;
+    struct isa_send_scalar {
+        bool is_present;
+        uint8_t byte;
+    } scalars[2];
+};
+
+/* Powers of two, as bytes with a bias of 127: one for each run of 32 elements of a column or row.
+ */
+struct isa_scales {
+    bool are_present;
+    uint8_t byte;
+    uint16_t number;
+};
+
+/* dnscl converts two words of src[0] and two of src[1] to four bits each. */
+struct isa_downscale {
+    enum isa_type from, to;
+    bool interleaves; /* a byte has one from each source, rather than both of one */
+    bool fills_odd_bytes;
+    bool is_stochastic; /* by the random bits of src[2] */
 };
 
 /* Align16 instructions become their Align1 equivalents. */
@@ -314,10 +349,14 @@ struct isa_instruction {
         enum isa_math math;
         enum isa_sync sync;
         uint8_t truth_table; /* bfn: bit (src0 | src1 << 1 | src2 << 2) is the result */
+        uint8_t lfsr_bits;   /* of each of the registers in a dword */
+        struct isa_downscale downscale;
         struct {
             uint8_t depth, repeat;
             bool chained;  /* {Atomic}: the next dpas does not wait for this one */
             bool forwards; /* {Fwd}: the result is the next one's src0 */
+            bool is_scaled;
+            struct isa_scales scales[2]; /* of src[1] and src[2] */
         } dpas;
         struct isa_send send;
 

@@ -10,6 +10,7 @@ isa_sources = files(
   'format.c',
   'layout_gen.c',
   'layout_xe.c',
+  'layout_xe3p.c',
   'operand.c',
   'reader.c',
 )

@@ -3,6 +3,7 @@
 #include "soft/isa/codes.h"
 
 #define MACRO_ACCUMULATORS 8
+#define SUB_BYTE_E2M1 2
 
 static bool read_arf(const struct reader *reader, enum field_id slot, struct isa_operand *out)
 {
@@ -13,7 +14,7 @@ static bool read_arf(const struct reader *reader, enum field_id slot, struct isa
         ISA_FILE_IP,           ISA_FILE_THREAD_DEPENDENCY, ISA_FILE_TIMESTAMP,
         ISA_FILE_FLOW_CONTROL, [15] = ISA_FILE_DEBUG,
     };
-    unsigned code = reader_get(reader, OF(slot, NUMBER));
+    unsigned code = (uint8_t)reader_get(reader, OF(slot, NUMBER));
     unsigned first_macro = reader->encoding->first_macro_accumulator;
 
     out->file = code / 16 == 6 ? reader->encoding->arf_6 : files[code / 16];
@@ -45,6 +46,9 @@ bool isa_read_location(const struct reader *reader, enum field_id slot, struct i
         return true;
     }
     out->byte = reader_get(reader, OF(slot, BYTE));
+    /* Xe3p gives src1 odd offsets again, but only in general registers. */
+    if (is_arf(reader, slot) && slot == SLOT_SRC1 && reader->encoding->src1_is_flat)
+        out->byte &= ~1;
     if (is_arf(reader, slot))
         return read_arf(reader, slot, out);
     out->file = ISA_FILE_GRF;
@@ -120,6 +124,21 @@ static struct isa_region read_ternary_region(const struct reader *reader, enum f
     return (struct isa_region){vertical, MAX(vertical / MAX(horizontal, 1), 1), horizontal};
 }
 
+/* The compaction tables still have whole regions. */
+static bool read_flat_region(const struct reader *reader, const struct isa_operand *dst,
+                             struct isa_operand *out)
+{
+    unsigned step = dst->region.vertical * isa_type_bits(dst->type) / isa_type_bits(out->type);
+
+    if (reader->was_compacted ? !reader_get(reader, SRC1(VERTICAL))
+                              : reader_get(reader, SRC1(IS_SCALAR)))
+        step = 0;
+    else if (!step)
+        return reader_refuse(reader, SRC1(TYPE), "is wider than a lane of the destination");
+    out->region = STRIDED_REGION(step);
+    return true;
+}
+
 static bool read_immediate(const struct reader *reader, enum field_id slot,
                            const struct isa_instruction *instruction, struct isa_operand *out)
 {
@@ -157,6 +176,8 @@ static bool read_precision(const struct reader *reader, enum field_id slot, stru
 
     if (out->type == ISA_TYPE_UB || out->type == ISA_TYPE_B)
         out->type = narrow[out->type == ISA_TYPE_B][code];
+    else if (out->type == ISA_TYPE_BF8 && code == SUB_BYTE_E2M1 && reader->encoding->scaled_dpas)
+        out->type = ISA_TYPE_E2M1;
     else if (code)
         out->type = ISA_TYPE_NONE;
     return out->type != ISA_TYPE_NONE || reader_reserved(reader, OF(slot, SUB_BYTE));
@@ -196,6 +217,8 @@ bool isa_read_source(const struct reader *reader, enum field_id slot,
     }
     if (reader_get(reader, FIELD_ALIGN16))
         return true;
+    if (slot == SLOT_SRC1 && reader->encoding->src1_is_flat)
+        return read_flat_region(reader, &instruction->dst, out);
     if (reader->opcode->form != FORM_TERNARY)
         return read_region(reader, slot, out);
     out->region = read_ternary_region(reader, slot);

@@ -31,7 +31,7 @@ unsigned field_bits(const struct field *field)
 
 uint64_t field_extract(const struct field *field, unsigned __int128 bits)
 {
-    uint64_t value = 0;
+    uint64_t value = field->implied;
     unsigned position = field->shift;
 
     for (unsigned i = 0; i < MAX_FIELD_PARTS && field->parts[i].count; i++) {

@@ -8,6 +8,7 @@ struct reader {
     const struct encoding *encoding;
     const struct layout *layout;
     const struct opcode_encoding *opcode;
+    bool was_compacted;
     struct error *error;
 };
 

@@ -53,6 +53,11 @@ enum soft_atomic soft_atomic_from_lsc(unsigned opcode)
         SOFT_ATOMIC_AND,
         SOFT_ATOMIC_OR,
         SOFT_ATOMIC_XOR,
+        [33] = SOFT_ATOMIC_BFLOAT_ADD,
+        SOFT_ATOMIC_BFLOAT_SUBTRACT,
+        SOFT_ATOMIC_BFLOAT_MIN,
+        SOFT_ATOMIC_BFLOAT_MAX,
+        SOFT_ATOMIC_BFLOAT_COMPARE_EXCHANGE,
     };
 
     return opcode < ARRAY_SIZE(operations) ? operations[opcode] : SOFT_ATOMIC_NONE;
@@ -107,6 +112,24 @@ static uint64_t combine_floats(enum soft_atomic operation, unsigned bytes, uint6
     }
 }
 
+static bool is_bfloat(enum soft_atomic operation)
+{
+    return (operation >= SOFT_ATOMIC_BFLOAT_ADD && operation <= SOFT_ATOMIC_BFLOAT_MAX) ||
+           operation == SOFT_ATOMIC_BFLOAT_COMPARE_EXCHANGE;
+}
+
+/* A bfloat is the upper half of a float. A sum is rounded to even, which leaves a quiet NaN one. */
+static uint64_t combine_bfloats(enum soft_atomic operation, uint64_t old, uint64_t first,
+                                uint64_t second)
+{
+    enum soft_atomic on_floats = operation == SOFT_ATOMIC_BFLOAT_COMPARE_EXCHANGE
+                                     ? SOFT_ATOMIC_FLOAT_COMPARE_EXCHANGE
+                                     : operation - SOFT_ATOMIC_BFLOAT_ADD + SOFT_ATOMIC_FLOAT_ADD;
+    uint64_t bits = combine_floats(on_floats, sizeof(float), old << 16, first << 16, second << 16);
+
+    return (bits + INT16_MAX + (bits >> 16 & 1)) >> 16;
+}
+
 /* The values are zero-extended, and the result need not be. */
 static ALWAYS_INLINE uint64_t combine(enum soft_atomic operation, unsigned bytes, uint64_t old,
                                       uint64_t first, uint64_t second)
@@ -147,7 +170,8 @@ static ALWAYS_INLINE uint64_t combine(enum soft_atomic operation, unsigned bytes
     case SOFT_ATOMIC_COMPARE_EXCHANGE:
         return old == first ? second : old;
     default:
-        return combine_floats(operation, bytes, old, first, second);
+        return is_bfloat(operation) ? combine_bfloats(operation, old, first, second)
+                                    : combine_floats(operation, bytes, old, first, second);
     }
 }
 
@@ -286,7 +310,8 @@ bool soft_atomic_prepare(struct soft_message *message, struct error *error)
     if (operation == SOFT_ATOMIC_NONE)
         return FAIL(error, ERROR_FAULT, NULL, "its atomic operation is reserved");
     if (transfer->memory_bytes < sizeof(uint16_t) || transfer->register_bytes < sizeof(uint32_t) ||
-        transfer->in_high_half)
+        transfer->in_high_half ||
+        (is_bfloat(operation) && transfer->memory_bytes != sizeof(uint16_t)))
         return FAIL(error, ERROR_FAULT, NULL, "its data size has no atomic operations");
 
     if (transfer->memory_bytes == sizeof(uint16_t))

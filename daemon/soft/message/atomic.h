@@ -26,9 +26,14 @@ enum soft_atomic {
     SOFT_ATOMIC_FLOAT_SUBTRACT,
     SOFT_ATOMIC_FLOAT_MIN,
     SOFT_ATOMIC_FLOAT_MAX,
+    SOFT_ATOMIC_BFLOAT_ADD,
+    SOFT_ATOMIC_BFLOAT_SUBTRACT,
+    SOFT_ATOMIC_BFLOAT_MIN,
+    SOFT_ATOMIC_BFLOAT_MAX,
     /* With two: the value to compare with, and the one to store. */
     SOFT_ATOMIC_COMPARE_EXCHANGE,
     SOFT_ATOMIC_FLOAT_COMPARE_EXCHANGE,
+    SOFT_ATOMIC_BFLOAT_COMPARE_EXCHANGE,
 };
 
 /* From bits 11:8 of a legacy integer message's descriptor, and from LSC's opcode. Both give

@@ -83,11 +83,22 @@ static ALWAYS_INLINE bool move_block(const struct soft_window *window,
     return true;
 }
 
+static uint64_t block_address(const struct soft_message *message,
+                              const struct soft_operands *operands)
+{
+    uint64_t address;
+
+    if (!message->transfer.is_indexed)
+        return soft_block_address(&message->transfer, operands->src0);
+    soft_index_addresses(message, operands, 1, &address);
+    return address;
+}
+
 static bool run_block(const struct soft_message *message, struct soft_port *port,
                       const struct soft_operands *operands)
 {
     const struct soft_transfer *transfer = &message->transfer;
-    uint64_t address = soft_block_address(transfer, operands->src0);
+    uint64_t address = block_address(message, operands);
     struct soft_window window;
 
     if (!operands->lanes)
@@ -146,9 +157,8 @@ unsigned soft_block_pieces(const struct soft_message *message, const struct soft
                            struct soft_piece *pieces)
 {
     const struct soft_transfer *transfer = &message->transfer;
-    uint64_t address = message->form == SOFT_FORM_BLOCK
-                           ? soft_block_address(transfer, operands->src0)
-                           : scratch_address(transfer, operands->src0);
+    uint64_t address = message->form == SOFT_FORM_BLOCK ? block_address(message, operands)
+                                                        : scratch_address(transfer, operands->src0);
     uint32_t dwords = enabled_dwords(message, operands);
     unsigned count = 0;
 

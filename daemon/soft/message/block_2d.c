@@ -21,8 +21,6 @@ enum {
 enum {
     DESCRIPTOR_PACKED = BIT_RANGE(7, 7),
     DESCRIPTOR_TRANSPOSED = BIT_RANGE(15, 15),
-    EXTENDED_X = BIT_RANGE(21, 12),
-    EXTENDED_Y = BIT_RANGE(31, 22),
 };
 
 /* The descriptor's field cannot say 32. */
@@ -78,10 +76,9 @@ struct row {
 static struct row clip_row(const struct soft_message *message, const struct payload *payload,
                            const struct layout *layout, unsigned y)
 {
-    uint32_t extended = message->send.extended_descriptor;
     int64_t element_bytes = message->transfer.memory_bytes;
-    int64_t left = (int64_t)payload->x + range_get_signed(extended, EXTENDED_X);
-    int64_t row = (int64_t)payload->y + range_get_signed(extended, EXTENDED_Y) + y;
+    int64_t left = (int64_t)payload->x + message->offsets[0];
+    int64_t row = (int64_t)payload->y + message->offsets[1] + y;
     int64_t columns = (range_get(payload->width_bytes, SURFACE_SIZE) + 1) / element_bytes;
     int64_t first = MAX(-left, 0), end = MIN(columns - left, layout->width * layout->count);
     int64_t pitch = range_get(payload->pitch_bytes, SURFACE_SIZE) + 1;

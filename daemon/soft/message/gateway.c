@@ -109,9 +109,28 @@ static bool signal_named_barrier(const struct soft_message *message, struct soft
                   active_only);
 }
 
-unsigned soft_barrier_named(const struct soft_port *port, const struct soft_operands *operands)
+/* sendg has a message of its own for the whole group's barrier, whose payload is r0 as it came. */
+static bool signal_all_threads(const struct soft_message *message, struct soft_port *port,
+                               const struct soft_operands *operands)
 {
-    if (!port->memory->bindings.generation->has_compute_walker)
+    unsigned threads = range_get(dword_at(operands->src0, BARRIER_DWORD), BARRIER_CONSUMERS);
+
+    return !operands->lanes ||
+           arrive(port, 0, ROLE_BOTH, threads, threads,
+                  range_get(message->send.descriptor, GATEWAY_ACTIVE_THREADS_ONLY));
+}
+
+void soft_group_barrier_prepare(struct soft_message *message, bool excuses_ended_threads)
+{
+    message->send.descriptor = range_put(excuses_ended_threads, GATEWAY_ACTIVE_THREADS_ONLY);
+    message->form = SOFT_FORM_BARRIER;
+    message->handler = signal_all_threads;
+}
+
+unsigned soft_barrier_named(const struct soft_message *message,
+                            const struct soft_operands *operands)
+{
+    if (message->handler != signal_named_barrier)
         return 0;
     return range_get(dword_at(operands->src0, BARRIER_DWORD), BARRIER_ID);
 }

@@ -1,6 +1,8 @@
 /* Send instructions: a descriptor is decoded once, to a handler that then runs for each thread. */
 #pragma once
 
+#include <string.h>
+
 #include "soft/isa/instruction.h"
 #include "soft/message/port.h"
 
@@ -16,6 +18,9 @@ struct soft_send {
     uint8_t src1_length;
     uint8_t dst_length; /* 0 for a null destination */
     bool end_of_thread; /* the executor ends the thread once the handler has run */
+
+    bool is_general; /* sendg: see struct isa_send */
+    struct isa_send_scalar scalars[2];
 };
 
 /* One execution of it. The registers may overlap, and all lie within the register file, which has
@@ -25,10 +30,12 @@ struct soft_operands {
     uint8_t *dst;
     uint32_t lanes;               /* bit 0 is the instruction's first lane; none past lane_count */
     uint32_t extended_descriptor; /* a0's value, if extended_in_register */
+    const uint8_t *scalars;       /* s0 */
 };
 
 enum {
-    SOFT_REGISTER_SLACK_BYTES = 64
+    SOFT_REGISTER_SLACK_BYTES = 64,
+    SOFT_MAX_LENGTH = 32, /* of a source or the response, in registers */
 };
 
 struct soft_message;
@@ -70,6 +77,8 @@ struct soft_transfer {
     uint8_t address_bytes; /* 0 if only the header has an address */
     uint8_t header_fields; /* enum header_field */
     bool strided;
+    bool is_indexed; /* sendg scales a lane's value, extends it, or adds a scalar to it */
+    bool index_is_signed;
 
     uint8_t lane_count;
     uint8_t element_count;  /* for each lane, or an atomic operation's sources */
@@ -112,12 +121,28 @@ struct soft_message {
     uint32_t surface_mask;
     struct soft_surface surface;
 
+    /* What the descriptor adds to coordinates, and what sendg's says in a sampler header's place.
+     */
+    int16_t offsets[3];
+    uint32_t sampler_control;
+
     struct soft_transfer transfer;
 };
 
 static inline bool soft_has_lanes(const struct soft_message *message)
 {
     return message->form == SOFT_FORM_SCATTER || message->form == SOFT_FORM_ATOMIC;
+}
+
+/* One of the qwords that a sendg names; 0 if it names none. */
+static inline uint64_t soft_scalar(const struct soft_message *message,
+                                   const struct soft_operands *operands, unsigned index)
+{
+    uint64_t value = 0;
+
+    if (message->send.scalars[index].is_present)
+        memcpy(&value, operands->scalars + message->send.scalars[index].byte, sizeof(value));
+    return value;
 }
 
 /* Refuses a word of a message if any of `bits` is set in it. Such a bit is reserved, or asks for

@@ -3,7 +3,8 @@
 
 #include "soft/space.h"
 
-/* One of STATE_BASE_ADDRESS's ranges. Its size is 0 until it has been programmed. */
+/* One of STATE_BASE_ADDRESS's ranges. Its size is 0 until it has been programmed. Where that
+ * command disables the bases, the heaps of states are all of memory. */
 struct soft_heap {
     uint64_t address;
     uint64_t size;
@@ -146,7 +147,7 @@ struct soft_surface {
         SOFT_SURFACE_STATE_HEAP,    /* by byte offset */
         SOFT_SURFACE_BINDLESS,      /* by byte offset */
     } kind;
-    uint32_t position;
+    uint64_t position;
 };
 
 bool soft_surface_read_state(struct soft_memory *memory, struct soft_surface surface,

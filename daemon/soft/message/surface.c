@@ -112,7 +112,7 @@ const struct soft_buffer *soft_buffer_miss(struct soft_memory *memory, struct so
     if (state.type == HW_SURFACE_BUFFER) {
         buffer.size = hw_surface_elements(&state) * (state.pitch_minus_1 + 1);
     } else if (state.type == HW_SURFACE_SCRATCH && generation->has_compute_walker) {
-        buffer.size = state.pitch_minus_1 + 1;
+        buffer.size = hw_surface_scratch_bytes(&state);
         buffer.thread_count = MIN(hw_surface_elements(&state), UINT32_MAX);
     } else if (state.type != HW_SURFACE_NULL) {
         error_set(&memory->error, ERROR_FAULT, NULL,

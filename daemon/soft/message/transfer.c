@@ -69,6 +69,28 @@ static ALWAYS_INLINE void widen_addresses(uint64_t *addresses, const struct soft
         addresses[lane] = ((soft_address_value(values, lane, bytes) << shift) + offset) & mask;
 }
 
+void soft_index_addresses(const struct soft_message *message, const struct soft_operands *operands,
+                          unsigned count, uint64_t *addresses)
+{
+    const struct soft_transfer *transfer = &message->transfer;
+    const uint64_t mask = transfer->address_mask, shift = transfer->address_shift;
+    const uint64_t sign = transfer->index_is_signed ? UINT32_C(1) << 31 : 0;
+    const uint8_t *values = operands->src0;
+    uint64_t start = (int64_t)transfer->address_offset - (sign << shift);
+
+    /* A surface's scalar is the address of its state. */
+    if (transfer->target != SOFT_TARGET_SURFACE)
+        start += soft_scalar(message, operands, 0);
+    if (transfer->address_bytes == sizeof(uint64_t)) {
+        for (size_t lane = 0; lane < count; lane++)
+            addresses[lane] =
+                (start + (soft_address_value(values, lane, sizeof(uint64_t)) << shift)) & mask;
+    } else {
+        for (size_t lane = 0; lane < count; lane++)
+            addresses[lane] = (start + ((dword_at(values, lane) ^ sign) << shift)) & mask;
+    }
+}
+
 uint32_t soft_transfer_addresses(const struct soft_message *message,
                                  const struct soft_operands *operands,
                                  uint64_t addresses[static TRANSFER_MAX_LANES])
@@ -81,6 +103,10 @@ uint32_t soft_transfer_addresses(const struct soft_message *message,
     if (transfer->header_fields & HEADER_LANE_MASK)
         lanes &= range_get(dword_at(header, HEADER_LANE_MASK_DWORD), HEADER_LANE_MASK_RANGE);
 
+    if (transfer->is_indexed) {
+        soft_index_addresses(message, operands, transfer->lane_count, addresses);
+        return lanes;
+    }
     if (transfer->strided) {
         int64_t pitch = (int32_t)dword_at(header, STRIDED_PITCH_DWORD);
 

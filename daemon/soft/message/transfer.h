@@ -6,7 +6,7 @@
 
 enum {
     TRANSFER_MAX_LANES = 32,
-    TRANSFER_MAX_PAYLOAD_BYTES = (15 + 31) * 64,
+    TRANSFER_MAX_PAYLOAD_BYTES = 2 * SOFT_MAX_LENGTH * 64,
     TRANSFER_SLM_ADDRESS_BITS = 20, /* the rest is ignored, and compilers keep tags there */
 };
 
@@ -44,13 +44,15 @@ bool soft_gateway_decode(struct soft_message *message, const struct hw_generatio
                          struct error *error);
 
 /* The barrier that a message of SOFT_FORM_BARRIER signals. */
-unsigned soft_barrier_named(const struct soft_port *port, const struct soft_operands *operands);
+unsigned soft_barrier_named(const struct soft_message *message,
+                            const struct soft_operands *operands);
 
 /* These check the message's lengths, and choose its handler. */
 bool soft_scatter_prepare(struct soft_message *message, struct error *error);
 bool soft_block_prepare(struct soft_message *message, enum soft_form form, struct error *error);
 bool soft_atomic_prepare(struct soft_message *message, struct error *error);
 void soft_fence_prepare(struct soft_message *message, bool is_local);
+void soft_group_barrier_prepare(struct soft_message *message, bool excuses_ended_threads);
 
 void soft_transfer_set_target(struct soft_transfer *transfer, enum soft_target target,
                               unsigned alignment);
@@ -128,6 +130,10 @@ static inline uint64_t soft_block_address(const struct soft_transfer *transfer,
             soft_transfer_offset(transfer, header)) &
            transfer->address_mask;
 }
+
+/* Of a transfer that is_indexed, for its first lanes. */
+void soft_index_addresses(const struct soft_message *message, const struct soft_operands *operands,
+                          unsigned count, uint64_t *addresses);
 
 /* Returns the lanes that take part. */
 uint32_t soft_transfer_addresses(const struct soft_message *message,

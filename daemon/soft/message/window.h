@@ -19,7 +19,7 @@ const struct soft_buffer *soft_buffer_miss(struct soft_memory *memory, struct so
 
 static inline uint64_t soft_buffer_key(struct soft_surface surface)
 {
-    return (uint64_t)(surface.kind + 1) << 32 | surface.position;
+    return surface.position << 2 | (surface.kind + 1);
 }
 
 static inline struct soft_buffer *soft_buffer_entry(struct soft_memory *memory,
@@ -37,6 +37,8 @@ static inline struct soft_surface soft_surface_named(const struct soft_message *
 
     surface.position |=
         (operands->extended_descriptor & message->surface_mask) >> message->surface_shift;
+    surface.position +=
+        align_down(soft_scalar(message, operands, 0), SOFT_SURFACE_STATE_DWORDS * sizeof(uint32_t));
     return surface;
 }
 

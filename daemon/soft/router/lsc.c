@@ -1,21 +1,11 @@
 /* Descriptors of the load and store cache, from Xe-HPG on: ugm, ugml, slm and tgm. Bits 19:16,
  * and all the fields of a fence, only steer caches, which we lack. */
+#include "soft/router/lsc.h"
+
 #include "soft/image/image.h"
 #include "soft/message/atomic.h"
 #include "soft/message/transfer.h"
 #include "soft/router/descriptor.h"
-
-enum {
-    OPCODE = BIT_RANGE(5, 0),
-    RESERVED_LOW = BIT_RANGE(6, 6),
-    ADDRESS_SIZE = BIT_RANGE(8, 7),
-    DATA_SIZE = BIT_RANGE(11, 9),
-    VECTOR_SIZE = BIT_RANGE(14, 12),
-    CHANNELS = BIT_RANGE(15, 12),
-    TRANSPOSED = BIT_RANGE(15, 15),
-    ADDRESS_TYPE = BIT_RANGE(30, 29),
-    RESERVED_HIGH = BIT_RANGE(31, 31),
-};
 
 /* In the extended descriptor. The offsets came with Xe2. */
 enum {
@@ -24,29 +14,8 @@ enum {
     FLAT_OFFSET = BIT_RANGE(31, 12),
     STATE_OFFSET_HIGH = BIT_RANGE(31, 19),
     STATE_OFFSET_LOW = BIT_RANGE(15, 12),
-};
-
-enum opcode {
-    OPCODE_LOAD,
-    OPCODE_LOAD_STRIDED,
-    OPCODE_LOAD_QUAD,
-    OPCODE_LOAD_BLOCK_2D,
-    OPCODE_STORE,
-    OPCODE_STORE_STRIDED,
-    OPCODE_STORE_QUAD,
-    OPCODE_STORE_BLOCK_2D,
-    OPCODE_LOAD_STATUS = 27,
-    OPCODE_STORE_UNCOMPRESSED,
-    OPCODE_FENCE = 31,
-    OPCODE_STORE_UNCOMPRESSED_QUAD,
-    OPCODE_COUNT = 64,
-};
-
-enum address_type {
-    ADDRESS_FLAT,
-    ADDRESS_BINDLESS,
-    ADDRESS_STATE_HEAP,
-    ADDRESS_BINDING_TABLE,
+    BLOCK_X = BIT_RANGE(21, 12),
+    BLOCK_Y = BIT_RANGE(31, 22),
 };
 
 enum form {
@@ -76,15 +45,6 @@ static const struct operation {
     [OPCODE_STORE_UNCOMPRESSED_QUAD] = {FORM_QUAD, SOFT_WRITE},
 };
 
-static const struct {
-    uint8_t memory_bytes, register_bytes;
-    bool in_high_half;
-} data_sizes[8] = {
-    {1, 1, false}, {2, 2, false}, {4, 4, false}, {8, 8, false},
-    {1, 4, false}, {2, 4, false}, {2, 4, true},
-};
-
-static const uint8_t vector_sizes[8] = {1, 2, 3, 4, 8, 16, 32, 64};
 static const uint8_t address_sizes[4] = {0, 2, 4, 8};
 
 static uint32_t field(const struct soft_message *message, unsigned range)
@@ -183,6 +143,9 @@ static bool decode_block_2d(struct soft_message *message, const struct hw_genera
         field(message, ADDRESS_TYPE) != ADDRESS_FLAT ||
         transfer->memory_bytes != transfer->register_bytes)
         return FAIL(error, ERROR_FAULT, NULL, "%s has no such 2D block", generation->name);
+
+    message->offsets[0] = range_get_signed(message->send.extended_descriptor, BLOCK_X);
+    message->offsets[1] = range_get_signed(message->send.extended_descriptor, BLOCK_Y);
 
     bool prefetches = transfer->access == SOFT_READ && !message->send.dst_length;
     message->form = prefetches ? SOFT_FORM_OTHER : SOFT_FORM_BLOCK_2D;
@@ -283,7 +246,7 @@ bool soft_lsc_decode(struct soft_message *message, const struct hw_generation *g
         .address_bytes = address_sizes[field(message, ADDRESS_SIZE)],
         .memory_bytes = data_sizes[data_size].memory_bytes,
         .register_bytes = data_sizes[data_size].register_bytes,
-        .in_high_half = data_sizes[data_size].in_high_half,
+        .in_high_half = data_size == DATA_16_IN_HIGH_HALF,
         .atomic_operation = atomic,
     };
     if (form == FORM_UNKNOWN)

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: MIT
-soft_sources += files('legacy.c', 'lsc.c', 'router.c')
+soft_sources += files('general.c', 'legacy.c', 'lsc.c', 'router.c')

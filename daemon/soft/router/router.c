@@ -44,9 +44,11 @@ bool soft_message_decode(struct soft_message *message, const struct hw_generatio
                          const struct soft_send *send, struct error *error)
 {
     *message = (struct soft_message){.send = *send, .grf_bytes = generation->grf_bytes};
-    if (decode_for_function(message, generation, error))
+    if ((send->is_general ? soft_general_decode : decode_for_function)(message, generation, error))
         return true;
-    error_add_context(error, "message 0x%08" PRIx32 " to %s", send->descriptor,
+
+    const uint64_t high_bits = send->is_general ? send->extended_descriptor : 0;
+    error_add_context(error, "message 0x%08" PRIx64 " to %s", high_bits << 32 | send->descriptor,
                       isa_sfid_name(send->sfid));
     return false;
 }
