@@ -34,8 +34,7 @@ void emit_preemption(struct batch *batch, enum hw_preemption preemption)
                       .preemption_mask = true);
 }
 
-/* Intel's driver and IGT both name the area before the front end, and the routine after the bases.
- */
+/* IGT names the area before the front end, as Intel's driver does, and the routine after it. */
 void emit_save_area(struct batch *batch)
 {
     if (batch->save_area.address)

@@ -75,6 +75,7 @@ static uint64_t keep_replies(int replies_fd, uint64_t asked, int routines_fd)
     return found;
 }
 
+/* Most hosts have none of these GPUs, so a lack is no warning. */
 static void announce(uint64_t found, uint64_t missing, const struct control_toolchain *toolchain,
                      const struct writer *log)
 {
@@ -85,10 +86,10 @@ static void announce(uint64_t found, uint64_t missing, const struct control_tool
         log_info("system routines, to preempt in mid-thread, come with %s for %s", toolchain->ocloc,
                  found_targets);
     if (missing)
-        log_warning("no system routine comes with %s for %s, which will yield only between groups"
-                    "%s%.*s",
-                    toolchain->ocloc, missing_targets, log->length ? ": " : "",
-                    (int)log->length - (log->length > 0), log->bytes ?: "");
+        log_info("no system routine comes with %s for %s, which will yield only between groups"
+                 "%s%.*s",
+                 toolchain->ocloc, missing_targets, log->length ? ": " : "",
+                 (int)log->length - (log->length > 0), log->bytes ?: "");
 }
 
 void routines_collect(int routines_fd, const struct control_toolchain *toolchain, uint64_t products)

@@ -4,7 +4,6 @@
 
 #include "proto/control.h"
 
-/* Adds to the file of routines what this installation has for those products, and logs the outcome.
- */
+/* Adds what this installation has for those products to the file, and logs the outcome. */
 void routines_collect(int routines_fd, const struct control_toolchain *toolchain,
                       uint64_t products);

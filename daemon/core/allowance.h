@@ -45,8 +45,10 @@ void allowance_init(struct allowance *allowance, int control_fd, struct control_
 
 /* For memory that is mapped, and goes back to the system when it is freed. */
 bool allowance_charge(struct allowance *allowance, uint64_t bytes, struct error *error);
-bool allowance_charge_if_spare(struct allowance *allowance, uint64_t bytes);
 void allowance_refund(struct allowance *allowance, uint64_t bytes);
+
+/* The same, only while control_spare_bytes() stay free for the tenant and for the daemon. */
+bool allowance_charge_if_spare(struct allowance *allowance, uint64_t bytes);
 
 /* Of both kinds, with the heap that is free of charge. */
 uint64_t allowance_used_bytes(struct allowance *allowance);

@@ -21,8 +21,8 @@ static struct memory *begin(struct context *context, const struct memory_request
     bytes -= MIN(bytes, request->prepaid_bytes);
     if (request->address && !device_check_address(device, request->address, request->size, error))
         return NULL;
-    if (!(request->is_optional ? tenant_charge_if_spare : tenant_charge)(context->tenant, bytes,
-                                                                         error))
+    if (request->is_optional && bytes ? !tenant_charge_if_spare(context->tenant, bytes, error)
+                                      : !tenant_charge(context->tenant, bytes, error))
         return NULL;
 
     struct memory *memory = XNEW(struct memory);

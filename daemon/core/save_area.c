@@ -21,8 +21,7 @@ static const char *find_routine(const struct tenant *tenant, const struct hw_gpu
     if (!control_read_routine(tenant_routines_fd(tenant), product, routine, NULL))
         return control_find_compiler(tenant_compilers(tenant), product)
                    ? "the daemon's compiler has no system routine for it"
-                   : "the system routine comes with Intel's compiler, and the daemon has none for "
-                     "it";
+                   : "the daemon has no compiler for it, and so no system routine";
     if (routine->save_area_bytes > control_spare_bytes(limits->memory_bytes))
         return "a save area would take over a quarter of this tenant's memory";
     return NULL;
@@ -49,7 +48,7 @@ static bool make(struct save_area *area, struct context *context)
         return false;
     area->threads = allocate(context, routine.save_area_bytes, DEVICE_MEMORY_SCRATCH);
     if (area->threads)
-        area->routine = allocate(context, routine.code_bytes, DEVICE_MEMORY_CONTROL);
+        area->routine = allocate(context, routine.code_bytes, DEVICE_MEMORY_ROUTINE);
     return area->routine &&
            control_read_routine(tenant_routines_fd(context->tenant), gpu->product - hw_products,
                                 &routine, area->routine->span.map);

@@ -20,9 +20,10 @@ const struct tenant_limits *tenant_limits(const struct tenant *tenant);
 
 /* Charge mapped memory before allocating it. This fails with LimitExceeded. */
 bool tenant_charge(struct tenant *tenant, uint64_t bytes, struct error *error);
+void tenant_refund(struct tenant *tenant, uint64_t bytes);
+
 /* For memory that a job can do without. See control_spare_bytes(). */
 bool tenant_charge_if_spare(struct tenant *tenant, uint64_t bytes, struct error *error);
-void tenant_refund(struct tenant *tenant, uint64_t bytes);
 
 /* For memory from the heap. */
 struct expense tenant_new_expense(struct tenant *tenant);

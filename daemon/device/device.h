@@ -78,6 +78,7 @@ enum device_memory_use {
     DEVICE_MEMORY_CODE,    /* below 4 GiB, since the instruction base is 0 */
     DEVICE_MEMORY_CONTROL, /* batches and printf: below 4 GiB, and coherent as the GPU runs */
     DEVICE_MEMORY_SCRATCH, /* never touched by us */
+    DEVICE_MEMORY_ROUTINE, /* code that is always mapped, and is not kept for reuse */
 };
 
 struct device_memory {

@@ -64,7 +64,8 @@ void backend_memory_init(struct backend *backend)
 
 static bool holds_instructions(enum device_memory_use use)
 {
-    return use == DEVICE_MEMORY_CODE || use == DEVICE_MEMORY_CONTROL;
+    return use == DEVICE_MEMORY_CODE || use == DEVICE_MEMORY_CONTROL ||
+           use == DEVICE_MEMORY_ROUTINE;
 }
 
 static struct address_zone *zone_for(struct backend *backend, enum device_memory_use use)
@@ -172,7 +173,8 @@ static void recycle(struct backend *backend, struct allocation *allocation)
     allocation->memory.freed = NULL;
 
     if (backend->device.is_software || allocation->imported.map || !allocation->pages.map ||
-        is_at_chosen_address(allocation) || allocation->pages.size > POOL_MAX_ALLOCATION_BYTES) {
+        is_at_chosen_address(allocation) || allocation->use == DEVICE_MEMORY_ROUTINE ||
+        allocation->pages.size > POOL_MAX_ALLOCATION_BYTES) {
         destroy(backend, allocation);
         return;
     }

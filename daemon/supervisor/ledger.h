@@ -71,9 +71,10 @@ void lease_begin(struct lease *lease);
 
 /* Returns the answer for the worker. */
 struct control_packet lease_extend(struct lease *lease, uint64_t needed_bytes);
+void lease_shrink(struct lease *lease, uint64_t kept_bytes);
+
 /* The answer to CONTROL_LEASE_SPARE. */
 struct control_packet lease_extend_if_spare(struct lease *lease, uint64_t wanted_bytes);
-void lease_shrink(struct lease *lease, uint64_t kept_bytes);
 
 void account_add_strike(struct account *account, uint64_t now_ms);
 uint64_t account_recent_strikes(const struct account *account, uint64_t now_ms);

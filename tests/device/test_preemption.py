@@ -11,7 +11,7 @@ import subprocess
 
 import pytest
 
-from support import calls, compiler, kernels, paths, render_node, service, wire
+from support import calls, compiler, conformance, kernels, paths, render_node, service, wire
 from support.calls import MIB, Queue, dispatch, fill, words
 
 PRODUCTS = ["lnl", "bmg", "ptl"]
@@ -126,8 +126,13 @@ def test_groups_that_wait_for_each_other_yield_and_lose_nothing(product):
         assert client.read("out") == words(*(3 * (item + (item ^ 63)) for item in range(256)))
 
 
+def test_conformance_among_interruptions():
+    with on_node(product="bmg") as running:
+        assert conformance.failures(running, "bmg-26", driver="xe") == {}
+
+
 @pytest.mark.parametrize("config, reason", [
-    ("compilers: []", "the system routine comes with Intel's compiler"),
+    ("compilers: []", "no compiler for it, and so no system routine"),
     ("defaults: {mid_thread_preemption: false}", "configuration turns that off"),
     ("defaults: {memory: 200MiB}", "over a quarter of this tenant's memory"),
 ], ids=["no-compiler", "turned-off", "small-limit"])

@@ -4,7 +4,7 @@
 #include "soft/eu/accumulator.h"
 #include "soft/eu/gang.h"
 
-/* Threads are never preempted here, so it does not matter whether they may be. */
+/* Only the interface descriptor decides here whether a thread may be preempted. */
 #define KNOWN_CONTROL                                                               \
     (EU_CONTROL_ALTERNATE_FLOAT | EU_CONTROL_SINGLE_FLOW | EU_CONTROL_VECTOR_MASK | \
      EU_CONTROL_ROUNDING | EU_CONTROL_DENORMALS | EU_CONTROL_ROUNDS_TO_INTEGER |    \
