@@ -123,11 +123,14 @@ struct field {
 #define REMOVED {.removed = true}
 /* clang-format on */
 
-/* A layout is its parent, with overrides. */
+/* A layout is its parent, with overrides. Those lie apart, since pages that hold a pointer are
+ * relocated, and each worker then has its own copy. */
 struct layout {
     const struct layout *parent;
-    struct field fields[FIELD_COUNT];
+    const struct field *fields;
 };
+
+#define FIELDS (const struct field[FIELD_COUNT])
 
 enum form {
     FORM_NULLARY,

@@ -2,7 +2,7 @@
 #include "soft/isa/encoding.h"
 
 /* clang-format off */
-const struct layout gen8_basic = {NULL, {
+const struct layout gen8_basic = {NULL, FIELDS {
     [FIELD_ALIGN16] = BIT(8),
     [FIELD_FIRST_LANE] = SCALED(13, 11, 2),
     [FIELD_PREDICATE] = BITS(19, 16),
@@ -60,7 +60,7 @@ const struct layout gen8_basic = {NULL, {
     [SRC1(MACRO)] = BITS(99, 96),
 }};
 
-const struct layout gen8_basic_align16 = {&gen8_basic, {
+const struct layout gen8_basic_align16 = {&gen8_basic, FIELDS {
     [DST(CHANNELS)] = BITS(51, 48),
     [DST(BYTE)] = SCALED(52, 52, 4),
     [DST(ADDRESS_OFFSET)] = {{PART(56, 52), PART(47, 47)}, .shift = 4},
@@ -75,7 +75,7 @@ const struct layout gen8_basic_align16 = {&gen8_basic, {
 }};
 
 /* The sources share one type. */
-const struct layout gen8_ternary_align16 = {NULL, {
+const struct layout gen8_ternary_align16 = {NULL, FIELDS {
     [DST(TYPE)] = BITS(48, 46),
     [DST(CHANNELS)] = BITS(52, 49),
     [DST(MACRO)] = BITS(52, 49),
@@ -107,7 +107,7 @@ const struct layout gen8_ternary_align16 = {NULL, {
     [SRC2(NUMBER)] = BITS(125, 118),
 }};
 
-const struct layout gen8_send = {&gen8_basic, {
+const struct layout gen8_send = {&gen8_basic, FIELDS {
     [FIELD_SFID] = BITS(27, 24),
     [FIELD_DESCRIPTOR_IS_IMMEDIATE] = BIT(90),
     [FIELD_DESCRIPTOR] = BITS(124, 96),
@@ -116,7 +116,7 @@ const struct layout gen8_send = {&gen8_basic, {
     [SRC0(BYTE)] = REMOVED,
 }};
 
-const struct layout gen9_ternary_align16 = {&gen8_ternary_align16, {
+const struct layout gen9_ternary_align16 = {&gen8_ternary_align16, FIELDS {
     [SRC0(BYTE)] = {{PART(84, 84), PART(75, 73)}, .shift = 1},
     [SRC1(BYTE)] = {{PART(105, 105), PART(96, 94)}, .shift = 1},
     [SRC2(BYTE)] = {{PART(126, 126), PART(117, 115)}, .shift = 1},
@@ -124,13 +124,13 @@ const struct layout gen9_ternary_align16 = {&gen8_ternary_align16, {
     [SRC2(IS_HALF)] = BIT(35),
 }};
 
-const struct layout gen9_send = {&gen8_send, {
+const struct layout gen9_send = {&gen8_send, FIELDS {
     [FIELD_DESCRIPTOR] = BITS(126, 96),
     [FIELD_EXTENDED] = {{PART(67, 64), PART(83, 80), PART(88, 85), PART(94, 91)}, .shift = 16},
     [SRC0(ADDRESS_OFFSET)] = {{PART(72, 68), PART(95, 95)}, .shift = 4},
 }};
 
-const struct layout gen9_split_send = {&gen9_send, {
+const struct layout gen9_split_send = {&gen9_send, FIELDS {
     [FIELD_DESCRIPTOR_IS_IMMEDIATE] = REMOVED,
     [FIELD_DESCRIPTOR_IN_REGISTER] = BIT(77),
     [FIELD_EXTENDED_IN_REGISTER] = BIT(61),
@@ -150,12 +150,12 @@ const struct layout gen9_split_send = {&gen9_send, {
     [SRC1(BYTE)] = REMOVED,
 }};
 
-const struct layout gen11_basic = {&gen8_basic, {
+const struct layout gen11_basic = {&gen8_basic, FIELDS {
     [FIELD_ALIGN16] = REMOVED,
 }};
 
 /* One bit says for all four operands whether their types are floats. */
-const struct layout gen11_ternary = {NULL, {
+const struct layout gen11_ternary = {NULL, FIELDS {
     [DST(IN_ARF)] = BIT(36),
     [DST(TYPE)] = SPLIT(PART(48, 46), PART(35, 35)),
     [DST(HORIZONTAL)] = BIT(49),

@@ -2,7 +2,7 @@
 #include "soft/isa/encoding.h"
 
 /* clang-format off */
-const struct layout xe_lp_basic = {NULL, {
+const struct layout xe_lp_basic = {NULL, FIELDS {
     [FIELD_LANES] = BITS(18, 16),
     [FIELD_FIRST_LANE] = SCALED(21, 19, 2),
     [FIELD_FLAG] = BITS(23, 22),
@@ -59,7 +59,7 @@ const struct layout xe_lp_basic = {NULL, {
 }};
 
 /* One bit says for all four operands whether their types are floats. */
-const struct layout xe_lp_ternary = {NULL, {
+const struct layout xe_lp_ternary = {NULL, FIELDS {
     [DST(TYPE)] = BITS(39, 36),
     [DST(HORIZONTAL)] = BIT(48),
     [DST(IN_GRF)] = BIT(50),
@@ -98,12 +98,12 @@ const struct layout xe_lp_ternary = {NULL, {
     [SRC2(IMMEDIATE_16)] = BITS(127, 112),
 }};
 
-const struct layout xe_lp_branch = {&xe_lp_basic, {
+const struct layout xe_lp_branch = {&xe_lp_basic, FIELDS {
     [DST(INDIRECT)] = REMOVED,
     [SRC0(INDIRECT)] = REMOVED,
 }};
 
-const struct layout xe_lp_send = {NULL, {
+const struct layout xe_lp_send = {NULL, FIELDS {
     [FIELD_END_OF_THREAD] = BIT(34),
     [FIELD_DESCRIPTOR_IN_REGISTER] = BIT(48),
     [FIELD_EXTENDED_IN_REGISTER] = BIT(49),
@@ -123,7 +123,7 @@ const struct layout xe_lp_send = {NULL, {
 }};
 
 /* bfn and dpas take their own fields from the modifiers and the regions. */
-const struct layout xe_hpg_ternary = {&xe_lp_ternary, {
+const struct layout xe_hpg_ternary = {&xe_lp_ternary, FIELDS {
     [FIELD_TRUTH_TABLE] = SPLIT(PART(87, 84), PART(95, 92)),
     [FIELD_BFN_CONDITION] = BITS(45, 44),
     [FIELD_DPAS_CHAINED] = BIT(32),
@@ -134,12 +134,12 @@ const struct layout xe_hpg_ternary = {&xe_lp_ternary, {
     [SRC2(SUB_BYTE)] = BITS(85, 84),
 }};
 
-const struct layout xe_hpg_send = {&xe_lp_send, {
+const struct layout xe_hpg_send = {&xe_lp_send, FIELDS {
     [FIELD_EXTENDED_IS_OFFSET] = BIT(39),
 }};
 
 /* Registers double to 64 bytes, and some offsets find a bit for that while others lose one. */
-const struct layout xe_hpc_basic = {&xe_lp_basic, {
+const struct layout xe_hpc_basic = {&xe_lp_basic, FIELDS {
     [FIELD_LANES] = BITS(20, 18),
     [FIELD_FLAG] = BITS(23, 21),
     [FIELD_FIRST_LANE] = SCALED(25, 24, 3),
@@ -156,26 +156,26 @@ const struct layout xe_hpc_basic = {&xe_lp_basic, {
     [SRC1(VERTICAL)] = BITS(118, 116),
 }};
 
-const struct layout xe_hpc_ternary = {&xe_hpg_ternary, {
+const struct layout xe_hpc_ternary = {&xe_hpg_ternary, FIELDS {
     [DST(BYTE)] = SCALED(55, 51, 1),
     [SRC0(BYTE)] = SCALED(71, 67, 1),
     [SRC1(BYTE)] = SCALED(103, 99, 1),
     [SRC2(BYTE)] = SCALED(119, 115, 1),
 }};
 
-const struct layout xe_hpc_branch = {&xe_hpc_basic, {
+const struct layout xe_hpc_branch = {&xe_hpc_basic, FIELDS {
     [DST(INDIRECT)] = REMOVED,
     [DST(BYTE)] = SCALED(55, 51, 1),
     [SRC0(INDIRECT)] = REMOVED,
     [SRC0(BYTE)] = SCALED(71, 67, 1),
 }};
 
-const struct layout xe2_ternary = {&xe_hpc_ternary, {
+const struct layout xe2_ternary = {&xe_hpc_ternary, FIELDS {
     [FIELD_DPAS_FORWARDS] = BIT(33),
 }};
 
 /* A send that gathers has no src1, whose length makes room for the offset in s0. */
-const struct layout xe3_send = {&xe_hpg_send, {
+const struct layout xe3_send = {&xe_hpg_send, FIELDS {
     [SRC0(BYTE)] = SCALED(103, 99, 1),
 }};
 /* clang-format on */

@@ -15,17 +15,17 @@
     [SRC0(NUMBER)] = NINTH_BIT(79, 72, bit),     \
     [SRC0(ADDRESS_WORD)] = NINTH_BIT(79, 76, bit)
 
-const struct layout xe3p_unary = {&xe_hpc_basic, {
+const struct layout xe3p_unary = {&xe_hpc_basic, FIELDS {
     DST_NINTH_BIT(96),
     SRC0_NINTH_BIT(97),
 }};
 
-const struct layout xe3p_unary_immediate = {&xe_hpc_basic, {
+const struct layout xe3p_unary_immediate = {&xe_hpc_basic, FIELDS {
     DST_NINTH_BIT(44),
 }};
 
 /* One bit says for both dst and src0 whether their types are floats. */
-const struct layout xe3p_binary = {&xe3p_unary, {
+const struct layout xe3p_binary = {&xe3p_unary, FIELDS {
     [SRC0(TYPE)] = SPLIT(PART(42, 40), PART(39, 39)),
     [SRC1(NUMBER)] = NINTH_BIT(111, 104, 122),
     [SRC1(BYTE)] = SPLIT(PART(113, 113), PART(103, 99)),
@@ -33,24 +33,24 @@ const struct layout xe3p_binary = {&xe3p_unary, {
     [SRC1(IS_SCALAR)] = BIT(116),
 }};
 
-const struct layout xe3p_binary_immediate = {&xe3p_binary, {
+const struct layout xe3p_binary_immediate = {&xe3p_binary, FIELDS {
     DST_NINTH_BIT(46),
     SRC0_NINTH_BIT(43),
     [SRC0(IS_IMMEDIATE)] = REMOVED,
 }};
 
-const struct layout xe3p_math = {&xe3p_binary, {
+const struct layout xe3p_math = {&xe3p_binary, FIELDS {
     [DST(TYPE)] = {{PART(38, 36)}, .implied = XE_FLOAT},
     [DST(INDIRECT)] = REMOVED,
     [SRC0(TYPE)] = {{PART(42, 40)}, .implied = XE_FLOAT},
     [SRC0(IS_IMMEDIATE)] = BIT(35),
 }};
 
-const struct layout xe3p_math_immediate = {&xe3p_math, {
+const struct layout xe3p_math_immediate = {&xe3p_math, FIELDS {
     DST_NINTH_BIT(44),
 }};
 
-const struct layout xe3p_ternary = {&xe2_ternary, {
+const struct layout xe3p_ternary = {&xe2_ternary, FIELDS {
     [FIELD_DOWNSCALE_TO] = BITS(85, 84),
     [FIELD_DOWNSCALE_FROM] = SPLIT(PART(86, 86), PART(94, 94)),
     [FIELD_DOWNSCALE_ROUNDS_TO_EVEN] = BIT(87),
@@ -64,7 +64,7 @@ const struct layout xe3p_ternary = {&xe2_ternary, {
 }};
 
 /* Its sizes are fixed and its factors start registers, which makes room for the scales. */
-const struct layout xe3p_scaled_dpas = {&xe3p_ternary, {
+const struct layout xe3p_scaled_dpas = {&xe3p_ternary, FIELDS {
     [FIELD_DPAS_DEPTH] = {.removed = true, .implied = DEPTH8},
     [FIELD_DPAS_REPEAT] = {.removed = true, .implied = REPEAT(8)},
     [FIELD_SATURATE] = REMOVED,
@@ -82,13 +82,13 @@ const struct layout xe3p_scaled_dpas = {&xe3p_ternary, {
     [SRC2(BYTE)] = REMOVED,
 }};
 
-const struct layout xe3p_branch = {&xe_hpc_branch, {
+const struct layout xe3p_branch = {&xe_hpc_branch, FIELDS {
     DST_NINTH_BIT(44),
     SRC0_NINTH_BIT(45),
 }};
 
 /* A second scalar takes the place of the descriptor's top bits. */
-const struct layout xe3p_general_send = {NULL, {
+const struct layout xe3p_general_send = {NULL, FIELDS {
     [FIELD_END_OF_THREAD] = BIT(32),
     [FIELD_HAS_SCALAR0] = BIT(34),
     [FIELD_HAS_SCALAR1] = BIT(35),
@@ -110,7 +110,7 @@ const struct layout xe3p_general_send = {NULL, {
     [SRC1(NUMBER)] = BITS(111, 104),
 }};
 
-const struct layout xe3p_wide_send = {&xe3p_general_send, {
+const struct layout xe3p_wide_send = {&xe3p_general_send, FIELDS {
     [DST(IN_GRF)] = REMOVED,
     [DST(NUMBER)] = NINTH_BIT(63, 56, 33),
     [SRC0(IN_GRF)] = REMOVED,
