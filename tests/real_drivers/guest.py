@@ -11,6 +11,7 @@ import json
 import operator
 import pathlib
 import pickle
+import re
 import shutil
 import socket
 import subprocess
@@ -157,6 +158,13 @@ class Guest:
         return int((self.folder / "reads").read_text())
 
 
+def time_stamp_counter_khz():
+    """The guest reads the host's counter. If it timed that itself on a crowded host, its clock
+    could run twenty times too fast. BogoMIPS are twice the counter's MHz."""
+    bogomips = re.search(r"bogomips\s*: (.*)", pathlib.Path("/proc/cpuinfo").read_text())[1]
+    return round(float(bogomips) * 500)
+
+
 def qemu_command(kernel, init, shares, agent_fd):
     def device(driver, **properties):
         return ["-device", json.dumps({"driver": driver, **properties})]
@@ -168,7 +176,8 @@ def qemu_command(kernel, init, shares, agent_fd):
                "-cpu", "max,-erms,-fsrm,-fsrs",
                "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
                "-serial", "file:console.log", "-kernel", kernel.image, "-initrd", "initramfs",
-               "-append", " ".join([*KERNEL_OPTIONS, "--", init]),
+               "-append", " ".join([*KERNEL_OPTIONS, f"tsc_early_khz={time_stamp_counter_khz()}",
+                                    "--", init]),
                # The GPU maps the guest's memory, so that must be a file.
                "-machine", "q35,memory-backend=ram",
                "-object", "memory-backend-memfd,id=ram,size=2G,share=on",

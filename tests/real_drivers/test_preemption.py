@@ -13,8 +13,8 @@ pytestmark = pytest.mark.only(lambda machine: machine.can_save_threads)
 
 @pytest.fixture
 def daemon(guest):
-    """On a crowded host, even a group that can yield may take over 640 ms to. And a survey that
-    has to read Intel's libraries from the host may be overdue, which the next one then is not."""
+    """On a crowded host, even a group that can yield may take over 640 ms to. And a survey may
+    be overdue, so that it takes a reload to get the routines."""
     def has_routines():
         surveys = running.log().count("compiling with")
         if "system routines" in running.log():
