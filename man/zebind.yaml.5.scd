@@ -109,7 +109,7 @@ An entry inherits all but *allow* from the defaults.
 *mid_thread_preemption*: true or false (true)
 	Whether, from Xe2 on, its kernels can be stopped within a group when others
 	want the GPU. That takes a routine from the product's compiler, and up to
-	62 MiB of *memory* for each queue at work. Without it, a long group can get
+	125 MiB of *memory* for each queue at work. Without it, a long group can get
 	the GPU reset.
 
 *strikes*: _count_ (20), *strike_period*: _time_ (5min)

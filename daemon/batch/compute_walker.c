@@ -1,5 +1,5 @@
 /* Dispatch from Xe-HPG on: COMPUTE_WALKER, after the compute front end and the heaps are set up.
- * From Xe3p on there are neither, and the walker says it all. */
+ * From Xe3p on there are neither, and COMPUTE_WALKER_2 says it all. */
 #include "batch/emit.h"
 #include "hw/encoding.h"
 
@@ -215,7 +215,7 @@ static void emit_region(struct batch *batch, const struct launch *launch,
         walker.group_batch_size = GROUP_BATCH_OF_4;
     }
 
-    unsigned length = hw_compute_walker_pack(isa, dwords, &walker);
+    unsigned length = hw_pack_walker(isa, dwords, &walker);
 
     pack_descriptor(batch, dwords + parts.descriptor, launch, region, states, mode->scheduling,
                     size_log2);

@@ -9,7 +9,6 @@
 
 #define MAX_NAME_BYTES 160
 #define MAX_VALUE_BYTES 512
-#define ADDRESS_BITS 48
 
 #define NAMES(...)                               \
     .names = (const char *const[]){__VA_ARGS__}, \
@@ -51,7 +50,7 @@ static const struct {
 
 const void *decoder_read(struct decoder *decoder, uint64_t address, uint64_t size)
 {
-    address &= low_bits(ADDRESS_BITS);
+    address &= low_bits(decoder->source->generation->address_bits);
     for (size_t i = 0; i < decoder->source->memory_count; i++) {
         const struct gpu_span *span = &decoder->source->memory[i];
 
@@ -162,7 +161,7 @@ void decoder_fields(struct decoder *decoder, enum hw_layout_id layout, const uin
             show_field(decoder, field, hw_field_get(*field, unnamed));
         /* Some drivers extend an address's sign. */
         if (field->kind == HW_FIELD_ADDRESS)
-            mask |= ~low_bits(ADDRESS_BITS);
+            mask |= ~low_bits(decoder->source->generation->address_bits);
         unnamed[field->dword] &= ~mask;
         unnamed[field->dword + 1] &= ~(mask >> 32);
     }

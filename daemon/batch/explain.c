@@ -55,9 +55,10 @@ static void show_command(struct decoder *decoder, enum hw_layout_id id, uint64_t
             decoder_field(decoder, "step", "%u", step);
             decoder_fields(decoder, id, (const uint32_t[]){dwords[0], dwords[step]}, 2);
         }
+    } else if (id == HW_COMPUTE_WALKER || id == HW_COMPUTE_WALKER_2) {
+        decoder_fields(decoder, id, dwords, hw_walker_parts(decoder->isa).descriptor);
     } else {
-        decoder_fields(decoder, id, dwords,
-                       id == HW_COMPUTE_WALKER ? hw_walker_parts(decoder->isa).descriptor : count);
+        decoder_fields(decoder, id, dwords, count);
     }
     decoder_end(decoder);
 }
@@ -162,6 +163,7 @@ static bool follow(struct decoder *decoder, enum hw_layout_id id, uint64_t addre
     case HW_GPGPU_WALKER:
         return follow_gpgpu_walker(decoder, dwords);
     case HW_COMPUTE_WALKER:
+    case HW_COMPUTE_WALKER_2:
         return show_new_scratch(decoder) && follow_compute_walker(decoder, address, dwords);
     default:
         return true;

@@ -8,6 +8,7 @@ enum {
     MAX_MASK_BYTES = 32
 };
 
+/* Xe3p has other tables, in which these entries mean what they do on Xe2. */
 static const struct xe_pat_indices newest_pat_first[] = {
     {HW_IP_VERSION(20, 0, 0), .local = 0, .system = 1, .control = 2},
     {HW_IP_VERSION(12, 70, 0), .system = 3, .control = 3},

@@ -16,6 +16,7 @@
     .isa = HW_ISA_GEN8,                                            \
     .core_family = 11,                                             \
     .drivers = HW_DRIVER_I915,                                     \
+    .address_bits = 48,                                            \
     .max_grf_count = 128,                                          \
     .grf_bytes = 32,                                               \
     .has_images = true,                                            \
@@ -240,13 +241,16 @@
     .commands.slm_encoding = HW_SLM_XE3P, \
     .messages.has_extended_scratch = true
 
-#define XE3P_XPC XE3P_LPG,           \
-    .fewest_threads_per_eu = 4,      \
-    .has_images = false,             \
-    .max_slm_bytes = 384 * KIB,      \
-    .subslice_slm_bytes = 384 * KIB, \
-    .has_system_fence = true,        \
-    .needs_l3_flush = false,         \
+#define XE3P_XPC XE3P_LPG,                \
+    .address_bits = 57,                   \
+    .preferred_groups = 4,                \
+    .fewest_threads_per_eu = 4,           \
+    .has_images = false,                  \
+    .max_slm_bytes = 384 * KIB,           \
+    .subslice_slm_bytes = 384 * KIB,      \
+    .has_system_fence = true,             \
+    .needs_l3_flush = false,              \
+    .commands.needs_release_fence = true, \
     .eu.thread_ids = 8
 // clang-format on
 

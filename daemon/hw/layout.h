@@ -49,7 +49,8 @@
     X(MI_BATCH_BUFFER_START, mi_batch_buffer_start, mi_batch_buffer_start, HW_MI(0x31), 3, ALL)    \
     X(MI_CONDITIONAL_BATCH_BUFFER_END, mi_conditional_batch_buffer_end,                            \
       mi_conditional_batch_buffer_end, HW_MI(0x36), 4, ALL)                                        \
-    X(MI_SEMAPHORE_WAIT_64, mi_semaphore_wait_64, mi_semaphore_wait_64, HW_MI(0x3b), 7, FROM(XE3P))\
+    X(MI_SEMAPHORE_WAIT_64, mi_semaphore_wait_64, mi_semaphore_wait_64, HW_MI(0x3b), 7,            \
+      FROM(XE3P))                                                                                  \
     X(STATE_PREFETCH, state_prefetch, state_prefetch, HW_GFX(0, 0, 3), 4, FROM(XE_HPC))            \
     X(STATE_BASE_ADDRESS, state_base_address, state_base_address, HW_GFX(0, 1, 1),                 \
       isa >= HW_ISA_GEN11 ? 22 : isa == HW_ISA_GEN9 ? 19 : 16, ALL)                                \
@@ -72,7 +73,8 @@
     X(GPGPU_WALKER, gpgpu_walker, gpgpu_walker, HW_GFX(2, 1, 5), 15, UNTIL(XE_LP))                 \
     X(CFE_STATE, cfe_state, cfe_state, HW_GFX(2, 2, 0), 6, RANGE(XE_HPG, XE3))                     \
     X(COMPUTE_WALKER, compute_walker, compute_walker, HW_GFX(2, 2, 8),                             \
-      isa >= HW_ISA_XE3P ? 64 : isa >= HW_ISA_XE2 ? 40 : 39, FROM(XE_HPG))                         \
+      isa >= HW_ISA_XE2 ? 40 : 39, RANGE(XE_HPG, XE3))                                             \
+    X(COMPUTE_WALKER_2, compute_walker_2, compute_walker, HW_GFX(2, 2, 32), 64, FROM(XE3P))        \
     X(3DSTATE_BINDING_TABLE_POOL_ALLOC, binding_table_pool_alloc, binding_table_pool_alloc,        \
       HW_GFX(3, 1, 25), 4, ALL)                                                                    \
     X(PIPE_CONTROL, pipe_control, pipe_control, HW_GFX(3, 2, 0), 6, ALL)                           \
@@ -135,7 +137,7 @@ unsigned hw_command_dwords(uint32_t header);
 /* How long a layout is; for a command, the least that its header may say. */
 unsigned hw_layout_dwords(enum hw_layout_id id, enum hw_isa isa);
 
-/* The dwords of a COMPUTE_WALKER at which its other parts begin. */
+/* The dwords of a COMPUTE_WALKER or COMPUTE_WALKER_2 at which its other parts begin. */
 struct hw_walker_parts {
     unsigned descriptor, inline_data;
     unsigned post_sync_count, post_syncs[HW_MAX_POST_SYNCS];
@@ -143,7 +145,7 @@ struct hw_walker_parts {
 
 static inline struct hw_walker_parts hw_walker_parts(enum hw_isa isa)
 {
-    return isa >= HW_ISA_XE3P  ? (struct hw_walker_parts){18, 31, 4, {26, 47, 52, 57}}
+    return isa >= HW_ISA_XE3P  ? (struct hw_walker_parts){19, 32, 4, {27, 48, 53, 58}}
            : isa >= HW_ISA_XE2 ? (struct hw_walker_parts){19, 32, 1, {27}}
                                : (struct hw_walker_parts){18, 31, 1, {26}};
 }
@@ -193,6 +195,20 @@ static inline struct hw_walker_parts hw_walker_parts(enum hw_isa isa)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 HW_LAYOUTS(HW_DEFINE_LAYOUT)
+
+/* The one of the two that this generation has. hw_compute_walker_unpack() reads both. */
+HW_INLINE unsigned hw_pack_walker(enum hw_isa isa, uint32_t *dwords,
+                                  const struct hw_compute_walker *fields)
+{
+    const union {
+        struct hw_compute_walker first;
+        struct hw_compute_walker_2 second;
+    } walker = {*fields};
+
+    return hw_layout_exists(HW_COMPUTE_WALKER_2, isa)
+               ? hw_compute_walker_2_pack(isa, dwords, &walker.second)
+               : hw_compute_walker_pack(isa, dwords, &walker.first);
+}
 
 /* An MI_MATH of several steps. Returns its length in dwords. */
 unsigned hw_pack_math(enum hw_isa isa, uint32_t *dwords, const struct hw_mi_math *steps,

@@ -114,9 +114,8 @@ struct hw_message_traits {
     bool has_address_offsets; /* in LSC's extended descriptor, so a0 holds just the surface */
     bool has_slm_fence;       /* else SLM is in order */
     bool has_wide_barrier_count;
-    bool has_active_barriers; /* which do not wait for threads that have ended */
-    bool
-        shifts_surface_offsets; /* a kernel gets a bindless one in an extended descriptor's place */
+    bool has_active_barriers;    /* which do not wait for threads that have ended */
+    bool shifts_surface_offsets; /* a kernel gets them as extended descriptors */
     bool scratch_through_lsc;
     bool has_extended_scratch; /* its pitch counts cache lines */
 };
@@ -155,6 +154,8 @@ struct hw_generation {
     unsigned inline_bytes;       /* of a payload, that a walker can carry */
     unsigned max_barriers;
     unsigned subslice_barriers;
+    unsigned preferred_groups; /* a subslice works best with at least this many; or 0 */
+    unsigned address_bits;     /* the most; a kernel driver may offer fewer */
     unsigned page_table_levels;
     unsigned thread_ids_per_eu; /* where there are more ids than threads; else 0 */
     unsigned timestamp_bits;

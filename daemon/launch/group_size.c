@@ -211,13 +211,17 @@ static void choose_shape(const struct group_constraints *constraints, const uint
         search_shapes(&search, false, size);
 }
 
-void group_size_choose(const struct group_constraints *constraints, unsigned dimensions,
-                       const uint32_t global[3], uint32_t local[3])
+static bool is_independent(const struct group_constraints *constraints)
 {
-    bool independent = !constraints->slm_bytes && !constraints->has_barriers;
+    return !constraints->slm_bytes && !constraints->has_barriers;
+}
+
+static void choose(const struct group_constraints *constraints, unsigned dimensions,
+                   const uint32_t global[3], uint32_t local[3])
+{
     uint64_t area = (uint64_t)global[0] * global[1];
 
-    if (independent && choose_powers_of_two(constraints, dimensions, global, local))
+    if (is_independent(constraints) && choose_powers_of_two(constraints, dimensions, global, local))
         return;
     if (area <= constraints->max_items && area * global[2] <= constraints->max_items) {
         memcpy(local, global, 3 * sizeof *local);
@@ -227,4 +231,16 @@ void group_size_choose(const struct group_constraints *constraints, unsigned dim
     } else {
         choose_shape(constraints, global, local);
     }
+}
+
+void group_size_choose(const struct group_constraints *constraints, unsigned dimensions,
+                       const uint32_t global[3], uint32_t local[3])
+{
+    struct group_constraints tuned = *constraints;
+    bool fits_one_group = (double)global[0] * global[1] * global[2] <= GROUP_MAX_ITEMS;
+
+    if (tuned.preferred_groups && tuned.simd == 32 && is_independent(&tuned) && !fits_one_group)
+        tuned.max_items =
+            MIN(tuned.max_items, tuned.subslice_threads / tuned.preferred_groups * tuned.simd);
+    choose(&tuned, dimensions, global, local);
 }

@@ -9,7 +9,8 @@ struct group_constraints {
     uint32_t simd;
     uint32_t max_items; /* at most GROUP_MAX_ITEMS */
     uint32_t subslice_threads;
-    uint32_t slm_bytes; /* at most max_slm_bytes */
+    uint32_t preferred_groups; /* on a subslice, or 0 */
+    uint32_t slm_bytes;        /* at most max_slm_bytes */
     uint32_t max_slm_bytes;
     bool has_barriers;
     bool has_images;

@@ -66,6 +66,7 @@ void groups_choose_size(const struct launch *launch, uint32_t size[3])
         .simd = kernel->simd,
         .max_items = launch_max_group_size(gpu, kernel),
         .subslice_threads = gpu->topology.eus_per_subslice * gpu->topology.threads_per_eu,
+        .preferred_groups = generation->preferred_groups,
         .slm_bytes = launch->slm_bytes,
         .max_slm_bytes = generation->max_slm_bytes,
         .has_barriers = kernel->barrier_count > 0,

@@ -30,8 +30,9 @@ bool soft_state_context_data_base_address(struct soft_gpu *gpu, const struct com
 
 static bool has_routine(struct soft_gpu *gpu)
 {
-    const uint64_t address = gpu->memory.bindings.heaps[SOFT_HEAP_INSTRUCTION].address +
-                             gpu->state.save_area.routine_address;
+    const uint64_t base =
+        gpu->state.has_no_bases ? 0 : gpu->memory.bindings.heaps[SOFT_HEAP_INSTRUCTION].address;
+    const uint64_t address = base + gpu->state.save_area.routine_address;
     const uint8_t *code =
         soft_view_translate(&gpu->memory.view, address, INSTRUCTION_BYTES, SOFT_READ);
     struct isa_instruction first;

@@ -123,6 +123,7 @@ static command_handler *const handlers[HW_UNKNOWN_COMMAND + 1] = {
     [HW_MI_USER_INTERRUPT] = no_effect,
     [HW_MI_MEM_FENCE] = no_effect,
     [HW_STATE_PREFETCH] = no_effect,
+    [HW_3DSTATE_BTD] = no_effect, /* it serves only ray-tracing messages, which are Faults */
     [HW_GPGPU_CSR_BASE_ADDRESS] = no_effect,
     [HW_STATE_SYSTEM_MEM_FENCE_ADDRESS] = no_effect,
     [HW_MEDIA_STATE_FLUSH] = no_effect,
@@ -163,6 +164,7 @@ static command_handler *const handlers[HW_UNKNOWN_COMMAND + 1] = {
 
     [HW_GPGPU_WALKER] = soft_gpgpu_walker,
     [HW_COMPUTE_WALKER] = soft_compute_walker,
+    [HW_COMPUTE_WALKER_2] = soft_compute_walker,
 };
 
 static bool is_skipped(const struct soft_gpu *gpu, enum hw_layout_id id,

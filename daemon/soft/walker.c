@@ -77,24 +77,26 @@ static bool decode_descriptor(struct soft_gpu *gpu,
                               const struct hw_interface_descriptor *descriptor,
                               struct soft_walk *walk)
 {
+    uint64_t kernel_offset = descriptor->kernel_offset;
+
     if (descriptor->ray_tracing)
         return COMMAND_FAULT(gpu, "ray tracing is not implemented");
 
-    /* A thread's ip has 32 bits here, so a heapless kernel's code is what shares the others. */
-    if (gpu->state.has_no_bases)
+    /* A thread's ip has 32 bits here, so the 4 GiB around a heapless kernel serve as its heap. */
+    if (gpu->state.has_no_bases) {
         gpu->memory.bindings.heaps[SOFT_HEAP_INSTRUCTION] =
-            (struct soft_heap){align_down(descriptor->kernel_offset, CODE_BYTES), CODE_BYTES};
+            (struct soft_heap){align_down(kernel_offset, CODE_BYTES), CODE_BYTES};
+        kernel_offset %= CODE_BYTES;
+    }
     walk->bindings = gpu->memory.bindings;
     walk->bindings.binding_table_offset = descriptor->binding_table_offset;
     walk->bindings.sampler_table_offset = descriptor->sampler_offset;
-    walk->kernel_offset = descriptor->kernel_offset;
+    walk->kernel_offset = kernel_offset;
     walk->stops_mid_thread = soft_can_save_threads(gpu, descriptor);
     /* Denormals start flushed: the descriptor only says whether the kernel will change that. */
     walk->control = descriptor->rounding_mode << EU_CONTROL_ROUNDING_SHIFT |
                     (descriptor->alternate_float_mode ? EU_CONTROL_ALTERNATE_FLOAT : 0);
-    return soft_heap_check(
-               &gpu->memory, SOFT_HEAP_INSTRUCTION,
-               gpu->state.has_no_bases ? walk->kernel_offset : descriptor->kernel_offset, 1) &&
+    return soft_heap_check(&gpu->memory, SOFT_HEAP_INSTRUCTION, kernel_offset, 1) &&
            decode_resources(gpu, descriptor, walk);
 }
 

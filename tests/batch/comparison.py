@@ -4,7 +4,6 @@ A batch is a list of (name, {field: value}), in the order in which the decoder m
 """
 
 import collections
-import math
 import re
 import struct
 import subprocess
@@ -12,16 +11,17 @@ import subprocess
 from support import opencl, paths, wire
 
 DECODE_DUMP = paths.BUILD / "tests/batch/decode-dump"
-WALKERS = ("GPGPU_WALKER", "COMPUTE_WALKER")
+WALKERS = ("GPGPU_WALKER", "COMPUTE_WALKER", "COMPUTE_WALKER_2")
 DISPATCH = (*WALKERS, "MEDIA_STATE_FLUSH", "MEDIA_INTERFACE_DESCRIPTOR_LOAD", "STATE_PREFETCH",
             "RESOURCE_BARRIER", "MI_SEMAPHORE_WAIT")
 END = ("MI_MEM_FENCE", "MI_BATCH_BUFFER_END")
-WALKER_OPCODES = (0x7105, 0x7208)
+WALKER_OPCODES = (0x7105, 0x7208, 0x7220)
 BATCH_START_OPCODE = 0x31
 BASES_OPCODE, SIP_OPCODE, SAVE_AREA_OPCODE = 0x6101, 0x6102, 0x610b
 INSTRUCTION_BASE_DWORD = 10
 LOCATION = re.compile(r"(address|base|offset|scratch_surface|system_routine)$")
-PAYLOAD_LOCATION = re.compile(r"\+\d+ (arg_bypointer|inline_sampler|\w+_(address|base\w*|buffer))")
+PAYLOAD_LOCATION = re.compile(
+    r"\+\d+ (arg_bypointer|inline_sampler|\w+_(address|base\w*|buffer|pointer))")
 
 Difference = collections.namedtuple("Difference", "structure field ours theirs")
 
@@ -44,6 +44,10 @@ def commands(submission):
     return [[int(word, 16) for word in line.split()[1:]] for line in lines]
 
 
+def has_any(submission, opcodes):
+    return any(command[0] >> 16 in opcodes for command in commands(submission))
+
+
 def decode(submission, target, job):
     """The dump has the commands in the order of execution, so the jumps are left out."""
     words = [word for command in commands(submission) if command[0] >> 23 != BATCH_START_OPCODE
@@ -58,6 +62,17 @@ def decode(submission, target, job):
             for name, *fields in (line.split("\t") for line in text.splitlines())]
 
 
+def with_prologue(submissions, dispatches, build, jobs):
+    """Heapless, the driver sets a context's state once, in a submission of its own."""
+    target = target_of(build)
+    first = submissions.index(dispatches[0])
+    prologue = [each for each in submissions[:first] if has_any(each, [BASES_OPCODE])][-1]
+    state = [item for item in decode(prologue, target, jobs[0])
+             if item[0] not in ("PIPE_CONTROL", *END)]
+    return [state + decode(submission, target, job)
+            for job, submission in zip(jobs, dispatches, strict=True)]
+
+
 def theirs(jobs, build, folder, settings):
     """One batch for each job. The driver is told to set all its state each time, as we do."""
     env = {"RENDER_NODE_DUMP": str(folder), "ForceCsrReprogramming": "1",
@@ -66,8 +81,10 @@ def theirs(jobs, build, folder, settings):
     results = opencl.run_all(runs, build, env, null=True, timeout=120)
     for job, result in zip(jobs, results, strict=True):
         assert "error" not in result, f"{job.name}: {result['error']}"
-    dispatches = [submission for submission in sorted(folder.iterdir())
-                  if any(command[0] >> 16 in WALKER_OPCODES for command in commands(submission))]
+    submissions = sorted(folder.iterdir())
+    dispatches = [each for each in submissions if has_any(each, WALKER_OPCODES)]
+    if not has_any(dispatches[0], [BASES_OPCODE]):
+        return with_prologue(submissions, dispatches, build, jobs)
     return [decode(submission, target_of(build), job)
             for job, submission in zip(jobs, dispatches, strict=True)]
 
@@ -131,24 +148,25 @@ def differences(our_batch, their_batch, context):
                 yield Difference(structure, field.split()[1] if " " in field else field, a, b)
 
 
-def preemption_memory(folder):
-    """The system routine that some dumped submission names, and its save area in 64 KiB pages."""
+def preemption_memory(folder, address_bits):
+    """The system routine that some dumped submission names, and the size of its save area."""
     for submission in sorted(folder.iterdir()):
         named = {command[0] >> 16: command for command in commands(submission)}
         if SIP_OPCODE in named:
             break
 
     def memory_from(address):
-        file = max(file for file in submission.glob("*.bin") if int(file.stem, 16) <= address)
-        return file.read_bytes()[address - int(file.stem, 16):]
+        files = {int(file.stem, 16): file for file in submission.glob("*.bin")}
+        start = max(start for start in files if start <= address)
+        return files[start].read_bytes()[address - start:]
 
     def address_in(opcode, dword):
         low, high = named[opcode][dword:dword + 2]
-        return (high << 32 | low) % (1 << 48) & ~0xfff
+        return (high << 32 | low) % (1 << address_bits) & ~0xfff
 
     routine = address_in(BASES_OPCODE, INSTRUCTION_BASE_DWORD) + address_in(SIP_OPCODE, 1)
     area = memory_from(address_in(SAVE_AREA_OPCODE, 1))
-    return memory_from(routine).rstrip(b"\0"), math.ceil(len(area) / 65536)
+    return memory_from(routine).rstrip(b"\0"), len(area)
 
 
 def scratch_size(batch):

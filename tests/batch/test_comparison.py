@@ -2,6 +2,7 @@
 
 import collections
 import fnmatch
+import math
 
 import pytest
 
@@ -13,7 +14,7 @@ BUILDS = """bdw-22 skl-22 icllp-22 tgllp-22 dg2-22
 
 # Intel's driver 22.43 would preempt these in mid-thread. We do that from Xe2 on, as 26.27 does.
 MID_THREAD_BEFORE_XE2 = "skl-22", "icllp-22", "tgllp-22"
-MID_THREAD = "lnl-26", "bmg-26", "ptl-26"
+MID_THREAD = "lnl-26", "bmg-26", "ptl-26", "nvl-p-26", "cri-26"
 BETWEEN_GROUPS = {"ForcePreemptionMode": "3"}
 
 pytestmark = pytest.mark.skipif(paths.SANITIZED, reason="Python cannot preload a sanitized node")
@@ -75,7 +76,7 @@ def test_the_system_routine_and_the_size_of_the_save_area_are_intels(build, tmp_
     zebin = calls.zebin(build)
     job = {"buffers": [{"name": "open", "data": wire.inline(calls.words(1, 0))}],
            "dispatches": [calls.dispatch("hold", "open")]}
-    opencl.dump(jobs.compiled(build, "bindful"),
+    opencl.dump(jobs.usual(build)[0].zebin,
                 {"buffers": jobs.BUFFERS[:2], "dispatches": [jobs.DISPATCHES["line"]]}, build,
                 tmp_path / "theirs")
     env = render_node.environment(comparison.target_of(build), null=True)
@@ -83,8 +84,11 @@ def test_the_system_routine_and_the_size_of_the_save_area_are_intels(build, tmp_
                          env={**env, "RENDER_NODE_DUMP": str(tmp_path / "ours")}) as running:
         running.connect().run({"zebin": wire.inline(zebin), **job})
 
-    ours, theirs = (comparison.preemption_memory(tmp_path / side) for side in ("ours", "theirs"))
-    assert ours == theirs and len(ours[0]) > 16384
+    address_bits, page_bytes = (57, 2 << 20) if build == "cri-26" else (48, 64 << 10)
+    (our_routine, our_bytes), (their_routine, their_bytes) = (
+        comparison.preemption_memory(tmp_path / side, address_bits) for side in ("ours", "theirs"))
+    assert our_routine == their_routine and len(our_routine) > 16384
+    assert math.ceil(our_bytes / page_bytes) == math.ceil(their_bytes / page_bytes)
 
 
 def test_each_row_still_applies(compare):

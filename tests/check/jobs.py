@@ -6,7 +6,7 @@ import re
 from support import calls, kernels, wire
 
 FOLDER = pathlib.Path(__file__).parent
-BUILDS = ["tgllp-26", "dg2-26", "bmg-26"]
+BUILDS = ["tgllp-26", "dg2-26", "bmg-26", "nvl-p-26"]
 BUFFERS = [{"name": "in", "data": wire.inline(calls.words(*range(128)))},
            {"name": "out", "size": 512}]
 

@@ -86,8 +86,8 @@ kernel void private_array(global const int *in, global int *out)
     EIGHT(X, 7) EIGHT(X, 8) EIGHT(X, 9) EIGHT(X, 10) EIGHT(X, 11) EIGHT(X, 12)
 #define LOAD(n) int v##n = in[(G + n) % 128];
 #define ADD(n) out[G] += v##n;
-__attribute__((intel_reqd_sub_group_size(32))) kernel void spill(volatile global int *in,
-                                                                 volatile global int *out)
+__attribute__((intel_reqd_sub_group_size(32), annotate("num-thread-per-eu 8")))
+kernel void spill(volatile global int *in, volatile global int *out)
 {
     MANY(LOAD) MANY(ADD)
 }

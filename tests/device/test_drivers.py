@@ -98,7 +98,8 @@ def test_conformance(driver, build):
     ("bmg-26", "xe", ""),
 ])
 def test_shared_buffers_on_awkward_parts(build, driver, faults):
-    with on_node(build.rsplit("-", 1)[0], driver, faults) as running, running.connect() as connection:
+    target = build.rsplit("-", 1)[0]
+    with on_node(target, driver, faults) as running, running.connect() as connection:
         client = Client(connection, build)
         client.check_counting()
         client.check_counting()

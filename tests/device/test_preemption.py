@@ -14,7 +14,7 @@ import pytest
 from support import calls, compiler, conformance, kernels, paths, render_node, service, wire
 from support.calls import MIB, Queue, dispatch, fill, words
 
-PRODUCTS = ["lnl", "bmg", "ptl"]
+PRODUCTS = ["lnl", "bmg", "ptl", "nvl-p", "cri"]
 LUNAR_LAKE_AREA = 60 * MIB  # and a little more
 # How long the node waits for a batch to yield: where it should, and where it cannot.
 PATIENT_MS, HASTY_MS = 60_000, 20
@@ -114,7 +114,7 @@ def devices(running):
 @pytest.mark.parametrize("product", PRODUCTS)
 def test_groups_that_wait_for_each_other_yield_and_lose_nothing(product):
     with on_node(product=product) as running:
-        assert re.search(r"xe .* mid-thread +images fp64 dpas\n$", devices(running))
+        assert re.search(r"xe .* mid-thread +(images )?fp64 dpas\n$", devices(running))
         client = connect(running, product)
         gate = calls.Gate(client)
         client.create("out", size=4 * 256)

@@ -1,5 +1,7 @@
 """The long instruction sequences that compilers emit, on random bits, against NumPy."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -112,7 +114,8 @@ ACCUMULATION = """
     }"""
 
 
-@pytest.mark.parametrize("build, width, rows", [("dg2-26", 8, "int8"), ("bmg-26", 16, "short8")])
+@pytest.mark.parametrize("build, width, rows", [("dg2-26", 8, "int8"), ("bmg-26", 16, "short8"),
+                                                ("cri-26", 16, "short8")])
 def test_dpas_accumulates_in_place(connection, build, width, rows):
     """For dg2, the compiler heads the chain with a dummy dpas that writes the first sum."""
     random = np.random.default_rng(5)
@@ -125,3 +128,18 @@ def test_dpas_accumulates_in_place(connection, build, width, rows):
         f"-DWIDTH={width} -DROWS={rows} -Dcl_intel_subgroup_matrix_multiply_accumulate")
     np.testing.assert_array_equal(compute(connection, zebin, [a, b], expected, width, width),
                                   expected)
+
+
+@pytest.mark.parametrize("build", ["nvl-p-26", "cri-26"])
+def test_a_thread_has_512_registers(connection, build):
+    """Volatile accesses keep their order, so all 200 values of each lane are held at once."""
+    loads = "".join(f"int v{i} = in[{i} * 64 + id];" for i in range(200))
+    stores = "".join(f"out[{i} * 64 + id] = v{199 - i} + {i};" for i in range(200))
+    zebin = kernels.compile_source(f"""
+        __attribute__((intel_reqd_sub_group_size(32)))
+        kernel void k(volatile global int *in, volatile global int *out)
+        {{ int id = get_global_id(0); {loads} {stores} }}""", build, "-cl-intel-512-GRF-per-thread")
+    assert re.search(rb"grf_count: +512", zebin) and b"spill_size" not in zebin
+    values = np.random.default_rng(6).integers(0, 1 << 30, (200, 64), "i4")
+    expected = values[::-1] + np.arange(200, dtype="i4")[:, None]
+    np.testing.assert_array_equal(compute(connection, zebin, [values], expected, 64), expected)

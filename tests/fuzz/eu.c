@@ -12,8 +12,8 @@ enum {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const targets[] = {"bdw", "skl", "icllp", "tgllp",
-                                          "dg2", "pvc", "bmg",   "ptl"};
+    static const char *const targets[] = {"bdw", "skl", "icllp", "tgllp", "dg2",
+                                          "pvc", "bmg", "ptl",   "cri"};
     static const unsigned grf_counts[] = {32, 128, 128, EU_MAX_GRF_COUNT};
     static struct lone_thread *rigs[ARRAY_SIZE(targets)];
     uint32_t lanes;

@@ -6,7 +6,7 @@ import struct
 from support import kernels
 
 # In the order of eu.c's targets.
-BUILDS = "bdw-22 skl-22 icllp-22 tgllp-22 dg2-26 pvc-26 bmg-26 ptl-26".split()
+BUILDS = "bdw-22 skl-22 icllp-22 tgllp-22 dg2-26 pvc-26 bmg-26 ptl-26 cri-26".split()
 COMPACTED = 1 << 29
 RUN_LENGTH = 12
 

@@ -61,6 +61,8 @@ TEST(a_generation_knows_only_its_own_commands)
     assert_int_equal(hw_command_id(HW_ISA_XE_LP, 0x7105000d), HW_GPGPU_WALKER);
     assert_int_equal(hw_command_id(HW_ISA_XE_HPG, 0x7105000d), HW_UNKNOWN_COMMAND);
     assert_int_equal(hw_command_id(HW_ISA_XE_LP, 0x72080025), HW_UNKNOWN_COMMAND);
+    assert_int_equal(hw_command_id(HW_ISA_XE3P, 0x72080026), HW_UNKNOWN_COMMAND);
+    assert_int_equal(hw_command_id(HW_ISA_XE3P, 0x7220003e), HW_COMPUTE_WALKER_2);
     assert_int_equal(hw_command_id(HW_ISA_XE3, 0xffffffff), HW_UNKNOWN_COMMAND);
 }
 

@@ -48,7 +48,7 @@ kernel void count_{kind}(read_only {kind}_t image, global int *count)
 {{
     *count = get_image_num_mip_levels(image);
 }}""" for kind, (_, place, slope) in KINDS.items())
-BUILDS = ["skl-22", "tgllp-22", "dg2-26", "bmg-26"]
+BUILDS = ["skl-22", "tgllp-22", "dg2-26", "bmg-26", "nvl-p-26"]
 
 
 def zebin(build):

@@ -9,7 +9,7 @@ from image import jobs, reference
 from image.reference import Format
 from support import kernels
 
-BUILDS = ["bdw-22", "tgllp-22", "dg2-26", "ptl-26"]
+BUILDS = ["bdw-22", "tgllp-22", "dg2-26", "ptl-26", "nvl-p-26"]
 POINTS = 48
 SAMPLERS = [
     {"normalized": normalized, "addressing": addressing, "filter": kind}

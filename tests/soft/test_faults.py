@@ -41,7 +41,7 @@ def test_private_arrays_that_overrun_scratch_are_a_fault(daemon, build):
     assert "scratch space, which has 65536 bytes" in problem
 
 
-@pytest.mark.parametrize("build", ["bdw-22", "tgllp-26", "dg2-26", "bmg-26"])
+@pytest.mark.parametrize("build", ["bdw-22", "tgllp-26", "dg2-26", "bmg-26", "cri-26"])
 def test_too_little_slm_shows(daemon, build):
     outcome_with_metadata(daemon, build, "slm_static", r"(slm_size: +)\d+", r"\g<1>4")
 

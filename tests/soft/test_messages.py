@@ -6,7 +6,7 @@ import pytest
 from soft import jobs
 
 OLD = ["bdw-22", "skl-22", "tgllp-22", "dg2-22", "pvc-22"]
-CURRENT = ["dg2-26", "pvc-26", "bmg-26"]
+CURRENT = ["dg2-26", "pvc-26", "bmg-26", "cri-26"]
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from soft import jobs
 from support import daemon
 
-BUILDS = ["skl-22", "tgllp-22", "dg2-22", "pvc-22", "bmg-26", "ptl-26"]
+BUILDS = ["skl-22", "tgllp-22", "dg2-22", "pvc-22", "bmg-26", "ptl-26", "cri-26"]
 pytestmark = pytest.mark.parametrize("build", BUILDS)
 
 

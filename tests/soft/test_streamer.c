@@ -228,6 +228,16 @@ TEST(a_semaphore_waits_for_the_processor_or_for_cancelling)
     assert_int_equal(batch.fault.error.kind, ERROR_CANCELLED);
 }
 
+TEST(a_wide_semaphore_compares_qwords)
+{
+    batch_begin("cri");
+    data[1] = UINT64_C(1) << 32;
+    EMIT(mi_semaphore_wait_64, .data = UINT32_MAX, .address = DATA(1));
+    mark(0);
+    assert_true(batch_run());
+    assert_true(data[0]);
+}
+
 TEST(an_endless_batch_can_be_cancelled)
 {
     batch_begin("bmg");
@@ -284,6 +294,7 @@ int main(void)
         cmocka_unit_test(mi_predicate_governs_predicated_commands),
         cmocka_unit_test(an_atomic_takes_inline_operands_and_returns_the_old_value),
         cmocka_unit_test(a_semaphore_waits_for_the_processor_or_for_cancelling),
+        cmocka_unit_test(a_wide_semaphore_compares_qwords),
         cmocka_unit_test(an_endless_batch_can_be_cancelled),
         cmocka_unit_test(post_sync_writes_give_data_and_time),
         cmocka_unit_test(bad_commands_are_faults_that_name_them),

@@ -5,6 +5,7 @@
 #include "hw/encoding.h"
 
 #define KERNEL_OFFSET 1024
+#define ADD_QWORD 0x27
 
 static struct hw_interface_descriptor descriptor;
 static struct hw_gpgpu_walker old_walker;
@@ -26,6 +27,12 @@ static void begin(const char *target, unsigned steps)
     new_walker = (struct hw_compute_walker){.simd = 1, .end_x = 1, .end_y = 1, .end_z = 1};
     post_sync = (struct hw_post_sync){0};
 
+    if (hw_product_by_target(target)->generation->is_heapless) {
+        descriptor.kernel_offset += ADDRESS_OF(heap);
+        new_walker.max_threads = steps & STEP_THREADS ? 512 : 0;
+        EMIT(state_base_address, .disable_bases = steps & STEP_HEAPS);
+        return;
+    }
     if (steps & STEP_PIPELINE)
         EMIT(pipeline_select, .pipeline = HW_PIPELINE_GPGPU, .pipeline_mask = true);
     if (steps & STEP_THREADS && batch.isa < HW_ISA_XE_HPG)
@@ -41,6 +48,7 @@ static void begin(const char *target, unsigned steps)
 
 static void walk(void)
 {
+    const struct hw_walker_parts parts = hw_walker_parts(batch.isa);
     uint32_t *command = batch.next;
 
     if (batch.isa < HW_ISA_XE_HPG) {
@@ -49,10 +57,10 @@ static void walk(void)
         batch.next += hw_gpgpu_walker_pack(batch.isa, batch.next, &old_walker);
         return;
     }
-    batch.next += hw_compute_walker_pack(batch.isa, command, &new_walker);
-    hw_interface_descriptor_pack(batch.isa, command + hw_walker_parts(batch.isa).descriptor,
-                                 &descriptor);
-    hw_post_sync_pack(batch.isa, command + hw_walker_parts(batch.isa).post_syncs[0], &post_sync);
+    batch.next += hw_pack_walker(batch.isa, command, &new_walker);
+    hw_interface_descriptor_pack(batch.isa, command + parts.descriptor, &descriptor);
+    for (unsigned i = 0; i < parts.post_sync_count; i++)
+        hw_post_sync_pack(batch.isa, command + parts.post_syncs[i], &post_sync);
 }
 
 static void expect_refusal(const char *text)
@@ -83,6 +91,16 @@ TEST(each_piece_of_state_is_needed)
         begin(targets[i], STEP_ALL & ~STEP_HEAPS);
         expect_refusal("the instruction heap has not been programmed");
     }
+}
+
+TEST(a_heapless_walker_needs_only_that_the_bases_are_off)
+{
+    begin("cri", STEP_ALL);
+    expect_start("group (0, 0, 0)");
+    begin("cri", STEP_ALL & ~STEP_THREADS);
+    expect_refusal("it allows no threads");
+    begin("cri", STEP_ALL & ~STEP_HEAPS);
+    expect_refusal("has not disabled the bases");
 }
 
 TEST(a_descriptor_must_be_within_the_hardwares_means)
@@ -210,6 +228,18 @@ TEST(compute_walker_writes_after_its_groups)
     assert_true(batch_memory.data[4] && batch_memory.data[7] >= batch_memory.data[5]);
 }
 
+TEST(compute_walker_2_has_four_operations_which_can_be_atomic)
+{
+    begin("nvl-p", STEP_ALL);
+    new_walker.end_x = 0;
+    post_sync = (struct hw_post_sync){HW_POST_SYNC_ATOMIC, .address = ADDRESS_OF(data), .data = 5,
+                                      .atomic_is_qword = true, .atomic_opcode = ADD_QWORD};
+    batch_memory.data[0] = UINT32_MAX;
+    walk();
+    assert_true(batch_run());
+    assert_int_equal(batch_memory.data[0], UINT32_MAX + UINT64_C(20));
+}
+
 /* A kernel can write anything into its batch. */
 TEST(damaged_batches_end_safely)
 {
@@ -236,6 +266,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_piece_of_state_is_needed),
+        cmocka_unit_test(a_heapless_walker_needs_only_that_the_bases_are_off),
         cmocka_unit_test(a_descriptor_must_be_within_the_hardwares_means),
         cmocka_unit_test(gen9_needs_slm_in_its_l3_cache),
         cmocka_unit_test(gpgpu_walker_must_agree_with_its_descriptor),
@@ -244,6 +275,7 @@ int main(void)
         cmocka_unit_test(hardware_local_ids_need_powers_of_two),
         cmocka_unit_test(indirect_parameters_come_from_registers),
         cmocka_unit_test(compute_walker_writes_after_its_groups),
+        cmocka_unit_test(compute_walker_2_has_four_operations_which_can_be_atomic),
         cmocka_unit_test(damaged_batches_end_safely),
     };
 

@@ -20,6 +20,7 @@ TARGETS = {
     "dg2": ("12p71", 32, "(W) send.gtwy (8) null r127 null:0 0x0 0x02000010 {EOT}"),
     "pvc": ("12p72", 64, "(W) send.gtwy (1) null r127 null:0 0x0 0x02000010 {EOT}"),
     "bmg": ("2", 64, "(W) send.gtwy (1) null r127 null:0 0x0 0x02000010 {EOT}"),
+    "cri": ("3pxpc", 64, "(W) sendg.gtwy (1) null r127:1 null:0 0x0 {EOT}"),
 }
 KEEP_DENORMALS = "(W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x4C0:uw\n"
 
@@ -31,7 +32,7 @@ class Stopped(Exception):
 def assemble(text, target):
     platform, _, end = TARGETS[target]
     command = paths.intel_22("iga64")
-    if target == "bmg":
+    if target in ("bmg", "cri"):
         kernels.require_intel_current()
         command = [paths.INTEL_CURRENT, "iga64"]
     with tempfile.TemporaryDirectory() as folder:

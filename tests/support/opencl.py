@@ -20,6 +20,8 @@ DRIVER_SETTINGS = {
     "EnableDirectSubmission": "0",
     # On Xe3p it would ask for groups of queues, which the render node does not have.
     "ContextGroupSize": "0",
+    # On cri it would pass every call on to Level Zero, which has no non-uniform groups.
+    "EnableLEO": "0",
     # The software GPU has no copy engine, and no tiled surfaces.
     "EnableBlitterOperationsSupport": "0",
     "EnableBlitterForEnqueueOperations": "0",

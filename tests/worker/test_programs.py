@@ -44,7 +44,8 @@ def test_load_describes_the_kernels(fresh):
 
 @pytest.mark.parametrize("build", kernels.BUILDS)
 def test_a_zebin_selects_its_own_product(fresh, build):
-    assert load(fresh, kernels.zebin("ids_1d", build))["device"] == "soft-" + build.rsplit("-", 1)[0]
+    target = build.rsplit("-", 1)[0]
+    assert load(fresh, kernels.zebin("ids_1d", build))["device"] == f"soft-{target}"
 
 
 def test_an_archive_serves_the_named_device(fresh):
@@ -129,7 +130,8 @@ def test_release_is_all_or_nothing(client):
 
 
 @pytest.mark.parametrize("build, walker", [("tgllp-22", "GPGPU_WALKER"),
-                                           ("dg2-22", "COMPUTE_WALKER")])
+                                           ("dg2-22", "COMPUTE_WALKER"),
+                                           ("cri-26", "COMPUTE_WALKER_2")])
 def test_explain_decodes_a_job_for_any_product_and_takes_no_device(fresh, build, walker):
     fresh.create("x", size=4096)
     target = build.rsplit("-", 1)[0]

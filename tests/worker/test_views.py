@@ -13,7 +13,7 @@ from support.calls import MIB, copy, dispatch, fill, invalid_field, words
 
 ADDRESS = 0x7F12_3450_0000
 TARGETS = """bdw skl kbl cfl apl glk icllp ehl tgllp rkl adl-s adl-p adl-n dg1 dg2 pvc mtl arl-h
-             bmg ptl""".split()
+             bmg ptl nvl-p cri""".split()
 
 
 def image(width, height, **fields):

@@ -34,9 +34,6 @@
 
 /* settings.c */
 
-/* Crescent Island, which has more address bits and its own table of page attributes. */
-#define XE3P_XPC_VERSION 3511
-
 struct part {
     const char *name;
     uint16_t pci_id, revision;

@@ -106,7 +106,7 @@ void settings_read(void)
     const struct part *part = find_part(getenv("RENDER_NODE_PRODUCT") ?: "tgllp");
     const struct hw_product *product = hw_product_by_pci_id(part->pci_id);
     unsigned version = part->ip_version[0] * 100 + part->ip_version[1];
-    unsigned address_bits = version == XE3P_XPC_VERSION ? 57 : 48;
+    unsigned address_bits = product->generation->address_bits;
     const char *driver = getenv("RENDER_NODE_DRIVER")
                              ?: (product->generation->drivers & HW_DRIVER_I915 ? "i915" : "xe");
 

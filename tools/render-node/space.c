@@ -9,7 +9,7 @@ static pthread_mutex_t walk_lock = PTHREAD_MUTEX_INITIALIZER;
 
 uint64_t plain_address(uint64_t address)
 {
-    return address & low_bits(48);
+    return address & low_bits(settings.gpu.address_bits);
 }
 
 bool spans_overlap(struct gpu_span a, struct gpu_span b)

@@ -14,6 +14,7 @@ enum opcode {
     FIRST_OF_ONE_DWORD = 0x6800,
     LAST_OF_ONE_DWORD = 0x6fff,
     COMPUTE_WALKER = 0x7208,
+    COMPUTE_WALKER_2 = 0x7220,
     PIPE_CONTROL = 0x7a00,
 };
 
@@ -23,11 +24,15 @@ enum {
     STORE_IS_QWORD = 1 << 21,
     POST_SYNC_SHIFT = 14,
     POST_SYNC_IMMEDIATE = 1,
+    POST_SYNC_ATOMIC = 2,
     POST_SYNC_TIMESTAMP = 3,
     WALKER_POST_SYNC_FROM_END = 13,
+    WALKER_2_POST_SYNC_SHIFT = 16,
     MAX_CALL_DEPTH = 3,
     MAX_COMMANDS = 1 << 24,
 };
+
+static const unsigned walker_2_post_syncs[] = {27, 48, 53, 58}; /* in dwords */
 
 static enum opcode opcode_of(uint32_t header)
 {
@@ -69,10 +74,12 @@ static void post_sync(const struct space *space, unsigned operation, const uint3
               sizeof(uint64_t));
 }
 
-static void walker_post_sync(const struct space *space, const uint32_t *block)
+static void walker_post_sync(const struct space *space, unsigned operation, const uint32_t *block)
 {
-    if (block[0] % 4 != POST_SYNC_TIMESTAMP) {
-        post_sync(space, block[0] % 4, block + 1);
+    if (operation == POST_SYNC_ATOMIC)
+        die("the null device has no atomic post-sync operations");
+    if (operation != POST_SYNC_TIMESTAMP) {
+        post_sync(space, operation, block + 1);
         return;
     }
 
@@ -101,7 +108,15 @@ static void report_completion(const struct space *space, const uint32_t *command
         post_sync(space, (command[1] >> POST_SYNC_SHIFT) % 4, command + 2);
         break;
     case COMPUTE_WALKER:
-        walker_post_sync(space, command + dwords_of(command[0]) - WALKER_POST_SYNC_FROM_END);
+        command += dwords_of(command[0]) - WALKER_POST_SYNC_FROM_END;
+        walker_post_sync(space, command[0] % 4, command);
+        break;
+    case COMPUTE_WALKER_2:
+        for (size_t i = 0; i < ARRAY_SIZE(walker_2_post_syncs); i++) {
+            const uint32_t *block = command + walker_2_post_syncs[i];
+
+            walker_post_sync(space, (block[0] >> WALKER_2_POST_SYNC_SHIFT) % 4, block);
+        }
         break;
     default:
         break;

@@ -18,7 +18,7 @@ struct pat_table {
 #define XE2_COMPRESSED (BITS(9, 12) | BITS(14, 15) | BIT(21) | BIT(25) | BIT(29))
 
 static const struct pat_table newest_pat_first[] = {
-    {XE3P_XPC_VERSION, BITS(0, 10) | BITS(23, 31),
+    {3511, BITS(0, 10) | BITS(23, 31),
      BITS(1, 2) | BIT(4) | BITS(6, 7) | BITS(9, 10) | BITS(24, 25) | BITS(27, 28) | BITS(30, 31),
      0},
     {3510, XE2_VALID | BIT(16) | BITS(18, 19), XE2_SNOOPING | BIT(16) | BIT(19),

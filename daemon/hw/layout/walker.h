@@ -65,8 +65,8 @@ enum hw_overdispatch {
     FIELD(overdispatch,             NUMBER,   3, 15, 14, ALL)                   \
     FIELD(max_threads,              NUMBER,   3, 31, 16, ALL)
 
-/* A descriptor, post-sync operations and inline data follow: see hw_walker_parts(). Intel calls
- * Xe3p's COMPUTE_WALKER_2. It has the same opcode, and takes over the fields of CFE_STATE. */
+/* A descriptor, post-sync operations and inline data follow: see hw_walker_parts(). Xe3p's
+ * COMPUTE_WALKER_2 keeps most of these fields, and takes over those of CFE_STATE. */
 #define HW_FIELDS_compute_walker(FIELD, MOVED)                              \
     FIELD(predicated,           FLAG,     0,  8,  8, ALL)                   \
     FIELD(partitioned,          FLAG,     0,  9,  9, ALL)                   \
@@ -75,59 +75,39 @@ enum hw_overdispatch {
     FIELD(indirect_bytes,       NUMBER,   2, 16,  0, UNTIL(XE3))            \
     FIELD(disable_l3_prefetch,  FLAG,     2, 17, 17, UNTIL(XE3))            \
     FIELD(partition_type,       NUMBER,   2, 31, 30, UNTIL(XE3))            \
+    MOVED(partition_type,       NUMBER,  13,  9,  8, FROM(XE3P))            \
     FIELD(indirect_offset,      OFFSET,   3, 31,  6, UNTIL(XE3))            \
-    FIELD(dispatch_all,         FLAG,     4,  0,  0, RANGE(XE_HPC, XE3))    \
-    FIELD(group_batch_size,     NUMBER,   4,  4,  3, ONLY(XE3))             \
+    FIELD(depth_first,          FLAG,     3,  0,  0, FROM(XE3P))            \
+    FIELD(stack_id_control,     NUMBER,   3,  3,  2, FROM(XE3P))            \
+    FIELD(dynamic_stack_ids,    FLAG,     3,  5,  5, FROM(XE3P))            \
+    FIELD(disable_overdispatch, FLAG,     3,  7,  7, FROM(XE3P))            \
+    FIELD(overdispatch,         NUMBER,   3, 10,  9, FROM(XE3P))            \
+    FIELD(arbitration,          NUMBER,   3, 13, 12, FROM(XE3P))            \
+    FIELD(max_threads,          NUMBER,   3, 31, 16, FROM(XE3P))            \
+    FIELD(dispatch_all,         FLAG,     4,  0,  0, FROM(XE_HPC))          \
+    FIELD(group_batch_size,     NUMBER,   4,  4,  3, FROM(XE3))             \
     FIELD(group_walk_order,     NUMBER,   4,  6,  5, UNTIL(XE3))            \
-    FIELD(message_simd,         NUMBER,   4, 18, 17, UNTIL(XE3))            \
-    FIELD(tile_layout,          NUMBER,   4, 21, 19, UNTIL(XE3))            \
-    FIELD(walk_order,           NUMBER,   4, 24, 22, UNTIL(XE3))            \
-    FIELD(emit_inline_data,     FLAG,     4, 25, 25, UNTIL(XE3))            \
-    FIELD(emit_local_ids,       BITS,     4, 28, 26, UNTIL(XE3))            \
-    FIELD(generate_local_ids,   FLAG,     4, 29, 29, UNTIL(XE3))            \
-    FIELD(simd,                 NUMBER,   4, 31, 30, UNTIL(XE3))            \
-    FIELD(right_mask,           BITS,     5, 31,  0, UNTIL(XE3))            \
-    FIELD(last_local_x,         NUMBER,   6,  9,  0, UNTIL(XE3))            \
-    FIELD(last_local_y,         NUMBER,   6, 19, 10, UNTIL(XE3))            \
-    FIELD(last_local_z,         NUMBER,   6, 29, 20, UNTIL(XE3))            \
-    FIELD(end_x,                NUMBER,   7, 31,  0, UNTIL(XE3))            \
-    FIELD(end_y,                NUMBER,   8, 31,  0, UNTIL(XE3))            \
-    FIELD(end_z,                NUMBER,   9, 31,  0, UNTIL(XE3))            \
-    FIELD(start_x,              NUMBER,  10, 31,  0, UNTIL(XE3))            \
-    FIELD(start_y,              NUMBER,  11, 31,  0, UNTIL(XE3))            \
-    FIELD(start_z,              NUMBER,  12, 31,  0, UNTIL(XE3))            \
+    MOVED(group_walk_order,     NUMBER,   4,  7,  5, FROM(XE3P))            \
+    FIELD(message_simd,         NUMBER,   4, 18, 17, ALL)                   \
+    FIELD(tile_layout,          NUMBER,   4, 21, 19, ALL)                   \
+    FIELD(walk_order,           NUMBER,   4, 24, 22, ALL)                   \
+    FIELD(emit_inline_data,     FLAG,     4, 25, 25, ALL)                   \
+    FIELD(emit_local_ids,       BITS,     4, 28, 26, ALL)                   \
+    FIELD(generate_local_ids,   FLAG,     4, 29, 29, ALL)                   \
+    FIELD(simd,                 NUMBER,   4, 31, 30, ALL)                   \
+    FIELD(right_mask,           BITS,     5, 31,  0, ALL)                   \
+    FIELD(last_local_x,         NUMBER,   6,  9,  0, ALL)                   \
+    FIELD(last_local_y,         NUMBER,   6, 19, 10, ALL)                   \
+    FIELD(last_local_z,         NUMBER,   6, 29, 20, ALL)                   \
+    FIELD(end_x,                NUMBER,   7, 31,  0, ALL)                   \
+    FIELD(end_y,                NUMBER,   8, 31,  0, ALL)                   \
+    FIELD(end_z,                NUMBER,   9, 31,  0, ALL)                   \
+    FIELD(start_x,              NUMBER,  10, 31,  0, ALL)                   \
+    FIELD(start_y,              NUMBER,  11, 31,  0, ALL)                   \
+    FIELD(start_z,              NUMBER,  12, 31,  0, ALL)                   \
     FIELD(partition_id,         NUMBER,  13, 31,  0, UNTIL(XE3))            \
-    FIELD(partition_size,       NUMBER,  14, 31,  0, UNTIL(XE3))            \
-    FIELD(depth_first,          FLAG,     2,  0,  0, FROM(XE3P))            \
-    FIELD(stack_id_control,     NUMBER,   2,  3,  2, FROM(XE3P))            \
-    FIELD(dynamic_stack_ids,    FLAG,     2,  5,  5, FROM(XE3P))            \
-    FIELD(disable_overdispatch, FLAG,     2,  7,  7, FROM(XE3P))            \
-    FIELD(overdispatch,         NUMBER,   2, 10,  9, FROM(XE3P))            \
-    FIELD(arbitration,          NUMBER,   2, 13, 12, FROM(XE3P))            \
-    FIELD(max_threads,          NUMBER,   2, 31, 16, FROM(XE3P))            \
-    MOVED(dispatch_all,         FLAG,     3,  0,  0, FROM(XE3P))            \
-    MOVED(group_batch_size,     NUMBER,   3,  4,  3, FROM(XE3P))            \
-    MOVED(group_walk_order,     NUMBER,   3,  7,  5, FROM(XE3P))            \
-    MOVED(message_simd,         NUMBER,   3, 18, 17, FROM(XE3P))            \
-    MOVED(tile_layout,          NUMBER,   3, 21, 19, FROM(XE3P))            \
-    MOVED(walk_order,           NUMBER,   3, 24, 22, FROM(XE3P))            \
-    MOVED(emit_inline_data,     FLAG,     3, 25, 25, FROM(XE3P))            \
-    MOVED(emit_local_ids,       BITS,     3, 28, 26, FROM(XE3P))            \
-    MOVED(generate_local_ids,   FLAG,     3, 29, 29, FROM(XE3P))            \
-    MOVED(simd,                 NUMBER,   3, 31, 30, FROM(XE3P))            \
-    MOVED(right_mask,           BITS,     4, 31,  0, FROM(XE3P))            \
-    MOVED(last_local_x,         NUMBER,   5,  9,  0, FROM(XE3P))            \
-    MOVED(last_local_y,         NUMBER,   5, 19, 10, FROM(XE3P))            \
-    MOVED(last_local_z,         NUMBER,   5, 29, 20, FROM(XE3P))            \
-    MOVED(end_x,                NUMBER,   6, 31,  0, FROM(XE3P))            \
-    MOVED(end_y,                NUMBER,   7, 31,  0, FROM(XE3P))            \
-    MOVED(end_z,                NUMBER,   8, 31,  0, FROM(XE3P))            \
-    MOVED(start_x,              NUMBER,   9, 31,  0, FROM(XE3P))            \
-    MOVED(start_y,              NUMBER,  10, 31,  0, FROM(XE3P))            \
-    MOVED(start_z,              NUMBER,  11, 31,  0, FROM(XE3P))            \
-    MOVED(partition_id,         NUMBER,  12,  7,  0, FROM(XE3P))            \
-    MOVED(partition_type,       NUMBER,  12,  9,  8, FROM(XE3P))            \
-    MOVED(partition_size,       NUMBER,  13, 31,  0, FROM(XE3P))
+    MOVED(partition_id,         NUMBER,  13,  7,  0, FROM(XE3P))            \
+    FIELD(partition_size,       NUMBER,  14, 31,  0, ALL)
 
 enum hw_post_sync_operation {
     HW_POST_SYNC_NO_WRITE = 0,
