@@ -102,11 +102,12 @@ static ALWAYS_INLINE u32v truncate_to_d(f32v value)
     return (result | (high & INT32_MAX)) & (u32v)((value < 0) | (value >= 0));
 }
 
+/* Given a NaN, x86's maximum is its second source. */
 static ALWAYS_INLINE u32v truncate_to_ud(f32v value)
 {
-    u32v upper = (truncate_to_d(value - 0x1p31F)) | 1U << 31;
-
-    return SELECT(value >= 0x1p31F, upper, truncate_to_d(value) & (u32v)(value > 0));
+    return AVX512_OR(_mm512_cvttps_epu32(_mm512_max_ps(value, (f32v){0})),
+                     SELECT(value >= 0x1p31F, truncate_to_d(value - 0x1p31F) | 1U << 31,
+                            truncate_to_d(value) & (u32v)(value > 0)));
 }
 
 static ALWAYS_INLINE u32v below_one(f32v value)
@@ -114,9 +115,48 @@ static ALWAYS_INLINE u32v below_one(f32v value)
     return SELECT(value >= 1, (f32v){0} + (1 - FLT_EPSILON / 2), value);
 }
 
-static ALWAYS_INLINE int32_t truncate_double(double value)
+/* The low half of a vector of dwords. */
+static ALWAYS_INLINE f64v doubles_from_dwords(u32v dwords, bool is_signed)
 {
-    return isnan(value) ? 0 : (int32_t)CLAMP(value, INT32_MIN, INT32_MAX);
+    const i32v from_lowest = (i32v)(is_signed ? dwords : dwords ^ 1U << 31);
+    const f64v value =
+        (f64v)X86_OR(X86(cvtepi32_pd)(LOW_HALF(from_lowest)), EACH_LANE(f64v, from_lowest[i]));
+
+    /* Rounding down, a sum of zero is negative. */
+    return is_signed ? value : (f64v)((u64v)(value + 0x1p31) & INT64_MAX);
+}
+
+/* Rounds towards zero, and keeps within the type. A NaN gives 0. */
+static ALWAYS_INLINE f64v within_dword(f64v value, bool is_signed)
+{
+    const double min = is_signed ? INT32_MIN : 0, max = is_signed ? INT32_MAX : UINT32_MAX;
+
+    value = (f64v)((u64v)value & (u64v)(value <= INFINITY));
+    value = SELECT_DOUBLE(value < min, min, SELECT_DOUBLE(value > max, max, value));
+    return (f64v)AVX512_OR(_mm512_roundscale_pd(value, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC),
+                           X86_OR(_mm256_round_pd(value, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC),
+                                  EACH_LANE(f64v, trunc(value[i]))));
+}
+
+static ALWAYS_INLINE u32v dwords_from_doubles(f64v low, f64v high, bool is_signed)
+{
+    return simd_evens((u32v)(within_dword(low, is_signed) + INTEGER_SHIFT),
+                      (u32v)(within_dword(high, is_signed) + INTEGER_SHIFT));
+}
+
+/* A double has enough digits that rounding never takes a quotient to the next whole number. */
+static ALWAYS_INLINE u32v divide_dwords(u32v a, u32v b, bool is_signed, bool wants_remainder)
+{
+    f64v low = doubles_from_dwords(a, is_signed) / doubles_from_dwords(b, is_signed);
+    f64v high = doubles_from_dwords(simd_high_half(a), is_signed) /
+                doubles_from_dwords(simd_high_half(b), is_signed);
+    u32v quotient = dwords_from_doubles(low, high, is_signed);
+    u32v by_zero = is_signed ? (u32v)((i32v)a >> 31) ^ INT32_MAX : ~ZERO;
+
+    /* The one quotient that does not fit wraps round. */
+    if (is_signed)
+        quotient = SELECT((i32v)b == -1, -a, quotient);
+    return SELECT(b == 0, by_zero, wants_remainder ? a - quotient * b : quotient);
 }
 
 static ALWAYS_INLINE int64_t truncate_to_q(double value)
@@ -164,7 +204,6 @@ static ALWAYS_INLINE u64v wide_field_at_top(const struct inputs *in)
     return (u64v)in->b << (64 - in->detail.field_bits - in->detail.field_shift);
 }
 
-#define BY_ZERO(dividend) ((dividend) < 0 ? INT32_MIN : INT32_MAX)
 #define ROUND(mode, function)                                \
     AVX512_OR(                                               \
         _mm512_roundscale_ps(b, (mode) | _MM_FROUND_NO_EXC), \
@@ -206,10 +245,10 @@ FUNCTION(multiply_high_ud, u32v, multiply_high(a, b))
 FUNCTION(multiply_high_d, i32v,
          multiply_high(in->a, in->b) - (u32v)((a >> 31) & b) - (u32v)((b >> 31) & a))
 
-FUNCTION(quotient_d, i32v, EACH_LANE(u32v, b[i] ? (int64_t)a[i] / b[i] : BY_ZERO(a[i])))
-FUNCTION(quotient_ud, u32v, EACH_LANE(u32v, b[i] ? a[i] / b[i] : UINT32_MAX))
-FUNCTION(remainder_d, i32v, EACH_LANE(u32v, b[i] ? (int64_t)a[i] % b[i] : BY_ZERO(a[i])))
-FUNCTION(remainder_ud, u32v, EACH_LANE(u32v, b[i] ? a[i] % b[i] : UINT32_MAX))
+FUNCTION(quotient_d, u32v, divide_dwords(a, b, true, false))
+FUNCTION(quotient_ud, u32v, divide_dwords(a, b, false, false))
+FUNCTION(remainder_d, u32v, divide_dwords(a, b, true, true))
+FUNCTION(remainder_ud, u32v, divide_dwords(a, b, false, true))
 
 FUNCTION(shift_left_32, u32v, a << (b & 31))
 FUNCTION(shift_left_64, u64v, a << (b & 63))
@@ -275,8 +314,9 @@ FUNCTION(math_f, f32v, math_by_lane(in->detail.function, a, b))
 
 FUNCTION(f_from_d, i32v, __builtin_convertvector(b, f32v))
 FUNCTION(f_from_ud, u32v,
-         __builtin_convertvector((i32v)(b >> 16), f32v) * 0x1p16F +
-             __builtin_convertvector((i32v)(b & UINT16_MAX), f32v))
+         AVX512_OR(_mm512_cvtepu32_ps((x86v)b),
+                   __builtin_convertvector((i32v)(b >> 16), f32v) * 0x1p16F +
+                       __builtin_convertvector((i32v)(b & UINT16_MAX), f32v)))
 FUNCTION(f_from_hf, u32v,
          X86_OR(X86(cvtph_ps)(LOW_HALF(simd_narrow(b, 2))),
                 EACH_LANE(f32v, eu_float_value(b[i], ISA_TYPE_HF, UINT32_MAX))))
@@ -287,12 +327,14 @@ FUNCTION(hf_from_f, f32v,
          X86_OR(X86(cvtepu16_epi32)(X86(cvtps_ph)(b, _MM_FROUND_CUR_DIRECTION)),
                 EACH_LANE(u32v, half_bits(b[i]))))
 FUNCTION(df_from_f, f32v, simd_low_doubles(b))
-FUNCTION(df_from_d, i32v, X86_OR(X86(cvtepi32_pd)(LOW_HALF(b)), EACH_LANE(f64v, b[i])))
-FUNCTION(df_from_ud, u32v, EACH_LANE(f64v, b[i]))
-FUNCTION(d_from_df, f64v, EACH_LANE(i32v, truncate_double(WIDE_LANE(i))))
-FUNCTION(ud_from_df, f64v, EACH_LANE(u32v, MIN(truncate_to_uq(WIDE_LANE(i)), UINT32_MAX)))
+FUNCTION(df_from_d, u32v, doubles_from_dwords(b, true))
+FUNCTION(df_from_ud, u32v, doubles_from_dwords(b, false))
+FUNCTION(d_from_df, f64v, dwords_from_doubles(b, c, true))
+FUNCTION(ud_from_df, f64v, dwords_from_doubles(b, c, false))
 FUNCTION(q_from_df, f64v, EACH_LANE(i64v, truncate_to_q(b[i])))
-FUNCTION(uq_from_df, f64v, EACH_LANE(u64v, truncate_to_uq(b[i])))
+FUNCTION(uq_from_df, f64v,
+         AVX512_OR(_mm512_cvttpd_epu64(_mm512_max_pd(b, (f64v){0})),
+                   EACH_LANE(u64v, truncate_to_uq(b[i]))))
 FUNCTION(df_from_q, i64v, __builtin_convertvector(b, f64v))
 FUNCTION(df_from_uq, u64v, __builtin_convertvector(b, f64v))
 FUNCTION(f_from_q, i64v, EACH_LANE(f32v, WIDE_LANE(i)))

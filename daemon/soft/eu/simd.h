@@ -217,6 +217,14 @@ static ALWAYS_INLINE u32v simd_narrow(u32v vector, unsigned bytes)
 #endif
 }
 
+/* Moves it to the low half. */
+static ALWAYS_INLINE u32v simd_high_half(u32v vector)
+{
+#define HIGH(i) ((i) % (SIMD_LANES / 2) + SIMD_LANES / 2)
+    return __builtin_shufflevector(vector, vector, SIMD_LANES_BY(HIGH));
+#undef HIGH
+}
+
 /* From either half of a vector of floats, and back. */
 static ALWAYS_INLINE f64v simd_low_doubles(f32v floats)
 {
@@ -225,9 +233,7 @@ static ALWAYS_INLINE f64v simd_low_doubles(f32v floats)
 
 static ALWAYS_INLINE f64v simd_high_doubles(f32v floats)
 {
-#define HIGH(i) ((i) % (SIMD_LANES / 2) + SIMD_LANES / 2)
-    return simd_low_doubles(__builtin_shufflevector(floats, floats, SIMD_LANES_BY(HIGH)));
-#undef HIGH
+    return simd_low_doubles((f32v)simd_high_half((u32v)floats));
 }
 
 static ALWAYS_INLINE u32v simd_floats(f64v low, f64v high)
@@ -279,6 +285,33 @@ static ALWAYS_INLINE u32v simd_pick(u32v first, u32v second, u32v indices)
                              _mm256_permutevar8x32_ps((f32v)second, (x86v)indices),
                              (f32v)(indices << 28)),
             EACH_LANE(u32v, (indices[i] < SIMD_LANES ? first : second)[indices[i] % SIMD_LANES])));
+}
+
+/* Each byte of `indices` names one of the same 16 bytes of the vector, or with its top bit, 0. */
+static ALWAYS_INLINE u32v simd_pick_bytes(u32v vector, u32v indices)
+{
+    return X86_OR(X86(shuffle_epi8)((x86v)vector, (x86v)indices),
+                  EACH_LANE(u8v, ((i8v)indices)[i] < 0
+                                     ? 0
+                                     : ((u8v)vector)[i / 16 * 16 + ((u8v)indices)[i] % 16]));
+}
+
+/* Keeps the lanes that `bits` names, and clears the others. A host that can moves them together, to
+ * the first simd_compressed_lanes(), and simd_expand() moves them back. */
+static ALWAYS_INLINE u32v simd_compress(uint32_t bits, u32v vector)
+{
+    return AVX512_OR(_mm512_maskz_compress_epi32(bits, (x86v)vector),
+                     vector & simd_mask_from_bits(bits, sizeof(uint32_t)));
+}
+
+static ALWAYS_INLINE unsigned simd_compressed_lanes(uint32_t bits)
+{
+    return SIMD_BYTES == 64 ? __builtin_popcount(bits) : SIMD_LANES;
+}
+
+static ALWAYS_INLINE u32v simd_expand(UNUSED uint32_t bits, u32v vector)
+{
+    return AVX512_OR(_mm512_maskz_expand_epi32(bits, (x86v)vector), vector);
 }
 
 /* Each 16 bytes of the vector come from their own offset: the first, the fifth, and so on. */
