@@ -53,10 +53,7 @@ void soft_group_prepare(struct soft_group *group, const struct soft_walk *walk, 
     /* The checker follows one thread at a time. */
     group->threads_in_turn =
         walk->checker ? 1 : MIN(GANG_REGISTER_BYTES / register_bytes(walk), EU_GANG_THREADS);
-    group->shared.slm_bytes = walk->slm_bytes;
-    group->shared.thread_count = walk->thread_count;
-    group->shared.barrier_count = walk->barrier_count;
-    group->shared.has_named_barriers = walk->bindings.generation->max_barriers > 1;
+    soft_place_group(&group->shared, walk);
     for (uint32_t index = 0; index < walk->thread_count; index++) {
         struct soft_thread_place *place = &group->places[index];
 
@@ -111,14 +108,8 @@ void soft_group_begin(struct soft_group *group, uint64_t number)
 
 void soft_group_begin_next(struct soft_group *group)
 {
-    const struct soft_walk *walk = group->walk;
-
     group->number++;
-    for (unsigned axis = 0; axis < 3; axis++) {
-        if (++group->id[axis] - walk->first_group[axis] < walk->group_counts[axis])
-            break;
-        group->id[axis] = walk->first_group[axis];
-    }
+    soft_place_next_group(group->id, group->walk);
     begin(group);
 }
 
@@ -134,19 +125,9 @@ static void start_thread(struct soft_group *group)
 
     struct soft_thread *thread = *spare;
     uint8_t *registers = thread->eu.registers.grf;
-    memcpy(registers, place->header, sizeof(place->header));
+    soft_place_payload(registers, place, walk, index);
     memcpy(registers + R0_GROUP_X * sizeof(uint32_t), &group->id[0], sizeof(uint32_t));
     memcpy(registers + R0_GROUP_Y * sizeof(uint32_t), &group->id[1], 2 * sizeof(uint32_t));
-    registers += walk->bindings.generation->grf_bytes;
-
-    for (size_t i = 0; i < ARRAY_SIZE(walk->payloads); i++) {
-        const struct soft_payload *payload = &walk->payloads[i];
-
-        if (payload->size)
-            memcpy(registers, payload->bytes + index * payload->thread_stride, payload->size);
-        registers += payload->size;
-    }
-
     soft_port_begin_thread(&thread->port, &group->shared, place->thread_id);
     eu_thread_reset(&thread->eu, &place->start);
     thread->eu.port = &thread->port;
@@ -261,13 +242,8 @@ static enum soft_progress end_round(struct soft_group *group, struct soft_core *
 
 enum soft_progress soft_group_run(struct soft_group *group, struct soft_core *core)
 {
-    if (atomic_load_explicit(core->cancel, memory_order_relaxed)) {
-        error_set(&core->memory.error, ERROR_CANCELLED, NULL, "cancelled");
+    if (!soft_core_refresh(core))
         return SOFT_STOPPED;
-    }
-    if (soft_view_refresh(&core->memory.view))
-        soft_memory_forget(&core->memory);
-
     for (uint64_t end = core->work + RUN_BUDGET; core->work < end;) {
         while (group->live_count - group->turn < group->threads_in_turn &&
                group->started_count < group->shared.thread_count)

@@ -11,6 +11,16 @@ struct soft_core {
     uint64_t work; /* about how many instructions it has run for this walk */
 };
 
+/* Call it every few microseconds, so that memory can be unmapped. False once it is cancelled. */
+static inline bool soft_core_refresh(struct soft_core *core)
+{
+    if (atomic_load_explicit(core->cancel, memory_order_relaxed))
+        return FAIL(&core->memory.error, ERROR_CANCELLED, NULL, "cancelled");
+    if (soft_view_refresh(&core->memory.view))
+        soft_memory_forget(&core->memory);
+    return true;
+}
+
 struct soft_thread {
     struct eu_thread eu;
     struct soft_port port;

@@ -17,6 +17,7 @@ subdir('message')
 subdir('image')
 subdir('router')
 subdir('check')
+subdir('convoy')
 
 soft = declare_dependency(
   link_with: static_library(

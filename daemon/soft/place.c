@@ -77,3 +77,11 @@ void soft_place_thread(struct soft_thread_place *place, const struct soft_walk *
     header[R0_THREAD] = bindings->binding_table_offset;
     header[R0_SCRATCH] |= bindings->scratch_offset + (uint64_t)thread_id * bindings->scratch_bytes;
 }
+
+void soft_place_group(struct soft_shared *shared, const struct soft_walk *walk)
+{
+    shared->slm_bytes = walk->slm_bytes;
+    shared->thread_count = walk->thread_count;
+    shared->barrier_count = walk->barrier_count;
+    shared->has_named_barriers = walk->bindings.generation->max_barriers > 1;
+}

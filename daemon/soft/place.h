@@ -27,3 +27,30 @@ struct soft_thread_place {
 /* For thread `index` of the group in `slot`. */
 void soft_place_thread(struct soft_thread_place *place, const struct soft_walk *walk, uint32_t slot,
                        uint32_t index);
+
+/* What a walk's groups have in common, but for their SLM itself. */
+void soft_place_group(struct soft_shared *shared, const struct soft_walk *walk);
+
+/* The registers that thread `index` starts with, but for its group's id. */
+static inline void soft_place_payload(uint8_t *registers, const struct soft_thread_place *place,
+                                      const struct soft_walk *walk, uint32_t index)
+{
+    memcpy(registers, place->header, sizeof(place->header));
+    registers += walk->bindings.generation->grf_bytes;
+    for (size_t i = 0; i < ARRAY_SIZE(walk->payloads); i++) {
+        const struct soft_payload *payload = &walk->payloads[i];
+
+        if (payload->size)
+            memcpy(registers, payload->bytes + index * payload->thread_stride, payload->size);
+        registers += payload->size;
+    }
+}
+
+static inline void soft_place_next_group(uint32_t id[static 3], const struct soft_walk *walk)
+{
+    for (unsigned axis = 0; axis < 3; axis++) {
+        if (++id[axis] - walk->first_group[axis] < walk->group_counts[axis])
+            break;
+        id[axis] = walk->first_group[axis];
+    }
+}

@@ -1,6 +1,8 @@
 /* A host thread runs one group after another in the same place. A group that waits for one that has
  * not begun is parked in favour of a new one, until as many are resident as the hardware would
- * hold. Any host thread can go on with a parked group. */
+ * hold. Any host thread can go on with a parked group.
+ *
+ * Once a kernel has a plan, a host thread runs the groups that it has claimed in convoys. */
 #include "soft/pool.h"
 
 #include <inttypes.h>
@@ -11,6 +13,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "soft/check/check.h"
+#include "soft/convoy/library.h"
 #include "soft/group.h"
 #include "soft/lines.h"
 
@@ -33,6 +36,7 @@
 
 struct resident {
     struct soft_group group;
+    uint32_t slot;
     uint64_t groups_to_follow; /* that it has claimed */
     uint64_t reserved_groups;
     struct expense expense;
@@ -44,6 +48,11 @@ struct host_thread {
     struct soft_pool *pool;
     pthread_t handle;
     struct expense expense;
+
+    struct convoy convoy;
+    uint32_t slots[CONVOY_MAX_THREADS]; /* its resident's, and then those that it has borrowed */
+    unsigned slot_count;
+    bool stays_in_gangs; /* for this walk */
 };
 
 struct soft_pool {
@@ -52,12 +61,14 @@ struct soft_pool {
     const struct soft_host *host;
     struct host_thread **threads; /* the caller's is the first */
     unsigned thread_count, max_threads;
+    struct convoy_library library;
 
     /* Fixed during a walk. */
     const struct soft_walk *walk;
     const atomic_bool *cancel;
     struct soft_fault *fault;
     uint64_t group_count;
+    struct library_entry *entry; /* NULL unless convoys may run it */
     atomic_bool stopped;
     atomic_int wanted_threads; /* that are counted among the host's busy ones */
 
@@ -67,8 +78,11 @@ struct soft_pool {
     atomic_uint busy_helpers;
     bool closing;
     uint64_t next_group, reserved_groups;
-    struct resident **residents; /* by slot */
+    unsigned convoy_groups; /* of which claims are multiples */
+    struct resident **residents;
     size_t resident_count, used_residents;
+    uint32_t used_slots, *returned_slots;
+    size_t returned_count;
     size_t late_groups;   /* admitted though the walk was asked to stop */
     size_t patient_turns; /* since a group that did not seem to wait let a new one in */
     STAILQ_HEAD(, resident) parked, vacant;
@@ -91,6 +105,7 @@ static struct host_thread *host_thread_new(struct soft_pool *pool, struct error 
     struct host_thread *thread = allocate_lines(sizeof(*thread));
     thread->pool = pool;
     thread->expense = expense;
+    thread->convoy.expense.budget = expense.budget;
     thread->core.code = eu_code_new(pool->gpu->product->generation);
     eu_code_set_budget(thread->core.code, expense.budget);
     soft_view_init(&thread->core.memory.view, pool->space, pool->gpu->address_bits);
@@ -101,6 +116,7 @@ static void host_thread_free(struct host_thread *thread)
 {
     soft_view_finish(&thread->core.memory.view);
     eu_code_free(thread->core.code);
+    convoy_finish(&thread->convoy);
     expense_finish(&thread->expense);
     free(thread);
 }
@@ -123,33 +139,47 @@ static uint64_t groups_to_claim(const struct soft_pool *pool)
             : MIN(MAX_CLAIMED_THREADS / pool->walk->thread_count, places / pool->max_threads);
     uint64_t wanted = MIN(left / (CLAIMS_PER_HOST_THREAD * pool->max_threads), longest);
 
-    return MIN(MAX(wanted, 1), MIN(left, places - pool->reserved_groups));
+    wanted = MAX(wanted - wanted % pool->convoy_groups,
+                 MIN(pool->convoy_groups, div_round_up(left, pool->max_threads)));
+    return MIN(wanted, MIN(left, places - pool->reserved_groups));
 }
 
-static void add_vacancy(struct soft_pool *pool, size_t slot)
+static uint64_t free_slots(const struct soft_pool *pool)
 {
-    if (slot == pool->resident_count) {
+    return pool->walk->max_resident_groups - pool->used_slots + pool->returned_count;
+}
+
+static uint32_t take_slot(struct soft_pool *pool)
+{
+    return pool->returned_count ? pool->returned_slots[--pool->returned_count] : pool->used_slots++;
+}
+
+static void add_vacancy(struct soft_pool *pool)
+{
+    const size_t index = pool->used_residents;
+
+    if (index == pool->resident_count) {
         *XAPPEND(pool->residents, pool->resident_count) = allocate_lines(sizeof(struct resident));
-        pool->residents[slot]->expense.budget = pool->host->budget;
+        pool->residents[index]->expense.budget = pool->host->budget;
     }
 
-    struct resident *resident = pool->residents[slot];
+    struct resident *resident = pool->residents[index];
     if (!expense_raise(&resident->expense,
                        sizeof(*resident) + soft_group_bytes(&resident->group, pool->walk),
                        &pool->refusal) ||
         (pool->walk->checker && !checker_pay_for_group(pool->walk->checker, &pool->refusal)))
         return;
     resident->reserved_groups = 0;
-    soft_group_prepare(&resident->group, pool->walk, slot);
+    resident->slot = take_slot(pool);
+    soft_group_prepare(&resident->group, pool->walk, resident->slot);
     STAILQ_INSERT_HEAD(&pool->vacant, resident, link);
     pool->used_residents++;
 }
 
 static struct resident *find_vacancy(struct soft_pool *pool)
 {
-    if (STAILQ_EMPTY(&pool->vacant) && pool->used_residents < pool->walk->max_resident_groups &&
-        !pool->refusal.kind)
-        add_vacancy(pool, pool->used_residents);
+    if (STAILQ_EMPTY(&pool->vacant) && free_slots(pool) && !pool->refusal.kind)
+        add_vacancy(pool);
     return STAILQ_FIRST(&pool->vacant);
 }
 
@@ -259,18 +289,17 @@ static ALWAYS_INLINE struct resident *take_next(struct soft_pool *pool, struct r
 }
 
 static void stop_walk(struct soft_pool *pool, const struct soft_group *group,
-                      struct soft_memory *memory)
+                      struct soft_memory *memory, const struct soft_place *place)
 {
     struct soft_fault *fault = pool->fault;
 
     if (atomic_exchange(&pool->stopped, true))
         return;
-    *fault = (struct soft_fault){.error = memory->error};
+    *fault = (struct soft_fault){.error = memory->error, .place = *place};
     if (memory->error.kind == ERROR_FAULT && memory->view.has_refused)
         fault->location =
             (struct soft_location){SOFT_STORAGE_GLOBAL, .address = memory->view.refused_address,
                                    .bytes = memory->view.refused_bytes};
-    soft_group_place(group, memory, &fault->place);
     if (memory->error.kind == ERROR_FAULT)
         error_add_context(&fault->error, "group (%" PRIu32 ", %" PRIu32 ", %" PRIu32 ")",
                           group->id[0], group->id[1], group->id[2]);
@@ -287,8 +316,88 @@ static void wait_for_turn(struct soft_pool *pool, struct soft_core *core)
     soft_memory_forget(&core->memory);
 }
 
-static void run_groups(struct soft_pool *pool, struct soft_core *core)
+/* Each host thread gets its share of them at most. */
+static void borrow_slots(struct soft_pool *pool, struct host_thread *thread,
+                         const struct plan *plan)
 {
+    const uint64_t wanted = MIN(MIN(convoy_capacity(plan), pool->group_count),
+                                pool->walk->max_resident_groups / pool->max_threads);
+
+    pthread_mutex_lock(&pool->lock);
+    for (thread->slot_count = 1; thread->slot_count < wanted && free_slots(pool);)
+        thread->slots[thread->slot_count++] = take_slot(pool);
+    pool->convoy_groups = MAX(wanted, 1);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void return_slots(struct soft_pool *pool, struct host_thread *thread)
+{
+    if (thread->slot_count > 1) {
+        pthread_mutex_lock(&pool->lock);
+        while (thread->slot_count > 1)
+            pool->returned_slots[pool->returned_count++] = thread->slots[--thread->slot_count];
+        pthread_mutex_unlock(&pool->lock);
+    }
+    thread->slot_count = 0;
+}
+
+/* Gives a convoy the resident's group, if that has not started, and those that follow. */
+static bool begin_convoy(struct soft_pool *pool, struct host_thread *thread,
+                         struct resident *resident)
+{
+    struct soft_core *core = &thread->core;
+
+    if (thread->stays_in_gangs || resident->group.started_count)
+        return false;
+
+    const struct plan *plan =
+        library_entry_plan(pool->entry, pool->walk, &core->memory, core->work);
+    if (plan && !thread->slot_count)
+        borrow_slots(pool, thread, plan);
+    thread->slots[0] = resident->slot;
+    if (!plan || !convoy_prepare(&thread->convoy, plan, pool->walk, &core->memory, thread->slots,
+                                 thread->slot_count)) {
+        thread->stays_in_gangs = thread->slot_count;
+        return_slots(pool, thread);
+        return false;
+    }
+    convoy_begin(&thread->convoy, resident->group.number, resident->group.id,
+                 1 + resident->groups_to_follow);
+    return true;
+}
+
+/* Afterwards the resident has the group at fault, or the first that is left to gangs. */
+static enum soft_progress run_convoy(struct soft_pool *pool, struct host_thread *thread,
+                                     struct resident *resident, struct soft_place *place)
+{
+    struct convoy *convoy = &thread->convoy;
+
+    if (!soft_core_refresh(&thread->core))
+        return SOFT_STOPPED;
+    switch (convoy_run(convoy)) {
+    case CONVOY_RUNNING:
+        break;
+    case CONVOY_FINISHED:
+        resident->groups_to_follow = 0;
+        return SOFT_FINISHED;
+    case CONVOY_FAULTED:
+        soft_group_begin(&resident->group, convoy_place(convoy, place));
+        memcpy(place->group, resident->group.id, sizeof(place->group));
+        return SOFT_STOPPED;
+    case CONVOY_DECLINED:
+        library_entry_give_up(pool->entry);
+        resident->groups_to_follow = convoy->end - convoy->number - 1;
+        soft_group_begin(&resident->group, convoy->number);
+        convoy->end = convoy->number;
+        break;
+    }
+    return SOFT_RUNNING;
+}
+
+static void run_groups(struct soft_pool *pool, struct host_thread *thread)
+{
+    struct soft_core *core = &thread->core;
+    struct soft_place place = {0};
     bool may_invite = core == &pool->threads[0]->core && pool->max_threads > 1 &&
                       pool->group_count > 1 && !pool->walk->checker;
     uint64_t worth_sharing_ns = may_invite ? monotonic_ns() + WAKE_UP_NS : 0;
@@ -300,9 +409,13 @@ static void run_groups(struct soft_pool *pool, struct soft_core *core)
         if (UNLIKELY(atomic_load_explicit(must_wait, memory_order_relaxed)))
             wait_for_turn(pool, core);
 
-        enum soft_progress progress = soft_group_run(&resident->group, core);
+        const bool is_in_convoy =
+            thread->convoy.number != thread->convoy.end || begin_convoy(pool, thread, resident);
+        enum soft_progress progress = is_in_convoy ? run_convoy(pool, thread, resident, &place)
+                                                   : soft_group_run(&resident->group, core);
         if (progress == SOFT_STOPPED) {
-            stop_walk(pool, &resident->group, &core->memory);
+            soft_group_place(&resident->group, &core->memory, &place);
+            stop_walk(pool, &resident->group, &core->memory, &place);
             return;
         }
         if (may_invite && monotonic_ns() >= worth_sharing_ns) {
@@ -319,8 +432,27 @@ static void run_groups(struct soft_pool *pool, struct soft_core *core)
     }
 }
 
-static void work_on_walk(struct soft_pool *pool, struct soft_core *core)
+/* Convoys cannot be watched, or preempted. */
+static void find_entry(struct soft_pool *pool, struct host_thread *thread)
 {
+    const struct soft_walk *walk = pool->walk;
+    struct soft_memory *memory = &thread->core.memory;
+
+    pool->library.budget = pool->host->budget;
+    pool->entry =
+        walk->checker || walk->preemption_request
+            ? NULL
+            : convoy_library_find(&pool->library, walk, pool->group_count, memory, &thread->convoy);
+
+    const struct plan *plan = pool->entry ? library_entry_plan(pool->entry, walk, memory, 0) : NULL;
+    pool->convoy_groups = plan ? convoy_capacity(plan) : 1;
+}
+
+static void work_on_walk(struct soft_pool *pool, struct host_thread *thread)
+{
+    struct soft_core *core = &thread->core;
+
+    convoy_forget(&thread->convoy);
     core->cancel = pool->cancel;
     core->work = 0;
     core->memory.bindings = pool->walk->bindings;
@@ -331,7 +463,11 @@ static void work_on_walk(struct soft_pool *pool, struct soft_core *core)
         checker_begin_walk(pool->walk->checker, pool->walk, &core->memory, core->code);
 
     soft_view_enter(&core->memory.view);
-    run_groups(pool, core);
+    if (thread == pool->threads[0])
+        find_entry(pool, thread);
+    thread->stays_in_gangs = !pool->entry;
+    run_groups(pool, thread);
+    return_slots(pool, thread);
     pool->wanted_threads--;
     --*pool->host->busy_threads;
     soft_view_leave(&core->memory.view);
@@ -354,7 +490,7 @@ static void *help(void *argument)
         pool->busy_helpers++;
         pthread_mutex_unlock(&pool->lock);
 
-        work_on_walk(pool, &thread->core);
+        work_on_walk(pool, thread);
 
         pthread_mutex_lock(&pool->lock);
         if (!--pool->busy_helpers)
@@ -433,7 +569,7 @@ static void free_residents_from(struct soft_pool *pool, size_t kept)
 
 static void forget_groups(struct soft_pool *pool)
 {
-    pool->reserved_groups = 0;
+    pool->reserved_groups = pool->used_slots = pool->returned_count = 0;
     pool->used_residents = pool->parked_count = pool->patient_turns = 0;
     STAILQ_INIT(&pool->parked);
     STAILQ_INIT(&pool->vacant);
@@ -455,8 +591,8 @@ bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const a
     pool->refusal.kind = ERROR_NONE;
     if (!walk->finished_groups || !soft_pool_holds_groups(pool))
         forget_groups(pool);
-    for (size_t slot = 0; slot < pool->used_residents; slot++)
-        pool->residents[slot]->group.walk = walk;
+    for (size_t i = 0; i < pool->used_residents; i++)
+        pool->residents[i]->group.walk = walk;
     atomic_init(&pool->stopped, false);
 
     if (!pool->thread_count) {
@@ -470,8 +606,10 @@ bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const a
     /* A helper counts before it has begun, since on a busy host that can take long. */
     pool->wanted_threads = walk->checker ? 1 : (int)MIN(pool->group_count, pool->max_threads);
     *pool->host->busy_threads += pool->wanted_threads;
-    work_on_walk(pool, &pool->threads[0]->core);
+    work_on_walk(pool, pool->threads[0]);
     wait_for_helpers(pool);
+    if (pool->entry)
+        library_entry_add_work(pool->entry, pool->threads[0]->core.work);
     *pool->host->busy_threads -= pool->wanted_threads;
     if (!soft_pool_holds_groups(pool))
         free_residents_from(pool, pool->thread_count);
@@ -498,6 +636,8 @@ struct soft_pool *soft_pool_new(const struct hw_gpu *gpu, struct soft_space *spa
     pool->host = &lone_host;
     pool->max_threads = MAX(threads, 1);
     pool->threads = XNEW_ARRAY(struct host_thread *, pool->max_threads);
+    pool->returned_slots = XNEW_ARRAY(uint32_t, (size_t)pool->max_threads * CONVOY_MAX_THREADS);
+    convoy_library_init(&pool->library);
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->invited, NULL);
     pthread_cond_init(&pool->helpers_left, NULL);
@@ -522,6 +662,7 @@ void soft_pool_trim(struct soft_pool *pool)
         host_thread_free(pool->threads[i]);
     }
     free_residents_from(pool, 0);
+    convoy_library_clear(&pool->library);
     pool->thread_count = 0;
     pool->closing = false;
 }
@@ -533,6 +674,7 @@ void soft_pool_free(struct soft_pool *pool)
     pthread_cond_destroy(&pool->invited);
     pthread_mutex_destroy(&pool->lock);
     free(pool->residents);
+    free(pool->returned_slots);
     free(pool->threads);
     free(pool);
 }

@@ -6,5 +6,6 @@ executable('run-thread', 'run_thread.c', dependencies: lone_thread)
 
 unit_tests += {
   'eu-code': [files('test_code.c'), [lone_thread]],
-  'eu-paths': [files('test_paths.c'), [soft]],
+  'eu-paths': [files('test_paths.c', 'random_code.c'), [soft]],
+  'eu-convoys': [files('test_convoys.c', 'random_kernel.c', 'random_code.c'), [soft]],
 }

@@ -319,26 +319,58 @@ static bool read_sources(struct eu_thread *thread, struct eu_lanes *lanes, uint3
     if (reads_across_lanes(instruction->opcode))
         enabled = low_bits(MAX(instruction->lanes, 4));
     for (unsigned i = 0; i < instruction->source_count; i++) {
-        lanes->source_types[i] = eu_element_type(instruction->src[i].type);
         if (!eu_read_operand(thread, &instruction->src[i], enabled, lanes->sources[i]))
             return false;
     }
     return true;
 }
 
+bool eu_is_lanewise(const struct isa_instruction *instruction)
+{
+    const enum isa_opcode opcode = instruction->opcode;
+
+    return !reads_across_lanes(opcode) && opcode != ISA_OP_SMOV && !eu_is_macro(instruction) &&
+           !eu_reads_accumulator(opcode) && !instruction->writes_accumulator &&
+           !eu_has_high_half(&instruction->dst) && !eu_has_second_result(instruction);
+}
+
+void eu_begin_lanes(struct eu_lanes *lanes, const struct isa_instruction *instruction,
+                    uint32_t control)
+{
+    *lanes = (struct eu_lanes){
+        .instruction = instruction,
+        .control = eu_effective_control(instruction, control),
+        .execution_type = eu_execution_type(instruction),
+        .accumulator_type = eu_implicit_accumulator(instruction).type,
+    };
+    for (unsigned i = 0; i < instruction->source_count; i++)
+        lanes->source_types[i] = eu_element_type(instruction->src[i].type);
+}
+
+uint32_t eu_execute_lanes(struct eu_thread *thread, struct eu_lanes *lanes, uint32_t enabled,
+                          uint32_t predicate)
+{
+    enum eu_rounding rounding = eu_control_rounding(lanes->control);
+    uint32_t holds = 0;
+
+    if (rounding != EU_ROUND_TO_EVEN)
+        eu_set_host_rounding(rounding);
+    EU_FOR_EACH_LANE(lane, enabled)
+        holds |= (uint32_t)execute_lane(thread, lanes, lane, predicate >> lane & 1) << lane;
+    if (rounding != EU_ROUND_TO_EVEN)
+        eu_set_host_rounding(EU_ROUND_TO_EVEN);
+    return holds;
+}
+
 static bool execute(struct eu_thread *thread, const struct eu_op *op)
 {
     const struct isa_instruction *instruction = op->instruction;
     struct isa_operand accumulator = eu_implicit_accumulator(instruction);
-    uint32_t enabled = eu_op_enabled(thread, op), holds = 0;
+    uint32_t enabled = eu_op_enabled(thread, op);
     uint32_t predicate = eu_predicate(&thread->registers, instruction);
-    struct eu_lanes lanes = {
-        .instruction = instruction,
-        .control = eu_effective_control(instruction, thread->registers.control[0]),
-        .execution_type = eu_execution_type(instruction),
-        .accumulator_type = accumulator.type,
-    };
+    struct eu_lanes lanes;
 
+    eu_begin_lanes(&lanes, instruction, thread->registers.control[0]);
     if (instruction->opcode != ISA_OP_SEL)
         enabled &= predicate;
     if (instruction->opcode == ISA_OP_SMOV) {
@@ -351,14 +383,7 @@ static bool execute(struct eu_thread *thread, const struct eu_op *op)
     if (eu_reads_accumulator(instruction->opcode))
         read_accumulator(thread, &accumulator, enabled, lanes.accumulator);
 
-    enum eu_rounding rounding = eu_control_rounding(lanes.control);
-    if (rounding != EU_ROUND_TO_EVEN)
-        eu_set_host_rounding(rounding);
-    EU_FOR_EACH_LANE(lane, enabled)
-        holds |= (uint32_t)execute_lane(thread, &lanes, lane, predicate >> lane & 1) << lane;
-    if (rounding != EU_ROUND_TO_EVEN)
-        eu_set_host_rounding(EU_ROUND_TO_EVEN);
-
+    uint32_t holds = eu_execute_lanes(thread, &lanes, enabled, predicate);
     if (eu_writes_flag(instruction))
         eu_op_set_flag(thread, op, holds | (eu_op_flag(thread, op) & ~enabled));
     return write_results(thread, &lanes, &accumulator, enabled);

@@ -80,6 +80,25 @@ static ALWAYS_INLINE uint32_t reach_of(struct form form, size_t element_count)
            element_bytes(form);
 }
 
+/* From addresses of 32 bits. */
+static ALWAYS_INLINE u32v find_heap_offsets(const struct route *route, const uint8_t *values)
+{
+    return ((simd_load(values, SIMD_BYTES) + (uint32_t)route->address_offset) &
+            (uint32_t)route->address_mask) -
+           (uint32_t)route->first;
+}
+
+/* From addresses of 64 bits. All ones stands for any offset past 32. */
+static ALWAYS_INLINE u32v find_flat_offsets(const struct route *route, const uint8_t *values)
+{
+    uint64_t offset = route->address_offset, mask = route->address_mask;
+    u32v a = (u32v)((((u64v)simd_load(values, SIMD_BYTES) + offset) & mask) - route->first);
+    u32v b =
+        (u32v)((((u64v)simd_load(values + SIMD_BYTES, SIMD_BYTES) + offset) & mask) - route->first);
+
+    return simd_evens(a, b) | (u32v)(simd_odds(a, b) != 0);
+}
+
 /* Gives the disabled lanes the offset of an enabled one. */
 static ALWAYS_INLINE u32v fill_disabled_lanes(struct part part)
 {
@@ -126,28 +145,39 @@ static ALWAYS_INLINE uint64_t read_qword(const uint8_t *from)
     return value;
 }
 
+/* Whether the elements at those places lie within two vectors, and dwords at multiples of four. */
+static ALWAYS_INLINE bool are_neighbours(u32v places, struct form form)
+{
+    const unsigned bytes = element_bytes(form), span = NEIGHBOURHOOD_BYTES;
+
+    return !simd_any(bytes == 4 ? places & ~(span - 4) : (places | (places + bytes - 1)) & -span);
+}
+
+static ALWAYS_INLINE u32v pick_neighbours(const uint8_t *from, u32v places, struct form form)
+{
+    const unsigned bytes = element_bytes(form);
+    u32v first = simd_load(from, SIMD_BYTES), second = simd_load(from + SIMD_BYTES, SIMD_BYTES);
+    u32v value = bytes == 4 ? simd_pick(first, second, places / 4) : (u32v){0};
+
+#pragma GCC unroll 2
+    for (unsigned byte = 0; byte < bytes % 4; byte++, places += 1)
+        value |= (simd_pick(first, second, places / 4) >> places % 4 * 8 & UINT8_MAX) << byte * 8;
+    return value;
+}
+
 /* Lanes mostly read the same element, consecutive ones, or others that lie close together. Then two
  * vectors hold them all. */
 static ALWAYS_INLINE bool load_neighbours(const struct route *route, struct part part,
                                           struct form form)
 {
-    const unsigned bytes = element_bytes(form), span = NEIGHBOURHOOD_BYTES;
-    uint32_t start = MIN(part.offsets[0] & -SIMD_BYTES, route->size - span);
-    u32v places = part.offsets - start, value = {0};
+    uint32_t start = MIN(part.offsets[0] & -SIMD_BYTES, route->size - NEIGHBOURHOOD_BYTES);
 
-    if (route->size < span ||
-        simd_any(bytes == 4 ? places & ~(span - 4) : (places | (places + bytes - 1)) & -span))
+    if (route->size < NEIGHBOURHOOD_BYTES || !are_neighbours(part.offsets - start, form))
         return false;
-
-    u32v first = simd_load(route->memory + start, SIMD_BYTES);
-    u32v second = simd_load(route->memory + start + SIMD_BYTES, SIMD_BYTES);
     __builtin_prefetch(route->memory + start + PREFETCH_DISTANCE_BYTES);
-    if (bytes == 4)
-        value = simd_pick(first, second, places / 4);
-#pragma GCC unroll 2
-    for (unsigned byte = 0; byte < bytes % 4; byte++, places += 1)
-        value |= (simd_pick(first, second, places / 4) >> places % 4 * 8 & UINT8_MAX) << byte * 8;
-    write_register(part.registers, value, part.enabled, form);
+    write_register(part.registers,
+                   pick_neighbours(route->memory + start, part.offsets - start, form), part.enabled,
+                   form);
     return true;
 }
 
@@ -228,13 +258,14 @@ static ALWAYS_INLINE void store_consecutive(const struct route *route, struct pa
                                             struct form form)
 {
     unsigned bytes = element_bytes(form);
+    const uint8_t *from = element_at(route, part, form, 0);
     uint8_t *to = route->memory + part.offsets[0];
 
     __builtin_prefetch(to + PREFETCH_DISTANCE_BYTES);
-    simd_store(to, simd_narrow(simd_load(part.registers, SIMD_BYTES), bytes),
+    simd_store(to, simd_narrow(simd_load(from, SIMD_BYTES), bytes),
                MIN(bytes * SIMD_LANES, SIMD_BYTES));
     if (bytes == sizeof(uint64_t))
-        simd_store(to + SIMD_BYTES, simd_load(part.registers + SIMD_BYTES, SIMD_BYTES), SIMD_BYTES);
+        simd_store(to + SIMD_BYTES, simd_load(from + SIMD_BYTES, SIMD_BYTES), SIMD_BYTES);
 }
 
 static ALWAYS_INLINE void store_quads(const struct route *route, struct part part, struct form form)
@@ -263,6 +294,28 @@ static ALWAYS_INLINE void scatter(const struct route *route, struct part part, s
                    element_at(route, part, form, element) + (size_t)lane * register_bytes(form),
                    bytes);
     }
+}
+
+/* Stores the enabled lanes. `are_packed` says that they have one element each, with no gaps. */
+static ALWAYS_INLINE void store_some(const struct route *route, struct part part, struct form form,
+                                     bool are_packed)
+{
+#ifdef __AVX512F__
+    if (are_packed && form.elements < EU_DWORDS) {
+        x86v values = (x86v)simd_load(part.registers, SIMD_BYTES);
+        uint8_t *to = route->memory + part.offsets[0];
+
+        if (form.elements == EU_ONE_BYTE)
+            _mm_mask_storeu_epi8(to, part.enabled, _mm512_cvtepi32_epi8(values));
+        else if (form.elements == EU_ONE_WORD)
+            _mm256_mask_storeu_epi16(to, part.enabled, _mm512_cvtepi32_epi16(values));
+        else
+            _mm512_mask_storeu_epi32(to, part.enabled, values);
+        return;
+    }
+#endif
+    (void)are_packed;
+    scatter(route, part, form);
 }
 
 /* False, with nothing done, if a lane is outside the window. */

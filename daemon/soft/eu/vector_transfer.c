@@ -6,22 +6,6 @@
 #include "soft/eu/part.h"
 #include "soft/message/window.h"
 
-/* All ones stands for any offset past 32 bits. */
-static ALWAYS_INLINE u32v find_offsets(const struct route *route, const uint8_t *values,
-                                       struct form form)
-{
-    uint64_t offset = route->address_offset, mask = route->address_mask;
-
-    if (!form.is_flat)
-        return ((simd_load(values, SIMD_BYTES) + (uint32_t)offset) & (uint32_t)mask) -
-               (uint32_t)route->first;
-
-    u32v a = (u32v)((((u64v)simd_load(values, SIMD_BYTES) + offset) & mask) - route->first);
-    u32v b =
-        (u32v)((((u64v)simd_load(values + SIMD_BYTES, SIMD_BYTES) + offset) & mask) - route->first);
-    return simd_evens(a, b) | (u32v)(simd_odds(a, b) != 0);
-}
-
 /* Returns the lanes that are left, from the first part that has one outside the window. */
 static ALWAYS_INLINE uint32_t move_lanes(struct eu_thread *thread, const struct eu_op *op,
                                          const struct route *route, struct form form)
@@ -34,7 +18,8 @@ static ALWAYS_INLINE uint32_t move_lanes(struct eu_thread *thread, const struct 
         struct part part = {
             registers + lane * register_bytes(form),
             form.has_all_lanes ? ALL_LANES : lanes & ALL_LANES,
-            find_offsets(route, addresses + lane * address_bytes(form), form),
+            (form.is_flat ? find_flat_offsets
+                          : find_heap_offsets)(route, addresses + lane * address_bytes(form)),
         };
 
         if (!part.enabled)

@@ -15,10 +15,6 @@ enum gateway_operation {
 };
 
 enum {
-    BARRIER_DWORD = 2
-};
-
-enum {
     BARRIER_ID = BIT_RANGE(7, 0),
     BARRIER_ACTIVE_THREADS_ONLY = BIT_RANGE(8, 8),
     BARRIER_ROLE = BIT_RANGE(15, 14),
@@ -86,7 +82,7 @@ static bool arrive(struct soft_port *port, unsigned id, enum barrier_role role, 
 static bool signal_group_barrier(UNUSED const struct soft_message *message, struct soft_port *port,
                                  const struct soft_operands *operands)
 {
-    uint32_t signal = dword_at(operands->src0, BARRIER_DWORD);
+    uint32_t signal = dword_at(operands->src0, SOFT_BARRIER_DWORD);
     bool is_wide = port->memory->bindings.generation->messages.has_wide_barrier_count;
     unsigned threads = range_get(signal, is_wide ? GEN11_BARRIER_COUNT : GEN8_BARRIER_COUNT);
 
@@ -98,7 +94,7 @@ static bool signal_group_barrier(UNUSED const struct soft_message *message, stru
 static bool signal_named_barrier(const struct soft_message *message, struct soft_port *port,
                                  const struct soft_operands *operands)
 {
-    uint32_t signal = dword_at(operands->src0, BARRIER_DWORD);
+    uint32_t signal = dword_at(operands->src0, SOFT_BARRIER_DWORD);
     bool active_only = port->memory->bindings.generation->messages.has_active_barriers &&
                        (range_get(signal, BARRIER_ACTIVE_THREADS_ONLY) ||
                         range_get(message->send.descriptor, GATEWAY_ACTIVE_THREADS_ONLY));
@@ -113,7 +109,7 @@ static bool signal_named_barrier(const struct soft_message *message, struct soft
 static bool signal_all_threads(const struct soft_message *message, struct soft_port *port,
                                const struct soft_operands *operands)
 {
-    unsigned threads = range_get(dword_at(operands->src0, BARRIER_DWORD), BARRIER_CONSUMERS);
+    unsigned threads = range_get(dword_at(operands->src0, SOFT_BARRIER_DWORD), BARRIER_CONSUMERS);
 
     return !operands->lanes ||
            arrive(port, 0, ROLE_BOTH, threads, threads,
@@ -132,7 +128,26 @@ unsigned soft_barrier_named(const struct soft_message *message,
 {
     if (message->handler != signal_named_barrier)
         return 0;
-    return range_get(dword_at(operands->src0, BARRIER_DWORD), BARRIER_ID);
+    return range_get(dword_at(operands->src0, SOFT_BARRIER_DWORD), BARRIER_ID);
+}
+
+bool soft_barrier_gathers_group(const struct soft_message *message, const struct soft_port *like,
+                                const uint32_t *signals)
+{
+    struct soft_shared shared = *like->shared;
+    struct soft_port port = {.memory = like->memory};
+    uint32_t payload[SOFT_BARRIER_DWORD + 1] = {0};
+    const struct soft_operands operands = {.src0 = (const uint8_t *)payload, .lanes = 1};
+
+    memset(shared.barriers, 0, sizeof(shared.barriers));
+    for (unsigned thread = 0; thread < shared.thread_count; thread++) {
+        payload[SOFT_BARRIER_DWORD] = signals[thread];
+        soft_port_begin_thread(&port, &shared, thread);
+        if (shared.barriers[0].phase || !message->handler(message, &port, &operands) ||
+            soft_barrier_named(message, &operands) || port.awaited_barriers != 1)
+            return false;
+    }
+    return shared.barriers[0].phase;
 }
 
 uint32_t soft_port_notifications(const struct soft_port *port)

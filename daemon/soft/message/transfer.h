@@ -43,6 +43,16 @@ enum {
 bool soft_gateway_decode(struct soft_message *message, const struct hw_generation *generation,
                          struct error *error);
 
+/* Of its payload, the one that a message of SOFT_FORM_BARRIER reads. */
+enum {
+    SOFT_BARRIER_DWORD = 2
+};
+
+/* Whether barrier 0 holds each thread of such a group until the last has signalled with its dword.
+ */
+bool soft_barrier_gathers_group(const struct soft_message *message, const struct soft_port *like,
+                                const uint32_t *signals);
+
 /* The barrier that a message of SOFT_FORM_BARRIER signals. */
 unsigned soft_barrier_named(const struct soft_message *message,
                             const struct soft_operands *operands);
