@@ -199,6 +199,22 @@ struct sum algebra_terms(struct graph *graph, struct node *value)
 
 /* These give NULL where they know nothing simpler. */
 
+static struct node *simplify_negation(struct graph *graph, unsigned map, struct node *const *in)
+{
+    const unsigned count = map == EU_MAP_ADD3_32 ? 3 : 2;
+
+    for (unsigned i = 0; i < count; i++) {
+        if (!in[i]->is_vector || !algebra_is(in[i], EU_MAP_NEGATE_32))
+            continue;
+
+        struct node *rest =
+            count == 2 ? in[!i]
+                       : algebra_binary(graph, EU_MAP_ADD_32, in[(i + 1) % 3], in[(i + 2) % 3]);
+        return algebra_binary(graph, EU_MAP_SUB_32, rest, in[i]->in[1]);
+    }
+    return NULL;
+}
+
 /* Scalars are summed first, which leaves one operation for the lanes. */
 static struct node *simplify_sum(struct graph *graph, unsigned map, struct node *const *in)
 {
@@ -379,10 +395,12 @@ static struct node *simplify(struct graph *graph, const struct formula *formula)
     case EU_MAP_MOV_64:
         return b;
     case EU_MAP_ADD_32:
+    case EU_MAP_ADD3_32:
+        return simplify_sum(graph, formula->map, formula->in)
+                   ?: simplify_negation(graph, formula->map, formula->in);
     case EU_MAP_ADD_64:
     case EU_MAP_SUB_32:
     case EU_MAP_SUB_64:
-    case EU_MAP_ADD3_32:
     case EU_MAP_MAD_32:
         return simplify_sum(graph, formula->map, formula->in);
     case EU_MAP_MUL_32:

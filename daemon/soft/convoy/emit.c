@@ -5,11 +5,10 @@
 #include "soft/eu/lower.h"
 #include "soft/lines.h"
 
-/* More threads share the cost of a step, but their vectors should stay in the host's first cache.
- */
-#define CACHED_BYTES (64 * KIB)
-#define FEWEST_THREADS 16
-#define MOST_THREADS 32
+/* More threads share the cost of a step, but their vectors should stay in the host's first cache,
+ * unless that leaves few. */
+#define CACHED_BYTES (48 * KIB)
+#define FEWEST_THREADS 32
 #define MOST_SLM_BYTES (64 * KIB)
 
 struct emitter {
@@ -28,8 +27,8 @@ static unsigned choose_group_count(const struct kernel_shape *shape,
     const size_t thread_bytes =
         SLICE_LANES * sizeof(uint32_t) *
         (1 + schedule->slot_counts[SLOT_VECTOR] + 2 * schedule->slot_counts[SLOT_WIDE_VECTOR]);
-    const unsigned threads = CLAMP(CACHED_BYTES / thread_bytes, FEWEST_THREADS, MOST_THREADS);
-    unsigned count = align_down(threads, THREADS_AT_A_TIME) / shape->thread_count;
+    const unsigned threads = CLAMP(CACHED_BYTES / thread_bytes, FEWEST_THREADS, CONVOY_MAX_THREADS);
+    unsigned count = align_down(threads, SLICE_LANES) / shape->thread_count;
 
     if (shape->slm_bytes)
         count = MIN(count, MOST_SLM_BYTES / shape->slm_bytes);

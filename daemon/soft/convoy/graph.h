@@ -62,7 +62,7 @@ struct node {
     /* For searches, and then for the schedule. */
     unsigned mark;
     struct node *next_marked;
-    unsigned position, last_use;
+    unsigned position, last_use, use_count;
     uint32_t slot;
     uint8_t deferral; /* how long a chain of values it ends, that have all been put off */
     struct node *phi; /* whose slot it shares */

@@ -6,6 +6,7 @@ convoy_sources = files(
   'convoy.c',
   'emit.c',
   'flow.c',
+  'fuse.c',
   'graph.c',
   'kernel.c',
   'lanes.c',

@@ -133,6 +133,7 @@ static void lift_vector_access(const struct send *send, const struct slice *slic
     draft.in[ACCESS_INDEX] = address.index;
     draft.in[ACCESS_BIAS] = address.bias;
     draft.access->shift = address.shift;
+    draft.access->shares_base = !address.base->varies && !address.bias->varies;
     draft.access->has_wide_index = address.index->lane_bytes == sizeof(uint64_t);
     examine_index(send, &draft);
     for (unsigned i = 0; !loads && i < count; i++) {

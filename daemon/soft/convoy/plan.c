@@ -5,7 +5,7 @@
 #include "soft/convoy/steps.h"
 
 /* About a tenth of a second, which cannot be cancelled. */
-#define FUEL (16L * 1000 * 1000)
+#define FUEL (4L * 1000 * 1000)
 #define MAX_FRAME_BYTES (4 * MIB)
 
 static const uint8_t **sample_payloads(struct arena *arena, const struct kernel *kernel,

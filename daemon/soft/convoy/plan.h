@@ -33,12 +33,52 @@ enum variation {
     X(JOIN, join_fields, 2, 4, 4, 0) \
     X(MUX_64, multiplex, 3, 8, 8, EU_RARE)
 
+/* Pairs of maps that one step can do: the outer and its function, and then the inner. These give
+ * `a outer (c inner b)`, or `a outer inner(b)`. */
+#define MAPS_FUSED_INTO_SECOND(X)                     \
+    X(ADD_32, add_32, ADD_32, add_32)                 \
+    X(ADD_32, add_32, MUL_32, multiply_32)            \
+    X(ADD_32, add_32, SHL_32, shift_left_32)          \
+    X(ADD_32, add_32, SHR_UD, shift_right_ud)         \
+    X(ADD_32, add_32, ROL_32, rotate_left_32)         \
+    X(ADD_32, add_32, ABS_32, absolute_32)            \
+    X(ADD_32, add_32, UNSIGNED_FIELD, unsigned_field) \
+    X(SUB_32, subtract_32, ADD_32, add_32)            \
+    X(SUB_32, subtract_32, SHL_32, shift_left_32)     \
+    X(OR_32, bit_or, SHL_32, shift_left_32)           \
+    X(OR_32, bit_or, AND_32, bit_and)                 \
+    X(XOR_32, bit_xor, XOR_32, bit_xor)               \
+    X(XOR_32, bit_xor, SHL_32, shift_left_32)         \
+    X(XOR_32, bit_xor, SHR_UD, shift_right_ud)        \
+    X(ADD_F, add_f, ADD_F, add_f)                     \
+    X(ADD_F, add_f, MUL_F, multiply_f)                \
+    X(MUL_F, multiply_f, MUL_F, multiply_f)
+
+/* And these `(a inner c) outer b`. */
+#define MAPS_FUSED_INTO_FIRST(X)               \
+    X(ADD_32, add_32, ADD_32, add_32)          \
+    X(ADD_32, add_32, MUL_32, multiply_32)     \
+    X(SUB_32, subtract_32, ADD_32, add_32)     \
+    X(SHR_UD, shift_right_ud, ADD_32, add_32)  \
+    X(MIN_UD, min_ud, ADD_32, add_32)          \
+    X(MUL_32, multiply_32, XOR_32, bit_xor)    \
+    X(ROL_32, rotate_left_32, XOR_32, bit_xor) \
+    X(ROL_32, rotate_left_32, ADD_32, add_32)  \
+    X(MUL_F, multiply_f, ADD_F, add_f)         \
+    X(MUL_F, multiply_f, SUB_F, subtract_f)
+
 enum {
     MAP_BEFORE_CONVOY_MAPS = EU_MAP_COUNT - 1,
 #define X(name, ...) EU_MAP_##name,
     CONVOY_MAPS(X)
 #undef X
-    MAP_FIRST_TEST, /* with enum eu_test added, it gives lanes of all ones or zeros */
+#define X(outer, outer_function, inner, ...) MAP_##outer##_OF_##inner,
+    MAPS_FUSED_INTO_SECOND(X)
+#undef X
+#define X(outer, outer_function, inner, ...) MAP_##inner##_THEN_##outer,
+        MAPS_FUSED_INTO_FIRST(X)
+#undef X
+            MAP_FIRST_TEST, /* with enum eu_test added, it gives lanes of all ones or zeros */
     MAP_COUNT = MAP_FIRST_TEST + EU_TEST_COUNT
 };
 
@@ -103,6 +143,7 @@ struct access {
     uint8_t first_lane; /* of the slice; for a send, of the instruction */
     uint8_t shift;
     bool has_wide_index, is_masked;
+    bool shares_base;     /* and its bias: all threads have the same */
     bool is_uniform;      /* one block serves all threads */
     uint16_t block_bytes; /* of that block */
     uint16_t data_count;

@@ -99,6 +99,7 @@ static void use(struct node *node, unsigned position, struct loop *loop)
          loop = loop->parent)
         position = loop->end;
     node->last_use = MAX(node->last_use, position);
+    node->use_count++;
 }
 
 static void find_last_uses(struct graph *graph)
@@ -121,19 +122,45 @@ static void find_last_uses(struct graph *graph)
     }
 }
 
-static bool is_pure(const struct node *node)
+static void fuse_maps(struct block *block, unsigned live_mark)
 {
-    return node->kind < NODE_GROUP_ID;
+    for (struct node *node = block->first; node; node = node->next) {
+        struct node *inner = schedule_fuse(node);
+
+        if (inner)
+            inner->mark = 0;
+    }
+    drop_dead(&block->first, live_mark);
 }
 
-static void place(struct node ***end, struct node *node)
+static bool loads_vector(const struct node *node)
+{
+    return reads_memory(node) && node->access->kind == ACCESS_VECTOR;
+}
+
+static bool keeps_loads_in_order(const struct node *node)
+{
+    return node->kind == NODE_FENCE || (node->kind == NODE_ACCESS &&
+                                        node->access->kind != ACCESS_LOCATE && !loads_vector(node));
+}
+
+static void place(struct node ***end, struct node *node);
+
+static void place_inputs(struct node ***end, const struct node *node)
 {
     for (unsigned i = 0; i < node->input_count; i++) {
         if (node->in[i] && node->in[i]->deferral)
-            place(end, node->in[i]);
+            place(end, node->in[i]->kind == NODE_RESULT ? node->in[i]->in[0] : node->in[i]);
     }
-    node->deferral = 0;
+}
+
+/* With its results. */
+static void place(struct node ***end, struct node *node)
+{
+    place_inputs(end, node);
     **end = node;
+    for (node->deferral = 0; node->next && node->next->kind == NODE_RESULT; node = node->next)
+        node->next->deferral = 0;
     *end = &node->next;
 }
 
@@ -149,28 +176,38 @@ static unsigned deferral_of(const struct node *node)
             return 0;
         longest = MAX(longest, input ? input->deferral : 0);
     }
-    return is_pure(node) && (node->is_vector || longest) && longest < MAX_DEFERRAL ? longest + 1
-                                                                                   : 0;
+    if (longest >= MAX_DEFERRAL)
+        return 0;
+    return loads_vector(node) || (node->kind < NODE_GROUP_ID && (node->is_vector || longest))
+               ? longest + 1
+               : 0;
 }
 
 /* Compilers begin many things at once, to hide latency. Here that only takes room in the cache, so
- * a vector is computed when it is needed. */
+ * a vector is loaded or computed when it is needed. */
 static void defer_vectors(struct block *block)
 {
     struct node **end = &block->first, *deferred = NULL, **deferred_end = &deferred;
+    struct node **unordered = &deferred;
 
     for (struct node *node = block->first, *next; node; node = next) {
-        next = node->next;
         node->deferral = deferral_of(node);
+        for (next = node->next; next && next->kind == NODE_RESULT; next = next->next)
+            next->deferral = node->deferral;
         if (node->deferral) {
             *deferred_end = node;
             deferred_end = &node->next_marked;
-        } else {
-            place(&end, node);
+            continue;
         }
+        place_inputs(&end, node);
+        for (; keeps_loads_in_order(node) && unordered != deferred_end;
+             unordered = &(*unordered)->next_marked) {
+            if ((*unordered)->deferral && loads_vector(*unordered))
+                place(&end, *unordered);
+        }
+        place(&end, node);
     }
-    *deferred_end = NULL;
-    for (; deferred; deferred = deferred->next_marked) {
+    for (*deferred_end = NULL; deferred; deferred = deferred->next_marked) {
         if (deferred->deferral)
             place(&end, deferred);
     }
@@ -231,6 +268,10 @@ void schedule_graph(struct graph *graph, struct schedule *schedule)
 {
     *schedule = (struct schedule){.live_mark = ++graph->last_mark};
     keep_what_is_needed(graph, schedule->live_mark);
+    number_positions(graph, schedule);
+    find_last_uses(graph);
+    for (struct block *block = graph->preamble; block; block = block->next)
+        fuse_maps(block, schedule->live_mark);
     number_positions(graph, schedule);
     find_last_uses(graph);
     for (struct block *block = graph->preamble; block; block = block->next)

@@ -24,6 +24,9 @@ struct schedule {
  * Gives the others their slots. */
 void schedule_graph(struct graph *graph, struct schedule *schedule);
 
+/* Makes a node do the work of one of its sources too, if it can. Returns that one, or NULL. */
+struct node *schedule_fuse(struct node *node);
+
 static inline enum slot_class slot_class_of(const struct node *node)
 {
     return (node->is_vector ? SLOT_VECTOR : SLOT_COLUMN) + (node->lane_bytes == sizeof(uint64_t));

@@ -222,7 +222,8 @@ static ALWAYS_INLINE void move_consecutive(struct frame *frame, const struct acc
         const uint32_t enabled = form.access == SOFT_READ ? ALL_SLICE_LANES : mask[thread] & lanes;
 
 #pragma GCC unroll 4
-        for (size_t line = 0; line < SLICE_LANES * lane_bytes; line += HOST_LINE_BYTES)
+        for (size_t line = 0; line + HOST_LINE_BYTES <= SLICE_LANES * lane_bytes;
+             line += HOST_LINE_BYTES)
             __builtin_prefetch(memory + file.ahead + line);
 #pragma GCC unroll 2
         for (size_t lane = 0; lane < SLICE_LANES; lane += SIMD_LANES) {
@@ -361,7 +362,8 @@ struct lanes {
     const uint64_t *bases;
     const uint8_t *indices;
     uint32_t first_slot, lanes, surface, shift;
-    bool is_flat, has_wide_index;
+    bool is_flat, has_wide_index, shares_scale;
+    struct scale scale;
     struct route route;
     size_t usable_end; /* of the threads that may use the window */
 };
@@ -373,7 +375,7 @@ static ALWAYS_INLINE struct lanes lanes_of(struct frame *frame, const struct acc
     const struct route route = route_of(access, opening, form);
     const size_t private_end = opening->thread == thread ? thread + 1 : 0;
 
-    return (struct lanes){
+    struct lanes lanes = {
         .mask = access_column(frame, access, ACCESS_MASK),
         .surfaces = access_column(frame, access, ACCESS_SURFACE),
         .biases = access_column(frame, access, ACCESS_BIAS),
@@ -391,6 +393,11 @@ static ALWAYS_INLINE struct lanes lanes_of(struct frame *frame, const struct acc
                       : opening->window.is_private ? private_end
                                                    : SIZE_MAX,
     };
+
+    lanes.shares_scale =
+        access->shares_base &&
+        find_scale(&route, lanes.bases[thread], lanes.biases[thread], lanes.shift, &lanes.scale);
+    return lanes;
 }
 
 /* A lane outside the window gets an offset past it. False if the window is not the thread's. */
@@ -398,11 +405,11 @@ static ALWAYS_INLINE bool find_offsets(const struct lanes *lanes, size_t thread,
                                        u32v offsets[static SLICE_PARTS])
 {
     struct route route = lanes->route;
-    struct scale scale = {0};
+    struct scale scale = lanes->scale;
 
     if (UNLIKELY(thread >= lanes->usable_end || lanes->surfaces[thread] != lanes->surface))
         return false;
-    if (lanes->is_flat && !lanes->has_wide_index &&
+    if (lanes->is_flat && !lanes->shares_scale && !lanes->has_wide_index &&
         !find_scale(&route, lanes->bases[thread], lanes->biases[thread], lanes->shift, &scale))
         return false;
 
@@ -426,6 +433,33 @@ static ALWAYS_INLINE bool find_offsets(const struct lanes *lanes, size_t thread,
         }
     }
     return true;
+}
+
+static ALWAYS_INLINE void load_pairs(const uint8_t *memory, uint32_t *list, const uint32_t *end,
+                                     unsigned bytes)
+{
+    for (; list < end; list += SIMD_LANES) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < SIMD_LANES; i += 2) {
+            uint64_t pair = read_qword((const uint8_t *)(list + i));
+
+            pair = read_narrow(memory + (uint32_t)pair, bytes) |
+                   (uint64_t)read_narrow(memory + (pair >> 32), bytes) << 32;
+            memcpy(list + i, &pair, sizeof(pair));
+        }
+    }
+}
+
+/* Puts the elements in the place of their offsets. It needs all of the host's registers. */
+static __attribute__((noinline)) void load_listed(const uint8_t *memory, uint32_t *list,
+                                                  const uint32_t *end, unsigned bytes)
+{
+    if (bytes == sizeof(uint32_t))
+        load_pairs(memory, list, end, sizeof(uint32_t));
+    else if (bytes == sizeof(uint16_t))
+        load_pairs(memory, list, end, sizeof(uint16_t));
+    else
+        load_pairs(memory, list, end, sizeof(uint8_t));
 }
 
 /* Loads single elements that lie anywhere. All the offsets are listed first, so that no check, and
@@ -458,12 +492,7 @@ static ALWAYS_INLINE size_t gather_threads(struct frame *frame, const struct lan
     }
     simd_store(listed, ZERO, SIMD_BYTES);
 
-    for (uint32_t *offsets = list; offsets < listed; offsets += SIMD_LANES) {
-#define LANE(i) read_narrow(memory + offsets[i], element_bytes(form))
-        simd_store(offsets, (u32v){SIMD_LANES_BY(LANE)}, SIMD_BYTES);
-#undef LANE
-    }
-
+    load_listed(memory, list, listed, element_bytes(form));
     for (listed = list; first < thread; first++) {
         const uint32_t enabled = lanes->mask[first] & lanes->lanes;
 

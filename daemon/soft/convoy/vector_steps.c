@@ -125,6 +125,21 @@ EU_MAPS(X)
 CONVOY_MAPS(X)
 #undef X
 
+#define FUSED_HANDLERS(name, expression)                                     \
+    FUNCTION(fused_##name, u32v, expression)                                 \
+    HANDLER(name##_vectors, map, EU_SHAPE_VECTORS, 3, 4, 4, 0, fused_##name) \
+    HANDLER(name##_one_scalar, map, EU_SHAPE_ONE_SCALAR, 3, 4, 4, 0, fused_##name)
+#define CALL(function, first, second) \
+    function(&(struct inputs){first, second, .detail = in->detail})
+#define X(outer, outer_function, inner, inner_function) \
+    FUSED_HANDLERS(outer##_OF_##inner, CALL(outer_function, a, CALL(inner_function, c, b)))
+MAPS_FUSED_INTO_SECOND(X)
+#undef X
+#define X(outer, outer_function, inner, inner_function) \
+    FUSED_HANDLERS(inner##_THEN_##outer, CALL(outer_function, CALL(inner_function, a, c), b))
+MAPS_FUSED_INTO_FIRST(X)
+#undef X
+
 #define X(name, bytes, type, operator)                                                        \
     FUNCTION(compare_##name, type, a operator b)                                              \
     HANDLER(name##_vectors, test, EU_SHAPE_VECTORS, 2, bytes, bytes, 0, compare_##name)       \
@@ -279,12 +294,16 @@ static const struct step *leave_loop(struct frame *frame, const struct step *ste
     [EU_MAP_##name] = {IF((source_bytes) >= 4, name##_vectors),                        \
                        IF((sources) > 1 || (traits)&EU_BROADCASTS, name##_one_scalar), \
                        IF((source_bytes) >= 4 && !((traits)&EU_READS_FLAG), name##_columns)},
+#define FUSED_ROW(name) [MAP_##name] = {run_##name##_vectors, run_##name##_one_scalar},
+#define SECOND_ROW(outer, outer_function, inner, ...) FUSED_ROW(outer##_OF_##inner)
+#define FIRST_ROW(outer, outer_function, inner, ...) FUSED_ROW(inner##_THEN_##outer)
 #define COLUMN_TEST_ROW(name, ...) \
     [MAP_FIRST_TEST + EU_TEST_##name] = {[EU_SHAPE_SCALARS] = run_##name##_columns},
 #define TEST_ROW(name, ...) [EU_TEST_##name] = {run_##name##_vectors, run_##name##_one_scalar},
 
 const struct vector_steps EU_FOR_PATH(vector_steps) = {
-    .maps = {EU_MAPS(MAP_ROW) CONVOY_MAPS(MAP_ROW) EU_TESTS(COLUMN_TEST_ROW)},
+    .maps = {EU_MAPS(MAP_ROW) CONVOY_MAPS(MAP_ROW) MAPS_FUSED_INTO_SECOND(SECOND_ROW)
+                 MAPS_FUSED_INTO_FIRST(FIRST_ROW) EU_TESTS(COLUMN_TEST_ROW)},
     .tests = {EU_TESTS(TEST_ROW)},
     .permute = permute,
     .likeness = likeness,
