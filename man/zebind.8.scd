@@ -61,6 +61,10 @@ under *FILES*.
 	as named fields, with how far it got. This sets the log level to *debug*. The
 	log then holds the clients' arguments.
 
+*ZEBIND_DEBUG_CONVOYS*
+	The software GPU compiles the kernels that have much work, to run them
+	faster. If this is *never* it compiles none, and if *always* all that it can.
+
 # SIGNALS
 
 *SIGHUP*

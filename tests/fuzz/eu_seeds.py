@@ -1,4 +1,4 @@
-"""Runs of instructions from the conformance kernels, each behind the header that eu.c reads."""
+"""Pieces of the conformance kernels, and short ones whole, behind the header that eu.c reads."""
 
 import random
 import struct
@@ -9,6 +9,8 @@ from support import kernels
 BUILDS = "bdw-22 skl-22 icllp-22 tgllp-22 dg2-26 pvc-26 bmg-26 ptl-26 cri-26".split()
 COMPACTED = 1 << 29
 RUN_LENGTH = 12
+SHORT_KERNEL = 120
+IN_CONVOY = 2
 
 
 def code_sections(zebin):
@@ -36,3 +38,7 @@ def seeds():
                 header = struct.pack("<BBBBI", BUILDS.index(build), chance.randrange(3), 3,
                                      chance.randrange(2), chance.choice([0xFFFFFFFF, 0x5A3F]))
                 yield header + b"".join(found[start:start + RUN_LENGTH])
+            if len(found) <= SHORT_KERNEL:
+                flags = IN_CONVOY | chance.randrange(256)
+                yield struct.pack("<BBBBI", BUILDS.index(build), chance.randrange(1, 4), 3, flags,
+                                  0xFFFFFFFF) + b"".join(found)
