@@ -8,10 +8,17 @@
 struct eu_lane_places {
     unsigned size;
     uint16_t address_offset;
+    uint16_t run_bytes; /* of all the lanes, if they follow one another from one address; else 0 */
     uint16_t
         offsets[EU_MAX_LANES]; /* in struct eu_registers; if indirect, from the lane's address */
     uint8_t address_words[EU_MAX_LANES];
 };
+
+static uint16_t lane_address(const struct eu_thread *thread, const struct eu_lane_places *places,
+                             unsigned lane)
+{
+    return thread->registers.address[places->address_words[lane]] + places->address_offset;
+}
 
 static ALWAYS_INLINE bool move_lanes(struct eu_thread *thread, const struct eu_op *op,
                                      unsigned size, bool is_indirect, bool is_gather)
@@ -21,13 +28,25 @@ static ALWAYS_INLINE bool move_lanes(struct eu_thread *thread, const struct eu_o
     unsigned pitch = is_gather ? MAX(size, sizeof(uint32_t)) : op->src[1];
     uint8_t *packed = eu_at(thread, is_gather ? op->dst : op->src[0]);
 
+    /* A private array whose index is the same in all lanes. */
+    if (is_indirect && places->run_bytes && pitch == size &&
+        eu_op_enabled(thread, op) == op->lanes) {
+        unsigned offset = lane_address(thread, places, 0);
+        uint8_t *run = eu_at(thread, EU_OFFSET(grf));
+
+        if (offset + places->run_bytes - size <= limit) {
+            memcpy(is_gather ? packed : run + offset, is_gather ? run + offset : packed,
+                   places->run_bytes);
+            return true;
+        }
+    }
+
     EU_FOR_EACH_LANE(lane, eu_op_enabled(thread, op)) {
         unsigned offset = places->offsets[lane];
         uint64_t value = 0;
 
         if (is_indirect) {
-            offset += (uint16_t)(thread->registers.address[places->address_words[lane]] +
-                                 places->address_offset);
+            offset += lane_address(thread, places, lane);
             if (UNLIKELY(offset > limit))
                 return eu_fail_indirect(thread, offset);
             offset += EU_OFFSET(grf);
@@ -88,6 +107,7 @@ static struct eu_op *emit(struct eu_builder *builder, const struct isa_instructi
 
     places->size = eu_type_bytes(operand->type);
     places->address_offset = operand->address_offset;
+    places->run_bytes = instruction->lanes > 1 ? instruction->lanes * places->size : 0;
     for (unsigned lane = 0; lane < instruction->lanes; lane++) {
         unsigned row = is_indirect && operand->address_per_row ? lane / operand->region.width : 0;
 
@@ -95,6 +115,8 @@ static struct eu_op *emit(struct eu_builder *builder, const struct isa_instructi
         places->offsets[lane] =
             start +
             places->size * eu_region_element(operand->region, lane - row * operand->region.width);
+        if (row || places->offsets[lane] != lane * places->size)
+            places->run_bytes = 0;
     }
     op->places = places;
     return op;
