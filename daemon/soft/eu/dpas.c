@@ -151,16 +151,17 @@ static double scale_of(struct eu_thread *thread, const struct isa_scales *scales
 }
 
 static void apply_scales(struct eu_thread *thread, const struct isa_instruction *instruction,
-                         double columns[][MAX_COLUMNS], double *rows)
+                         const struct eu_dpas_shape *shape, double columns[][MAX_COLUMNS],
+                         double *rows)
 {
-    const struct eu_dpas_shape shape = eu_dpas_shape(instruction);
+    const struct isa_scales *scales = instruction->dpas.scales;
 
-    for (unsigned k = 0; k < shape.inner; k++) {
-        for (unsigned n = 0; n < shape.columns; n++)
-            columns[k][n] *= scale_of(thread, &instruction->dpas.scales[0], n, k);
-        for (unsigned m = 0; m < shape.rows; m++)
-            rows[m * shape.inner + k] *= scale_of(thread, &instruction->dpas.scales[1], m, k);
+    for (unsigned k = 0; k < shape->inner; k++) {
+        for (unsigned n = 0; n < shape->columns; n++)
+            columns[k][n] *= scale_of(thread, &scales[0], n, k);
     }
+    for (unsigned i = 0; i < shape->rows * shape->inner; i++)
+        rows[i] *= scale_of(thread, &scales[1], i / shape->inner, i % shape->inner);
 }
 
 static bool flushes_denormals(const struct eu_thread *thread)
@@ -192,7 +193,7 @@ static void execute_by_lane(struct eu_thread *thread, const struct eu_op *op,
             flush_denormals(columns[k], shape.columns);
     }
     if (instruction->dpas.is_scaled)
-        apply_scales(thread, instruction, columns, rows);
+        apply_scales(thread, instruction, &shape, columns, rows);
 
     eu_chain_advance(thread, op, sums_bytes(&shape, instruction->dst.type));
     for (unsigned m = 0; m < shape.rows; m++) {

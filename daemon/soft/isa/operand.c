@@ -128,7 +128,8 @@ static struct isa_region read_ternary_region(const struct reader *reader, enum f
 static bool read_flat_region(const struct reader *reader, const struct isa_operand *dst,
                              struct isa_operand *out)
 {
-    unsigned step = dst->region.vertical * isa_type_bits(dst->type) / isa_type_bits(out->type);
+    const unsigned lane_bits = dst->region.vertical * isa_type_bits(dst->type);
+    unsigned step = lane_bits >> log2_ceil(isa_type_bits(out->type));
 
     if (reader->was_compacted ? !reader_get(reader, SRC1(VERTICAL))
                               : reader_get(reader, SRC1(IS_SCALAR)))
