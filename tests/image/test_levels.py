@@ -132,8 +132,8 @@ def test_intels_driver_gets_the_same(build, linear):
 
 
 @pytest.mark.parametrize("build, kernel, kind", [
-    case for case in itertools.product(["tgllp-22", "bmg-26"], ["look", "slope"], KINDS)
-    if case != ("bmg-26", "slope", "image2d_array")])
+    case for case in itertools.product(["tgllp-22", "bmg-26", "nvl-p-26"], ["look", "slope"], KINDS)
+    if case[0].endswith("22") or case[1:] != ("slope", "image2d_array")])
 def test_the_level_of_detail_chooses_and_blends_levels(connection, build, kernel, kind):
     lods = np.array([-3, 0, 0.25, 0.75, 1, 1.4, 2.6, 3, 9], "<f4")
     points = np.zeros((len(lods), 4), "<f4")

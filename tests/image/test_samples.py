@@ -34,7 +34,8 @@ kernel void depth(read_only image2d_msaa_depth_t image, global float *out)
 """
 # By the bytes in a pixel.
 FORMATS = {1: ("r", "u1"), 2: ("rg", "u1"), 4: ("rgba", "u1"), 8: ("rg", "u4"), 16: ("rgba", "u4")}
-MOST_SAMPLES = {"skl-22": 16, "tgllp-26": 16, "dg2-26": 16, "bmg-26": 16, "ptl-26": 8}
+MOST_SAMPLES = {"skl-22": 16, "tgllp-26": 16, "dg2-26": 16, "bmg-26": 16, "ptl-26": 8,
+                "nvl-p-26": 8}
 
 
 def zebin(build):
