@@ -14,27 +14,30 @@ struct splitter {
 
 static struct node *add(struct graph *graph, struct node *a, struct node *b)
 {
-    return a && b ? algebra_binary(graph, EU_SIZED(ADD, a->lane_bytes), a, b) : a ?: b;
+    return algebra_binary(graph, EU_SIZED(ADD, a->lane_bytes), a, b);
 }
 
 static struct sum add_sums(struct graph *graph, struct sum a, struct sum b)
 {
-    struct node *vector = add(graph, a.vector, b.vector);
+    struct node *vector = a.vector ?: b.vector;
 
+    if (a.vector && b.vector)
+        vector = add(graph, a.vector, b.vector);
     return (struct sum){vector, add(graph, a.scalar, b.scalar)};
 }
 
-/* For a map that distributes over addition. A factor is its second source. */
+/* A factor is the map's second source. */
+static struct node *apply(struct graph *graph, unsigned map, struct node *term, struct node *factor)
+{
+    return factor ? algebra_binary(graph, map, term, factor) : algebra_unary(graph, map, term);
+}
+
+/* For a map that distributes over addition. */
 static struct sum distribute(struct graph *graph, unsigned map, struct sum sum, struct node *factor)
 {
-    struct node **terms[] = {&sum.vector, &sum.scalar};
+    struct node *vector = sum.vector ? apply(graph, map, sum.vector, factor) : NULL;
 
-    for (unsigned i = 0; i < ARRAY_SIZE(terms); i++) {
-        if (*terms[i])
-            *terms[i] = factor ? algebra_binary(graph, map, *terms[i], factor)
-                               : algebra_unary(graph, map, *terms[i]);
-    }
-    return sum;
+    return (struct sum){vector, apply(graph, map, sum.scalar, factor)};
 }
 
 static struct sum split(struct splitter *splitter, struct node *value);

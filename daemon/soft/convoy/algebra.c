@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "soft/convoy/algebra.h"
 
+#include <assert.h>
+
 #include "soft/convoy/steps.h"
 #include "soft/eu/lower.h"
 
@@ -93,10 +95,8 @@ static struct choice as_choice(const struct node *node)
 }
 
 /* That is how compilers keep truth values in registers. */
-static bool chooses_constants(const struct node *node)
+static bool chooses_constants(struct choice choice)
 {
-    struct choice choice = as_choice(node);
-
     return choice.mask && is_constant(choice.yes) && is_constant(choice.no);
 }
 
@@ -185,6 +185,7 @@ static struct node *build(struct graph *graph, struct formula formula)
 /* Constants come before other scalars, and those before vectors. */
 static bool belongs_second(const struct node *node, const struct node *second)
 {
+    assert(node); /* a map that can swap a source has it */
     return is_constant(node) + !node->is_vector > is_constant(second) + !second->is_vector;
 }
 
@@ -327,7 +328,7 @@ struct node *algebra_field(struct graph *graph, struct node *value, unsigned shi
         {.field_shift = shift, .field_bits = bits},
         .in = {NULL, value},
     };
-    if (is_constant(value) || chooses_constants(value))
+    if (is_constant(value) || chooses_constants(as_choice(value)))
         return algebra_apply(graph, formula);
     return build(graph, formula);
 }
@@ -440,7 +441,7 @@ static struct node *fold(struct graph *graph, const struct formula *formula)
     if (formula->rounding != EU_ROUND_TO_EVEN)
         return NULL;
     for (unsigned i = 0; i < ARRAY_SIZE(sources); i++) {
-        if (chooses_constants(formula->in[i]))
+        if (chooses_constants(as_choice(formula->in[i])))
             chooser = (int)i;
         else if (formula->in[i] && !is_constant(formula->in[i]))
             return NULL;
@@ -466,6 +467,7 @@ struct node *algebra_apply(struct graph *graph, struct formula formula)
     const struct eu_map_form *form = &forms[formula.map];
     struct node **in = formula.in;
 
+    assert(in[1]);
     /* A step would read past a slot of narrower lanes. */
     for (unsigned i = 0; i < ARRAY_SIZE(formula.in); i++) {
         if (in[i] && in[i]->lane_bytes != form->source_bytes) {
@@ -604,14 +606,25 @@ static struct node *lanes_with(struct graph *graph, struct node *value, const st
 static struct node *select_constants(struct graph *graph, struct node *mask, struct node *yes,
                                      struct node *no)
 {
-    if (!chooses_constants(yes) && !chooses_constants(no))
+    struct choice two = as_choice(yes);
+
+    if (!chooses_constants(two))
+        two = as_choice(no);
+    if (!chooses_constants(two))
         return NULL;
 
-    const struct choice two = as_choice(chooses_constants(yes) ? yes : no);
     struct node *if_yes = lanes_with(graph, yes, &two), *if_no = lanes_with(graph, no, &two);
     if (!if_yes || !if_no)
         return NULL;
     return algebra_select(graph, algebra_mux(graph, mask, if_yes, if_no), two.yes, two.no);
+}
+
+/* What a value is within a mask, and outside it. */
+static struct choice chosen_by(struct node *mask, struct node *value)
+{
+    const struct choice choice = as_choice(value);
+
+    return choice.mask && choice.mask == mask ? choice : (struct choice){mask, value, value};
 }
 
 struct node *algebra_select(struct graph *graph, struct node *mask, struct node *yes,
@@ -622,8 +635,8 @@ struct node *algebra_select(struct graph *graph, struct node *mask, struct node 
     if (algebra_inverted(mask))
         return algebra_select(graph, algebra_inverted(mask), no, yes);
     mask = algebra_among(graph, mask, ALL_SLICE_LANES);
-    yes = as_choice(yes).mask == mask ? as_choice(yes).yes : yes;
-    no = as_choice(no).mask == mask ? as_choice(no).no : no;
+    yes = chosen_by(mask, yes).yes;
+    no = chosen_by(mask, no).no;
     if (yes == no || equals(mask, UINT32_MAX) || algebra_is_undefined(graph, no))
         return yes;
     if (equals(mask, 0) || algebra_is_undefined(graph, yes))

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The steps that reach memory a thread or a lane at a time. */
+#include <assert.h>
+
 #include "soft/convoy/steps.h"
 #include "soft/message/footprint.h"
 #include "soft/message/transfer.h"
@@ -35,6 +37,7 @@ static bool open_window(struct frame *frame, const struct access *access, unsign
     const uint32_t *displacements = frame_at(frame, access->displacements);
     struct opening *opening = access_opening(frame, access);
 
+    assert(!access->message.send.scalars[0].is_present); /* sendg stays in gangs */
     if (!soft_window_open(window, &access->message, port_of(frame, thread), &operands, address,
                           access->message.transfer.access))
         return blame(frame, access, thread, __builtin_ctz(enabled_lanes(frame, access, thread)));

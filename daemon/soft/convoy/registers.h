@@ -105,7 +105,7 @@ struct node *registers_read(struct registers *registers, const struct view *view
 void registers_close_loop(struct registers *registers, struct loop *loop);
 
 /* A value in the blocks of an access or of the payload, whose offsets the view gives. */
-struct node *registers_pick(struct graph *graph, struct node *blocks, const struct view *view);
+struct node *registers_pick(struct graph *graph, struct node *blocks, const struct view *narrow);
 
 /* A whole mask, of the threads that have any of the lanes. */
 struct node *party_threads(struct graph *graph, const lane_set lanes[static SLICE_COUNT]);
