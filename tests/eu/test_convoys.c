@@ -165,8 +165,11 @@ static bool compare_once(struct eu_code *code, struct convoy *convoy, enum eu_pa
     const struct kernel kernel = {kernel_shape_of(&rig.walk), rig.kernel.instructions,
                                   rig.kernel.count};
     struct plan *plan = plan_compile(&kernel, &rig.walk, &rig.memory, path, NULL, &refusal);
-    if (!plan)
+    if (!plan) {
+        /* Its branches are all as compilers write them. */
+        assert_null(strstr(refusal, "not nested"));
         return false;
+    }
 
     rig.slot_count = 1 + below(MIN(convoy_capacity(plan), GROUPS));
     memcpy(rig.bytes, rig.before, MEMORY_BYTES);

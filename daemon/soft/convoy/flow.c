@@ -5,6 +5,8 @@
  * A thread does the same (eu/branch.c) as long as it is never sent past lanes that it has parked,
  * and runs nothing but branches while it has no lane. Compilers see to both, and both are checked.
  */
+#include <limits.h>
+
 #include "base/alloc.h"
 #include "soft/convoy/lift.h"
 #include "soft/eu/lower.h"
@@ -44,7 +46,7 @@ void flow_prepare(struct lifter *lifter)
             *XAPPEND(lifter->cycles, lifter->cycle_count) = (struct cycle){
                 .head = kernel_find(kernel, i, kernel_destination(instruction)), .end = i};
     }
-    lifter->may_be_empty = ARENA_NEW(&lifter->guesses.arena, bool, kernel->count);
+    lifter->empty_until = ARENA_NEW(&lifter->guesses.arena, unsigned, kernel->count);
     if (lifter->cycle_count)
         qsort(lifter->cycles, lifter->cycle_count, sizeof(*lifter->cycles), compare_cycles);
 }
@@ -202,7 +204,7 @@ void flow_arrive(struct lifter *lifter)
 
 /* Whether a thread with no lanes gets from there to a branch that looks for some, with no effect.
  */
-static bool send_empty_thread_to(struct lifter *lifter, unsigned index)
+static bool send_empty_thread_to(struct lifter *lifter, unsigned index, unsigned until)
 {
     for (; index < lifter->kernel->count && graph_spend(&lifter->graph, 1); index++) {
         const struct isa_instruction *instruction = instruction_at(lifter, index);
@@ -210,7 +212,7 @@ static bool send_empty_thread_to(struct lifter *lifter, unsigned index)
 
         if (opcode == ISA_OP_NOP || (opcode == ISA_OP_SYNC && instruction->sync < ISA_SYNC_BARRIER))
             continue;
-        lifter->may_be_empty[index] = true;
+        lifter->empty_until[index] = MAX(lifter->empty_until[index], until);
         if (opcode < ISA_OP_MOV)
             return opcode == ISA_OP_JOIN || opcode == ISA_OP_ENDIF || opcode == ISA_OP_ELSE ||
                    opcode == ISA_OP_WHILE;
@@ -220,19 +222,22 @@ static bool send_empty_thread_to(struct lifter *lifter, unsigned index)
     return false;
 }
 
-/* A thread goes to `target`, maybe for want of lanes. It has some parked at `own_place`, if that
- * is not 0. */
-static void check_jump(struct lifter *lifter, unsigned target, unsigned own_place, bool keeps_lanes)
+/* A thread goes to `target`, maybe for want of lanes. The branch parks some at `place`, unless that
+ * is 0. */
+static void check_jump(struct lifter *lifter, unsigned target, unsigned place, bool keeps_lanes)
 {
+    const unsigned until = MAX(place, lifter->empty_until[lifter->index]);
+    const bool may_come_empty = lifter->empty_until[lifter->index];
     bool may_have_none = false, has_parked = false;
 
     for (struct departure *other = lifter->departures; other; other = other->next) {
-        if (!other->is_parked || (!keeps_lanes && other->place == lifter->index + 1 && !own_place))
+        if (!other->is_parked ||
+            (!keeps_lanes && other->place == lifter->index + 1 && may_come_empty))
             continue;
         if (other->place < target && (keeps_lanes || other->place > lifter->index + 1))
             refuse(lifter);
         has_parked = true;
-        may_have_none |= other->place > target && target != own_place && !keeps_lanes;
+        may_have_none |= other->place > target && target != until && !keeps_lanes;
     }
     if (!has_parked && !keeps_lanes)
         return;
@@ -240,7 +245,7 @@ static void check_jump(struct lifter *lifter, unsigned target, unsigned own_plac
         refuse(lifter);
         return;
     }
-    if (may_have_none && !send_empty_thread_to(lifter, target))
+    if (may_have_none && !send_empty_thread_to(lifter, target, until > target ? until : UINT_MAX))
         refuse(lifter);
     for (struct loop *loop = current_loop(lifter); loop->depth > 1; loop = loop->parent)
         cycle_of(lifter, loop)->furthest_jump = MAX(cycle_of(lifter, loop)->furthest_jump, target);
@@ -438,8 +443,7 @@ static void branch_ahead(struct lifter *lifter, const struct isa_instruction *br
         place++;
     }
     depart(lifter, lanes, place, !is_jump);
-    check_jump(lifter, kernel_find(kernel, lifter->index, branch->branch.jip),
-               lifter->may_be_empty[lifter->index] ? 0 : place, is_jump);
+    check_jump(lifter, kernel_find(kernel, lifter->index, branch->branch.jip), place, is_jump);
     begin_block(lifter);
 }
 
@@ -455,7 +459,7 @@ void flow_branch(struct lifter *lifter, const struct isa_instruction *instructio
         return;
     }
     if (opcode == ISA_OP_JOIN || opcode == ISA_OP_ENDIF) {
-        if (lifter->may_be_empty[lifter->index])
+        if (lifter->empty_until[lifter->index] > lifter->index)
             check_jump(lifter, kernel_find(lifter->kernel, lifter->index, branch.branch.jip), 0,
                        false);
         return;

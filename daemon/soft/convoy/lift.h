@@ -33,7 +33,8 @@ struct lifter {
     struct guesses guesses;
     struct cycle *cycles; /* outer ones first */
     unsigned cycle_count;
-    bool *may_be_empty; /* by instruction: a thread can get there with no lanes */
+    /* By instruction: if a thread can get there with no lanes, the place by which it has some. */
+    unsigned *empty_until;
 
     /* These start afresh for each try. */
     struct graph graph;
