@@ -1,5 +1,6 @@
 #include "hw/tiling.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "hw/state.h"
@@ -48,6 +49,8 @@ static const char *const xe2_tile64_samples[][PIXEL_SIZES] = {
 static const char *pattern_for_samples(const struct hw_generation *generation, unsigned samples,
                                        unsigned pixel_bytes)
 {
+    assert(samples > 1);
+
     const size_t row = log2_ceil(samples) - 1, size = log2_ceil(pixel_bytes);
 
     if (!generation->images.has_tile4)

@@ -1,4 +1,5 @@
 /* The vector operations against the general path, on random instructions and registers. */
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -21,6 +22,7 @@ static void make_macro(struct isa_instruction *instruction)
 {
     struct isa_operand *operands[] = {&instruction->dst, &instruction->src[0], &instruction->src[1],
                                       &instruction->src[2]};
+    const unsigned most_lanes = PICK(4, 4, 8, 16);
 
     instruction->opcode = PICK(ISA_OP_MADM, ISA_OP_MATH);
     instruction->math = PICK(ISA_MATH_INVM, ISA_MATH_RSQRTM);
@@ -29,7 +31,7 @@ static void make_macro(struct isa_instruction *instruction)
     instruction->source_count = instruction->opcode == ISA_OP_MADM   ? 3
                                 : instruction->math == ISA_MATH_INVM ? 2
                                                                      : 1;
-    instruction->lanes = MIN(instruction->lanes, PICK(4, 4, 8, 16));
+    instruction->lanes = MIN(instruction->lanes, most_lanes);
     for (unsigned i = 0; i < ARRAY_SIZE(operands); i++)
         *operands[i] = (struct isa_operand){ISA_FILE_GRF,
                                             ISA_TYPE_DF,
@@ -63,8 +65,9 @@ static void make_dpas(struct isa_instruction *instruction, unsigned lanes)
 static unsigned random_sequence(struct isa_instruction sequence[static MAX_SEQUENCE],
                                 unsigned grf_bytes)
 {
-    unsigned count = one_in(3) ? 1 + below(MAX_SEQUENCE) : 1;
+    const unsigned count = one_in(3) ? 1 + below(MAX_SEQUENCE) : 1;
 
+    assert(count);
     for (unsigned i = 0; i < count; i++) {
         do
             sequence[i] = random_instruction(i == count - 1 && one_in(2));

@@ -319,9 +319,9 @@ TEST(a_pointer_takes_no_image)
     assert_refused("args[0]", "not an image", ARGUMENTS(BUFFER(&buffer, 0)));
 }
 
-#define SAMPLER(...)                                                           \
-    {                                                                          \
-        LAUNCH_ARGUMENT_SAMPLER, .sampler = { __VA_ARGS__, HW_FILTER_NEAREST } \
+#define SAMPLER(...)                                                                           \
+    {                                                                                          \
+        LAUNCH_ARGUMENT_SAMPLER, .sampler = { __VA_ARGS__, .level_filter = HW_FILTER_NEAREST } \
     }
 #define INLINE_SAMPLER "inline_samplers: [{sampler_index: 0, addrmode: mirror, filtermode: linear}]"
 
