@@ -328,8 +328,14 @@ static void skip_ahead(struct scope scope, struct scope inner)
         inner.next = inner.joins[inner.join_count++] = end;
     stretch(inner);
     put(end);
-    if (!is_jump)
-        branch(ISA_OP_JOIN, false, scope.next, NO_LABEL);
+    if (is_jump)
+        return;
+
+    /* If no lane can get past the join, compilers send no thread on from it. */
+    const unsigned after = new_label();
+    branch(ISA_OP_JOIN, false, scope.join_count || scope.end_of_while ? scope.next : after,
+           NO_LABEL);
+    put(after);
 }
 
 static void loop(struct scope scope, struct scope inner)
