@@ -209,7 +209,9 @@ static ALWAYS_INLINE u64v wide_field_at_top(const struct inputs *in)
         _mm512_roundscale_ps(b, (mode) | _MM_FROUND_NO_EXC), \
         X86_OR(_mm256_round_ps(b, (mode) | _MM_FROUND_NO_EXC), EACH_LANE(f32v, function(b[i]))))
 /* Of a source that goes on in c. */
-#define WIDE_LANE(i) ((i) < SIMD_LANES / 2 ? b : c)[(i) % (SIMD_LANES / 2)]
+#define FLOATS_FROM_WIDE                                          \
+    __builtin_shufflevector(__builtin_convertvector(b, f32_half), \
+                            __builtin_convertvector(c, f32_half), SIMD_LANES_BY(SIMD_INDEX))
 
 FUNCTION(mov, u32v, b)
 FUNCTION(select_32, u32v, simd_blend(in->flag, a, b, 4))
@@ -337,8 +339,8 @@ FUNCTION(uq_from_df, f64v,
                    EACH_LANE(u64v, truncate_to_uq(b[i]))))
 FUNCTION(df_from_q, i64v, __builtin_convertvector(b, f64v))
 FUNCTION(df_from_uq, u64v, __builtin_convertvector(b, f64v))
-FUNCTION(f_from_q, i64v, EACH_LANE(f32v, WIDE_LANE(i)))
-FUNCTION(f_from_uq, u64v, EACH_LANE(f32v, WIDE_LANE(i)))
+FUNCTION(f_from_q, i64v, FLOATS_FROM_WIDE)
+FUNCTION(f_from_uq, u64v, FLOATS_FROM_WIDE)
 FUNCTION(q_from_d, i32v, X86_OR(X86(cvtepi32_epi64)(LOW_HALF(b)), EACH_LANE(i64v, b[i])))
 FUNCTION(q_from_ud, u32v, X86_OR(X86(cvtepu32_epi64)(LOW_HALF(b)), EACH_LANE(u64v, b[i])))
 FUNCTION(d_from_ub, u32v, simd_widen(b, 1))

@@ -26,28 +26,34 @@ static ALWAYS_INLINE uint64_t scalar_source(struct eu_thread *thread, const stru
 }
 
 /* The inputs that are the same for each vector. */
-static ALWAYS_INLINE struct inputs begin(struct eu_thread *thread, const struct eu_op *op,
-                                         struct form form)
+struct shared_inputs {
+    u32v scalar;
+    uint32_t flag;
+};
+
+static ALWAYS_INLINE struct shared_inputs begin(struct eu_thread *thread, const struct eu_op *op,
+                                                struct form form)
 {
-    struct inputs in = {.detail = op->detail};
+    struct shared_inputs in = {0};
 
     if (form.traits & EU_READS_FLAG)
         in.flag = eu_op_predicate(thread, op);
     if (form.shape != EU_SHAPE_VECTORS) {
         uint64_t value = scalar_source(thread, op, form.source_bytes);
 
-        in.b = simd_broadcast(&value, form.source_bytes);
+        in.scalar = simd_broadcast(&value, form.source_bytes);
     }
     return in;
 }
 
 /* Computes one vector of the result. */
 static ALWAYS_INLINE u32v compute(struct eu_thread *thread, const struct eu_op *op,
-                                  struct form form, size_t step, struct inputs in)
+                                  struct form form, size_t step, struct shared_inputs shared)
 {
     size_t lanes = form.shape == EU_SHAPE_SCALARS ? 1 : SIMD_BYTES / form.result_bytes;
     size_t bytes = lanes * form.source_bytes, offset = step * bytes;
     const uint16_t *src = op->src;
+    struct inputs in = {.b = shared.scalar, .flag = shared.flag >> step * lanes, op->detail};
 
     if (form.sources >= 2)
         in.a = simd_load(eu_at(thread, src[0]) + offset, bytes);
@@ -57,7 +63,6 @@ static ALWAYS_INLINE u32v compute(struct eu_thread *thread, const struct eu_op *
         in.c = simd_load(eu_at(thread, src[2]) + offset, bytes);
     if (bytes > SIMD_BYTES)
         in.c = simd_load(eu_at(thread, src[1]) + offset + SIMD_BYTES, SIMD_BYTES);
-    in.flag >>= step * lanes;
     return form.function(&in);
 }
 
@@ -65,7 +70,7 @@ static ALWAYS_INLINE void map(struct eu_thread *thread, const struct eu_op *op, 
 {
     uint32_t enabled = eu_op_enabled(thread, op);
     uint8_t *to = eu_at(thread, op->dst);
-    struct inputs in = begin(thread, op, form);
+    struct shared_inputs in = begin(thread, op, form);
     size_t step = 0;
 
     if (form.shape == EU_SHAPE_SCALARS) {
@@ -83,7 +88,7 @@ static ALWAYS_INLINE void map(struct eu_thread *thread, const struct eu_op *op, 
 static ALWAYS_INLINE void map_all_lanes(struct eu_thread *thread, const struct eu_op *op,
                                         struct form form, unsigned steps)
 {
-    struct inputs in = begin(thread, op, form);
+    struct shared_inputs in = begin(thread, op, form);
 
 #pragma GCC unroll 4
     for (size_t step = 0; step < steps; step++)
@@ -98,7 +103,7 @@ static ALWAYS_INLINE uint32_t compare(struct eu_thread *thread, const struct eu_
     size_t lanes = SIMD_BYTES / form.result_bytes, step = 0;
     uint8_t *to = eu_at(thread, op->dst);
     uint32_t bits = 0;
-    struct inputs in = begin(thread, op, form);
+    struct shared_inputs in = begin(thread, op, form);
 
     if (form.shape == EU_SHAPE_SCALARS) {
         u32v mask = compute(thread, op, form, 0, in);
