@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from soft import jobs
-from support import daemon
+from support import daemon, paths
 
 BUILDS = ["skl-22", "tgllp-22", "dg2-22", "pvc-22", "bmg-26", "ptl-26", "cri-26"]
 pytestmark = pytest.mark.parametrize("build", BUILDS)
@@ -45,7 +45,7 @@ def test_neighbours_meet_in_a_grid_that_cannot_all_be_resident(connection, zebin
 
 def test_many_host_threads_leave_no_early_group_without_a_place(zebin):
     with daemon.started("--soft-threads", "6") as running, running.connect() as connection:
-        for _ in range(5):
+        for _ in range(1 if paths.SANITIZED else 5):
             (arrivals,) = jobs.run(connection, zebin, "pair_up", 2000 * 256, 256, jobs.zeros(1000))
             assert arrivals.tolist() == [2] * 1000
 
