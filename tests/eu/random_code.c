@@ -233,3 +233,26 @@ bool are_both_nan(const uint8_t *a, const uint8_t *b, size_t offset, enum isa_ty
     memcpy(&y, b + offset, eu_type_bytes(type));
     return isnan(eu_float_value(x, type, 0)) && isnan(eu_float_value(y, type, 0));
 }
+
+void make_macro(struct isa_instruction *instruction)
+{
+    struct isa_operand *operands[] = {&instruction->dst, &instruction->src[0], &instruction->src[1],
+                                      &instruction->src[2]};
+    const unsigned most_lanes = PICK(4, 4, 8, 16);
+
+    instruction->opcode = PICK(ISA_OP_MADM, ISA_OP_MATH);
+    instruction->math = PICK(ISA_MATH_INVM, ISA_MATH_RSQRTM);
+    instruction->condition =
+        instruction->opcode == ISA_OP_MATH ? ISA_CONDITION_EARLY_OUT : ISA_CONDITION_NONE;
+    instruction->source_count = instruction->opcode == ISA_OP_MADM   ? 3
+                                : instruction->math == ISA_MATH_INVM ? 2
+                                                                     : 1;
+    instruction->lanes = MIN(instruction->lanes, most_lanes);
+    for (unsigned i = 0; i < ARRAY_SIZE(operands); i++)
+        *operands[i] = (struct isa_operand){ISA_FILE_GRF,
+                                            ISA_TYPE_DF,
+                                            below(8),
+                                            .region = {1, 1, 0},
+                                            .negate = i && one_in(2),
+                                            .macro = ISA_MACRO_NOMME + below(3)};
+}

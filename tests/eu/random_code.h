@@ -29,6 +29,9 @@ uint32_t random_control(void);
 /* Turns two instructions into the pair with which compilers multiply dwords, or nearly so. */
 void make_product(struct isa_instruction *mul, struct isa_instruction *finish);
 
+/* Turns it into madm, math.invm or math.rsqtm, on doubles and the first two macro accumulators. */
+void make_macro(struct isa_instruction *instruction);
+
 /* The two instructions with which compilers fill f0 if any lane is active, or nearly so. Those
  * that follow are predicated on it. */
 void make_flag_of_lanes(struct isa_instruction *sequence, unsigned count);

@@ -157,6 +157,8 @@ static void arithmetic(void)
         make_flag_of_lanes(sequence, count);
     else if (count > 1 && one_in(4))
         make_product(&sequence[0], &sequence[count - 1]);
+    for (unsigned i = 0, macros = one_in(12) ? count : 0; i < macros; i++)
+        make_macro(&sequence[i]);
     for (unsigned i = 0; i < count; i++)
         emit_if_valid(sequence[i]);
 }
@@ -370,6 +372,37 @@ static void loop(struct scope scope, struct scope inner)
         branch(ISA_OP_JOIN, false, scope.next, NO_LABEL);
 }
 
+/* Each lane goes along a row, whose end it may get to sooner than the others. */
+static void read_rows(struct scope scope)
+{
+    static const unsigned sizes[][2] = {{D8_IN_32, 1}, {D16_IN_32, 2}, {D32, 4}, {D32, 4}};
+    const unsigned *size = sizes[below(ARRAY_SIZE(sizes))], count = size[1] < 4 ? 1 : 1 + below(3);
+    const unsigned head = new_label(), stride = below(2);
+    const unsigned row_bytes = MAX(writer.lanes * sizeof(uint32_t), writer.target->grf_bytes);
+    const unsigned data_at = RANDOM_DATA_BYTES - 3 * row_bytes, bytes = PICK(4, 8);
+    const struct isa_operand counter =
+        at(COUNTERS_AT + scope.depth * COUNTER_BYTES, ISA_TYPE_D, stride);
+    const struct isa_operand addresses =
+        at(ADDRESSES_AT, bytes == 8 ? ISA_TYPE_UQ : ISA_TYPE_UD, 1);
+    const struct isa_operand sum = at(0, ISA_TYPE_UD, 1);
+    const uint32_t address = bytes == 8 ? A64 : A32;
+
+    compute_addresses(bytes == 8, false, size[1], count * size[1], true);
+    compute(ISA_OP_AND, counter, any_data(stride), number(31));
+    put(head);
+    send(LSC(LSC_LOAD, address, size[0], count - 1), writer.lanes, bytes, data_at,
+         count * row_bytes);
+    compute(ISA_OP_MUL, sum, sum, number(3));
+    compute(ISA_OP_ADD, sum, sum, at(data_at + below(count) * row_bytes, ISA_TYPE_UD, 1));
+    compute(ISA_OP_ADD, addresses, addresses, number(size[1] * PICK(0, 1, 1, 2, 3)));
+    if (one_in(4))
+        send(LSC(LSC_STORE, address, size[0], 0), writer.lanes, bytes, 0, row_bytes);
+    compute(ISA_OP_ADD, counter, counter, number(UINT32_MAX));
+    compare(ISA_CONDITION_GT, counter, (struct isa_operand){ISA_FILE_IMMEDIATE, .type = ISA_TYPE_D},
+            false);
+    branch(ISA_OP_WHILE, true, head, head);
+}
+
 static void stretch(struct scope scope)
 {
     static void (*const nests[])(struct scope, struct scope) = {if_else, skip_ahead, loop};
@@ -386,6 +419,8 @@ static void stretch(struct scope scope)
             branch_at_random(ISA_OP_BREAK, scope.next, scope.end_of_while);
         else if (choice == 4 && scope.join_count)
             branch_at_random(ISA_OP_GOTO, scope.next, scope.joins[below(scope.join_count)]);
+        else if (choice == 5 && one_in(2) && writer.label_count + 1 < MAX_LABELS)
+            read_rows(scope);
         else if (choice < 7)
             (one_in(4) ? move_flag : step)();
         else if (choice < 9)
@@ -400,7 +435,20 @@ static void begin_thread(void)
     const struct isa_operand part = at(PART_AT, ISA_TYPE_UD, 0),
                              group = at(PART_AT + 4, ISA_TYPE_UD, 0);
     const unsigned grf_bytes = writer.target->grf_bytes;
+    const struct isa_operand doubles = at(0, ISA_TYPE_DF, 1);
 
+    /* Nothing else gives the macro accumulators a value. */
+    for (unsigned i = 0; i < 2; i++) {
+        struct isa_instruction *madm =
+            emit((struct isa_instruction){ISA_OP_MADM,
+                                          .lanes = 16,
+                                          .no_mask = true,
+                                          .source_count = 3,
+                                          at(ADDRESSES_AT, ISA_TYPE_DF, 1),
+                                          {doubles, doubles, doubles}});
+
+        madm->dst.macro = ISA_MACRO_MME0 + i;
+    }
     compute(ISA_OP_MUL, group, at(R0_GROUP_X * 4, ISA_TYPE_UD, 0), number(RANDOM_GROUP_THREADS));
     compute(ISA_OP_ADD, part, group, at(R0_THREAD * 4, ISA_TYPE_UB, 0));
     compute(ISA_OP_MUL, part, part, number(RANDOM_PART_BYTES));

@@ -18,29 +18,6 @@ enum {
     THREADS = 2, /* in a gang, each with its own registers and lanes */
 };
 
-static void make_macro(struct isa_instruction *instruction)
-{
-    struct isa_operand *operands[] = {&instruction->dst, &instruction->src[0], &instruction->src[1],
-                                      &instruction->src[2]};
-    const unsigned most_lanes = PICK(4, 4, 8, 16);
-
-    instruction->opcode = PICK(ISA_OP_MADM, ISA_OP_MATH);
-    instruction->math = PICK(ISA_MATH_INVM, ISA_MATH_RSQRTM);
-    instruction->condition =
-        instruction->opcode == ISA_OP_MATH ? ISA_CONDITION_EARLY_OUT : ISA_CONDITION_NONE;
-    instruction->source_count = instruction->opcode == ISA_OP_MADM   ? 3
-                                : instruction->math == ISA_MATH_INVM ? 2
-                                                                     : 1;
-    instruction->lanes = MIN(instruction->lanes, most_lanes);
-    for (unsigned i = 0; i < ARRAY_SIZE(operands); i++)
-        *operands[i] = (struct isa_operand){ISA_FILE_GRF,
-                                            ISA_TYPE_DF,
-                                            below(8),
-                                            .region = {1, 1, 0},
-                                            .negate = i && one_in(2),
-                                            .macro = ISA_MACRO_NOMME + below(3)};
-}
-
 static void make_dpas(struct isa_instruction *instruction, unsigned lanes)
 {
     bool is_float = one_in(2);
@@ -177,14 +154,10 @@ static void expect_same_registers(const struct eu_thread *expected, const struct
     expect_same(expected, actual, EU_OFFSET(grf), GRF_COUNT * EU_MAX_GRF_BYTES, sequence, count);
     expect_same(expected, actual, EU_OFFSET(accumulators),
                 EU_OFFSET(masks) - EU_OFFSET(accumulators), sequence, count);
-    assert_int_equal(
-        memcmp(expected->macro_exponents, actual->macro_exponents, sizeof(actual->macro_exponents)),
-        0);
 }
 
 static void copy_registers(struct eu_thread *to, const struct eu_thread *from)
 {
-    memcpy(to->macro_exponents, from->macro_exponents, sizeof(to->macro_exponents));
     memcpy(to->registers.grf, from->registers.grf, GRF_COUNT * EU_MAX_GRF_BYTES);
     memcpy(eu_at(to, EU_OFFSET(accumulators)), from->registers.accumulators,
            sizeof(struct eu_registers) - EU_OFFSET(accumulators));

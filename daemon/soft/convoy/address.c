@@ -51,6 +51,13 @@ static struct sum split_product(struct splitter *splitter, struct node *a, struc
     return algebra_terms(graph, algebra_binary(graph, EU_MAP_MUL_32, a, b));
 }
 
+static struct sum split_pair(struct splitter *splitter, struct node *pair)
+{
+    struct node *product = product_of_halves(splitter->graph, pair->in[0], pair->in[1]);
+
+    return product ? split(splitter, product) : algebra_terms(splitter->graph, pair);
+}
+
 static struct sum split_map(struct splitter *splitter, struct node *value)
 {
     struct graph *graph = splitter->graph;
@@ -92,6 +99,8 @@ static struct sum split_map(struct splitter *splitter, struct node *value)
         return add_sums(graph, first,
                         value->map == EU_MAP_MAD_32 ? split_product(splitter, in[2], in[1])
                                                     : split_product(splitter, in[0], in[2]));
+    case EU_MAP_PAIR:
+        return split_pair(splitter, value);
     default:
         break;
     }
@@ -116,12 +125,12 @@ static bool split_index(struct splitter *splitter, struct node *value, struct ad
         shift += value->in[1]->constant % 64;
 
     const bool is_signed = algebra_is(value, EU_MAP_Q_FROM_D);
-    if (shift >= 32 || (!is_signed && !algebra_is(value, EU_MAP_Q_FROM_UD)))
+    if (shift >= 32 || (!is_signed && value->width > 32))
         return false;
 
     /* A signed index is an unsigned one that starts from the lowest. */
     const uint64_t lowest = is_signed ? UINT32_C(1) << 31 : 0;
-    const struct sum sum = split(splitter, value->in[1]);
+    const struct sum sum = split(splitter, algebra_unary(graph, EU_MAP_LOW_HALVES, value));
     if (!sum.vector)
         return false;
     address->base = algebra_with(graph, EU_MAP_ADD_64, address->base, -(lowest << shift));

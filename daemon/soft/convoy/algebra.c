@@ -75,12 +75,6 @@ struct node *algebra_vector(struct graph *graph, struct node *value)
                                       .width = value->width, NODE_INPUTS(NULL, value, NULL, NULL)});
 }
 
-/* Undoes algebra_vector(). */
-static struct node *plain(struct node *node)
-{
-    return algebra_is(node, EU_SIZED(MOV, node->lane_bytes)) ? node->in[1] : node;
-}
-
 /* A select, taken apart. */
 struct choice {
     struct node *mask, *yes, *no;
@@ -90,8 +84,8 @@ static struct choice as_choice(const struct node *node)
 {
     if (!node || !algebra_is(node, EU_SIZED(SELECT, node->lane_bytes)))
         return (struct choice){0};
-    return (struct choice){node->in[NODE_MASK], plain(node->in[node->detail.function]),
-                           plain(node->in[!node->detail.function])};
+    return (struct choice){node->in[NODE_MASK], algebra_plain(node->in[node->detail.function]),
+                           algebra_plain(node->in[!node->detail.function])};
 }
 
 /* That is how compilers keep truth values in registers. */
@@ -113,7 +107,14 @@ static unsigned width_of(const struct formula *formula)
     case EU_MAP_XOR_32:
         return MAX(a->width, b->width);
     case EU_MAP_ADD_32:
+    case EU_MAP_ADD_64:
         return MIN(MAX(a->width, b->width) + 1U, all);
+    case EU_MAP_MUL_32:
+    case EU_MAP_MUL_64:
+        return MIN((unsigned)a->width + b->width, all);
+    case EU_MAP_SHL_32:
+    case EU_MAP_SHL_64:
+        return is_constant(b) ? MIN(a->width + b->constant % all, all) : all;
     case EU_MAP_SHR_UD:
         return a->width - (is_constant(b) ? MIN(b->constant % all, a->width) : 0);
     case EU_MAP_UNSIGNED_FIELD:
@@ -254,7 +255,7 @@ static struct node *simplify_bits(unsigned map, struct node *a, struct node *b)
         return a;
     if (map == EU_SIZED(OR, a->lane_bytes))
         return a == b || equals(b, ones(b)) ? b : NULL;
-    return algebra_is(a, map) && a->in[1] == b ? plain(a->in[0]) : NULL;
+    return algebra_is(a, map) && a->in[1] == b ? algebra_plain(a->in[0]) : NULL;
 }
 
 static struct node *simplify_mux(struct graph *graph, struct node *mask, struct node *yes,
@@ -301,7 +302,7 @@ static struct node *trace_field(struct node *node, unsigned *shift, unsigned bit
             *shift += node->in[1]->constant % 32;
             node = node->in[0];
         } else if (algebra_is(node, EU_MAP_JOIN) && end <= own_bits) {
-            node = plain(node->in[0]);
+            node = algebra_plain(node->in[0]);
         } else if (algebra_is(node, EU_MAP_JOIN) && *shift >= own_bits) {
             *shift -= own_bits;
             node = node->in[1];
@@ -366,7 +367,7 @@ static struct node *simplify_halves(struct graph *graph, unsigned map, struct no
 
     switch (map) {
     case EU_MAP_LOW_HALVES:
-        return algebra_is(b, EU_MAP_PAIR) ? plain(b->in[0]) : is_extended ? b->in[1] : NULL;
+        return algebra_is(b, EU_MAP_PAIR) ? algebra_plain(b->in[0]) : is_extended ? b->in[1] : NULL;
     case EU_MAP_HIGH_HALVES:
         if (algebra_is(b, EU_MAP_Q_FROM_D))
             return algebra_with(graph, EU_MAP_SHR_D, b->in[1], 31);

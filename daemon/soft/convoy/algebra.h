@@ -66,6 +66,13 @@ struct node *algebra_low_bits(struct graph *graph, struct node *value, unsigned 
 struct node *algebra_join(struct graph *graph, struct node *low, struct node *high, unsigned bits);
 
 struct node *algebra_vector(struct graph *graph, struct node *value);
+
+/* Undoes algebra_vector(). */
+static inline struct node *algebra_plain(struct node *node)
+{
+    return algebra_is(node, EU_MAP_MOV_32) || algebra_is(node, EU_MAP_MOV_64) ? node->in[1] : node;
+}
+
 struct node *algebra_extract(struct graph *graph, struct node *value, unsigned lane);
 struct node *algebra_permute(struct graph *graph, struct node *value,
                              const uint32_t lanes[static SLICE_LANES]);

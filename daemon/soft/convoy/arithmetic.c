@@ -162,10 +162,10 @@ static const struct eu_backend backend = {load, store, apply, test, choose};
 static struct node *add_result(struct graph *graph, struct node *general, unsigned which,
                                unsigned lane_bytes)
 {
-    return graph_attach(graph,
-                        &(struct node){NODE_RESULT, .lane_bytes = lane_bytes, .is_vector = !which,
-                                       .varies = BY_THREAD | BY_GROUP, .width = lane_bytes * 8,
-                                       NODE_INPUTS(general), .constant = which});
+    return graph_attach(
+        graph, &(struct node){NODE_RESULT, .lane_bytes = lane_bytes,
+                              .is_vector = which != GENERAL_OUTCOME, .varies = BY_THREAD | BY_GROUP,
+                              .width = lane_bytes * 8, NODE_INPUTS(general), .constant = which});
 }
 
 static void lift_general(const struct slice *slice)
@@ -173,24 +173,34 @@ static void lift_general(const struct slice *slice)
     const struct isa_instruction *instruction = slice->instruction;
     struct graph *graph = &slice->lifter->graph;
     struct general *general = ARENA_NEW(&graph->arena, struct general, 1);
-    struct node *in[NODE_PREDICATE + 1] = {0};
+    struct node *in[NODE_EXPONENTS + ARRAY_SIZE(instruction->src)] = {0};
 
     if (!eu_is_lanewise(instruction)) {
         graph_refuse(graph, "an instruction has no form for convoys");
         return;
     }
     *general = (struct general){*instruction, slice->lifter->control, .lanes = slice->lanes};
-    for (unsigned i = 0; i < instruction->source_count; i++)
+    for (unsigned i = 0; i < instruction->source_count; i++) {
+        const unsigned exponents = eu_exponents_offset(&instruction->src[i]);
+
         in[i] = algebra_vector(graph, read_operand(slice, &instruction->src[i]));
+        if (exponents)
+            in[NODE_EXPONENTS + i] = algebra_vector(
+                graph, slice_read(slice, exponents, sizeof(int16_t), sizeof(int16_t)));
+    }
     in[NODE_MASK] = slice_mask(slice);
     in[NODE_PREDICATE] = slice_predicate(slice);
 
     struct node *node = graph_append(
         graph, graph->block,
         &(struct node){NODE_GENERAL, .in = in, .input_count = ARRAY_SIZE(in), .general = general});
-    struct node *result = add_result(graph, node, 0, eu_lane_bytes(instruction->dst.type));
+    struct node *result =
+        add_result(graph, node, GENERAL_VALUE, eu_lane_bytes(instruction->dst.type));
     if (eu_writes_flag(instruction))
-        slice_write_flag(slice, add_result(graph, node, 1, sizeof(uint32_t)));
+        slice_write_flag(slice, add_result(graph, node, GENERAL_OUTCOME, sizeof(uint32_t)));
+    if (eu_exponents_offset(&instruction->dst))
+        slice_write(slice, eu_exponents_offset(&instruction->dst), sizeof(int16_t), sizeof(int16_t),
+                    add_result(graph, node, GENERAL_EXPONENT, sizeof(uint32_t)));
     if (instruction->lanes == 1)
         result = algebra_extract(graph, result, __builtin_ctz(slice->lanes));
     write_operand(slice, &instruction->dst, result);
@@ -271,7 +281,7 @@ void lift_arithmetic(struct lifter *lifter, struct isa_instruction *instruction)
     struct error error;
 
     if (instruction->opcode < ISA_OP_MOV || instruction->opcode > ISA_OP_DP4A ||
-        !eu_prepare_arithmetic(&lifter->target, instruction, &error) || eu_is_macro(instruction)) {
+        !eu_prepare_arithmetic(&lifter->target, instruction, &error)) {
         graph_refuse(graph, "an instruction has no form for convoys");
     } else if (instruction->dst.file == ISA_FILE_CONTROL &&
                eu_follow_control(&lifter->control, instruction) && !instruction->condition &&

@@ -58,13 +58,15 @@ static void set_up_frame(struct frame *frame, const struct convoy *convoy)
     memset(frame_at(frame, plan->openings), 0, plan->openings_bytes);
     frame->port = (struct soft_port){.memory = frame->memory, .shared = &frame->shared};
     soft_place_group(&frame->shared, walk);
-    frame->thread_count = 0;
+    frame->thread_count = frame->highest_thread_id = 0;
     for (unsigned group = 0; group < convoy->slot_count; group++) {
         frame_write_payloads(payloads, plan->payload_pitch, &frame->thread_ids[frame->thread_count],
                              walk, convoy->slots[group]);
         for (unsigned i = 0; i < walk->thread_count; i++, payloads += plan->payload_pitch) {
             frame->blocks[frame->thread_count] = payloads;
             frame->groups[frame->thread_count] = group;
+            frame->highest_thread_id =
+                MAX(frame->highest_thread_id, frame->thread_ids[frame->thread_count]);
             frame->slm_offsets[frame->thread_count++] = group * walk->slm_bytes;
         }
     }

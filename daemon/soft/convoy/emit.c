@@ -2,6 +2,7 @@
 /* Laying out a plan's frame, and writing its steps. */
 #include "soft/convoy/schedule.h"
 #include "soft/convoy/steps.h"
+#include "soft/eu/general.h"
 #include "soft/eu/lower.h"
 #include "soft/lines.h"
 
@@ -17,6 +18,7 @@ struct emitter {
     uint32_t slots[SLOT_CLASS_COUNT], slot_bytes[SLOT_CLASS_COUNT];
     uint32_t discard; /* a slot for results that nothing needs */
     bool has_group_ids;
+    unsigned lookahead_count; /* in the loop that it is in */
     struct step *steps, *end;
     struct step **heads; /* of the loops that it is in, by depth */
 };
@@ -76,6 +78,7 @@ static void lay_out_rest(struct plan *plan)
         align_up(plan->staging_pitch + SOFT_REGISTER_SLACK_BYTES, HOST_LINE_BYTES);
     plan->staging = take(plan, convoy_threads(plan) * plan->staging_pitch);
     plan->slm = take(plan, (size_t)plan->group_count * plan->shape.slm_bytes);
+    plan->lookaheads = take(plan, plan->lookahead_count * sizeof(struct lookahead));
 }
 
 static uint32_t slot_of(const struct emitter *emitter, const struct node *node)
@@ -146,9 +149,12 @@ static void add_access(struct emitter *emitter, const struct node *node)
     for (unsigned i = 0; i < node->input_count; i++)
         access->slots[i] = slot_of(emitter, node->in[i]);
     access->opening = plan->openings + plan->openings_bytes;
-    access->displacements = transfer->target == SOFT_TARGET_SLM
-                                ? offsetof(struct frame, slm_offsets)
-                                : offsetof(struct frame, zeros);
+    if (access->lookahead && !node->block->loop->has_inner_loop &&
+        emitter->lookahead_count < MAX_LOOKAHEADS)
+        access->lookahead = ++emitter->lookahead_count;
+    else
+        access->lookahead = 0;
+    plan->lookahead_count = MAX(plan->lookahead_count, access->lookahead);
     plan->openings_bytes += sizeof(struct opening);
     plan->staging_pitch = MAX(plan->staging_pitch, access->block_bytes);
     if (access->kind == ACCESS_VECTOR) {
@@ -185,11 +191,17 @@ static void add_pick(struct emitter *emitter, const struct node *node)
 static void add_general(struct emitter *emitter, const struct node *node)
 {
     struct general *general = keep(emitter, node->general, sizeof(*general));
-    struct step *step = add_step_for(emitter, node, step_general);
+    const bool is_moderate = eu_is_macro(&general->instruction) &&
+                             eu_macro_suits_vectors(&general->instruction, general->control);
+    struct step *step =
+        add_step_for(emitter, node, is_moderate ? emitter->graph->steps->macro : step_general);
 
     general->predicate = slot_of(emitter, node->in[NODE_PREDICATE]);
-    general->outcome = result_slot(emitter, node, 1);
-    step->dst = result_slot(emitter, node, 0);
+    for (unsigned i = 0; i < ARRAY_SIZE(general->source_exponents); i++)
+        general->source_exponents[i] = slot_of(emitter, node->in[NODE_EXPONENTS + i]);
+    general->outcome = result_slot(emitter, node, GENERAL_OUTCOME);
+    general->result_exponent = result_slot(emitter, node, GENERAL_EXPONENT);
+    step->dst = result_slot(emitter, node, GENERAL_VALUE);
     step->general = general;
 }
 
@@ -303,6 +315,9 @@ static void add_block(struct emitter *emitter, const struct block *block)
 
     if (block == loop->head) {
         set_phis(emitter, loop, 0);
+        if (loop->depth > 1 && !loop->has_inner_loop)
+            add_step(emitter, step_enter_loop);
+        emitter->lookahead_count = 0;
         emitter->heads[loop->depth] = emitter->end;
     }
 

@@ -166,6 +166,7 @@ static void open_loop(struct lifter *lifter, struct cycle *cycle)
     if (cycle_of(lifter, parent) && cycle->end > cycle_of(lifter, parent)->end)
         refuse(lifter);
     end_block(lifter, parent);
+    parent->has_inner_loop = true;
     *loop = (struct loop){
         parent,
         parent->depth + 1,

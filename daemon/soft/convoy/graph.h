@@ -30,6 +30,14 @@ enum node_kind {
 enum {
     NODE_MASK = 3,
     NODE_PREDICATE, /* of a general instruction */
+    NODE_EXPONENTS, /* of a macro's three sources */
+};
+
+/* The results of a general instruction. */
+enum {
+    GENERAL_VALUE,
+    GENERAL_OUTCOME,
+    GENERAL_EXPONENT,
 };
 
 struct node {
@@ -87,7 +95,8 @@ struct loop {
     struct block *before, *head, *latch;
     struct node *phis;
     struct node *repeats; /* a mask: there is another round if it has any lane */
-    bool may_wait;        /* for another thread, since it ends on what it loads */
+    bool has_inner_loop;
+    bool may_wait; /* for another thread, since it ends on what it loads */
 
     /* For lifting. Unless it is divergent, all its lanes leave in the same round. */
     unsigned number;

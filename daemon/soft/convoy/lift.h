@@ -114,3 +114,6 @@ struct address {
 
 /* Takes a lane's address apart, so that as much as can be is the same in all lanes. */
 struct address address_split(struct graph *graph, struct node *value, int64_t offset);
+
+/* product.c. The 64-bit product that has these halves, if they are those of one; else NULL. */
+struct node *product_of_halves(struct graph *graph, struct node *low, struct node *high);

@@ -28,23 +28,48 @@ static bool blame(struct frame *frame, const struct access *access, unsigned thr
     return false;
 }
 
+/* Makes one thread's window on a scratch surface serve them all, if it has room for them. */
+static void share_scratch(struct frame *frame, const struct access *access,
+                          const struct soft_operands *operands, struct opening *opening)
+{
+    const uint64_t pitch = opening->window.limit;
+    struct soft_port port = frame->port;
+    struct soft_window highest;
+
+    port.thread_id = frame->highest_thread_id;
+    if ((port.thread_id + UINT64_C(1)) * pitch > UINT32_MAX ||
+        !soft_window_open(&highest, &access->message, &port, operands, 0,
+                          access->message.transfer.access) ||
+        !highest.direct_bytes)
+        return;
+    for (size_t thread = 0; thread < CONVOY_MAX_THREADS; thread++)
+        opening->scratch_offsets[thread] = frame->thread_ids[thread] * pitch;
+    opening->displacements = opening->scratch_offsets;
+    opening->window.is_private = false;
+}
+
 static bool open_window(struct frame *frame, const struct access *access, unsigned thread,
                         uint64_t address, struct soft_window *window)
 {
     const struct soft_operands operands = {
         .extended_descriptor = access_column(frame, access, ACCESS_SURFACE)[thread],
     };
-    const uint32_t *displacements = frame_at(frame, access->displacements);
+    const enum soft_target target = access->message.transfer.target;
     struct opening *opening = access_opening(frame, access);
 
     assert(!access->message.send.scalars[0].is_present); /* sendg stays in gangs */
     if (!soft_window_open(window, &access->message, port_of(frame, thread), &operands, address,
                           access->message.transfer.access))
         return blame(frame, access, thread, __builtin_ctz(enabled_lanes(frame, access, thread)));
-    *opening =
-        (struct opening){*window, opening->epoch, operands.extended_descriptor, .thread = thread};
-    if (displacements[thread])
-        opening->window.map -= displacements[thread];
+    opening->window = *window;
+    opening->surface = operands.extended_descriptor;
+    opening->thread = thread;
+    opening->rows = (struct rows){0};
+    opening->displacements = target == SOFT_TARGET_SLM ? frame->slm_offsets : frame->zeros;
+    if (target == SOFT_TARGET_SURFACE && window->is_private)
+        share_scratch(frame, access, &operands, opening);
+    if (opening->displacements[thread])
+        opening->window.map -= opening->displacements[thread];
     return true;
 }
 
@@ -153,7 +178,6 @@ const struct step *step_locate(struct frame *frame, const struct step *step)
     const uint64_t *addresses = frame_at(frame, access->slots[ACCESS_BASE]);
     const uint32_t *mask = access_column(frame, access, ACCESS_MASK);
     const uint32_t *surfaces = access_column(frame, access, ACCESS_SURFACE);
-    const uint32_t *displacements = frame_at(frame, access->displacements);
     const uint8_t *const unread = staging_of(frame, 0);
 
     for (size_t thread = 0, count = frame->thread_count; thread < count; thread++) {
@@ -166,7 +190,7 @@ const struct step *step_locate(struct frame *frame, const struct step *step)
         }
         if (LIKELY(soft_window_reaches(&opening->window, address, access->block_bytes) &&
                    !opening->window.is_private && surfaces[thread] == opening->surface))
-            block = soft_window_pointer(&opening->window, address) + displacements[thread];
+            block = soft_window_pointer(&opening->window, address) + opening->displacements[thread];
         else
             block = locate_slowly(frame, access, thread, address);
         if (UNLIKELY(!block))
@@ -200,6 +224,7 @@ const struct step *step_send(struct frame *frame, const struct step *step)
     const uint32_t *high = access_column(frame, access, ACCESS_LANES + 1);
     alignas(64) uint8_t payload[ACCESS_MAX_DATA * EU_MAX_GRF_BYTES + SOFT_REGISTER_SLACK_BYTES];
 
+    access_count_write(frame, access);
     memset(payload, 0,
            src0_bytes + (size_t)message->send.src1_length * message->grf_bytes +
                SOFT_REGISTER_SLACK_BYTES);
@@ -226,8 +251,9 @@ const struct step *step_send(struct frame *frame, const struct step *step)
     return step + 1;
 }
 
-const struct step *step_fence(UNUSED struct frame *frame, const struct step *step)
+const struct step *step_fence(struct frame *frame, const struct step *step)
 {
+    frame->change_count++;
     atomic_thread_fence(memory_order_seq_cst);
     return step + 1;
 }

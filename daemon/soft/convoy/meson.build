@@ -15,6 +15,7 @@ convoy_sources = files(
   'memory.c',
   'messages.c',
   'plan.c',
+  'product.c',
   'registers.c',
   'schedule.c',
   'slice.c',

@@ -84,11 +84,16 @@ static struct node *locate(const struct send *send, struct block *block, const s
 /* An index that is computed further out is worth examining there. */
 static void examine_index(const struct send *send, struct draft *draft)
 {
+    const struct soft_transfer *transfer = &send->message.transfer;
     struct graph *graph = send->graph;
     struct node *index = draft->in[ACCESS_INDEX];
 
-    if (index->block->loop == graph->block->loop || draft->access->has_wide_index ||
-        send->surface->varies || !(draft->access->lanes & 1))
+    if (index->block->loop == graph->block->loop)
+        return;
+    draft->access->lookahead = graph->block->loop->depth > 1 && transfer->access == SOFT_READ &&
+                               transfer->target != SOFT_TARGET_SLM && !send->surface->varies &&
+                               send->surface->block->loop != graph->block->loop;
+    if (draft->access->has_wide_index || send->surface->varies || !(draft->access->lanes & 1))
         return;
     draft->in[ACCESS_FIRSTS] = algebra_extract(graph, index, 0);
     draft->in[ACCESS_ALIKE] =

@@ -147,11 +147,34 @@ struct access {
     bool is_uniform;      /* one block serves all threads */
     uint16_t block_bytes; /* of that block */
     uint16_t data_count;
-    uint32_t opening;       /* offset of its struct opening */
-    uint32_t displacements; /* offset of a column, which is added to the window's map */
+    uint32_t opening;  /* offset of its struct opening */
+    uint8_t lookahead; /* which of them it may use, from 1; or 0 */
     struct soft_message message;
     uint32_t slots[ACCESS_DATA + ACCESS_MAX_DATA];
     struct piece pieces[ACCESS_MAX_DATA];
+};
+
+/* For rows.h. */
+enum {
+    LOOKAHEAD_DWORDS = 16,
+    LOOKAHEAD_BYTES = LOOKAHEAD_DWORDS * sizeof(uint32_t),
+    MAX_LOOKAHEADS = 8, /* in one loop */
+};
+
+struct lookahead {
+    /* With a gap, as between slots. */
+    alignas(64) uint32_t dwords[LOOKAHEAD_DWORDS][(CONVOY_MAX_THREADS + 1) * SLICE_LANES];
+    struct row_start {
+        uint64_t base;
+        uint32_t bias, lanes;
+    } starts[CONVOY_MAX_THREADS];
+};
+
+/* What a load has done lately. */
+struct rows {
+    uint64_t change_count, origin;
+    uint32_t rounds, earlier_rounds; /* in which it has moved on only a little */
+    bool has_looked_ahead;
 };
 
 /* The window that an access last opened. */
@@ -161,6 +184,9 @@ struct opening {
     uint32_t surface;
     uint32_t thread;     /* whose it is, if it is private */
     uint64_t last_start; /* in it, of the first thread's lanes */
+    struct rows rows;
+    const uint32_t *displacements; /* each thread's is added to the window's map */
+    uint32_t scratch_offsets[CONVOY_MAX_THREADS];
 };
 
 /* A value in each thread's block. */
@@ -174,7 +200,8 @@ struct pick {
 struct general {
     struct isa_instruction instruction;
     uint32_t control;
-    uint32_t predicate, outcome; /* the slots of masks */
+    uint32_t predicate, outcome;                   /* the slots of masks */
+    uint32_t source_exponents[3], result_exponent; /* the slots of a macro's, or 0 */
     uint16_t lanes;
 };
 
@@ -196,6 +223,7 @@ struct plan {
     uint32_t payloads, payload_pitch;
     uint32_t staging, staging_pitch; /* for blocks that are not read in place */
     uint32_t slm;
+    uint32_t lookaheads, lookahead_count;
     uint32_t frame_bytes;
 
     struct arena arena;
@@ -206,8 +234,9 @@ struct frame {
     /* Vectors are computed for these threads, and columns for all. */
     size_t first_thread, end_thread;
     size_t thread_count;
-    int budget;        /* steps, until the convoy gives way */
-    unsigned patience; /* rounds of loops that may be waiting */
+    int budget;            /* steps, until the convoy gives way */
+    unsigned patience;     /* rounds of loops that may be waiting */
+    uint64_t change_count; /* of the writes, fences and new loops, which outdate lookaheads */
     enum convoy_status status;
     const struct step *next; /* once it has given way */
 
@@ -222,7 +251,7 @@ struct frame {
     alignas(64) uint32_t group_ids[3][CONVOY_MAX_THREADS];
     uint32_t groups[CONVOY_MAX_THREADS]; /* which of them each thread is in */
     uint32_t slm_offsets[CONVOY_MAX_THREADS], zeros[CONVOY_MAX_THREADS];
-    uint32_t thread_ids[CONVOY_MAX_THREADS];
+    uint32_t thread_ids[CONVOY_MAX_THREADS], highest_thread_id;
     const uint8_t *blocks[CONVOY_MAX_THREADS];
 
     /* They stand for one thread after another. */

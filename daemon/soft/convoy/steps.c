@@ -64,36 +64,54 @@ static uint8_t *lane_at(struct frame *frame, uint32_t slot, enum isa_type type, 
                                       MAX(eu_type_bytes(type), sizeof(uint32_t)));
 }
 
-const struct step *step_general(struct frame *frame, const struct step *step)
+void step_general_in_thread(struct frame *frame, const struct step *step, struct eu_lanes *lanes,
+                            size_t thread)
 {
     const struct general *general = step->general;
     const struct isa_instruction *instruction = &general->instruction;
     const uint32_t *mask = frame_at(frame, step->mask);
     const uint32_t *predicate = frame_at(frame, general->predicate);
+    const uint32_t enabled = mask[thread] & general->lanes;
     uint32_t *outcome = frame_at(frame, general->outcome);
+
+    for (unsigned i = 0; i < instruction->source_count; i++) {
+        FOR_EACH_BIT(lane, enabled)
+            memcpy(&lanes->sources[i][lane],
+                   lane_at(frame, step->src[i], lanes->source_types[i], thread, lane),
+                   eu_type_bytes(lanes->source_types[i]));
+        FOR_EACH_BIT(lane, general->source_exponents[i] ? enabled : 0)
+            memcpy(&lanes->source_exponents[i][lane],
+                   lane_at(frame, general->source_exponents[i], ISA_TYPE_W, thread, lane),
+                   sizeof(int16_t));
+    }
+    outcome[thread] = eu_execute_lanes(lanes, enabled, predicate[thread]);
+    FOR_EACH_BIT(lane, enabled)
+        memcpy(lane_at(frame, step->dst, instruction->dst.type, thread, lane),
+               &lanes->results[lane], eu_type_bytes(instruction->dst.type));
+    FOR_EACH_BIT(lane, eu_exponents_offset(&instruction->dst) ? enabled : 0)
+        memcpy(lane_at(frame, general->result_exponent, ISA_TYPE_W, thread, lane),
+               &lanes->result_exponents[lane], sizeof(int16_t));
+}
+
+const struct step *step_general(struct frame *frame, const struct step *step)
+{
     struct eu_lanes lanes;
 
-    eu_begin_lanes(&lanes, instruction, general->control);
-    for (size_t thread = 0; thread < frame->thread_count; thread++) {
-        const uint32_t enabled = mask[thread] & general->lanes;
-
-        for (unsigned i = 0; i < instruction->source_count; i++) {
-            FOR_EACH_BIT(lane, enabled)
-                memcpy(&lanes.sources[i][lane],
-                       lane_at(frame, step->src[i], lanes.source_types[i], thread, lane),
-                       eu_type_bytes(lanes.source_types[i]));
-        }
-        outcome[thread] = eu_execute_lanes(NULL, &lanes, enabled, predicate[thread]);
-        FOR_EACH_BIT(lane, enabled)
-            memcpy(lane_at(frame, step->dst, instruction->dst.type, thread, lane),
-                   &lanes.results[lane], eu_type_bytes(instruction->dst.type));
-    }
+    eu_begin_lanes(&lanes, &step->general->instruction, step->general->control);
+    for (size_t thread = 0; thread < frame->thread_count; thread++)
+        step_general_in_thread(frame, step, &lanes, thread);
     return step + 1;
 }
 
 const struct step *step_take_all_threads(struct frame *frame, const struct step *step)
 {
     frame_take_all_threads(frame);
+    return step + 1;
+}
+
+const struct step *step_enter_loop(struct frame *frame, const struct step *step)
+{
+    frame->change_count++;
     return step + 1;
 }
 

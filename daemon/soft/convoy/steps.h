@@ -12,6 +12,7 @@ struct vector_steps {
     step_handler *permute, *likeness, *group_ids;
     step_handler *packed_picks[4]; /* of vectors of 1, 2, 4 or 8 bytes for each lane */
     step_handler *uniform_pick;
+    step_handler *macro; /* in the place of step_general, if it suits vectors */
     /* Both jump if no thread has a lane in the mask. Otherwise the first leaves out the threads
      * at either end that have none, until step_take_all_threads. */
     step_handler *guard, *leave_loop;
@@ -30,7 +31,11 @@ const struct vector_steps *vector_steps_for(enum eu_path path);
 
 /* steps.c. Where it matters, `field_bits` is the size of a lane. */
 step_handler step_constant, step_table, step_extract, step_set_rounding, step_general;
-step_handler step_take_all_threads, step_repeat, step_lose_patience, step_finish;
+step_handler step_take_all_threads, step_enter_loop, step_repeat, step_lose_patience, step_finish;
+
+struct eu_lanes;
+void step_general_in_thread(struct frame *frame, const struct step *step, struct eu_lanes *lanes,
+                            size_t thread);
 
 /* memory.c */
 step_handler step_locate, step_send, step_fence, step_pick_scalar, step_pick_vector;
@@ -49,6 +54,11 @@ static inline const uint32_t *access_column(struct frame *frame, const struct ac
                                             unsigned slot)
 {
     return frame_at(frame, access->slots[slot]);
+}
+
+static inline void access_count_write(struct frame *frame, const struct access *access)
+{
+    frame->change_count += access->message.transfer.target != SOFT_TARGET_SLM;
 }
 
 /* Its window is empty if it was opened in another epoch. */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* The steps that compute with host vectors. */
 #include "soft/convoy/steps.h"
-#include "soft/eu/functions.h"
+#include "soft/eu/general.h"
+#include "soft/eu/moderate.h"
 
 #ifdef __AVX2__
 #define UNROLLS true
@@ -252,6 +253,69 @@ static const struct step *pick_uniform(struct frame *frame, const struct step *s
     return step + 1;
 }
 
+static __attribute__((noinline)) void redo_macro(struct frame *frame, const struct step *step,
+                                                 size_t thread)
+{
+    struct eu_lanes lanes;
+
+    eu_begin_lanes(&lanes, &step->general->instruction, step->general->control);
+    step_general_in_thread(frame, step, &lanes, thread);
+}
+
+static ALWAYS_INLINE void run_macro(struct frame *frame, const struct step *step,
+                                    unsigned source_count)
+{
+    const struct general general = *step->general;
+    const struct operands operands = operands_of(frame, step);
+    const uint8_t *sources[] = {operands.a, operands.b, operands.c};
+    const size_t end = MIN(frame->end_thread, frame->thread_count);
+
+    memset(frame_at(frame, general.outcome), 0, frame->thread_count * sizeof(uint32_t));
+    for (size_t thread = frame->first_thread; thread < end; thread++) {
+        uint32_t doubtful = 0;
+
+#pragma GCC unroll 2
+        for (size_t lane = 0; lane < SLICE_LANES; lane += SIMD_LANES) {
+            const size_t offset = (thread * SLICE_LANES + lane) * sizeof(uint32_t);
+            u32v exponents = ZERO;
+
+#pragma GCC unroll 3
+            for (unsigned i = 0; i < source_count; i++) {
+                if (general.source_exponents[i])
+                    exponents |= simd_load(frame_at(frame, general.source_exponents[i] + offset),
+                                           SIMD_BYTES);
+            }
+            doubtful |= simd_bits_from_mask((u32v)((exponents & UINT16_MAX) != 0), sizeof(uint32_t))
+                        << lane;
+            simd_store(frame_at(frame, general.result_exponent + offset), ZERO, SIMD_BYTES);
+        }
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < SLICE_LANES; lane += DOUBLES) {
+            const size_t offset = (thread * SLICE_LANES + lane) * sizeof(double);
+            const struct moderate_result result =
+                compute_moderate(&general.instruction, source_count, sources, offset);
+
+            simd_store(operands.dst + offset, result.value, SIMD_BYTES);
+            doubtful |= result.doubtful << lane;
+        }
+        if (UNLIKELY(doubtful & operands.mask[thread] & general.lanes))
+            redo_macro(frame, step, thread);
+    }
+}
+
+static const struct step *macro(struct frame *frame, const struct step *step)
+{
+    const unsigned count = step->general->instruction.source_count;
+
+    if (count == 3)
+        run_macro(frame, step, 3);
+    else if (count == 2)
+        run_macro(frame, step, 2);
+    else
+        run_macro(frame, step, 1);
+    return step + 1;
+}
+
 /* A bit for each thread that has a lane in the mask. */
 static ALWAYS_INLINE uint64_t present_threads(struct frame *frame, const struct step *step)
 {
@@ -310,6 +374,7 @@ const struct vector_steps EU_FOR_PATH(vector_steps) = {
     .group_ids = group_ids,
     .packed_picks = {pick_packed_1, pick_packed_2, pick_packed_4, pick_packed_8},
     .uniform_pick = pick_uniform,
+    .macro = macro,
     .guard = guard,
     .leave_loop = leave_loop,
     .accesses = EU_FOR_PATH(vector_accesses),

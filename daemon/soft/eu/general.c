@@ -227,8 +227,7 @@ static bool move_lane(struct eu_lanes *lanes, unsigned lane, unsigned source)
 }
 
 /* Returns whether the condition holds. */
-static bool execute_lane(struct eu_thread *thread, struct eu_lanes *lanes, unsigned lane,
-                         bool predicate)
+static bool execute_lane(struct eu_lanes *lanes, unsigned lane, bool predicate)
 {
     const struct isa_instruction *instruction = lanes->instruction;
     bool holds;
@@ -250,7 +249,7 @@ static bool execute_lane(struct eu_thread *thread, struct eu_lanes *lanes, unsig
         return holds;
     default:
         if (eu_is_macro(instruction))
-            return eu_macro_lane(lanes, lane, thread);
+            return eu_macro_lane(lanes, lane);
         return eu_type_is_float(lanes->execution_type) ? eu_float_lane(lanes, lane)
                                                        : eu_integer_lane(lanes, lane);
     }
@@ -302,6 +301,9 @@ static bool write_results(struct eu_thread *thread, struct eu_lanes *lanes,
         if (!eu_write_operand(thread, &second, enabled, lanes->second_results))
             return false;
     }
+    EU_FOR_EACH_LANE(lane, eu_exponents_offset(dst) ? enabled : 0)
+        memcpy(eu_at(thread, eu_exponents_offset(dst) + lane * sizeof(int16_t)),
+               &lanes->result_exponents[lane], sizeof(int16_t));
     /* Only a product fills an accumulator's upper half; other results are extended into it. */
     if (eu_has_high_half(dst) && instruction->opcode != ISA_OP_MUL) {
         EU_FOR_EACH_LANE(lane, enabled)
@@ -319,6 +321,11 @@ static bool read_sources(struct eu_thread *thread, struct eu_lanes *lanes, uint3
     if (reads_across_lanes(instruction->opcode))
         enabled = low_bits(MAX(instruction->lanes, 4));
     for (unsigned i = 0; i < instruction->source_count; i++) {
+        const unsigned exponents = eu_exponents_offset(&instruction->src[i]);
+
+        if (exponents)
+            memcpy(lanes->source_exponents[i], eu_at(thread, exponents),
+                   sizeof(*lanes->source_exponents));
         if (!eu_read_operand(thread, &instruction->src[i], enabled, lanes->sources[i]))
             return false;
     }
@@ -329,9 +336,9 @@ bool eu_is_lanewise(const struct isa_instruction *instruction)
 {
     const enum isa_opcode opcode = instruction->opcode;
 
-    return !reads_across_lanes(opcode) && opcode != ISA_OP_SMOV && !eu_is_macro(instruction) &&
-           !eu_reads_accumulator(opcode) && !instruction->writes_accumulator &&
-           !eu_has_high_half(&instruction->dst) && !eu_has_second_result(instruction);
+    return !reads_across_lanes(opcode) && opcode != ISA_OP_SMOV && !eu_reads_accumulator(opcode) &&
+           !instruction->writes_accumulator && !eu_has_high_half(&instruction->dst) &&
+           !eu_has_second_result(instruction);
 }
 
 void eu_begin_lanes(struct eu_lanes *lanes, const struct isa_instruction *instruction,
@@ -347,8 +354,7 @@ void eu_begin_lanes(struct eu_lanes *lanes, const struct isa_instruction *instru
         lanes->source_types[i] = eu_element_type(instruction->src[i].type);
 }
 
-uint32_t eu_execute_lanes(struct eu_thread *thread, struct eu_lanes *lanes, uint32_t enabled,
-                          uint32_t predicate)
+uint32_t eu_execute_lanes(struct eu_lanes *lanes, uint32_t enabled, uint32_t predicate)
 {
     enum eu_rounding rounding = eu_control_rounding(lanes->control);
     uint32_t holds = 0;
@@ -356,7 +362,7 @@ uint32_t eu_execute_lanes(struct eu_thread *thread, struct eu_lanes *lanes, uint
     if (rounding != EU_ROUND_TO_EVEN)
         eu_set_host_rounding(rounding);
     EU_FOR_EACH_LANE(lane, enabled)
-        holds |= (uint32_t)execute_lane(thread, lanes, lane, predicate >> lane & 1) << lane;
+        holds |= (uint32_t)execute_lane(lanes, lane, predicate >> lane & 1) << lane;
     if (rounding != EU_ROUND_TO_EVEN)
         eu_set_host_rounding(EU_ROUND_TO_EVEN);
     return holds;
@@ -383,7 +389,7 @@ static bool execute(struct eu_thread *thread, const struct eu_op *op)
     if (eu_reads_accumulator(instruction->opcode))
         read_accumulator(thread, &accumulator, enabled, lanes.accumulator);
 
-    uint32_t holds = eu_execute_lanes(thread, &lanes, enabled, predicate);
+    uint32_t holds = eu_execute_lanes(&lanes, enabled, predicate);
     if (eu_writes_flag(instruction))
         eu_op_set_flag(thread, op, holds | (eu_op_flag(thread, op) & ~enabled));
     return write_results(thread, &lanes, &accumulator, enabled);

@@ -15,16 +15,15 @@ bool eu_translate_general(struct eu_builder *builder, const struct isa_instructi
 eu_step eu_general_step;
 
 /* Whether each lane of the destination, and its flag, depend on that lane of the sources alone, and
- * nothing else is written. */
+ * nothing else is written. A macro's operands include their exponents. */
 bool eu_is_lanewise(const struct isa_instruction *instruction);
 
 /* The arithmetic itself, on sources that the caller fills in between the two. `control` is cr0.0.
- * Only a macro needs the thread. Returns the lanes whose condition holds. */
+ * Returns the lanes whose condition holds. */
 struct eu_lanes;
 void eu_begin_lanes(struct eu_lanes *lanes, const struct isa_instruction *instruction,
                     uint32_t control);
-uint32_t eu_execute_lanes(struct eu_thread *thread, struct eu_lanes *lanes, uint32_t enabled,
-                          uint32_t predicate);
+uint32_t eu_execute_lanes(struct eu_lanes *lanes, uint32_t enabled, uint32_t predicate);
 
 /* The type in which an instruction computes: the widest of its sources', a float's first. */
 enum isa_type eu_execution_type(const struct isa_instruction *instruction);

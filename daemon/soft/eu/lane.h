@@ -15,13 +15,16 @@ struct eu_lanes {
     uint64_t accumulator[EU_MAX_LANES];
     uint64_t results[EU_MAX_LANES];
     uint64_t second_results[EU_MAX_LANES];
+
+    /* For a macro, as in the macro accumulators. */
+    int16_t source_exponents[3][EU_MAX_LANES], result_exponents[EU_MAX_LANES];
 };
 
 /* Each sets the lane's result and accumulator, and returns whether the condition holds. */
 bool eu_integer_lane(struct eu_lanes *lanes, unsigned lane);
 bool eu_float_lane(struct eu_lanes *lanes, unsigned lane);
 /* For madm, math.invm and math.rsqtm. */
-bool eu_macro_lane(struct eu_lanes *lanes, unsigned lane, struct eu_thread *thread);
+bool eu_macro_lane(struct eu_lanes *lanes, unsigned lane);
 
 /* dnscl, lfsr and shfl, which work on the fields of a dword. Any other passes the check. */
 bool eu_check_nibble_form(const struct isa_instruction *instruction, struct error *error);

@@ -70,7 +70,9 @@ struct eu_value eu_lower_float(struct eu_lowering *lowering);
 struct eu_value eu_lower_conversion(struct eu_lowering *lowering,
                                     const struct isa_operand *operand);
 
-/* madm, math.invm and math.rsqtm. Like eu_lower(), it can decline. */
+/* madm, math.invm and math.rsqtm: whether moderate.h can take one, and its lowering, which like
+ * eu_lower() can decline. */
+bool eu_macro_suits_vectors(const struct isa_instruction *instruction, uint32_t control);
 bool eu_lower_macro(struct eu_builder *builder, const struct isa_instruction *instruction);
 
 /* Writes the upper halves of a dword accumulator. */

@@ -4,21 +4,35 @@
 #include "soft/eu/lower.h"
 #include "soft/eu/operand.h"
 
-static bool is_packed_doubles(const struct isa_operand *operand, unsigned lanes)
+static bool is_plain_double(const struct isa_operand *operand)
 {
-    return operand->file == ISA_FILE_GRF && operand->type == ISA_TYPE_DF && !operand->absolute &&
-           (lanes == 1 || eu_operand_stride(operand, lanes) == 1);
+    return operand->type == ISA_TYPE_DF && !operand->absolute;
+}
+
+bool eu_macro_suits_vectors(const struct isa_instruction *instruction, uint32_t control)
+{
+    bool suits = is_plain_double(&instruction->dst) && !instruction->saturate &&
+                 !instruction->writes_accumulator &&
+                 (instruction->opcode == ISA_OP_MATH || !instruction->condition) &&
+                 eu_control_rounding(control) == EU_ROUND_TO_EVEN;
+
+    for (unsigned i = 0; i < instruction->source_count; i++)
+        suits &= is_plain_double(&instruction->src[i]);
+    return suits;
+}
+
+static bool is_packed(const struct isa_operand *operand, unsigned lanes)
+{
+    return operand->file == ISA_FILE_GRF && (lanes == 1 || eu_operand_stride(operand, lanes) == 1);
 }
 
 bool eu_lower_macro(struct eu_builder *builder, const struct isa_instruction *instruction)
 {
-    bool is_plain = is_packed_doubles(&instruction->dst, instruction->lanes) &&
-                    !instruction->saturate && !instruction->writes_accumulator &&
-                    (instruction->opcode == ISA_OP_MATH || !instruction->condition) &&
-                    eu_control_rounding(builder->control) == EU_ROUND_TO_EVEN;
+    bool is_plain = eu_macro_suits_vectors(instruction, builder->control) &&
+                    is_packed(&instruction->dst, instruction->lanes);
 
     for (unsigned i = 0; i < instruction->source_count; i++)
-        is_plain &= is_packed_doubles(&instruction->src[i], instruction->lanes);
+        is_plain &= is_packed(&instruction->src[i], instruction->lanes);
     if (!is_plain)
         return false;
 

@@ -34,14 +34,9 @@ static bool is_ordinary(struct extended value)
     return isfinite(value.significand) && value.significand;
 }
 
-static struct extended read_source(const struct eu_lanes *lanes, unsigned source, unsigned lane,
-                                   const struct eu_thread *thread)
+static struct extended read_source(const struct eu_lanes *lanes, unsigned source, unsigned lane)
 {
-    unsigned macro = lanes->instruction->src[source].macro;
-    int exponent =
-        macro >= ISA_MACRO_MME0 ? thread->macro_exponents[macro - ISA_MACRO_MME0][lane] : 0;
-
-    return extend(eu_float_source(lanes, source, lane), exponent);
+    return extend(eu_float_source(lanes, source, lane), lanes->source_exponents[source][lane]);
 }
 
 /* Whether the value is a normal number of the type, or stays one in the next binade. */
@@ -52,17 +47,13 @@ static bool is_in_range(struct extended value, enum isa_type type)
     return value.exponent > FLT_MIN_EXP && value.exponent < FLT_MAX_EXP;
 }
 
-static void write_result(struct eu_lanes *lanes, unsigned lane, struct eu_thread *thread,
-                         struct extended value)
+static void write_result(struct eu_lanes *lanes, unsigned lane, struct extended value)
 {
     const struct isa_operand *dst = &lanes->instruction->dst;
-    int excess = 0;
+    const int excess =
+        dst->macro < ISA_MACRO_MME0 || is_in_range(value, dst->type) ? 0 : value.exponent;
 
-    if (dst->macro >= ISA_MACRO_MME0) {
-        excess = is_in_range(value, dst->type) ? 0 : value.exponent;
-        thread->macro_exponents[dst->macro - ISA_MACRO_MME0][lane] =
-            CLAMP(excess, -MAX_EXPONENT, MAX_EXPONENT);
-    }
+    lanes->result_exponents[lane] = CLAMP(excess, -MAX_EXPONENT, MAX_EXPONENT);
     lanes->results[lane] =
         eu_bits_from_float(ldexp(value.significand, value.exponent - excess), dst->type,
                            lanes->instruction->saturate, lanes->control);
@@ -106,16 +97,15 @@ static bool begin_square_root(struct extended a, struct extended *result)
     return early_out;
 }
 
-bool eu_macro_lane(struct eu_lanes *lanes, unsigned lane, struct eu_thread *thread)
+bool eu_macro_lane(struct eu_lanes *lanes, unsigned lane)
 {
     const struct isa_instruction *instruction = lanes->instruction;
-    struct extended a = read_source(lanes, 0, lane, thread),
-                    b = read_source(lanes, 1, lane, thread);
+    struct extended a = read_source(lanes, 0, lane), b = read_source(lanes, 1, lane);
     struct extended result;
 
     if (instruction->opcode == ISA_OP_MADM) {
-        result = multiply_add(b, read_source(lanes, 2, lane, thread), a, instruction->dst.type);
-        write_result(lanes, lane, thread, result);
+        result = multiply_add(b, read_source(lanes, 2, lane), a, instruction->dst.type);
+        write_result(lanes, lane, result);
         return eu_test_result(lanes, lane);
     }
 
@@ -125,6 +115,6 @@ bool eu_macro_lane(struct eu_lanes *lanes, unsigned lane, struct eu_thread *thre
     /* A finished result is read as a plain register. */
     if (early_out)
         result = (struct extended){ldexp(result.significand, result.exponent), 0};
-    write_result(lanes, lane, thread, result);
+    write_result(lanes, lane, result);
     return early_out;
 }

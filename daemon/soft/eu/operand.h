@@ -86,3 +86,12 @@ static inline bool eu_is_sampled(enum isa_file file)
     return file == ISA_FILE_IP || file == ISA_FILE_CHANNEL_ENABLE ||
            file == ISA_FILE_NOTIFICATION || file == ISA_FILE_TIMESTAMP;
 }
+
+/* Where a macro's operand has its exponents, in struct eu_registers; 0 if it has none. */
+static inline unsigned eu_exponents_offset(const struct isa_operand *operand)
+{
+    if (operand->macro < ISA_MACRO_MME0)
+        return 0;
+    return EU_OFFSET(macro_exponents) +
+           (operand->macro - ISA_MACRO_MME0) * EU_MAX_LANES * sizeof(int16_t);
+}

@@ -118,6 +118,18 @@ static ALWAYS_INLINE bool are_spaced_by(struct part part, uint32_t step)
     simd_store(name, (part).offsets, SIMD_BYTES);  \
     __asm__("" : "+m"(name))
 
+/* Mostly all are, and then no lane waits for the search for it. */
+#define FOR_EACH_ENABLED(lane, part, statement)                                  \
+    do {                                                                         \
+        if (SIMD_CAN_PICK && (part).enabled == ALL_LANES) {                      \
+            _Pragma("GCC unroll 16") for (size_t(lane) = 0; (lane) < SIMD_LANES; \
+                                          (lane)++)(statement);                  \
+        } else {                                                                 \
+            FOR_EACH_BIT(lane, (part).enabled)                                   \
+                (statement);                                                     \
+        }                                                                        \
+    } while (0)
+
 static ALWAYS_INLINE void write_register(uint8_t *to, u32v value, uint32_t enabled,
                                          struct form form)
 {
@@ -268,19 +280,26 @@ static ALWAYS_INLINE void store_consecutive(const struct route *route, struct pa
         simd_store(to + SIMD_BYTES, simd_load(from + SIMD_BYTES, SIMD_BYTES), SIMD_BYTES);
 }
 
-static ALWAYS_INLINE void store_quads(const struct route *route, struct part part, struct form form)
+/* Of two to four dwords. */
+static ALWAYS_INLINE void store_quads(const struct route *route, struct part part, struct form form,
+                                      size_t count)
 {
+    alignas(SIMD_BYTES) uint8_t quads[QUAD_DWORDS][QUAD_DWORDS][QUAD_BYTES];
     u32v rows[QUAD_DWORDS];
 
     SPILL_OFFSETS(offsets, part);
 #pragma GCC unroll 4
     for (size_t i = 0; i < QUAD_DWORDS; i++)
-        rows[i] = simd_load(element_at(route, part, form, i), SIMD_BYTES);
+        rows[i] = simd_load(element_at(route, part, form, MIN(i, count - 1)), SIMD_BYTES);
     simd_transpose_quads(rows);
-    FOR_EACH_BIT(lane, part.enabled)
-        memcpy(route->memory + offsets[lane],
-               (uint8_t *)&rows[lane % QUAD_DWORDS] + (size_t)lane / QUAD_DWORDS * QUAD_BYTES,
-               QUAD_BYTES);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < QUAD_DWORDS; i++)
+        simd_store(quads[i], rows[i], SIMD_BYTES);
+    __asm__("" : "+m"(quads));
+    FOR_EACH_ENABLED(lane, part,
+                     memcpy(route->memory + offsets[lane],
+                            quads[lane % QUAD_DWORDS][lane / QUAD_DWORDS],
+                            count * sizeof(uint32_t)));
 }
 
 static ALWAYS_INLINE void scatter(const struct route *route, struct part part, struct form form)
@@ -288,6 +307,14 @@ static ALWAYS_INLINE void scatter(const struct route *route, struct part part, s
     size_t bytes = element_bytes(form);
 
     SPILL_OFFSETS(offsets, part);
+    if (form.elements < EU_DWORDS) {
+        const uint8_t *from = element_at(route, part, form, 0);
+
+        FOR_EACH_ENABLED(
+            lane, part,
+            memcpy(route->memory + offsets[lane], from + lane * sizeof(uint32_t), bytes));
+        return;
+    }
     FOR_EACH_BIT(lane, part.enabled) {
         for (size_t element = 0; element < route->element_count; element++)
             memcpy(route->memory + offsets[lane] + element * bytes,
@@ -318,15 +345,10 @@ static ALWAYS_INLINE void store_some(const struct route *route, struct part part
     scatter(route, part, form);
 }
 
-/* False, with nothing done, if a lane is outside the window. */
-static ALWAYS_INLINE bool move_part(const struct route *route, struct part part, struct form form)
+/* Its lanes must be in the window. */
+static ALWAYS_INLINE void move_checked_part(const struct route *route, struct part part,
+                                            struct form form)
 {
-    if (SIMD_CAN_PICK && form.access == SOFT_READ && form.elements < EU_DWORDS &&
-        load_neighbours(route, part, form))
-        return true;
-    if (UNLIKELY(simd_any_above(part.offsets, route->last)))
-        return false;
-
     if (form.access == SOFT_READ) {
         if (form.elements == EU_DWORDS)
             load_dwords(route, part, form);
@@ -335,12 +357,27 @@ static ALWAYS_INLINE bool move_part(const struct route *route, struct part part,
         else
             gather(route, part, form);
     } else if (form.elements == EU_DWORDS && route->element_count == QUAD_DWORDS) {
-        store_quads(route, part, form);
+        store_quads(route, part, form, QUAD_DWORDS);
+    } else if (form.elements == EU_DWORDS && route->element_count == 2) {
+        store_quads(route, part, form, 2);
+    } else if (form.elements == EU_DWORDS && route->element_count == 3) {
+        store_quads(route, part, form, 3);
     } else if (form.elements != EU_DWORDS && route->element_count == 1 &&
                part.enabled == ALL_LANES && are_spaced_by(part, element_bytes(form))) {
         store_consecutive(route, part, form);
     } else {
         scatter(route, part, form);
     }
+}
+
+/* False, with nothing done, if a lane is outside the window. */
+static ALWAYS_INLINE bool move_part(const struct route *route, struct part part, struct form form)
+{
+    if (SIMD_CAN_PICK && form.access == SOFT_READ && form.elements < EU_DWORDS &&
+        load_neighbours(route, part, form))
+        return true;
+    if (UNLIKELY(simd_any_above(part.offsets, route->last)))
+        return false;
+    move_checked_part(route, part, form);
     return true;
 }

@@ -253,6 +253,32 @@ static ALWAYS_INLINE u32v simd_odds(u32v first, u32v second)
     return __builtin_shufflevector(first, second, SIMD_LANES_BY(SIMD_ODD));
 }
 
+/* Undoes those two. */
+static ALWAYS_INLINE void simd_zip(u32v zipped[static 2], u32v evens, u32v odds)
+{
+#define LOW_ZIP(i) ((i) / 2 + (i) % 2 * SIMD_LANES)
+#define HIGH_ZIP(i) (LOW_ZIP(i) + SIMD_LANES / 2)
+    zipped[0] = __builtin_shufflevector(evens, odds, SIMD_LANES_BY(LOW_ZIP));
+    zipped[1] = __builtin_shufflevector(evens, odds, SIMD_LANES_BY(HIGH_ZIP));
+#undef LOW_ZIP
+#undef HIGH_ZIP
+}
+
+static ALWAYS_INLINE void simd_transpose(u32v rows[static SIMD_LANES])
+{
+#pragma GCC unroll 4
+    for (unsigned done = 1; done < SIMD_LANES; done *= 2) {
+        u32v zipped[SIMD_LANES];
+
+#pragma GCC unroll 8
+        for (size_t i = 0; i < SIMD_LANES / 2; i++)
+            simd_zip(&zipped[2 * i], rows[i], rows[i + SIMD_LANES / 2]);
+#pragma GCC unroll 16
+        for (size_t i = 0; i < SIMD_LANES; i++)
+            rows[i] = zipped[i];
+    }
+}
+
 static ALWAYS_INLINE bool simd_any(u32v vector)
 {
 #if defined(__AVX512F__)

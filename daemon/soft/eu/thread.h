@@ -91,6 +91,8 @@ struct eu_registers {
     uint32_t flow_control[32];
     uint32_t debug[5];
     uint32_t dependencies[4];
+    /* The power of two by which a macro accumulator extends each lane of its register. */
+    int16_t macro_exponents[EU_MACRO_ACCUMULATOR_COUNT][EU_MAX_LANES];
     uint32_t masks[EU_MASK_COUNT];
 
     /* Brought up to date for each instruction that names them. */
@@ -141,8 +143,6 @@ struct eu_thread {
     uint32_t call_lanes;       /* that have entered the current function and not yet returned */
     unsigned parked_count;
     struct eu_parked parked[EU_MAX_LANES];
-    /* The power of two by which a macro accumulator extends each lane of its register. */
-    int16_t macro_exponents[EU_MACRO_ACCUMULATOR_COUNT][EU_MAX_LANES];
 
     struct eu_pair *pair;
     bool is_second;
