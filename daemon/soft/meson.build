@@ -4,6 +4,7 @@ soft_sources = files(
   'place.c',
   'pool.c',
   'registers.c',
+  'residents.c',
   'save_area.c',
   'signals.c',
   'space.c',

@@ -1,30 +1,19 @@
-/* A host thread runs one group after another in the same place. A group that waits for one that has
- * not begun is parked in favour of a new one, until as many are resident as the hardware would
- * hold. Any host thread can go on with a parked group.
- *
- * Once a kernel has a plan, a host thread runs the groups that it has claimed in convoys. */
+/* The host threads that run a walk's groups: in gangs, or in convoys once its kernel has a plan. */
 #include "soft/pool.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/queue.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "soft/check/check.h"
-#include "soft/convoy/library.h"
-#include "soft/group.h"
-#include "soft/lines.h"
+#include "soft/residents.h"
 
 /* About what it takes to wake a thread. */
 #define WAKE_UP_NS 15000
 
 #define TURN_INSTRUCTIONS (UINT64_C(1) << 20)
-
-/* Groups are claimed in runs, to keep host threads off each other's cache lines. */
-#define MAX_CLAIMED_THREADS 512
-#define CLAIMS_PER_HOST_THREAD 8
 
 /* In some builds a handler cannot jump to the next, so a whole block's frames are on the stack. */
 #if defined(__SANITIZE_ADDRESS__) || !defined(__OPTIMIZE__)
@@ -33,15 +22,6 @@
 #define HELPER_STACK_BYTES MIB
 #endif
 #define USED_STACK_BYTES (64 * KIB)
-
-struct resident {
-    struct soft_group group;
-    uint32_t slot;
-    uint64_t groups_to_follow; /* that it has claimed */
-    uint64_t reserved_groups;
-    struct expense expense;
-    STAILQ_ENTRY(resident) link;
-};
 
 struct host_thread {
     struct soft_core core;
@@ -53,41 +33,6 @@ struct host_thread {
     uint32_t slots[CONVOY_MAX_THREADS]; /* its resident's, and then those that it has borrowed */
     unsigned slot_count;
     bool stays_in_gangs; /* for this walk */
-};
-
-struct soft_pool {
-    const struct hw_gpu *gpu;
-    struct soft_space *space;
-    const struct soft_host *host;
-    struct host_thread **threads; /* the caller's is the first */
-    unsigned thread_count, max_threads;
-    struct convoy_library library;
-
-    /* Fixed during a walk. */
-    const struct soft_walk *walk;
-    const atomic_bool *cancel;
-    struct soft_fault *fault;
-    uint64_t group_count;
-    struct library_entry *entry; /* NULL unless convoys may run it */
-    atomic_bool stopped;
-    atomic_int wanted_threads; /* that are counted among the host's busy ones */
-
-    alignas(HOST_LINE_BYTES) pthread_mutex_t lock; /* for all below */
-    pthread_cond_t invited, helpers_left;
-    unsigned invitations;
-    atomic_uint busy_helpers;
-    bool closing;
-    uint64_t next_group, reserved_groups;
-    unsigned convoy_groups; /* of which claims are multiples */
-    struct resident **residents;
-    size_t resident_count, used_residents;
-    uint32_t used_slots, *returned_slots;
-    size_t returned_count;
-    size_t late_groups;   /* admitted though the walk was asked to stop */
-    size_t patient_turns; /* since a group that did not seem to wait let a new one in */
-    STAILQ_HEAD(, resident) parked, vacant;
-    size_t parked_count;
-    struct error refusal; /* of memory for another resident group */
 };
 
 static const atomic_bool never;
@@ -119,173 +64,6 @@ static void host_thread_free(struct host_thread *thread)
     convoy_finish(&thread->convoy);
     expense_finish(&thread->expense);
     free(thread);
-}
-
-static void reserve(struct soft_pool *pool, struct resident *resident, uint64_t groups)
-{
-    pool->reserved_groups += groups - resident->reserved_groups;
-    resident->reserved_groups = groups;
-}
-
-/* Every claimed group has a place reserved. Else later groups could take all the places, and wait
- * for an earlier one that hardware would have started before them. */
-static uint64_t groups_to_claim(const struct soft_pool *pool)
-{
-    uint64_t left = pool->group_count - pool->next_group, places = pool->walk->max_resident_groups;
-    /* A preemption would have to wait for the whole of a run. */
-    uint64_t longest =
-        pool->walk->preemption_request
-            ? 1
-            : MIN(MAX_CLAIMED_THREADS / pool->walk->thread_count, places / pool->max_threads);
-    uint64_t wanted = MIN(left / (CLAIMS_PER_HOST_THREAD * pool->max_threads), longest);
-
-    wanted = MAX(wanted - wanted % pool->convoy_groups,
-                 MIN(pool->convoy_groups, div_round_up(left, pool->max_threads)));
-    return MIN(wanted, MIN(left, places - pool->reserved_groups));
-}
-
-static uint64_t free_slots(const struct soft_pool *pool)
-{
-    return pool->walk->max_resident_groups - pool->used_slots + pool->returned_count;
-}
-
-static uint32_t take_slot(struct soft_pool *pool)
-{
-    return pool->returned_count ? pool->returned_slots[--pool->returned_count] : pool->used_slots++;
-}
-
-static void add_vacancy(struct soft_pool *pool)
-{
-    const size_t index = pool->used_residents;
-
-    if (index == pool->resident_count) {
-        *XAPPEND(pool->residents, pool->resident_count) = allocate_lines(sizeof(struct resident));
-        pool->residents[index]->expense.budget = pool->host->budget;
-    }
-
-    struct resident *resident = pool->residents[index];
-    if (!expense_raise(&resident->expense,
-                       sizeof(*resident) + soft_group_bytes(&resident->group, pool->walk),
-                       &pool->refusal) ||
-        (pool->walk->checker && !checker_pay_for_group(pool->walk->checker, &pool->refusal)))
-        return;
-    resident->reserved_groups = 0;
-    resident->slot = take_slot(pool);
-    soft_group_prepare(&resident->group, pool->walk, resident->slot);
-    STAILQ_INSERT_HEAD(&pool->vacant, resident, link);
-    pool->used_residents++;
-}
-
-static struct resident *find_vacancy(struct soft_pool *pool)
-{
-    if (STAILQ_EMPTY(&pool->vacant) && free_slots(pool) && !pool->refusal.kind)
-        add_vacancy(pool);
-    return STAILQ_FIRST(&pool->vacant);
-}
-
-/* With the lock, for a walk that cannot go on without one more group. */
-static void stop_if_refused(struct soft_pool *pool)
-{
-    if (!pool->refusal.kind || atomic_exchange(&pool->stopped, true))
-        return;
-    *pool->fault = (struct soft_fault){.error = pool->refusal};
-    error_add_context(&pool->fault->error, "the software GPU cannot hold %zu groups at once",
-                      pool->used_residents + 1);
-}
-
-/* The groups that queue behind a parked one come first: it may be waiting for them. */
-static struct resident *admit(struct soft_pool *pool, struct resident *parked)
-{
-    bool takes_over = parked && parked->groups_to_follow;
-    uint64_t count = takes_over ? parked->groups_to_follow : groups_to_claim(pool);
-    struct resident *resident = count ? find_vacancy(pool) : NULL;
-
-    if (!resident)
-        return NULL;
-    STAILQ_REMOVE_HEAD(&pool->vacant, link);
-    soft_group_begin(&resident->group, takes_over ? parked->group.number + 1 : pool->next_group);
-    if (takes_over) {
-        parked->groups_to_follow = 0;
-        reserve(pool, parked, 1);
-    } else {
-        pool->next_group += count;
-    }
-    resident->groups_to_follow = count - 1;
-    reserve(pool, resident, count);
-    return resident;
-}
-
-static struct resident *unpark(struct soft_pool *pool)
-{
-    struct resident *resident = STAILQ_FIRST(&pool->parked);
-
-    if (resident) {
-        STAILQ_REMOVE_HEAD(&pool->parked, link);
-        pool->parked_count--;
-    }
-    return resident;
-}
-
-static bool is_draining(const struct soft_pool *pool)
-{
-    const struct soft_walk *walk = pool->walk;
-
-    return walk->preemption_request && *walk->preemption_request && pool->used_residents;
-}
-
-/* A group that only takes long could still be waiting, in a way that does not show. It lets new
- * ones in too, but slowly, since each takes memory: one for each round of all that are resident. */
-static struct resident *park_and_take_another(struct soft_pool *pool, struct resident *resident,
-                                              bool waits)
-{
-    pthread_mutex_lock(&pool->lock);
-    STAILQ_INSERT_TAIL(&pool->parked, resident, link);
-    pool->parked_count++;
-    reserve(pool, resident, 1 + resident->groups_to_follow);
-
-    bool admits = waits || ++pool->patient_turns >= pool->used_residents;
-    /* Hardware would have begun the groups that this one waits for, before it was asked to stop. */
-    if (is_draining(pool) && !pool->walk->stops_mid_thread)
-        admits = waits && pool->late_groups++ < pool->walk->max_resident_groups;
-    resident = admits ? admit(pool, resident) : NULL;
-    if (!resident && waits)
-        stop_if_refused(pool);
-    if (resident)
-        pool->patient_turns = 0;
-    else
-        resident = unpark(pool);
-
-    /* The choice stands until the walk is resumed, so that every group gets its turn. */
-    if (is_draining(pool) && pool->walk->stops_mid_thread) {
-        STAILQ_INSERT_HEAD(&pool->parked, resident, link);
-        pool->parked_count++;
-        resident = NULL;
-    }
-    pthread_mutex_unlock(&pool->lock);
-    return resident;
-}
-
-/* `finished` may be NULL. A call for each group would show in short kernels. */
-static ALWAYS_INLINE struct resident *take_next(struct soft_pool *pool, struct resident *finished)
-{
-    if (finished && finished->groups_to_follow) {
-        finished->groups_to_follow--;
-        soft_group_begin_next(&finished->group);
-        return finished;
-    }
-
-    pthread_mutex_lock(&pool->lock);
-    if (finished) {
-        reserve(pool, finished, 0);
-        STAILQ_INSERT_HEAD(&pool->vacant, finished, link);
-    }
-    struct resident *resident = unpark(pool);
-    if (!resident && !is_draining(pool))
-        resident = admit(pool, NULL);
-    if (!pool->used_residents)
-        stop_if_refused(pool);
-    pthread_mutex_unlock(&pool->lock);
-    return resident;
 }
 
 static void stop_walk(struct soft_pool *pool, const struct soft_group *group,
@@ -324,8 +102,8 @@ static void borrow_slots(struct soft_pool *pool, struct host_thread *thread,
                                 pool->walk->max_resident_groups / pool->max_threads);
 
     pthread_mutex_lock(&pool->lock);
-    for (thread->slot_count = 1; thread->slot_count < wanted && free_slots(pool);)
-        thread->slots[thread->slot_count++] = take_slot(pool);
+    for (thread->slot_count = 1; thread->slot_count < wanted && residents_free_slots(pool);)
+        thread->slots[thread->slot_count++] = residents_take_slot(pool);
     pool->convoy_groups = MAX(wanted, 1);
     pthread_mutex_unlock(&pool->lock);
 }
@@ -401,7 +179,7 @@ static void run_groups(struct soft_pool *pool, struct host_thread *thread)
     bool may_invite = core == &pool->threads[0]->core && pool->max_threads > 1 &&
                       pool->group_count > 1 && !pool->walk->checker;
     uint64_t worth_sharing_ns = may_invite ? monotonic_ns() + WAKE_UP_NS : 0;
-    struct resident *resident = take_next(pool, NULL);
+    struct resident *resident = residents_take_next(pool, NULL);
     const atomic_bool *must_wait = pool->host->must_wait;
     uint64_t turn_start = 0;
 
@@ -426,8 +204,8 @@ static void run_groups(struct soft_pool *pool, struct host_thread *thread)
             continue;
 
         resident = progress == SOFT_FINISHED
-                       ? take_next(pool, resident)
-                       : park_and_take_another(pool, resident, progress == SOFT_POLLING);
+                       ? residents_take_next(pool, resident)
+                       : residents_park(pool, resident, progress == SOFT_POLLING);
         turn_start = core->work;
     }
 }
@@ -556,25 +334,6 @@ static void wait_for_helpers(struct soft_pool *pool)
     pthread_mutex_unlock(&pool->lock);
 }
 
-static void free_residents_from(struct soft_pool *pool, size_t kept)
-{
-    while (pool->resident_count > kept) {
-        struct resident *resident = pool->residents[--pool->resident_count];
-
-        soft_group_finish(&resident->group);
-        expense_finish(&resident->expense);
-        free(resident);
-    }
-}
-
-static void forget_groups(struct soft_pool *pool)
-{
-    pool->reserved_groups = pool->used_slots = pool->returned_count = 0;
-    pool->used_residents = pool->parked_count = pool->patient_turns = 0;
-    STAILQ_INIT(&pool->parked);
-    STAILQ_INIT(&pool->vacant);
-}
-
 bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const atomic_bool *cancel,
                    struct soft_fault *fault)
 {
@@ -590,7 +349,7 @@ bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const a
     pool->late_groups = 0;
     pool->refusal.kind = ERROR_NONE;
     if (!walk->finished_groups || !soft_pool_holds_groups(pool))
-        forget_groups(pool);
+        residents_forget(pool);
     for (size_t i = 0; i < pool->used_residents; i++)
         pool->residents[i]->group.walk = walk;
     atomic_init(&pool->stopped, false);
@@ -612,7 +371,7 @@ bool soft_pool_run(struct soft_pool *pool, const struct soft_walk *walk, const a
         library_entry_add_work(pool->entry, pool->threads[0]->core.work);
     *pool->host->busy_threads -= pool->wanted_threads;
     if (!soft_pool_holds_groups(pool))
-        free_residents_from(pool, pool->thread_count);
+        residents_free_from(pool, pool->thread_count);
     return !pool->stopped;
 }
 
@@ -661,7 +420,7 @@ void soft_pool_trim(struct soft_pool *pool)
             pthread_join(pool->threads[i]->handle, NULL);
         host_thread_free(pool->threads[i]);
     }
-    free_residents_from(pool, 0);
+    residents_free_from(pool, 0);
     convoy_library_clear(&pool->library);
     pool->thread_count = 0;
     pool->closing = false;
