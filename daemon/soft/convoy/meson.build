@@ -12,6 +12,7 @@ convoy_sources = files(
   'lanes.c',
   'library.c',
   'lift.c',
+  'masks.c',
   'memory.c',
   'messages.c',
   'plan.c',
@@ -28,7 +29,7 @@ foreach name, flags : eu_vector_builds
     'convoy-vector-' + name,
     'vector_access.c',
     'vector_steps.c',
-    c_args: [eu_flags, flags, '-Wno-psabi', '-g1'],
+    c_args: [eu_vector_flags, flags],
     dependencies: hw,
   )
 endforeach

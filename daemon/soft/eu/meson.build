@@ -34,6 +34,11 @@ soft_libraries += static_library('eu', eu_sources, c_args: eu_flags, dependencie
 
 # The vector handlers are compiled for any host, and again for each that has better instructions.
 # Full debug information for so much inlined code would take longer than the code does.
+eu_vector_flags = [eu_flags, '-Wno-psabi', '-g1']
+if get_option('b_sanitize').contains('address')
+  # It would keep each inlined function's vectors in memory, and more than double the time to build.
+  eu_vector_flags += '-fno-sanitize-address-use-after-scope'
+endif
 eu_vector_builds = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mfma', '-mf16c', '-mbmi', '-mbmi2']
@@ -47,7 +52,7 @@ foreach name, flags : eu_vector_builds
     'vector_dpas.c',
     'vector_macro.c',
     'vector_transfer.c',
-    c_args: [eu_flags, flags, '-Wno-psabi', '-g1'],
+    c_args: [eu_vector_flags, flags],
     dependencies: hw,
   )
 endforeach
