@@ -12,7 +12,6 @@
 #include "soft/convoy/library.h"
 #include "soft/group.h"
 #include "soft/lines.h"
-#include "soft/pool.h"
 
 struct resident {
     struct soft_group group;

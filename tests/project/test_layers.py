@@ -30,7 +30,8 @@ LIBRARIES = {"jansson": "jansson.h", "uv": "uv.h", "elf": "libelf.h|gelf.h",
 # Within a component, each file or folder includes only those before it.
 ORDER = {
     "daemon/soft": """bits lines isa watch host gpu space message image router eu walk check place
-                      convoy group pool streamer walker pipeline registers save_area signals""",
+                      convoy group residents pool streamer walker pipeline registers save_area
+                      signals""",
     "daemon/core": """allowance tenant context storage share memory save_area module view
                       recording list builtin terms findings profile diagnosis task portion report
                       watch feeder queue""",
