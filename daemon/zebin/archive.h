@@ -39,7 +39,7 @@ const struct zebin_member *zebin_archive_pick(const struct zebin_archive *archiv
                                               const struct hw_product *product);
 
 /* Says why nothing was picked. With a product, that is an InvalidZebin that has both names and the
- * ocloc command; with NULL, a NoSuchDevice that lists what the archive is for. */
+ * command to compile; with NULL, a NoSuchDevice that lists what the archive is for. */
 void zebin_archive_refuse(const struct zebin_archive *archive, const struct hw_product *product,
                           struct error *error);
 

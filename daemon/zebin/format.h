@@ -3,8 +3,6 @@
 
 #include "base/error.h"
 
-#define OCLOC_COMMAND(device) "ocloc compile -file KERNEL.cl -device " device " --format zebin"
-
 /* A zebin, an archive, or another binary with kernels, such as SPIR-V. Its start is enough. */
 bool is_binary_kernel(const uint8_t *bytes, size_t size);
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "zebin/archive.h"
-#include "zebin/format.h"
 
 #define TARGET_LIST_SIZE 256
 
@@ -88,8 +87,8 @@ void zebin_archive_refuse(const struct zebin_archive *archive, const struct hw_p
     list_targets(archive, targets);
     if (product)
         error_set(error, ERROR_INVALID_ZEBIN, NULL,
-                  "the zebin is for %s, but the device is %s (%s); compile it with: " //
-                  OCLOC_COMMAND("%s"),
+                  "the zebin is for %s, but the device is %s (%s); make one with "
+                  "'zebinctl compile --device %s'",
                   targets, product->target, product->name, product->target);
     else
         error_set(error, ERROR_NO_SUCH_DEVICE, NULL,

@@ -89,8 +89,8 @@ def test_a_parameter_with_no_name_or_type_is_not_quoted(zebinctl):
 @pytest.mark.parametrize("name, data, status, cause", [
     ("absent.bin", None, 12, "cannot read absent.bin: No such file"),
     (".", None, 12, "cannot read .: Is a directory"),
-    ("linked.bc", b"BC\xc0\xde\x35\x14", 4, "-llvm_input"),
-    ("module", b"\x03\x02\x23\x07", 4, "-spirv_input"),
+    ("linked.bc", b"BC\xc0\xde\x35\x14", 4, "LLVM bitcode; make one"),
+    ("module", b"\x03\x02\x23\x07", 4, "SPIR-V; make one"),
     ("k.gen", b"CTNI\x01", 4, "patch-token"),
     ("k.bin", b"", 4, "an empty file"),
     ("k.cl", b"", 4, "k.cl is empty"),

@@ -65,7 +65,7 @@ TEST(another_product_is_refused_with_both_names)
     zebin_archive_refuse(&archive, bmg, &error);
     assert_int_equal(error.kind, ERROR_INVALID_ZEBIN);
     assert_contains(error.message, "is for bdw, skl, icllp, tgllp, dg2, but the device is bmg");
-    assert_contains(error.message, "-device bmg");
+    assert_contains(error.message, "zebinctl compile --device bmg");
     zebin_archive_refuse(&archive, NULL, &error);
     assert_int_equal(error.kind, ERROR_NO_SUCH_DEVICE);
 }
@@ -96,11 +96,10 @@ TEST(other_formats_get_the_command_that_makes_a_zebin)
 {
     static const char source[] = "\xef\xbb\xbfkernel void k() {}\r\n";
 
-    assert_refused(file, read_sample("square.spv"),
-                   "SPIR-V; make one with: ocloc compile -spirv_input");
+    assert_refused(file, read_sample("square.spv"), "SPIR-V; make one with 'zebinctl compile'");
     assert_refused(file, read_sample("square-patchtokens-skl-22.bin"), "patch-token");
-    assert_refused(source, strlen(source), "OpenCL source; make one with: ocloc compile -file");
-    assert_refused("BC\xc0\xde", 4, "-llvm_input");
+    assert_refused(source, strlen(source), "OpenCL source");
+    assert_refused("BC\xc0\xde", 4, "LLVM bitcode");
     assert_refused("\0\1\2", 3, "--format zebin");
     assert_refused("", 0, "empty");
     assert_refused(ARMAG, SARMAG, "empty");
