@@ -83,7 +83,10 @@ HW_INLINE void hw_field_put(struct hw_field field, uint32_t *dwords, uint64_t va
     uint64_t mask = hw_field_mask(field);
 
     assert(!(value & ~(mask >> hw_field_shift(field))));
-    value = field.kind == HW_FIELD_MASK && value ? mask : value << hw_field_shift(field);
+    if (field.kind == HW_FIELD_MASK)
+        value = value ? mask : 0;
+    else
+        value <<= hw_field_shift(field);
     dwords[field.dword] |= (uint32_t)value;
     if (field.high >= 32)
         dwords[field.dword + 1] |= value >> 32;

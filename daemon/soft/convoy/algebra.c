@@ -135,8 +135,8 @@ static struct node *build(struct graph *graph, struct formula formula)
     const bool is_vector = has_vector(&formula);
     struct node **in = formula.in;
 
-    if (is_vector && formula.map < EU_MAP_COUNT && eu_map_mirrors[formula.map] &&
-        !in[0]->is_vector && in[1]->is_vector) {
+    if (in[0] && in[1] && !in[0]->is_vector && in[1]->is_vector && formula.map < EU_MAP_COUNT &&
+        eu_map_mirrors[formula.map]) {
         SWAP(in[0], in[1]);
         formula.map = eu_map_mirrors[formula.map];
     }
