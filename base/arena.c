@@ -1,6 +1,5 @@
 #include "base/arena.h"
 
-#include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,27 +24,24 @@ static void use_block(struct arena *arena, struct arena_block *block)
     arena->end = block->bytes + block->size;
 }
 
+/* A block's room is a multiple of the alignment, so what fits in it also fits with its padding. */
 void arena_reserve(struct arena *arena, size_t size)
 {
+    size = align_up(size, alignof(max_align_t));
+
     struct arena_block *block = xreallocarray(NULL, 1, sizeof *block + size);
 
     *block = (struct arena_block){.older = arena->blocks, .size = size};
     use_block(arena, block);
 }
 
-void *arena_alloc_uninitialized(struct arena *arena, size_t size)
+void arena_grow(struct arena *arena, size_t size)
 {
     if (size > SIZE_MAX / 2)
         abort();
-    size = align_up(size, alignof(max_align_t));
-    if (!arena->blocks || size > (size_t)(arena->end - arena->next))
-        arena_reserve(arena, MAX(size, CLAMP(arena->used_bytes, FIRST_BLOCK_BYTES,
-                                             LARGEST_SHARED_BLOCK_BYTES)));
 
-    void *memory = arena->next;
-    arena->next += size;
-    arena->used_bytes += size;
-    return memory;
+    const size_t usual = CLAMP(arena->used_bytes, FIRST_BLOCK_BYTES, LARGEST_SHARED_BLOCK_BYTES);
+    arena_reserve(arena, MAX(size, usual));
 }
 
 void *arena_alloc(struct arena *arena, size_t count, size_t size)

@@ -2,6 +2,8 @@
  * is for sizes that a limit has already bounded. */
 #pragma once
 
+#include <stdalign.h>
+
 #include "base/macro.h"
 
 struct arena {
@@ -13,8 +15,23 @@ struct arena {
 /* Starts a block of just this size, where the usual first one would be wasteful. */
 void arena_reserve(struct arena *arena, size_t size);
 
-/* The memory is aligned for any type. */
-void *arena_alloc_uninitialized(struct arena *arena, size_t size);
+/* Starts a block of at least this size. */
+void arena_grow(struct arena *arena, size_t size);
+
+/* The memory is aligned for any type. This is inline since jansson asks for each value it parses.
+ */
+static inline void *arena_alloc_uninitialized(struct arena *arena, size_t size)
+{
+    if (UNLIKELY(!arena->blocks || size > (size_t)(arena->end - arena->next)))
+        arena_grow(arena, size);
+
+    void *memory = arena->next;
+    size = align_up(size, alignof(max_align_t));
+    arena->next += size;
+    arena->used_bytes += size;
+    return memory;
+}
+
 void *arena_alloc(struct arena *arena, size_t count, size_t size);
 char *arena_strndup(struct arena *arena, const char *text, size_t length);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
