@@ -65,7 +65,7 @@ struct view *scope_view_of(struct scope *scope, const struct buffer *buffer, str
 
 bool scope_check_time(const struct scope *scope, struct error *error)
 {
-    return !scope->deadline_ns || monotonic_ns() < scope->deadline_ns ||
+    return !scope->deadline_ns || coarse_monotonic_ns() < scope->deadline_ns ||
            FAIL(error, ERROR_TIMED_OUT, NULL, "the run's time ran out while it was being checked");
 }
 
