@@ -27,13 +27,10 @@ static const char *skip_string(const char *text)
     return text + (*text != '\0');
 }
 
-struct shape {
-    size_t depth, tree_bytes;
-};
-
-static struct shape shape_of(const char *text)
+struct varlink_shape varlink_shape_of(const struct stream_message *message)
 {
-    struct shape shape = {0};
+    const char *text = message->text;
+    struct varlink_shape shape = {0};
 
     for (size_t depth = 0; *text;) {
         char character = *text++;
@@ -53,9 +50,7 @@ static struct shape shape_of(const char *text)
     return shape;
 }
 
-/* jansson's memory grows with the count of values, and its stack with their depth. This bounds both
- * before it starts. */
-static bool check_shape(struct shape shape, struct error *error)
+static bool check_shape(struct varlink_shape shape, struct error *error)
 {
     if (shape.depth > VARLINK_MAX_DEPTH)
         return FAIL(error, ERROR_LIMIT_EXCEEDED, "nesting", "the call is nested more than %d deep",
@@ -67,15 +62,13 @@ static bool check_shape(struct shape shape, struct error *error)
     return true;
 }
 
-size_t varlink_tree_bytes(const char *text)
+bool varlink_shape_fits(struct varlink_shape shape)
 {
-    const struct shape shape = shape_of(text);
-
-    return check_shape(shape, &(struct error){0}) ? shape.tree_bytes : 0;
+    return check_shape(shape, &(struct error){0});
 }
 
 static bool parse_json(struct varlink_call *call, const struct stream_message *message,
-                       struct error *error)
+                       struct varlink_shape shape, struct error *error)
 {
     json_error_t problem;
 
@@ -83,7 +76,7 @@ static bool parse_json(struct varlink_call *call, const struct stream_message *m
         return FAIL(error, ERROR_LIMIT_EXCEEDED, "message-size",
                     "the message is longer than %d bytes; send large data by descriptor",
                     STREAM_MAX_MESSAGE_BYTES);
-    if (!check_shape(shape_of(message->text), error))
+    if (!check_shape(shape, error))
         return false;
 
     call->root = json_loadb(message->text, message->length, JSON_REJECT_DUPLICATES, &problem);
@@ -125,13 +118,13 @@ static bool read_member(struct varlink_call *call, const char *key, json_t *valu
 }
 
 bool varlink_parse_call(struct varlink_call *call, const struct stream_message *message,
-                        struct error *error)
+                        struct varlink_shape shape, struct error *error)
 {
     const char *key;
     json_t *value;
 
     *call = (struct varlink_call){0};
-    if (!parse_json(call, message, error))
+    if (!parse_json(call, message, shape, error))
         return false;
     json_object_foreach(call->root, key, value) {
         if (!read_member(call, key, value, error)) {

@@ -27,14 +27,23 @@ struct varlink_interface {
 /* The text of io.zebind.varlink. */
 extern const struct varlink_interface varlink_zebind_interface;
 
+/* What parsing a message takes: jansson's stack grows with the depth of values, and its memory with
+ * their count. */
+struct varlink_shape {
+    size_t depth;
+    size_t tree_bytes; /* about, and apart from the text of strings */
+};
+
+struct varlink_shape varlink_shape_of(const struct stream_message *message);
+
+/* A message whose shape does not fit is refused before it is parsed. */
+bool varlink_shape_fits(struct varlink_shape shape);
+
 /* Fails with InvalidJob or LimitExceeded. `oneway` is then still set, if it could be read. */
 bool varlink_parse_call(struct varlink_call *call, const struct stream_message *message,
-                        struct error *error);
+                        struct varlink_shape shape, struct error *error);
 
 /* The reply's parameters go between these two. */
-/* About what parsing takes, apart from the text of strings; 0 if that would be refused. */
-size_t varlink_tree_bytes(const char *text);
-
 void varlink_begin_reply(struct writer *writer);
 void varlink_end_reply(struct writer *writer, bool continues);
 

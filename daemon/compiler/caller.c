@@ -79,7 +79,8 @@ static bool receive_call(struct caller *caller, struct error *error)
         if (status != STREAM_OK && status != STREAM_AGAIN)
             return has_gone(error);
     }
-    return varlink_parse_call(&caller->call, &caller->message, error);
+    return varlink_parse_call(&caller->call, &caller->message, varlink_shape_of(&caller->message),
+                              error);
 }
 
 static bool is_ours(const char *method)

@@ -130,7 +130,7 @@ static void answer(struct admin_connection *connection, const struct stream_mess
     struct varlink_call call;
     struct error error;
 
-    if (!varlink_parse_call(&call, message, &error))
+    if (!varlink_parse_call(&call, message, varlink_shape_of(message), &error))
         varlink_write_error(out, &error);
     else if (strcmp(call.method, INTERFACE ".Status") == 0)
         answer_status(connection->admin, call.parameters, out);

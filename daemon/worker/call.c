@@ -42,7 +42,7 @@ static void decode_parameters(struct call *call, const struct call_setting *sett
 }
 
 static void parse(struct call *call, struct call_setting *setting,
-                  const struct stream_message *message)
+                  const struct stream_message *message, struct varlink_shape shape)
 {
     bool in_arena = message->length <= LONGEST_ARENA_MESSAGE;
     struct varlink_call envelope;
@@ -50,7 +50,7 @@ static void parse(struct call *call, struct call_setting *setting,
     json_memory = &setting->json_arena;
     if (in_arena)
         json_set_alloc_funcs(json_allocate, json_forget);
-    if (varlink_parse_call(&envelope, message, &call->error))
+    if (varlink_parse_call(&envelope, message, shape, &call->error))
         decode_parameters(call, setting, &envelope);
     if (in_arena) {
         json_set_alloc_funcs(malloc, free);
@@ -63,11 +63,11 @@ static void parse(struct call *call, struct call_setting *setting,
 }
 
 /* jansson holds a string twice, and the request holds it again, with less than the tree. */
-uint64_t call_decoding_bytes(const struct stream_message *message)
+uint64_t call_decoding_bytes(const struct stream_message *message, struct varlink_shape shape)
 {
     if (message->length <= LONGEST_FREE_MESSAGE)
         return 0;
-    return varlink_tree_bytes(message->text) * 3 / 2 + 3 * message->length;
+    return (varlink_shape_fits(shape) ? shape.tree_bytes * 3 / 2 : 0) + 3 * message->length;
 }
 
 /* The answer counts twice, since it is copied to the output. */
@@ -86,7 +86,7 @@ bool call_reserve(struct call *call, uint64_t bytes, struct error *error)
 }
 
 void call_decode(struct call *call, struct call_setting *setting, struct stream_message *message,
-                 const struct error *refusal)
+                 struct varlink_shape shape, const struct error *refusal)
 {
     struct session *session = setting->session;
 
@@ -104,7 +104,7 @@ void call_decode(struct call *call, struct call_setting *setting, struct stream_
     if (refusal)
         call->error = *refusal;
     else
-        parse(call, setting, message);
+        parse(call, setting, message, shape);
     call->request_bytes = call->arena.used_bytes + call->answer.capacity;
     call->decoded_bytes = held_bytes(call);
 }

@@ -86,12 +86,12 @@ struct call {
 };
 
 /* The most that call_decode() takes meanwhile. */
-uint64_t call_decoding_bytes(const struct stream_message *message);
+uint64_t call_decoding_bytes(const struct stream_message *message, struct varlink_shape shape);
 
 /* Fills in a call that is new, or has been finished. A bad message makes one that has failed, as
  * does a `refusal`, with which the message is not looked at. */
 void call_decode(struct call *call, struct call_setting *setting, struct stream_message *message,
-                 const struct error *refusal);
+                 struct varlink_shape shape, const struct error *refusal);
 void call_finish(struct call *call);
 
 /* Takes the call's steps, when its turn has come. Returns false while it waits for a transfer, or

@@ -155,12 +155,12 @@ static void begin_turn(struct calls *calls)
         call_stop(call, &link_broken);
 }
 
-static void add(struct calls *calls, struct stream_message *message, const struct error *refusal,
-                struct expense *decoding)
+static void add(struct calls *calls, struct stream_message *message, struct varlink_shape shape,
+                const struct error *refusal, struct expense *decoding)
 {
     struct call *call = calls->spare ? take_spare(calls) : XNEW(struct call);
 
-    call_decode(call, &calls->setting, message, refusal);
+    call_decode(call, &calls->setting, message, shape, refusal);
     expense_finish(decoding);
     expense_settle(&call->expense, call->decoded_bytes);
     if (call->method && call->method->arrive && !call->error.kind)
@@ -180,18 +180,19 @@ static void add(struct calls *calls, struct stream_message *message, const struc
 
 bool calls_add(struct calls *calls, struct stream_message *message, struct error *error)
 {
+    const struct varlink_shape shape = varlink_shape_of(message);
     struct expense decoding = tenant_new_call_expense(calls->session.tenant);
 
-    if (!expense_set(&decoding, call_decoding_bytes(message), error))
+    if (!expense_set(&decoding, call_decoding_bytes(message, shape), error))
         return false;
-    add(calls, message, NULL, &decoding);
+    add(calls, message, shape, NULL, &decoding);
     return true;
 }
 
 void calls_add_refused(struct calls *calls, struct stream_message *message,
                        const struct error *refusal)
 {
-    add(calls, message, refusal, &(struct expense){0});
+    add(calls, message, (struct varlink_shape){0}, refusal, &(struct expense){0});
 }
 
 static void on_turn_timer(uv_timer_t *timer)
