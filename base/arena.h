@@ -18,8 +18,7 @@ void arena_reserve(struct arena *arena, size_t size);
 /* Starts a block of at least this size. */
 void arena_grow(struct arena *arena, size_t size);
 
-/* The memory is aligned for any type. This is inline since jansson asks for each value it parses.
- */
+/* The memory is aligned for any type. Inline, since jansson asks for each value it parses. */
 static inline void *arena_alloc_uninitialized(struct arena *arena, size_t size)
 {
     if (UNLIKELY(!arena->blocks || size > (size_t)(arena->end - arena->next)))
